@@ -1,0 +1,156 @@
+// Classic blocks on the GPU. One kernel decodes a block in each lane and leaves its bit-planes as
+// row masks; a second, parallel over samples, turns those into coefficients.
+#include "blocks/classic_passes.cuh"
+#include "blocks/kernels.cuh"
+
+namespace j2kcuda {
+namespace {
+
+constexpr uint32_t kDecodeWarps = 2;
+constexpr uint32_t kDecodeBlocksPerMultiprocessor = 12;
+constexpr uint32_t kExpandWarps = 8;
+
+__device__ const ClassicTables kClassicTables = make_classic_tables();
+
+J2K_DEVICE Unit locate_unit(const BlockTask& task, int index, int column, int stripe) {
+  const int columns_left = task.width - 32 * column;
+  const int rows_left = task.height - 4 * stripe;
+  return {index,
+          unit_columns(task),
+          column > 0,
+          columns_left > 32,
+          stripe > 0,
+          rows_left > 4 && (task.style & kVerticallyCausal) == 0,
+          columns_left >= 32 ? ~0U : (1U << columns_left) - 1,
+          rows_left};
+}
+
+// All lanes of the warp call this together and meet after every unit, so that they run the same
+// code and touch neighbouring memory. A lane with nothing to do passes `active` false.
+J2K_DEVICE void run_pass(ClassicPasses& passes, const BlockTask& task, int pass, bool active, int group_units) {
+  const int units = active ? classic_units(task) : 0;
+  const int plane_array = kFirstPlaneArray + decoded_planes(pass + 1) - 1;
+  const PassKind kind = pass_kind(pass);
+  const bool raw = pass_is_raw(task.style, pass);
+  int column = 0;
+  int stripe = 0;
+  for (int index = 0; index < group_units; ++index) {
+    if (index < units) {
+      const Unit unit = locate_unit(task, index, column, stripe);
+      if (kind == kCleanupPass) {
+        passes.clean_up(unit, plane_array);
+      } else if (kind == kSignificancePass) {
+        raw ? passes.propagate_significance<true>(unit, plane_array)
+            : passes.propagate_significance<false>(unit, plane_array);
+      } else {
+        raw ? passes.refine_magnitudes<true>(unit, plane_array) : passes.refine_magnitudes<false>(unit, plane_array);
+      }
+      column = unit.has_right ? column + 1 : 0;
+      stripe += unit.has_right ? 0 : 1;
+    }
+    sync_warp();
+  }
+}
+
+// Thread blocks take the frames in turn, so every frame's longest groups start first.
+__global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMultiprocessor)
+    decode_classic_blocks(const __grid_constant__ Batch batch, uint32_t split) {
+  __shared__ ClassicTables tables;
+  __shared__ WarpState warps[kDecodeWarps];
+  const Workspace frame = batch.frames[blockIdx.x % batch.count];
+  const Table<BlockGroup> groups = frame.tables().classic_groups;
+  const uint32_t first_warp = blockIdx.x / batch.count * kDecodeWarps;
+  if (first_warp / split >= groups.count) return;
+  copy_to_shared(tables, kClassicTables);
+  const uint32_t warp = first_warp + warp_in_block();
+  if (warp / split >= groups.count) return;
+
+  const BlockGroup group = frame[groups][warp / split];
+  const uint32_t lanes = kWarpSize / split;
+  const uint32_t slot = warp % split * lanes + lane_index();
+  const bool has_block = static_cast<uint32_t>(lane_index()) < lanes && slot < group.blocks;
+  const uint32_t block_index = group.first_block + (has_block ? slot : 0);
+  const BlockView block(frame, block_index);
+  const BlockTask& task = block.task;
+  const ClassicScratch scratch(frame, group, has_block ? slot : 0);
+  ClassicPasses passes(tables, warps[warp_in_block()], scratch, block.band.orientation);
+
+  BlockStatus status{BlockFault::kNone, has_block ? task.passes : uint8_t{0}};
+  for (int unit = 0; has_block && unit < classic_units(task); ++unit) {
+    for (int array = 0; array <= kFirstPlaneArray; ++array) scratch.at(array, unit) = {};
+  }
+  const uint8_t* data = block.data;
+  const uint32_t* length = block.segment_lengths;
+  for (int pass = 0; any_lane(pass < status.passes); ++pass) {
+    const bool active = pass < status.passes;
+    if (active && pass_starts_segment(task.style, pass)) {
+      passes.in.start(data, *length);
+      data += *length++;
+    }
+    if (pass == 0 || (task.style & kResetContexts) != 0) passes.in.reset_contexts();
+    run_pass(passes, task, pass, active, group.units);
+    if (active && pass_kind(pass) == kCleanupPass && (task.style & kSegmentationSymbols) != 0 &&
+        passes.uniform_bits(4) != kSegmentationSymbol) {
+      status = {BlockFault::kWrongSymbol, static_cast<uint8_t>(pass < 2 ? 0 : pass - 2)};
+    }
+  }
+  if (has_block) report_status(frame, block_index, status);
+}
+
+// A warp to a block, a lane to a column.
+template <class Word>
+J2K_DEVICE void expand_block(const BlockView& block, const ClassicScratch& scratch, int passes) {
+  const int planes = passes > 0 ? decoded_planes(passes) : 0;
+  const int plane = last_plane(block.task, passes);
+  // If the last pass propagated significance, the samples that were significant before it lack that bit.
+  const bool unrefined = passes > 0 && pass_kind(passes - 1) == kSignificancePass;
+  const int lane = lane_index();
+  int unit = 0;
+  for (int top = 0; top < block.task.height; top += 4) {
+    for (int left = 0; left < block.task.width; left += 32, ++unit) {
+      const Rows negative = scratch.at(kNegativeArray, unit);
+      Word magnitudes[4] = {};
+#pragma unroll 4
+      for (int p = 0; p < planes; ++p) {
+        const Rows bits = scratch.at(kFirstPlaneArray + p, unit);
+#pragma unroll
+        for (int r = 0; r < 4; ++r) magnitudes[r] = magnitudes[r] << 1 | (bits.row[r] >> lane & 1);
+      }
+      if (left + lane >= block.task.width) continue;
+#pragma unroll
+      for (int r = 0; r < 4; ++r) {
+        const int lacks = unrefined && magnitudes[r] > 1 ? 1 : 0;
+        const uint32_t coefficient =
+            reconstruct<Word>(block.band, magnitudes[r] >> lacks, plane + lacks, (negative.row[r] >> lane & 1) != 0);
+        if (top + r < block.task.height) block.store(left + lane, top + r, coefficient);
+      }
+    }
+  }
+}
+
+__global__ void __launch_bounds__(kExpandWarps* kWarpSize) expand_bit_planes(const __grid_constant__ Batch batch) {
+  const Workspace frame = batch.frames[blockIdx.y];
+  const Table<BlockGroup> groups = frame.tables().classic_groups;
+  if (warp_in_row() / kWarpSize >= groups.count) return;
+  const BlockGroup group = frame[groups][warp_in_row() / kWarpSize];
+  const uint32_t slot = warp_in_row() % kWarpSize;
+  if (slot >= group.blocks) return;
+  const BlockView block(frame, group.first_block + slot);
+  const ClassicScratch scratch(frame, group, slot);
+  const int passes = frame[frame.tables().statuses][group.first_block + slot].passes;
+  if (block.task.first_plane < 31) {
+    expand_block<uint32_t>(block, scratch, passes);
+  } else {
+    expand_block<uint64_t>(block, scratch, passes);
+  }
+}
+
+}  // namespace
+
+void launch_classic_decoder(const Batch& batch, uint32_t groups, uint32_t split, CudaStream stream) {
+  const LaunchShape decode = warps_per_frame(groups * split, batch, kDecodeWarps);
+  launch(decode_classic_blocks, {decode.blocks_x * batch.count, 1, decode.threads}, stream, batch, split);
+  launch(expand_bit_planes, warps_per_frame(groups * kWarpSize, batch, kExpandWarps), stream, batch);
+}
+
+}  // namespace j2kcuda

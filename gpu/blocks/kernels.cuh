@@ -1,0 +1,18 @@
+// What the block kernels' files share.
+#pragma once
+
+#include "blocks/block_view.h"
+#include "runtime/simt.cuh"
+
+namespace j2kcuda {
+
+J2K_DEVICE void report_status(Workspace frame, uint32_t block, BlockStatus status) {
+  frame[frame.tables().statuses][block] = status;
+  if (status.fault != BlockFault::kNone) *frame.tables().fault_flag = 1;
+}
+
+// `groups` is the most that any frame of the batch has.
+void launch_classic_decoder(const Batch& batch, uint32_t groups, uint32_t split, CudaStream stream);
+void launch_ht_decoder(const Batch& batch, uint32_t groups, uint32_t widest_block, CudaStream stream);
+
+}  // namespace j2kcuda

@@ -1,0 +1,138 @@
+// One lane's MQ decoder (T.800 annex C), and the tables that the classic kernel keeps in shared memory.
+#pragma once
+
+#include <bit>
+
+#include "blocks/classic_contexts.h"
+#include "blocks/word_streams.cuh"
+
+namespace j2kcuda {
+
+struct ClassicTables {
+  // By 2 * state + MPS: probability << 16 | entry after an LPS << 8 | entry after an MPS << 1 | MPS.
+  uint32_t estimates[2 * kMqStateCount];
+  uint32_t initial_estimates[kContextCount];
+  // By orientation and the 3x3 window of significance, three bits a row from the top left.
+  uint8_t significance[4][512];
+  // By the four straight neighbours (above, left, right, below), two bits each: significant, then
+  // negative. Gives context << 1 | flips.
+  uint8_t signs[256];
+};
+
+constexpr ClassicTables make_classic_tables() {
+  ClassicTables tables{};
+  for (uint32_t entry = 0; entry < 2 * kMqStateCount; ++entry) {
+    const MqState& state = kMqStates[entry / 2];
+    const uint32_t mps = entry & 1;
+    tables.estimates[entry] = uint32_t{state.probability} << 16 |
+                              (2U * state.after_lps + (state.switches ? 1 - mps : mps)) << 8 |
+                              (2U * state.after_mps + mps) << 1 | mps;
+  }
+  for (int context = 0; context < kContextCount; ++context) {
+    tables.initial_estimates[context] = tables.estimates[2 * initial_state(context)];
+  }
+  for (int orientation = 0; orientation < 4; ++orientation) {
+    for (uint32_t window = 0; window < 512; ++window) {
+      tables.significance[orientation][window] = static_cast<uint8_t>(
+          significance_context(orientation, std::popcount(window & 0b000'101'000),
+                               std::popcount(window & 0b010'000'010), std::popcount(window & 0b101'000'101)));
+    }
+  }
+  for (uint32_t neighbours = 0; neighbours < 256; ++neighbours) {
+    const auto sign = [&](int which) {
+      const uint32_t bits = neighbours >> (2 * which);
+      return (bits & 1) == 0 ? 0 : (bits & 2) == 0 ? 1 : -1;
+    };
+    const SignContext found = sign_context(sign(1) + sign(2), sign(0) + sign(3));
+    tables.signs[neighbours] = static_cast<uint8_t>(found.context << 1 | (found.flips ? 1 : 0));
+  }
+  return tables;
+}
+
+// The interval sits in the top 16 bits of its word and the code register in a 64-bit one aligned
+// with it, so one count of leading zeros renormalises, and bytes come in four at a time.
+class MqDecoder {
+ public:
+  // `contexts` is the lane's first word of kContextCount that lie a warp apart.
+  J2K_DEVICE MqDecoder(const ClassicTables& tables, uint32_t* contexts) : tables_(tables), contexts_(contexts) {}
+
+  J2K_DEVICE void reset_contexts() {
+    for (int context = 0; context < kContextCount; ++context) {
+      contexts_[context * kWarpSize] = tables_.initial_estimates[context];
+    }
+  }
+
+  J2K_DEVICE void start(const uint8_t* bytes, uint32_t length) {
+    words_.start(bytes, length);
+    interval_ = 0x80000000U;
+    code_ = 0;
+    spare_bits_ = -15;  // Puts the first bit just below the interval's top one.
+    after_ff_ = false;
+    refill();
+  }
+
+  J2K_DEVICE uint32_t decode(uint32_t context) {
+    uint32_t& estimate = contexts_[context * kWarpSize];
+    const uint32_t entry = estimate;
+    const uint32_t probability = entry & 0xFFFF0000U;
+    interval_ -= probability;
+    const bool in_lower = static_cast<uint32_t>(code_ >> 32) < probability;
+    const bool is_lps = in_lower != (interval_ < probability);
+    if (in_lower) {
+      interval_ = probability;
+    } else {
+      code_ -= uint64_t{probability} << 32;
+    }
+    const int shift = leading_zeros(interval_);
+    if (shift != 0) estimate = tables_.estimates[entry >> (is_lps ? 8 : 1) & 127];
+    interval_ <<= shift;
+    consume(shift);
+    return (entry & 1) ^ (is_lps ? 1 : 0);
+  }
+
+  // A raw segment (D.6) is stuffed as an MQ one is, so it can pass through the same register.
+  J2K_DEVICE uint32_t raw_bit() {
+    const auto bit = static_cast<uint32_t>(code_ >> 62 & 1);
+    consume(1);
+    return bit;
+  }
+
+ private:
+  J2K_DEVICE void consume(int bits) {
+    code_ <<= bits;
+    spare_bits_ -= bits;
+    if (spare_bits_ < 0) refill();
+  }
+
+  J2K_DEVICE void refill() {
+    uint32_t word = words_.next<0xFF>();
+    if (!after_ff_ && !has_byte_ff(word)) {
+      code_ += uint64_t{swap_bytes(word)} << (16 - spare_bits_);
+      spare_bits_ += 32;
+      return;
+    }
+#pragma unroll 1
+    for (int i = 0; i < 4; ++i, word >>= 8) {
+      // A marker ends the data, and ones follow. Any other byte after 0xFF overlaps it by a carry bit.
+      if (after_ff_ && (word & 0xFF) > 0x8F) {
+        word = ~0U;
+        words_.stop();
+        spare_bits_ += 8;
+      } else {
+        spare_bits_ += after_ff_ ? 7 : 8;
+      }
+      code_ += uint64_t{word & 0xFF} << (48 - spare_bits_);
+      after_ff_ = (word & 0xFF) == 0xFF;
+    }
+  }
+
+  const ClassicTables& tables_;
+  uint32_t* contexts_;
+  ForwardWords words_;
+  uint64_t code_;
+  uint32_t interval_;
+  int spare_bits_;  // Those in the code register below the interval's 16.
+  bool after_ff_;
+};
+
+}  // namespace j2kcuda

@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "blocks/blocks.h"
+#include "blocks/scratch.h"
+
+namespace j2kcuda {
+namespace {
+
+bool is_ht(const BlockTask& task) { return (task.style & kHighThroughput) != 0; }
+
+// Rises with the length, by an eighth of an octave, to at most 127.
+uint32_t length_class(uint32_t length) {
+  length = std::min(length, 0xFFFFU);
+  const int shift = std::max(static_cast<int>(std::bit_width(length)) - 4, 0);
+  return 8 * shift + (length >> shift);
+}
+
+// Sixteen bits. The most work comes first, since the slowest warp ends a launch.
+uint32_t sort_key(const BlockTask& task, uint32_t coded_length, const BandTarget& band) {
+  if (is_ht(task)) {
+    // Lanes keep in step if they take the same path through blocks of the same shape.
+    const uint32_t path = is_plain_ht(task, band) ? 2 : task.passes == 1 ? 1 : 0;
+    const uint32_t columns = std::min((task.width + 3) / 4, 63);
+    const uint32_t rows = std::min((task.height + 1) / 2, 127);
+    return 0x8000 | path << 13 | (63 - columns) << 7 | (127 - rows);
+  }
+  // Lanes meet at every unit of every pass, so the pass count matters more than the length.
+  const uint32_t is_small = classic_units(task) <= 8 ? 1 : 0;
+  return is_small << 14 | (127 - std::min<uint32_t>(task.passes, 127)) << 7 | (127 - length_class(coded_length));
+}
+
+void sort_by_byte(const std::vector<uint64_t>& from, int shift, std::vector<uint64_t>& to) {
+  std::array<uint32_t, 256> next{};
+  for (const uint64_t key : from) ++next[key >> shift & 255];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+  for (const uint64_t key : from) to[next[key >> shift & 255]++] = key;
+}
+
+}  // namespace
+
+void BlockScheduler::sort(std::span<const BlockTask> blocks, std::span<const uint32_t> coded_lengths,
+                          std::span<const BandTarget> bands, std::vector<BlockTask>& sorted) {
+  keys_.resize(blocks.size());
+  spare_keys_.resize(blocks.size());
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    keys_[i] = uint64_t{sort_key(blocks[i], coded_lengths[i], bands[blocks[i].band])} << 32 | i;
+  }
+  sort_by_byte(keys_, 32, spare_keys_);
+  sort_by_byte(spare_keys_, 40, keys_);
+  sorted.clear();
+  for (const uint64_t key : keys_) sorted.push_back(blocks[static_cast<uint32_t>(key)]);
+}
+
+uint64_t BlockScheduler::group(std::span<const BlockTask> sorted,
+                               std::vector<BlockGroup>& classic, std::vector<BlockGroup>& ht) {
+  classic.clear();
+  ht.clear();
+  uint64_t scratch = 0;
+  for (size_t first = 0; first < sorted.size();) {
+    const bool group_is_ht = is_ht(sorted[first]);
+    int units = 0;
+    int passes = 0;
+    size_t end = first;
+    for (; end < std::min(first + kWarpSize, sorted.size()) && is_ht(sorted[end]) == group_is_ht; ++end) {
+      units = std::max(units, group_is_ht ? ht_units(sorted[end]) : classic_units(sorted[end]));
+      passes = std::max<int>(passes, sorted[end].passes);
+    }
+    (group_is_ht ? ht : classic)
+        .push_back({scratch, static_cast<uint32_t>(first), static_cast<uint16_t>(end - first),
+                    static_cast<uint16_t>(units)});
+    const uint64_t unit_bytes =
+        group_is_ht ? kHtUnitBytes : kClassicUnitBytes * (kFirstPlaneArray + decoded_planes(passes));
+    scratch += unit_bytes * units * kWarpSize;
+    first = end;
+  }
+  return scratch;
+}
+
+}  // namespace j2kcuda

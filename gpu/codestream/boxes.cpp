@@ -1,0 +1,65 @@
+#include "codestream/boxes.h"
+
+#include <algorithm>
+
+#include "codestream/byte_reader.h"
+#include "codestream/framing.h"
+
+namespace j2kcuda {
+namespace {
+
+struct FileBox {
+  uint32_t type;
+  Bytes contents;
+};
+
+// A box that claims more than there is gets what there is: the file is cut.
+FileBox take_box(ByteReader& in) {
+  uint64_t length = in.u32();
+  const uint32_t type = in.u32();
+  uint64_t header = 8;
+  if (length == 1) {
+    length = uint64_t{in.u32()} << 32;
+    length |= in.u32();
+    header = 16;
+  }
+  if (length == 0) return {type, in.take(in.remaining())};
+  if (length < header) fail(StatusCode::kInvalid, "a box of the file has the impossible length ", length);
+  return {type, in.take(std::min<uint64_t>(length - header, in.remaining()))};
+}
+
+void read_header_box(Bytes contents, FileBoxes& boxes) {
+  for (ByteReader in(contents, "JP2 header box"); in.remaining() >= 8;) {
+    const FileBox box = take_box(in);
+    if (box.type == box_type("colr")) boxes.colour_specifications.push_back(box.contents);
+    if (box.type == box_type("pclr")) boxes.palette = box.contents;
+    if (box.type == box_type("cmap")) boxes.component_mapping = box.contents;
+    if (box.type == box_type("cdef")) boxes.channel_definition = box.contents;
+  }
+}
+
+}  // namespace
+
+FileBoxes read_boxes(Bytes bytes) {
+  FileBoxes boxes;
+  const FrameStart start = sniff_frame_start(bytes);
+  if (start == FrameStart::kNone) {
+    fail(StatusCode::kInvalid, "not JPEG 2000: the data starts with neither a codestream nor a JP2 signature");
+  }
+  if (start == FrameStart::kCodestream) {
+    boxes.codestream = bytes;
+    return boxes;
+  }
+  for (ByteReader in(bytes, "file"); in.remaining() >= 8;) {
+    const FileBox box = take_box(in);
+    if (box.type == box_type("ftyp") && box.contents.size() >= 4) boxes.brand = big_endian_32(box.contents.data());
+    if (box.type == box_type("jp2h")) read_header_box(box.contents, boxes);
+    if (is_codestream_box(box.type)) {
+      boxes.codestream = box.contents;
+      return boxes;
+    }
+  }
+  fail(StatusCode::kInvalid, "the file ends before its codestream box");
+}
+
+}  // namespace j2kcuda

@@ -1,0 +1,129 @@
+// The installed interface, over a DecodeStream.
+#include <j2kcuda/decoder.h>
+
+#include "codestream/colour_description.h"
+#include "engine/decode_stream.h"
+#include "runtime/error.h"
+
+namespace j2kcuda {
+namespace {
+
+constexpr uintptr_t kPerThreadStream = 2;
+
+CudaContext context_for(const DecoderOptions& options) {
+  if (options.backend == Backend::kCpu) return nullptr;
+  return options.context != nullptr ? options.context : primary_context(options.device_id);
+}
+
+PixelFormat srgb_format(const Colour& colour, int depth, SampleLayout layout) {
+  PixelFormat format = interleaved_format(colour.model == ColourModel::kGrey ? ColourModel::kGrey : ColourModel::kRgb,
+                                          colour.alpha.has_value(), depth);
+  if (layout == SampleLayout::kInterleaved) return format;
+  int plane = 0;
+  for (SamplePlace& place : format.colours) place = {plane++, 0, format.bytes, depth};
+  if (format.alpha) format.alpha = {plane, 0, format.bytes, depth};
+  return format;
+}
+
+Rendering render(const Header& header, const Picture& picture) {
+  const Destination& destination = picture.destination;
+  const int bits = destination.sample_bits;
+  if (bits != 8 && bits != 16 && (bits != 32 || picture.samples != Samples::kAsCoded)) {
+    fail(StatusCode::kBadArgument, "sample_bits is ", bits, "; it must be 8 or 16, or 32 for samples as coded");
+  }
+  const Canvas& canvas = header.layout->size.canvas;
+  if (picture.samples == Samples::kAsCoded) {
+    return render_components(canvas, picture.selection, bits / 8, destination.layout == SampleLayout::kInterleaved);
+  }
+  const Colour colour = describe_colour(header);
+  return render_pixels(canvas, colour, map_colours(colour, {}), picture.selection,
+                       srgb_format(colour, bits, destination.layout));
+}
+
+Surface bind_surface(const Destination& destination, const Rendering& rendering) {
+  if (destination.planes.size() != rendering.planes.size()) {
+    fail(StatusCode::kBadArgument, "the destination has ", destination.planes.size(), " planes, but the picture needs ",
+         rendering.planes.size());
+  }
+  if (destination.memory == nullptr) fail(StatusCode::kBadArgument, "the destination has no memory");
+  Surface surface{{}, !destination.on_host};
+  for (size_t p = 0; p < rendering.planes.size(); ++p) {
+    const auto [offset, pitch] = destination.planes[p];
+    const auto [row_bytes, rows] = rendering.planes[p];
+    if (pitch < row_bytes) fail(StatusCode::kBadArgument, "plane ", p, " has a pitch of ", pitch, " but rows of ", row_bytes, " bytes");
+    if (rows > 0 && (offset > destination.size || row_bytes > destination.size - offset ||
+                     rows - 1 > (destination.size - offset - row_bytes) / pitch)) {
+      fail(StatusCode::kBadArgument, "plane ", p, " reaches past the destination's ", destination.size, " bytes");
+    }
+    uint8_t* data = static_cast<uint8_t*>(destination.memory) + (rows > 0 ? offset : 0);
+    if ((reinterpret_cast<uintptr_t>(data) | pitch) % (destination.sample_bits / 8) != 0) {
+      fail(StatusCode::kBadArgument, "plane ", p, " is not aligned to its ", destination.sample_bits, "-bit samples");
+    }
+    surface.planes.push_back({data, pitch});
+  }
+  return surface;
+}
+
+}  // namespace
+
+struct Decoder::State {
+  explicit State(const DecoderOptions& options)
+      : stream(Engine::shared(context_for(options)), options.max_device_memory), max_pixels(options.max_pixels) {}
+
+  Header read(Bytes bytes, const Selection& selection) {
+    Header header = headers.read(bytes, max_pixels);
+    check_reduction(*header.layout, selection);
+    return header;
+  }
+
+  DecodeStream stream;
+  HeaderReader headers;
+  uint64_t max_pixels;
+};
+
+Decoder::Decoder(const DecoderOptions& options) : state_(std::make_unique<State>(options)) {}
+Decoder::Decoder(Decoder&&) noexcept = default;
+Decoder& Decoder::operator=(Decoder&&) noexcept = default;
+Decoder::~Decoder() = default;
+
+PictureInfo Decoder::inspect(std::span<const uint8_t> bytes, const Selection& selection, Samples samples) {
+  const Header header = state_->read(bytes, selection);
+  const Canvas& canvas = header.layout->size.canvas;
+  PictureInfo info{{}, header.layout->fewest_levels, header.layout->layers};
+  const auto add = [&](const Rect& area, int depth, bool is_signed) {
+    info.components.push_back({static_cast<uint32_t>(area.width()), static_cast<uint32_t>(area.height()), depth, is_signed});
+  };
+  if (samples == Samples::kAsCoded) {
+    const std::vector<Rect> regions = select_samples(canvas, selection);
+    for (size_t c = 0; c < regions.size(); ++c) add(regions[c], canvas.components[c].depth, canvas.components[c].is_signed);
+    return info;
+  }
+  const Colour colour = describe_colour(header);
+  const Rect pixels = select_pixels(canvas, colour, selection).pixels;
+  for (int c = 0; c < (colour.model == ColourModel::kGrey ? 1 : 3); ++c) add(pixels, colour.channels[c].depth, false);
+  if (colour.alpha) add(pixels, colour.alpha->depth, false);
+  return info;
+}
+
+std::vector<Status> Decoder::decode(std::span<const Picture> pictures, CUstream_st* stream) {
+  std::vector<Status> statuses;
+  std::vector<DecodeRequest> requests;
+  for (const Picture& picture : pictures) {
+    statuses.push_back(guarded([&] {
+      if (reinterpret_cast<uintptr_t>(stream) == kPerThreadStream) {
+        fail(StatusCode::kBadArgument, "cudaStreamPerThread cannot be used, since other threads queue the work");
+      }
+      Header header = state_->read(picture.bytes, picture.selection);
+      auto rendering = std::make_shared<Rendering>(render(header, picture));
+      Surface surface = bind_surface(picture.destination, *rendering);
+      requests.push_back({std::move(header), std::move(rendering), std::move(surface)});
+    }));
+  }
+  state_->stream.submit(requests, stream);
+  for (Status& status : statuses) {
+    if (status.ok()) status = state_->stream.collect().status;
+  }
+  return statuses;
+}
+
+}  // namespace j2kcuda

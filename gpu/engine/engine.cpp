@@ -1,0 +1,31 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+namespace j2kcuda {
+namespace {
+
+// Beside a GPU the workers only parse and copy, and leave cores for the threads that feed and drain them.
+int worker_count(bool has_device) {
+  const int cores = available_cores();
+  return has_device ? std::clamp(cores - 2, 2, 12) : cores;
+}
+
+}  // namespace
+
+std::shared_ptr<Engine> Engine::shared(CudaContext context) {
+  static std::mutex mutex;
+  static std::map<CudaContext, std::weak_ptr<Engine>> engines;
+  const std::lock_guard lock(mutex);
+  std::erase_if(engines, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<Engine> engine = engines[context].lock();
+  if (!engine) engines[context] = engine = std::make_shared<Engine>(context != nullptr ? open_device(context) : nullptr);
+  return engine;
+}
+
+Engine::Engine(std::shared_ptr<Device> device, int lanes)
+    : device_(std::move(device)), launcher_(device_, device_ ? lanes : 0), workers_(worker_count(device_ != nullptr)) {}
+
+}  // namespace j2kcuda

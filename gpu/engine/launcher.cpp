@@ -1,0 +1,153 @@
+#include "engine/launcher.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "engine/stages.h"
+#include "runtime/error.h"
+
+namespace j2kcuda {
+namespace {
+
+// A batch ends at the first of these. Past them it would only hold its first frames back, and keep
+// its upload from overlapping other batches' kernels.
+constexpr uint64_t kBatchGroupsPerMultiprocessor = 16;
+constexpr uint64_t kBatchUploadBytes = uint64_t{32} << 20;
+constexpr uint64_t kBatchWorkspaceBytes = uint64_t{768} << 20;
+
+// Classic groups are spread over more warps while the device has fewer than this to run.
+constexpr uint64_t kWarpsPerMultiprocessor = 12;
+constexpr uint32_t kMaxSplit = 16;
+
+uint32_t classic_groups(const Job& job) { return job.plan.tables().classic_groups.count; }
+
+void download_output(Queue& queue, Job& job) {
+  const std::span staged = job.plan.staged_output();
+  for (size_t p = 0; p < staged.size(); ++p) {
+    const PlaneShape& shape = job.request.rendering->planes[p];
+    const Surface::Plane& plane = job.request.surface.planes[p];
+    if (shape.rows == 0) continue;
+    queue.copy_rows(plane.data, plane.pitch, job.workspace.data() + staged[p].offset, staged[p].pitch,
+                    shape.row_bytes, shape.rows);
+    job.statistics.bytes_from_device += shape.row_bytes * shape.rows;
+  }
+}
+
+void queue_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
+  CudaStream stream = queue.select(jobs.front()->stream);
+  const bool shared = std::ranges::any_of(jobs, [&](const Job* job) { return job->owner != jobs.front()->owner; });
+  Batch batch{};
+  std::array<const FrameTables*, Batch::kMaxFrames> tables{};
+  for (Job* job : jobs) {
+    queue.copy(job->workspace.data(), job->staging.data(), job->plan.upload_bytes());
+    job->statistics.bytes_to_device = job->plan.upload_bytes();
+    job->statistics.shared_launch_frames = shared ? 1 : 0;
+    tables[batch.count] = &job->plan.tables();
+    batch.frames[batch.count++] = Workspace(job->workspace.data());
+  }
+  launch_stages(batch, {tables.data(), jobs.size()}, split, stream);
+  for (Job* job : jobs) download_output(queue, *job);
+}
+
+// The blocks' statuses cross the bus only when one of them has something to say.
+Status read_verdict(Queue& queue, Job& job) {
+  std::vector<BlockStatus> statuses;
+  if (*job.fault_flag != 0) {
+    const Table<BlockStatus>& table = job.plan.tables().statuses;
+    statuses.resize(table.count);
+    queue.copy(statuses.data(), job.workspace.data() + table.offset, table.count * sizeof(BlockStatus));
+    queue.wait();
+    job.statistics.bytes_from_device += table.count * sizeof(BlockStatus);
+  }
+  return job.plan.verdict(*job.request.header.layout, statuses);
+}
+
+Status run_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
+  const Status queued = guarded([&] { queue_batch(queue, jobs, split); });
+  // Even after a failure, what was queued must end before its memory is used again.
+  const Status ran = guarded([&] { queue.wait(); });
+  if (!queued.ok() || !ran.ok()) return queued.ok() ? ran : queued;
+  return guarded([&] {
+    for (Job* job : jobs) job->result.status = read_verdict(queue, *job);
+  });
+}
+
+}  // namespace
+
+Launcher::Launcher(std::shared_ptr<Device> device, int lanes) : device_(std::move(device)) {
+  for (int lane = 0; lane < lanes; ++lane) lanes_.emplace_back([this] { work(); });
+}
+
+Launcher::~Launcher() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_all();
+}
+
+void Launcher::enqueue(std::span<Job* const> jobs) {
+  {
+    const std::lock_guard lock(mutex_);
+    for (Job* job : jobs) {
+      ready_.push_back(job);
+      classic_groups_ += classic_groups(*job);
+    }
+  }
+  wake_.notify_one();
+}
+
+size_t Launcher::waiting() const {
+  const std::lock_guard lock(mutex_);
+  return ready_.size();
+}
+
+// Returns how many warps each classic group is to be spread over.
+uint32_t Launcher::take_batch(std::vector<Job*>& jobs) {
+  const auto multiprocessors = static_cast<uint64_t>(device_->multiprocessors());
+  const std::optional<CudaStream> stream = ready_.front()->stream;
+  uint64_t groups = 0;
+  uint64_t upload_bytes = 0;
+  uint64_t workspace_bytes = 0;
+  while (!ready_.empty() && ready_.front()->stream == stream && jobs.size() < Batch::kMaxFrames) {
+    const FramePlan& plan = jobs.emplace_back(ready_.front())->plan;
+    ready_.pop_front();
+    groups += plan.tables().classic_groups.count + plan.tables().ht_groups.count;
+    upload_bytes += plan.upload_bytes();
+    workspace_bytes += plan.workspace_bytes();
+    // Batches on a caller's stream cannot overlap, so there the larger the better.
+    if (!stream && (groups >= kBatchGroupsPerMultiprocessor * multiprocessors || upload_bytes >= kBatchUploadBytes ||
+                    workspace_bytes >= kBatchWorkspaceBytes)) {
+      break;
+    }
+  }
+  if (!ready_.empty()) wake_.notify_one();
+  uint32_t split = 1;
+  while (split < kMaxSplit && 2 * split * classic_groups_ <= kWarpsPerMultiprocessor * multiprocessors) split *= 2;
+  return split;
+}
+
+void Launcher::work() {
+  pthread_setname_np(pthread_self(), "j2kcuda-launch");
+  std::unique_ptr<Queue> queue;
+  const Status opened = guarded([&] { queue = device_->make_queue(); });
+  std::vector<Job*> jobs;
+  for (std::unique_lock lock(mutex_);; jobs.clear()) {
+    wake_.wait(lock, [this] { return stopping_ || !ready_.empty(); });
+    if (ready_.empty()) return;
+    const uint32_t split = take_batch(jobs);
+    lock.unlock();
+    const Status status = opened.ok() ? run_batch(*queue, jobs, split) : opened;
+    lock.lock();
+    for (const Job* job : jobs) classic_groups_ -= classic_groups(*job);
+    lock.unlock();
+    for (Job* job : jobs) {
+      if (!status.ok()) job->result.status = status;
+      job->owner->finish(*job);
+    }
+    lock.lock();
+  }
+}
+
+}  // namespace j2kcuda

@@ -1,0 +1,58 @@
+// Works out which part of each subband a rendering needs, gives each a plane, and lists the wavelet
+// levels and stores that lead from the planes to the output.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "codestream/layout.h"
+#include "image/rendering.h"
+#include "runtime/frame_tables.h"
+
+namespace j2kcuda {
+
+// Hands out offsets in a workspace.
+class Arena {
+ public:
+  explicit Arena(uint64_t start = 0) : end_(start) {}
+
+  uint64_t take(uint64_t bytes, uint64_t alignment) {
+    const uint64_t offset = round_up(end_, alignment);
+    end_ = offset + bytes;
+    return offset;
+  }
+  [[nodiscard]] uint64_t end() const { return end_; }
+
+ private:
+  uint64_t end_;
+};
+
+// A subband that is needed; runs parallel to PlanePlan::targets.
+struct BandUse {
+  uint32_t band = 0;  // In the layout.
+  Rect blocks;        // The cells of its grid that are needed.
+  int64_t x = 0;      // The subband coordinates of its plane's first sample.
+  int64_t y = 0;
+};
+
+// Reused from frame to frame. Offsets start at 0 until they are relocated.
+struct PlanePlan {
+  static constexpr uint32_t kUnused = UINT32_MAX;
+
+  void build(const Layout& layout, const Rendering& rendering);
+  void relocate(uint64_t base);
+
+  std::vector<uint32_t> target_of_band;
+  std::vector<BandUse> uses;
+  std::vector<BandTarget> targets;
+  std::vector<ZeroFill> fills;
+  std::array<std::vector<LevelTask>, kLevelLaunches> levels;
+  std::array<uint32_t, kLevelLaunches> strips{};
+  std::vector<StoreTask> stores;
+  uint32_t store_rows = 0;
+  Arena arena;
+};
+
+}  // namespace j2kcuda

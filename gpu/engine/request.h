@@ -1,0 +1,48 @@
+// One frame's way into the engine, and what comes back.
+#pragma once
+
+#include <j2kcuda/status.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "codestream/header.h"
+#include "image/rendering.h"
+#include "runtime/device.h"
+
+namespace j2kcuda {
+
+// The memory for a rendering's planes, aligned to its samples.
+struct Surface {
+  struct Plane {
+    uint8_t* data = nullptr;
+    size_t pitch = 0;
+  };
+  std::vector<Plane> planes;
+  bool on_device = false;
+};
+
+// The frame's bytes and the surface must stay valid until its result has been collected.
+struct DecodeRequest {
+  Header header;
+  std::shared_ptr<const Rendering> rendering;
+  Surface surface;
+};
+
+struct DecodeResult {
+  Status status;
+  std::chrono::nanoseconds decode_time{};  // From the start of parsing; waiting for a worker is left out.
+};
+
+struct DecodeStatistics {
+  uint64_t blocks = 0;
+  uint64_t bytes_to_device = 0;
+  uint64_t bytes_from_device = 0;
+  uint64_t shared_launch_frames = 0;  // Frames that were launched beside another stream's.
+  uint64_t working_memory = 0;        // Held now.
+  uint64_t allocations = 0;
+};
+
+}  // namespace j2kcuda

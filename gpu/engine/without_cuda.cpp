@@ -1,0 +1,26 @@
+// Takes the place of the kernels and the CUDA device in a build without nvcc. No device can be
+// opened, so nothing is ever launched.
+#include "blocks/blocks.h"
+#include "image/conversion.h"
+#include "runtime/error.h"
+#include "transform/transform.h"
+
+namespace j2kcuda {
+namespace {
+
+constexpr const char* kReason = "this build has no CUDA support (nvcc was not found, or cuda was disabled)";
+
+[[noreturn]] void refuse() { fail(StatusCode::kNoGpu, kReason); }
+
+using Tables = std::span<const FrameTables* const>;
+
+}  // namespace
+
+std::optional<std::string> gpu_problem(int) { return kReason; }
+CudaContext primary_context(int) { refuse(); }
+std::shared_ptr<Device> open_device(CudaContext) { refuse(); }
+void launch_block_decoders(const Batch&, Tables, uint32_t, CudaStream) { refuse(); }
+void launch_synthesis(const Batch&, Tables, CudaStream) { refuse(); }
+void launch_conversion(const Batch&, Tables, CudaStream) { refuse(); }
+
+}  // namespace j2kcuda

@@ -1,0 +1,60 @@
+// What is to be decoded of a picture and how it is stored. Frames of one kind share one.
+#pragma once
+
+#include <j2kcuda/selection.h>
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "image/colour_mapping.h"
+#include "image/conversion.h"
+#include "image/pixel_format.h"
+#include "runtime/picture.h"
+
+namespace j2kcuda {
+
+struct PlaneShape {
+  size_t row_bytes = 0;
+  size_t rows = 0;
+};
+
+struct ComponentOutput {
+  Rect region;  // In the component's samples at the decoded resolution; empty if it is not wanted.
+  SamplePlace place;
+  int bytes = 1;
+  bool keeps_sign = false;  // Otherwise signed samples are raised by half their range.
+};
+
+struct Rendering {
+  Selection selection;
+  std::vector<ComponentOutput> components;
+  std::vector<PlaneShape> planes;  // Of the output.
+
+  // With a conversion the components go to these planes of the workspace, and it writes the output.
+  std::optional<Conversion> conversion;  // Until it is bound, offsets are indices into these.
+  std::vector<PlaneShape> intermediate_planes;
+  std::array<std::optional<SamplePlace>, 4> conversion_places;
+  std::vector<float> tables;
+};
+
+// The pixels of a picture as video has them: one for each sample of its finest channel.
+struct PixelGrid {
+  int dx = 1;  // Its spacing on the reference grid.
+  int dy = 1;
+  Rect pixels;  // Those selected, at the decoded resolution.
+};
+
+// Both throw kBadArgument if the selection holds no pixel.
+PixelGrid select_pixels(const Canvas& canvas, const Colour& colour, const Selection& selection);
+std::vector<Rect> select_samples(const Canvas& canvas, const Selection& selection);
+
+// Every component as it is coded, in words of `bytes`; a deeper sample keeps its top bits. Planar
+// has a plane for each component. Interleaved has one, and needs components of one size.
+Rendering render_components(const Canvas& canvas, const Selection& selection, int bytes, bool interleaved);
+
+// The picture in a pixel format.
+Rendering render_pixels(const Canvas& canvas, const Colour& colour, const ColourMapping& mapping,
+                        const Selection& selection, const PixelFormat& format);
+
+}  // namespace j2kcuda

@@ -1,0 +1,111 @@
+// Decodes batches of JPEG 2000 and HTJ2K pictures into memory that the caller owns.
+//
+//   j2kcuda::Decoder decoder;
+//   const j2kcuda::PictureInfo info = decoder.inspect(bytes);
+//   j2kcuda::Picture picture{.bytes = bytes};
+//   picture.destination = {.memory = device_pointer, .size = size, .sample_bits = 8,
+//                          .layout = j2kcuda::SampleLayout::kInterleaved, .planes = {{0, pitch}}};
+//   const std::vector<j2kcuda::Status> statuses = decoder.decode({&picture, 1}, stream);
+#pragma once
+
+#include <j2kcuda/selection.h>
+#include <j2kcuda/status.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+struct CUctx_st;
+struct CUstream_st;
+
+namespace j2kcuda {
+
+enum class Backend { kCuda, kCpu };
+
+struct DecoderOptions {
+  // There is no fallback: with kCuda and no usable GPU the constructor throws.
+  Backend backend = Backend::kCuda;
+  int device_id = 0;
+  // A CUcontext that outlives the decoder; null for the device's primary one, which the CUDA runtime uses.
+  CUctx_st* context = nullptr;
+  // Caps the working memory, and reserves none. A batch that needs more runs in parts.
+  uint64_t max_device_memory = uint64_t{4} << 30;
+  uint64_t max_pixels = uint64_t{1} << 28;
+};
+
+enum class Samples {
+  // Each component as coded, at its own size, depth and sign, after the codestream's own component
+  // transform. A sample deeper than the destination's keeps its top bits.
+  kAsCoded,
+  // Grey or RGB, then alpha if the picture has it: after palette, channel order and colour conversion
+  // to sRGB, at the picture's size and the destination's full range.
+  kSrgb,
+};
+
+struct ComponentInfo {
+  uint32_t width = 0;
+  uint32_t height = 0;
+  int depth = 0;
+  bool is_signed = false;
+};
+
+struct PictureInfo {
+  std::vector<ComponentInfo> components;  // As they will be written.
+  int max_reduce = 0;
+  int layers = 0;
+};
+
+enum class SampleLayout {
+  kPlanar,       // A plane for each component.
+  kInterleaved,  // One plane with each pixel's components side by side; they must be of one size.
+};
+
+struct PlanePlace {
+  size_t offset = 0;  // Bytes from `memory` to the plane's first sample.
+  size_t pitch = 0;   // Bytes from one row to the next.
+};
+
+// Only the samples are written; bytes between and around the rows are left alone.
+struct Destination {
+  void* memory = nullptr;
+  size_t size = 0;      // Nothing is written past it.
+  int sample_bits = 8;  // 8 or 16, or 32 for kAsCoded. Addresses and pitches must be aligned to it.
+  SampleLayout layout = SampleLayout::kPlanar;
+  std::vector<PlanePlace> planes;
+  bool on_host = false;  // The CPU backend needs this; the CUDA one then copies the result back.
+};
+
+struct Picture {
+  std::span<const uint8_t> bytes;  // A codestream, or a JP2 or JPH file, in host memory.
+  Selection selection;
+  Samples samples = Samples::kAsCoded;
+  Destination destination;
+};
+
+// One thread at a time may use a decoder. Decoders and GStreamer elements on the same context share
+// their threads.
+class Decoder {
+ public:
+  // Throws Error if the backend cannot be had.
+  explicit Decoder(const DecoderOptions& options = {});
+  Decoder(Decoder&&) noexcept;
+  Decoder& operator=(Decoder&&) noexcept;
+  ~Decoder();
+
+  // Reads the headers and says what decode would write. Throws Error.
+  PictureInfo inspect(std::span<const uint8_t> bytes, const Selection& selection = {},
+                      Samples samples = Samples::kAsCoded);
+
+  // Returns a status for each picture; a bad one does not affect the others. The work is queued on
+  // `stream` (a cudaStream_t, but not cudaStreamPerThread) behind what is there already. The call
+  // returns when it is done, since damage shows only in decoding.
+  std::vector<Status> decode(std::span<const Picture> pictures, CUstream_st* stream = nullptr);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace j2kcuda

@@ -1,0 +1,95 @@
+core_includes = include_directories('.', 'include')
+core_dependencies = [threads, dependency('lcms2', include_type: 'system')]
+
+host_sources = files(
+  'blocks/classic_reference.cpp',
+  'blocks/ht_reference.cpp',
+  'blocks/reference.cpp',
+  'blocks/scheduler.cpp',
+  'codestream/boxes.cpp',
+  'codestream/colour_description.cpp',
+  'codestream/framing.cpp',
+  'codestream/header.cpp',
+  'codestream/layout.cpp',
+  'codestream/markers.cpp',
+  'codestream/packets.cpp',
+  'codestream/parameters.cpp',
+  'codestream/progression.cpp',
+  'codestream/scan.cpp',
+  'codestream/segment_lengths.cpp',
+  'engine/block_plan.cpp',
+  'engine/decode_stream.cpp',
+  'engine/decoder.cpp',
+  'engine/engine.cpp',
+  'engine/frame_plan.cpp',
+  'engine/launcher.cpp',
+  'engine/plane_plan.cpp',
+  'engine/stages.cpp',
+  'image/colour_mapping.cpp',
+  'image/colour_math.cpp',
+  'image/conversion_builder.cpp',
+  'image/icc.cpp',
+  'image/reference.cpp',
+  'image/rendering.cpp',
+  'runtime/memory_pool.cpp',
+  'runtime/worker_pool.cpp',
+  'transform/reference.cpp',
+)
+
+kernel_sources = [
+  'blocks/classic_kernels.cu',
+  'blocks/ht_kernels.cu',
+  'blocks/kernels.cu',
+  'image/kernels.cu',
+  'transform/kernels.cu',
+]
+
+# nvcc is called directly: Meson's own CUDA support would also make it the linker.
+if have_cuda
+  architectures = get_option('gpu_architectures')
+  nvcc_arguments = [
+    '-std=c++20', '-O3', '-lineinfo', '-Xcompiler=-fPIC',
+    '-I' + meson.current_source_dir(), '-I' + meson.current_source_dir() / 'include',
+  ]
+  if get_option('werror')
+    nvcc_arguments += ['-Werror=all-warnings']
+  endif
+  previous = 74
+  foreach architecture : architectures
+    assert(architecture.to_int() > previous, 'gpu_architectures must ascend from 75 or later')
+    previous = architecture.to_int()
+    nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+  endforeach
+  nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
+
+  device_sources = files('runtime/cuda_device.cpp')
+  foreach source : kernel_sources
+    device_sources += custom_target(
+      input: source,
+      output: source.underscorify() + '.o',
+      depfile: source.underscorify() + '.d',
+      command: [nvcc, nvcc_arguments, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  endforeach
+  device_dependency = declare_dependency(
+    dependencies: cuda_runtime,
+    compile_args: '-DJ2KCUDA_ARCHITECTURES=' + ','.join(architectures))
+else
+  device_sources = files('engine/without_cuda.cpp')
+  device_dependency = declare_dependency()
+endif
+
+core_library = shared_library('j2kcuda', host_sources, device_sources,
+  include_directories: core_includes,
+  dependencies: [core_dependencies, device_dependency],
+  cpp_args: '-fno-semantic-interposition',
+  link_args: '-Wl,--exclude-libs,ALL',
+  version: meson.project_version(),
+  install: true)
+core = declare_dependency(link_with: core_library, include_directories: core_includes, dependencies: threads)
+
+install_subdir('include/j2kcuda', install_dir: get_option('includedir'))
+import('pkgconfig').generate(core_library, description: 'JPEG 2000 and HTJ2K on NVIDIA GPUs')
+
+command = executable('j2kcuda', 'cli/decode.cpp', 'cli/files.cpp', 'cli/info.cpp', 'cli/main.cpp',
+  dependencies: [core, dependency('CLI11', include_type: 'system'), dependency('libpng', include_type: 'system')],
+  install: true)

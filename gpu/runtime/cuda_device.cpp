@@ -1,0 +1,181 @@
+// Device over the CUDA runtime. The driver is looked up at run time, so the library loads without one.
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <map>
+#include <mutex>
+
+#include "runtime/device.h"
+#include "runtime/error.h"
+
+namespace j2kcuda {
+namespace {
+
+// The compute capabilities that the kernels were compiled for, as 10 * major + minor, ascending.
+constexpr int kArchitectures[] = {J2KCUDA_ARCHITECTURES};
+
+void check(cudaError_t result, const char* doing) {
+  if (result != cudaSuccess) fail(StatusCode::kDeviceFailure, doing, " failed: ", cudaGetErrorString(result));
+}
+
+void check(CUresult result, const char* doing) {
+  if (result != CUDA_SUCCESS) fail(StatusCode::kDeviceFailure, doing, " failed: CUDA error ", result);
+}
+
+template <class Function>
+Function* driver_function(const char* name) {
+  constexpr unsigned kApiVersion = 12000;
+  void* address = nullptr;
+  const cudaError_t result =
+      cudaGetDriverEntryPointByVersion(name, &address, kApiVersion, cudaEnableDefault, nullptr);
+  if (result != cudaSuccess || address == nullptr) fail(StatusCode::kNoGpu, "the CUDA driver lacks ", name);
+  return reinterpret_cast<Function*>(address);
+}
+
+struct Driver {
+  decltype(&cuCtxPushCurrent) push = driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
+  decltype(&cuCtxPopCurrent) pop = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
+  decltype(&cuDevicePrimaryCtxRetain) retain_primary =
+      driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+};
+
+const Driver& driver() {
+  static const Driver functions;
+  return functions;
+}
+
+class ContextScope {
+ public:
+  explicit ContextScope(CudaContext context) { check(driver().push(context), "entering the CUDA context"); }
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope() {
+    CUcontext left = nullptr;
+    driver().pop(&left);
+  }
+};
+
+class CudaQueue final : public Queue {
+ public:
+  explicit CudaQueue(CudaContext context) : scope_(context) {
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a CUDA stream");
+    own_.reset(stream);
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
+          "creating a CUDA event");
+    done_.reset(event);
+  }
+
+  CudaStream select(std::optional<CudaStream> borrowed) override {
+    return stream_ = borrowed.value_or(own_.get());
+  }
+
+  void copy(void* to, const void* from, size_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "a copy to or from the GPU");
+  }
+
+  void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
+                 size_t rows) override {
+    check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows, cudaMemcpyDefault, stream_),
+          "a copy to or from the GPU");
+  }
+
+  void wait() override {
+    const cudaError_t launches = cudaGetLastError();
+    check(cudaEventRecord(done_.get(), stream_), "recording a CUDA event");
+    check(cudaEventSynchronize(done_.get()), "decoding on the GPU");
+    check(launches, "launching a kernel");
+  }
+
+ private:
+  ContextScope scope_;
+  std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> own_{nullptr, cudaStreamDestroy};
+  std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> done_{nullptr, cudaEventDestroy};
+  cudaStream_t stream_ = nullptr;
+};
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(CudaContext context) : context_(context) {
+    const ContextScope scope(context_);
+    int device_id = 0;
+    check(cudaGetDevice(&device_id), "finding the context's device");
+    if (const auto problem = gpu_problem(device_id)) fail(StatusCode::kNoGpu, *problem);
+    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_id),
+          "reading the device's properties");
+  }
+
+  void* allocate(MemoryKind kind, size_t bytes) override {
+    const ContextScope scope(context_);
+    void* memory = nullptr;
+    const cudaError_t result = kind == MemoryKind::kDevice
+                                   ? cudaMalloc(&memory, bytes)
+                                   : cudaHostAlloc(&memory, bytes, cudaHostAllocMapped);
+    if (result == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check(result, "allocating memory");
+    return memory;
+  }
+
+  void release(MemoryKind kind, void* memory) noexcept override {
+    // A context that cannot be entered any more has taken its memory with it.
+    guarded([&] {
+      const ContextScope scope(context_);
+      kind == MemoryKind::kDevice ? cudaFree(memory) : cudaFreeHost(memory);
+    });
+  }
+
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CudaQueue>(context_); }
+  [[nodiscard]] int multiprocessors() const override { return multiprocessors_; }
+
+ private:
+  CudaContext context_;
+  int multiprocessors_ = 0;
+};
+
+// Machine code runs on later chips of its major version; the newest target's PTX runs on any later chip.
+bool has_code_for(int architecture) {
+  for (const int built : kArchitectures) {
+    if (built <= architecture && built / 10 == architecture / 10) return true;
+  }
+  return architecture > kArchitectures[std::size(kArchitectures) - 1];
+}
+
+}  // namespace
+
+std::optional<std::string> gpu_problem(int device_id) {
+  int devices = 0;
+  if (const cudaError_t result = cudaGetDeviceCount(&devices); result != cudaSuccess) {
+    if (result != cudaErrorInsufficientDriver) return concat("CUDA reports: ", cudaGetErrorString(result));
+    return concat("there is no NVIDIA driver for CUDA ", CUDART_VERSION / 1000);
+  }
+  if (device_id < 0 || device_id >= devices) {
+    return concat("there is no CUDA device ", device_id, " (", devices, " found)");
+  }
+  int major = 0;
+  int minor = 0;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device_id);
+  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device_id);
+  if (has_code_for(10 * major + minor)) return std::nullopt;
+  return concat("this build has no code for sm_", major, minor, " (see the gpu_architectures option)");
+}
+
+CudaContext primary_context(int device_id) {
+  static std::mutex mutex;
+  static std::map<int, CudaContext> retained;
+  const std::lock_guard lock(mutex);
+  if (const auto found = retained.find(device_id); found != retained.end()) return found->second;
+  if (const auto problem = gpu_problem(device_id)) fail(StatusCode::kNoGpu, *problem);
+  CUcontext context = nullptr;
+  if (const CUresult result = driver().retain_primary(&context, device_id); result != CUDA_SUCCESS) {
+    fail(StatusCode::kNoGpu, "CUDA device ", device_id, " cannot be opened: CUDA error ", result);
+  }
+  return retained[device_id] = context;
+}
+
+std::shared_ptr<Device> open_device(CudaContext context) { return std::make_shared<CudaDevice>(context); }
+
+}  // namespace j2kcuda

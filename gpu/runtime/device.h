@@ -1,0 +1,55 @@
+// The few services that the engine needs from a GPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+struct CUctx_st;
+struct CUstream_st;
+
+namespace j2kcuda {
+
+using CudaContext = CUctx_st*;
+using CudaStream = CUstream_st*;
+
+enum class MemoryKind { kDevice, kPinned };
+
+// Ordered work on a device. A queue belongs to the thread that made it.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  // Chooses the stream for the calls that follow: a caller's, or the queue's own.
+  virtual CudaStream select(std::optional<CudaStream> borrowed) = 0;
+  virtual void copy(void* to, const void* from, size_t bytes) = 0;
+  virtual void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
+                         size_t rows) = 0;
+  // Sleeps until everything queued has run. Throws if any of it failed.
+  virtual void wait() = 0;
+};
+
+// One CUDA context. Any thread may call it.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  // Returns null when memory is exhausted.
+  virtual void* allocate(MemoryKind kind, size_t bytes) = 0;
+  virtual void release(MemoryKind kind, void* memory) noexcept = 0;
+  virtual std::unique_ptr<Queue> make_queue() = 0;
+  [[nodiscard]] virtual int multiprocessors() const = 0;
+};
+
+// Why the device cannot run our kernels, or nothing if it can. Makes no context.
+std::optional<std::string> gpu_problem(int device_id);
+
+// The device's primary context, which stays alive for the rest of the process. Throws kNoGpu.
+CudaContext primary_context(int device_id);
+
+// The context must outlive the result.
+std::shared_ptr<Device> open_device(CudaContext context);
+
+}  // namespace j2kcuda

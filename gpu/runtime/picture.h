@@ -1,0 +1,88 @@
+// What a picture is, apart from how it is coded: the codestream stage fills these in and the image
+// stage reads them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/geometry.h"
+
+namespace j2kcuda {
+
+using Bytes = std::span<const uint8_t>;
+
+struct Component {
+  int depth = 8;
+  bool is_signed = false;
+  int dx = 1;
+  int dy = 1;
+
+  bool operator==(const Component&) const = default;
+};
+
+// An area of the reference grid and the components that sample it.
+struct Canvas {
+  Rect area;
+  std::vector<Component> components;
+
+  bool operator==(const Canvas&) const = default;
+};
+
+enum class ColourModel { kGrey, kRgb, kYcbcr, kXyz, kCmyk, kLab };
+
+// A colour signal by the code points of ITU-T H.273.
+struct Signal {
+  static constexpr int kUnspecified = 2;
+  static constexpr int kPrimariesBt709 = 1;
+  static constexpr int kPrimariesP3D65 = 12;
+  static constexpr int kTransferBt709 = 1;
+  static constexpr int kTransferSrgb = 13;
+  static constexpr int kMatrixRgb = 0;
+  static constexpr int kMatrixBt709 = 1;
+  static constexpr int kMatrixBt601 = 6;
+
+  int primaries = kUnspecified;
+  int transfer = kUnspecified;
+  int matrix = kUnspecified;
+  bool full_range = true;
+
+  bool operator==(const Signal&) const = default;
+};
+
+// A colour or opacity channel: a component's samples, or what a palette makes of them.
+struct Channel {
+  int component = 0;
+  int depth = 8;
+  std::vector<uint32_t> palette;  // Unsigned values; empty where the samples are used directly.
+
+  bool operator==(const Channel&) const = default;
+};
+
+// The range and offset of L*, a* and b* (T.801 M.11.7.4.1).
+struct LabCoding {
+  std::array<double, 3> range{};
+  std::array<double, 3> offset{};
+
+  bool operator==(const LabCoding&) const = default;
+};
+
+struct Colour {
+  ColourModel model = ColourModel::kGrey;
+  std::vector<Channel> channels;  // In the model's order.
+  std::optional<Channel> alpha;
+  bool premultiplied = false;
+  bool inverted = false;  // Bi-level, with 1 for black.
+  bool romm = false;      // RGB in the ROMM (ProPhoto) space.
+  Signal signal;
+  LabCoding lab;
+  std::vector<uint8_t> icc_profile;
+  std::string caveat;  // Says what could not be understood, if anything.
+
+  bool operator==(const Colour&) const = default;
+};
+
+}  // namespace j2kcuda

@@ -1,0 +1,63 @@
+// Marks and helpers for code that is compiled for both the host and the device.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#ifdef __CUDACC__
+#define J2K_PORTABLE __host__ __device__ __forceinline__
+#else
+#define J2K_PORTABLE inline
+#endif
+
+namespace j2kcuda {
+
+J2K_PORTABLE uint32_t bits_of(float value) {
+  uint32_t bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+J2K_PORTABLE float float_of(uint32_t bits) {
+  float value = 0;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// Damaged data can overflow any sum; it must then give wrong samples, not undefined behaviour.
+J2K_PORTABLE int32_t wrapping_add(int32_t a, int32_t b) {
+  return static_cast<int32_t>(static_cast<uint32_t>(a) + static_cast<uint32_t>(b));
+}
+
+J2K_PORTABLE int32_t wrapping_subtract(int32_t a, int32_t b) {
+  return static_cast<int32_t>(static_cast<uint32_t>(a) - static_cast<uint32_t>(b));
+}
+
+template <class T>
+J2K_PORTABLE T clamp_to(T value, T low, T high) {
+  const T raised = value > low ? value : low;  // A NaN becomes `low`.
+  return raised < high ? raised : high;
+}
+
+// Rounds to nearest, ties to even, and saturates.
+J2K_PORTABLE int32_t round_to_int(float value) {
+#ifdef __CUDA_ARCH__
+  return __float2int_rn(value);
+#else
+  return static_cast<int32_t>(std::lrintf(clamp_to(value, -2147483648.0F, 2147483520.0F)));
+#endif
+}
+
+// Writes the low 1, 2 or 4 bytes of a value, at an address aligned to that size.
+J2K_PORTABLE void store_sample(uint8_t* at, int bytes, uint32_t value) {
+  if (bytes == 1) {
+    *at = static_cast<uint8_t>(value);
+  } else if (bytes == 2) {
+    *reinterpret_cast<uint16_t*>(at) = static_cast<uint16_t>(value);
+  } else {
+    *reinterpret_cast<uint32_t*>(at) = value;
+  }
+}
+
+}  // namespace j2kcuda

@@ -1,0 +1,103 @@
+// Everything that kernels use of the GPU's execution model. The tests compile the kernels as plain
+// C++ against their own version of the part under __CUDACC__.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/device.h"
+#include "runtime/frame_tables.h"
+
+namespace j2kcuda {
+
+struct LaunchShape {
+  uint32_t blocks_x;
+  uint32_t blocks_y;
+  uint32_t threads;
+  uint32_t shared_bytes = 0;
+};
+
+}  // namespace j2kcuda
+
+#ifdef __CUDACC__
+
+#define J2K_DEVICE __device__ __forceinline__
+
+namespace j2kcuda {
+
+constexpr uint32_t kAllLanes = 0xFFFFFFFFU;
+
+J2K_DEVICE void sync_block() { __syncthreads(); }
+J2K_DEVICE void sync_warp() { __syncwarp(); }
+J2K_DEVICE bool any_lane(bool condition) { return __any_sync(kAllLanes, condition) != 0; }
+
+// The first and the last lane, which have no such neighbour, get their own value.
+template <class T>
+J2K_DEVICE T from_previous_lane(T value) {
+  return __shfl_up_sync(kAllLanes, value, 1);
+}
+template <class T>
+J2K_DEVICE T from_next_lane(T value) {
+  return __shfl_down_sync(kAllLanes, value, 1);
+}
+
+J2K_DEVICE int leading_zeros(uint32_t value) { return __clz(static_cast<int>(value)); }
+J2K_DEVICE uint32_t swap_bytes(uint32_t value) { return __byte_perm(value, 0, 0x0123); }
+// The low 16 bits of each, the first lowest.
+J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) { return __byte_perm(first, second, 0x5410); }
+
+// The low word of (high:low) >> shift, for a shift below 32.
+J2K_DEVICE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
+  return __funnelshift_r(low, high, shift);
+}
+
+// Never fused with a neighbouring operation.
+J2K_DEVICE float add_alone(float a, float b) { return __fadd_rn(a, b); }
+J2K_DEVICE float multiply_alone(float a, float b) { return __fmul_rn(a, b); }
+
+J2K_DEVICE uint32_t* dynamic_shared_memory() {
+  extern __shared__ uint32_t memory[];
+  return memory;
+}
+
+// A pointer that was read from a table is generic to the compiler until it is told otherwise.
+template <class T>
+J2K_DEVICE T* in_global_memory(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+// Failures surface in Queue::wait.
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), LaunchShape shape, CudaStream stream, const Arguments&... arguments) {
+  if (shape.blocks_x == 0) return;
+  kernel<<<dim3(shape.blocks_x, shape.blocks_y), shape.threads, shape.shared_bytes, stream>>>(arguments...);
+}
+
+}  // namespace j2kcuda
+
+#else
+#include "simt/emulation.h"
+#endif
+
+namespace j2kcuda {
+
+J2K_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
+J2K_DEVICE uint32_t warp_in_block() { return threadIdx.x / kWarpSize; }
+J2K_DEVICE uint32_t warp_in_row() { return blockIdx.x * (blockDim.x / kWarpSize) + warp_in_block(); }
+
+// The shape of a launch with `warps` warps for each frame; blockIdx.y is the frame.
+inline LaunchShape warps_per_frame(uint32_t warps, const Batch& batch, uint32_t warps_per_block) {
+  return {(warps + warps_per_block - 1) / warps_per_block, batch.count, warps_per_block * kWarpSize};
+}
+
+// Copies a table of whole words into shared memory, with all threads of the block.
+template <class T>
+J2K_DEVICE void copy_to_shared(T& shared, const T& global) {
+  static_assert(alignof(T) >= 4);
+  for (uint32_t i = threadIdx.x; i < sizeof(T) / 4; i += blockDim.x) {
+    reinterpret_cast<uint32_t*>(&shared)[i] = reinterpret_cast<const uint32_t*>(&global)[i];
+  }
+  sync_block();
+}
+
+}  // namespace j2kcuda
