@@ -6,7 +6,7 @@
 namespace j2kcuda {
 namespace {
 
-constexpr uint32_t kWarps = 4;
+constexpr uint32_t kHtWarps = 4;
 // Above this width the rows of exponents of four warps do not fit in shared memory.
 constexpr uint32_t kWidestForAllWarps = 256;
 
@@ -38,7 +38,7 @@ J2K_DEVICE BlockFault decode_block(const BlockView& block, const HtTables& table
 }
 
 // Thread blocks take the frames in turn, so every frame's slowest groups start first.
-__global__ void __launch_bounds__(kWarps* kWarpSize, 4)
+__global__ void __launch_bounds__(kHtWarps* kWarpSize, 4)
     decode_ht_blocks(const __grid_constant__ Batch batch, uint32_t exponent_words) {
   __shared__ HtTables tables;
   const Workspace frame = batch.frames[blockIdx.x % batch.count];
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 4)
 }  // namespace
 
 void launch_ht_decoder(const Batch& batch, uint32_t groups, uint32_t widest_block, CudaStream stream) {
-  const LaunchShape shape = warps_per_frame(groups, batch, widest_block <= kWidestForAllWarps ? kWarps : 1);
+  const LaunchShape shape = warps_per_frame(groups, batch, widest_block <= kWidestForAllWarps ? kHtWarps : 1);
   const uint32_t words = ht_exponent_words(widest_block);
   launch(decode_ht_blocks, {shape.blocks_x * batch.count, 1, shape.threads, shape.threads * words * 4}, stream,
          batch, words);

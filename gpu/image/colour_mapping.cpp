@@ -71,7 +71,7 @@ ColourMapping map_colours(const Colour& colour, const ColourOptions& options) {
 
   mapping.signal = kSrgb;
   if (options.apply_icc && !colour.icc_profile.empty() && !map_icc_profile(colour, mapping)) {
-    mapping.caveat = "the file's ICC profile is unreadable and is ignored";
+    mapping.caveat = "the file's ICC profile is broken and is ignored";
   }
   if (colour.model == ColourModel::kXyz && options.xyz != XyzOutput::kRaw) map_cinema(options.xyz, mapping);
   if (colour.model == ColourModel::kLab) map_lab(colour, mapping);

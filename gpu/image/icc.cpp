@@ -32,6 +32,11 @@ bool map_matrix_profile(const Profile& profile, ColourMapping& mapping) {
     to_xyz[1][c] = colorant->Y;
     to_xyz[2][c] = colorant->Z;
   }
+  // The three must add up to about white. Files with nonsense here exist, and look right without it.
+  const Vector3 white = to_xyz * Vector3{1, 1, 1};
+  for (int i = 0; i < 3; ++i) {
+    if (white[i] < kD50[i] / 2 || white[i] > kD50[i] * 2) return false;
+  }
   mapping.primaries = d50_to_srgb() * to_xyz;
   return true;
 }

@@ -1,0 +1,276 @@
+// Connects GstVideoDecoder's calls to a frame assembler and a decode session.
+#include "decoder.h"
+
+#include <mutex>
+
+#include "decode_session.h"
+#include "frame_assembler.h"
+#include "runtime/error.h"
+#include "video_formats.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+constexpr const char* kSinkCaps = "image/x-jpc; image/x-j2c; image/jp2";
+
+struct State {
+  std::mutex mutex;  // For the members that follow, which queries and properties read from any thread.
+  DecoderSettings settings;
+  std::shared_ptr<const Backend> backend;
+  std::unique_ptr<DecodeSession> session;
+  Structure last_statistics = make_statistics("none", {}, {});
+
+  // For the streaming thread.
+  GstPadChainFunction base_chain = nullptr;
+  std::optional<FrameAssembler> assembler;
+  bool buffers_end_frames = false;
+};
+
+struct GstJ2kCudaDec {
+  GstVideoDecoder parent;
+  State* state;
+};
+
+struct GstJ2kCudaDecClass {
+  GstVideoDecoderClass parent_class;
+};
+
+G_DEFINE_TYPE(GstJ2kCudaDec, j2kcudadec, GST_TYPE_VIDEO_DECODER)
+
+State& state_of(void* decoder) { return *static_cast<GstJ2kCudaDec*>(decoder)->state; }
+GstVideoDecoderClass* base() { return GST_VIDEO_DECODER_CLASS(j2kcudadec_parent_class); }
+
+DecoderSettings settings_of(void* decoder) {
+  const std::lock_guard lock(state_of(decoder).mutex);
+  return state_of(decoder).settings;
+}
+
+// The base class holds its stream lock, once, around the calls that use this.
+class StreamUnlocked {
+ public:
+  explicit StreamUnlocked(GstVideoDecoder* decoder) : decoder_(decoder) { GST_VIDEO_DECODER_STREAM_UNLOCK(decoder_); }
+  StreamUnlocked(const StreamUnlocked&) = delete;
+  StreamUnlocked& operator=(const StreamUnlocked&) = delete;
+  ~StreamUnlocked() { GST_VIDEO_DECODER_STREAM_LOCK(decoder_); }
+
+ private:
+  GstVideoDecoder* decoder_;
+};
+
+gboolean open(GstVideoDecoder* decoder) {
+  const DecoderSettings settings = settings_of(decoder);
+  const Status status = guarded([&] {
+    auto backend = std::make_shared<Backend>(GST_ELEMENT(decoder), settings.backend, settings.device_id);
+    const std::lock_guard lock(state_of(decoder).mutex);
+    state_of(decoder).last_statistics = make_statistics(backend->name(), {}, {});
+    state_of(decoder).backend = std::move(backend);
+  });
+  if (!status.ok()) {
+    GST_ELEMENT_ERROR(decoder, RESOURCE, NOT_FOUND, ("The CUDA backend cannot be used: %s.", status.message.c_str()), (nullptr));
+  }
+  return status.ok();
+}
+
+gboolean close(GstVideoDecoder* decoder) {
+  const std::lock_guard lock(state_of(decoder).mutex);
+  state_of(decoder).backend.reset();
+  return TRUE;
+}
+
+gboolean start(GstVideoDecoder* decoder) {
+  State& state = state_of(decoder);
+  state.assembler.emplace(
+      [decoder, &state](Mini<GstBuffer> frame) {
+        return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder), frame.release());
+      },
+      [&state] {
+        state.session->presenter().report("The input is not JPEG 2000: it has neither a codestream nor a JP2 signature");
+      });
+  state.buffers_end_frames = false;
+  const std::lock_guard lock(state.mutex);
+  state.session = std::make_unique<DecodeSession>(decoder, state.backend, state.settings.max_device_memory);
+  return TRUE;
+}
+
+gboolean stop(GstVideoDecoder* decoder) {
+  State& state = state_of(decoder);
+  if (!state.session) return TRUE;
+  state.session->begin_flush();
+  state.session->drain();
+  state.assembler.reset();
+  std::unique_ptr<DecodeSession> session;
+  const std::lock_guard lock(state.mutex);
+  session = std::move(state.session);
+  state.last_statistics = session->statistics();
+  gst_structure_set(state.last_statistics.get(), "working-memory", G_TYPE_UINT64, guint64{0}, nullptr);
+  return TRUE;
+}
+
+// Framing is done in front of the base class. Its own parsing mode holds the stream lock twice,
+// which would keep the pushing thread out.
+GstFlowReturn chain(GstPad*, GstObject* decoder, GstBuffer* buffer) {
+  State& state = state_of(decoder);
+  const GstFlowReturn flow = state.assembler->feed(Mini<GstBuffer>(buffer));
+  return flow == GST_FLOW_OK && state.buffers_end_frames ? state.assembler->drain() : flow;
+}
+
+gboolean set_format(GstVideoDecoder* decoder, GstVideoCodecState* input) {
+  const GstStructure* caps = gst_caps_get_structure(input->caps, 0);
+  gboolean parsed = FALSE;
+  gst_structure_get_boolean(caps, "parsed", &parsed);
+  state_of(decoder).buffers_end_frames = parsed || string_field(caps, "alignment") == "frame";
+  state_of(decoder).session->set_input_caps(input->caps);
+  return TRUE;
+}
+
+GstFlowReturn handle_frame(GstVideoDecoder* decoder, GstVideoCodecFrame* frame) {
+  const StreamUnlocked unlocked(decoder);
+  return state_of(decoder).session->decode(CodecFrame(frame), settings_of(decoder));
+}
+
+GstFlowReturn drain(GstVideoDecoder* decoder) {
+  const StreamUnlocked unlocked(decoder);
+  return state_of(decoder).session->drain();
+}
+
+GstFlowReturn finish(GstVideoDecoder* decoder) {
+  const GstFlowReturn flow = drain(decoder);
+  // Upstream has sent everything, so it will not hear of this flow and post the error itself.
+  if (flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED) GST_ELEMENT_FLOW_ERROR(decoder, flow);
+  return flow == GST_FLOW_OK ? state_of(decoder).session->presenter().check_any_output() : flow;
+}
+
+gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
+  State& state = state_of(decoder);
+  switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_FLUSH_START: {
+      const std::lock_guard lock(state.mutex);
+      if (state.session) state.session->begin_flush();
+      break;
+    }
+    case GST_EVENT_FLUSH_STOP:
+      if (!state.session) break;
+      state.session->begin_flush();
+      state.session->end_flush();
+      state.assembler->clear();
+      break;
+    case GST_EVENT_GAP:
+      state.session->drain();  // The base class forwards a gap at once.
+      break;
+    case GST_EVENT_EOS:
+    case GST_EVENT_SEGMENT:
+    case GST_EVENT_SEGMENT_DONE:
+    case GST_EVENT_STREAM_START:
+    case GST_EVENT_CAPS: state.assembler->drain(); break;
+    default: break;
+  }
+  return base()->sink_event(decoder, event);
+}
+
+// Frames in flight already have their format, so a reconfigure event affects only later ones.
+gboolean negotiate(GstVideoDecoder* decoder) {
+  DecodeSession* session = state_of(decoder).session.get();
+  if (session == nullptr || session->presenter().is_setting_caps()) return base()->negotiate(decoder);
+  session->reconsider_output();
+  return session->presenter().counts().frames > 0 || base()->negotiate(decoder);
+}
+
+// Output buffers come from the session's pools, but the base class insists on having one.
+gboolean decide_allocation(GstVideoDecoder*, GstQuery* query) {
+  const Object<GstBufferPool> unused(gst_buffer_pool_new());
+  gst_buffer_pool_set_config(unused.get(), gst_buffer_pool_get_config(unused.get()));
+  while (gst_query_get_n_allocation_pools(query) > 0) gst_query_remove_nth_allocation_pool(query, 0);
+  gst_query_add_allocation_pool(query, unused.get(), 0, 0, 0);
+  return TRUE;
+}
+
+bool answer_context_query(GstVideoDecoder* decoder, GstQuery* query) {
+  const std::lock_guard lock(state_of(decoder).mutex);
+  return state_of(decoder).backend && state_of(decoder).backend->answer_query(GST_ELEMENT(decoder), query);
+}
+
+gboolean sink_query(GstVideoDecoder* decoder, GstQuery* query) {
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) state_of(decoder).session->drain();
+  return answer_context_query(decoder, query) || base()->sink_query(decoder, query);
+}
+
+gboolean source_query(GstVideoDecoder* decoder, GstQuery* query) {
+  return answer_context_query(decoder, query) || base()->src_query(decoder, query);
+}
+
+// The output's size follows from the codestream and the properties, so it says nothing of the input caps.
+GstCaps* sink_caps(GstVideoDecoder* decoder, GstCaps* filter) {
+  Mini<GstCaps> caps(gst_pad_get_pad_template_caps(GST_VIDEO_DECODER_SINK_PAD(decoder)));
+  return filter != nullptr ? gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST) : caps.release();
+}
+
+void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) {
+  const std::lock_guard lock(state_of(object).mutex);
+  if (!state_of(object).settings.set(id, value)) G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+}
+
+void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
+  State& state = state_of(object);
+  const std::lock_guard lock(state.mutex);
+  if (id == DecoderSettings::kStatsProperty) {
+    g_value_set_boxed(value, state.session ? state.session->statistics().get() : state.last_statistics.get());
+  } else if (!state.settings.get(id, value)) {
+    G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+  }
+}
+
+void finalize(GObject* object) {
+  delete &state_of(object);
+  G_OBJECT_CLASS(j2kcudadec_parent_class)->finalize(object);
+}
+
+void add_pad_template(GstElementClass* klass, const char* name, GstPadDirection direction, const Mini<GstCaps>& caps) {
+  GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template(klass, gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps.get()));
+}
+
+void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
+  GObjectClass* object_class = G_OBJECT_CLASS(klass);
+  object_class->set_property = set_property;
+  object_class->get_property = get_property;
+  object_class->finalize = finalize;
+  DecoderSettings::install_properties(object_class);
+
+  GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
+  gst_element_class_set_static_metadata(element_class, "JPEG 2000 CUDA decoder", "Codec/Decoder/Video/Image",
+                                        "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU", "The j2kcuda authors");
+  add_pad_template(element_class, "sink", GST_PAD_SINK, Mini<GstCaps>(gst_caps_from_string(kSinkCaps)));
+  add_pad_template(element_class, "src", GST_PAD_SRC, raw_video_caps());
+
+  GstVideoDecoderClass* decoder_class = GST_VIDEO_DECODER_CLASS(klass);
+  decoder_class->open = open;
+  decoder_class->close = close;
+  decoder_class->start = start;
+  decoder_class->stop = stop;
+  decoder_class->set_format = set_format;
+  decoder_class->handle_frame = handle_frame;
+  decoder_class->drain = drain;
+  decoder_class->finish = finish;
+  decoder_class->sink_event = sink_event;
+  decoder_class->negotiate = negotiate;
+  decoder_class->decide_allocation = decide_allocation;
+  decoder_class->sink_query = sink_query;
+  decoder_class->src_query = source_query;
+  decoder_class->getcaps = sink_caps;
+}
+
+void j2kcudadec_init(GstJ2kCudaDec* self) {
+  self->state = new State;
+  GstPad* sink = GST_VIDEO_DECODER_SINK_PAD(self);
+  self->state->base_chain = GST_PAD_CHAINFUNC(sink);
+  gst_pad_set_chain_function(sink, chain);
+  gst_video_decoder_set_packetized(&self->parent, TRUE);
+  gst_video_decoder_set_use_default_pad_acceptcaps(&self->parent, TRUE);
+  GST_PAD_SET_ACCEPT_TEMPLATE(sink);
+}
+
+}  // namespace
+
+GType decoder_type() { return j2kcudadec_get_type(); }
+
+}  // namespace j2kcuda::gst

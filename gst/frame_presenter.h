@@ -1,0 +1,59 @@
+// Hands finished frames to the base class: sets their caps, reports their damage, and keeps the
+// declared latency true.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+
+#include "engine/request.h"
+#include "frame_in_flight.h"
+
+namespace j2kcuda::gst {
+
+struct FrameCounts {
+  uint64_t frames = 0;   // Given out, damaged ones included.
+  uint64_t errors = 0;   // Damaged, or not decodable at all.
+  uint64_t dropped = 0;  // Not decoded because they were late.
+};
+
+// The value of the `stats` property.
+Structure make_statistics(const char* backend, const FrameCounts& counts, const DecodeStatistics& engine);
+
+class FramePresenter {
+ public:
+  explicit FramePresenter(GstVideoDecoder* decoder) : decoder_(decoder) {}
+
+  // For one thread. `limit` is how many frames may be in flight.
+  GstFlowReturn present(FrameInFlight& frame, const DecodeResult& result, size_t limit);
+
+  // The rest is for any thread.
+
+  // Posts a warning, or an error once the base class's max-errors in a row is passed.
+  GstFlowReturn report(const std::string& text);
+
+  // If errors kept every frame from coming out, posts the last of them as fatal.
+  GstFlowReturn check_any_output();
+
+  // Whether the base class is negotiating for us, not on a reconfigure event.
+  [[nodiscard]] bool is_setting_caps() const { return setting_caps_; }
+  [[nodiscard]] FrameCounts counts() const;
+
+ private:
+  bool set_caps(const VideoOutput& video);
+  void declare_latency(const GstVideoInfo& info, GstClockTime decode_time, size_t limit);
+
+  GstVideoDecoder* const decoder_;
+  Mini<GstCaps> caps_;
+  std::atomic<bool> setting_caps_ = false;
+  bool is_live_ = false;
+  GstClockTime slowest_ = 0;
+  std::pair<GstClockTime, GstClockTime> latency_{};
+
+  mutable std::mutex mutex_;
+  FrameCounts counts_;
+  int errors_in_a_row_ = 0;
+  std::string last_error_;
+};
+
+}  // namespace j2kcuda::gst

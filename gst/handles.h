@@ -1,0 +1,47 @@
+// Owning pointers to GStreamer's objects.
+#pragma once
+
+#include <gst/gst.h>
+#include <gst/video/video.h>
+
+#include <memory>
+#include <string>
+
+GST_DEBUG_CATEGORY_EXTERN(j2kcuda_debug);
+#define GST_CAT_DEFAULT j2kcuda_debug
+
+namespace j2kcuda::gst {
+
+template <auto kRelease>
+struct Releaser {
+  template <class T>
+  void operator()(T* object) const {
+    kRelease(object);
+  }
+};
+
+struct MiniObjectReleaser {
+  void operator()(void* object) const { gst_mini_object_unref(GST_MINI_OBJECT_CAST(object)); }
+};
+
+template <class T>
+using Mini = std::unique_ptr<T, MiniObjectReleaser>;  // Buffers, caps, queries and the like.
+template <class T>
+using Object = std::unique_ptr<T, Releaser<gst_object_unref>>;
+template <class T>
+using GlibObject = std::unique_ptr<T, Releaser<g_object_unref>>;
+using Structure = std::unique_ptr<GstStructure, Releaser<gst_structure_free>>;
+using CodecFrame = std::unique_ptr<GstVideoCodecFrame, Releaser<gst_video_codec_frame_unref>>;
+
+inline std::string take_string(gchar* text) {
+  const std::unique_ptr<gchar, Releaser<g_free>> owner(text);
+  return text != nullptr ? text : "";
+}
+
+// Empty if the field is absent or no string.
+inline std::string string_field(const GstStructure* structure, const char* name) {
+  const char* text = structure != nullptr ? gst_structure_get_string(structure, name) : nullptr;
+  return text != nullptr ? text : "";
+}
+
+}  // namespace j2kcuda::gst

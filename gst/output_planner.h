@@ -1,0 +1,70 @@
+// Gives each frame its caps, its buffer pool and its rendering, and remembers those of recent frames.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+#include "backend.h"
+#include "codestream/colour_description.h"
+#include "decoder_settings.h"
+#include "image/rendering.h"
+
+namespace j2kcuda::gst {
+
+// Each frame in flight holds its own, so pictures of different sizes follow each other with no drain.
+struct VideoOutput {
+  Mini<GstCaps> caps;
+  GstVideoInfo info;
+  bool on_device = false;
+  ActivePool pool;
+};
+
+struct FrameOutput {
+  std::shared_ptr<const VideoOutput> video;
+  std::shared_ptr<const Rendering> rendering;
+};
+
+class NotNegotiated : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// For the streaming thread alone.
+class OutputPlanner {
+ public:
+  OutputPlanner(GstElement* element, GstPad* source_pad, const Backend& backend);
+
+  void set_input_caps(GstCaps* caps);
+
+  // Makes the next frames ask downstream again.
+  void forget_choices();
+
+  // Throws Error if this frame cannot be shown, and NotNegotiated if downstream is the obstacle.
+  FrameOutput plan(const Header& header, PictureSettings settings);
+
+ private:
+  struct Choice {
+    Canvas canvas;
+    Colour colour;
+    PictureSettings settings;
+    FrameOutput output;
+    uint64_t last_use = 0;
+    bool valid = true;  // If not, it is kept only for its pool.
+  };
+
+  FrameOutput choose(const Canvas& canvas, const Colour& colour, const PictureSettings& settings);
+  std::shared_ptr<const VideoOutput> video_output(Mini<GstCaps> caps, bool on_device) const;
+  void warn_once(const std::string& text);
+
+  GstElement* const element_;
+  GstPad* const source_pad_;
+  const Backend& backend_;
+  Structure input_caps_;
+  ColourHint hint_;
+  std::vector<Choice> choices_;
+  uint64_t frames_ = 0;
+  std::string last_warning_;
+};
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,122 @@
+#include "video_formats.h"
+
+#include "cuda_bridge.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+// By name, since not every version of GStreamer has all of them.
+constexpr const char* kFormatNames[] = {
+    "GRAY8",      "GRAY16_LE",  "RGB",       "BGR",       "GBR",       "RGBP",      "RGBx",      "BGRx",
+    "RGBA",       "BGRA",       "GBRA",      "GBR_10LE",  "GBR_12LE",  "GBR_16LE",  "GBRA_10LE", "GBRA_12LE",
+    "RGB10A2_LE", "RGBA64_LE",  "I420",      "NV12",      "Y42B",      "Y444",      "A420",      "AYUV",
+    "I420_10LE",  "P010_10LE",  "I422_10LE", "Y444_10LE", "A420_10LE", "A422_10LE", "A444_10LE", "I420_12LE",
+    "I422_12LE",  "Y444_12LE",  "P016_LE",   "Y444_16LE", "AYUV64",
+};
+
+void append_caps(GstCaps* caps, bool on_device) {
+  std::string list;
+  for (const GstVideoFormat format : video_formats()) {
+    if (on_device && !cuda_memory_holds(format)) continue;
+    list += std::string(list.empty() ? "" : ", ") + gst_video_format_to_string(format);
+  }
+  if (list.empty()) return;
+  const std::string feature = on_device ? std::string("(") + kCudaMemoryFeature + ")" : "";
+  const std::string text = "video/x-raw" + feature + ", format={" + list + "}, width=" GST_VIDEO_SIZE_RANGE
+                           ", height=" GST_VIDEO_SIZE_RANGE ", framerate=" GST_VIDEO_FPS_RANGE;
+  gst_caps_append(caps, gst_caps_from_string(text.c_str()));
+}
+
+}  // namespace
+
+const std::vector<GstVideoFormat>& video_formats() {
+  static const std::vector<GstVideoFormat> formats = [] {
+    std::vector<GstVideoFormat> known;
+    for (const char* name : kFormatNames) known.push_back(gst_video_format_from_string(name));
+    std::erase(known, GST_VIDEO_FORMAT_UNKNOWN);
+    return known;
+  }();
+  return formats;
+}
+
+Mini<GstCaps> raw_video_caps() {
+  Mini<GstCaps> caps(gst_caps_new_empty());
+  append_caps(caps.get(), true);
+  append_caps(caps.get(), false);
+  return caps;
+}
+
+PixelFormat describe_format(GstVideoFormat format) {
+  const GstVideoFormatInfo& info = *gst_video_format_get_info(format);
+  if (format == GST_VIDEO_FORMAT_RGB10A2_LE) {
+    return {ColourModel::kRgb, {}, 4, {{0, 0, 4, 10, 0}, {0, 0, 4, 10, 10}, {0, 0, 4, 10, 20}}, SamplePlace{0, 0, 4, 2, 30}};
+  }
+  const auto place = [&](int c) {
+    return SamplePlace{static_cast<int>(info.plane[c]), static_cast<int>(info.poffset[c]), info.pixel_stride[c],
+                       static_cast<int>(info.depth[c]),  static_cast<int>(info.shift[c]),   1 << info.w_sub[c],
+                       1 << info.h_sub[c]};
+  };
+  PixelFormat described;
+  described.model = GST_VIDEO_FORMAT_INFO_IS_GRAY(&info)  ? ColourModel::kGrey
+                    : GST_VIDEO_FORMAT_INFO_IS_RGB(&info) ? ColourModel::kRgb
+                                                          : ColourModel::kYcbcr;
+  described.bytes = info.depth[0] > 8 ? 2 : 1;
+  for (int c = 0; c < (described.model == ColourModel::kGrey ? 1 : 3); ++c) described.colours.push_back(place(c));
+  if (GST_VIDEO_FORMAT_INFO_HAS_ALPHA(&info)) described.alpha = place(3);
+  if (format == GST_VIDEO_FORMAT_RGBx || format == GST_VIDEO_FORMAT_BGRx) {
+    described.alpha = {0, 3, 4};
+    described.alpha_is_padding = true;
+  }
+  return described;
+}
+
+PixelFormat describe_carrier(ColourModel model, int depth) {
+  PixelFormat carrier = describe_format(kCarrierFormat);
+  carrier.model = model == ColourModel::kXyz ? ColourModel::kRgb : model;
+  for (SamplePlace& place : carrier.colours) {
+    place.depth = depth;
+    place.shift = 16 - depth;
+  }
+  return carrier;
+}
+
+const char* components_name(ColourModel model) {
+  switch (model) {
+    case ColourModel::kGrey: return "gray";
+    case ColourModel::kYcbcr: return "ycbcr";
+    case ColourModel::kXyz: return "xyz";
+    default: return "rgb";
+  }
+}
+
+std::string colorimetry_name(const Signal& signal) {
+  const GstVideoColorimetry colorimetry{signal.full_range ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235,
+                                        gst_video_color_matrix_from_iso(signal.matrix),
+                                        gst_video_transfer_function_from_iso(signal.transfer),
+                                        gst_video_color_primaries_from_iso(signal.primaries)};
+  return take_string(gst_video_colorimetry_to_string(&colorimetry));
+}
+
+std::optional<Signal> parse_colorimetry(const std::string& name) {
+  GstVideoColorimetry colorimetry{};
+  if (name.empty() || !gst_video_colorimetry_from_string(&colorimetry, name.c_str())) return std::nullopt;
+  const bool full_range = colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN
+                              ? colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_RGB
+                              : colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
+  return Signal{static_cast<int>(gst_video_color_primaries_to_iso(colorimetry.primaries)),
+                static_cast<int>(gst_video_transfer_function_to_iso(colorimetry.transfer)),
+                static_cast<int>(gst_video_color_matrix_to_iso(colorimetry.matrix)), full_range};
+}
+
+ColourHint read_colour_hint(const GstStructure* caps) {
+  ColourHint hint{std::nullopt, parse_colorimetry(string_field(caps, "colorimetry"))};
+  const std::string space = string_field(caps, "colorspace");
+  const std::string components = string_field(caps, kComponentsField);
+  if (space == "sYUV" || components == "ycbcr" || string_field(caps, "sampling").starts_with("YCbCr")) {
+    hint.model = ColourModel::kYcbcr;
+  }
+  if (space == "XYZ" || components == "xyz") hint.model = ColourModel::kXyz;
+  return hint;
+}
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,38 @@
+// Translates between GStreamer's description of raw video and the core's.
+#pragma once
+
+#include <vector>
+
+#include "codestream/colour_description.h"
+#include "handles.h"
+#include "image/pixel_format.h"
+
+namespace j2kcuda::gst {
+
+// The caps fields with which our elements pass, in Y444_16LE planes, what CUDAMemory has no format for.
+constexpr const char* kComponentsField = "j2k-components";
+constexpr const char* kDepthField = "j2k-depth";
+constexpr GstVideoFormat kCarrierFormat = GST_VIDEO_FORMAT_Y444_16LE;
+
+// The formats that can be written; among equals the earlier is preferred.
+const std::vector<GstVideoFormat>& video_formats();
+
+// All of them in system memory, after those that CUDAMemory can hold.
+Mini<GstCaps> raw_video_caps();
+
+// Its signal is left for the caller to set.
+PixelFormat describe_format(GstVideoFormat format);
+
+// The carrier: the model's channels in plane order, each value in the top `depth` bits of its word.
+PixelFormat describe_carrier(ColourModel model, int depth);
+
+// The value of kComponentsField.
+const char* components_name(ColourModel model);
+
+std::string colorimetry_name(const Signal& signal);
+std::optional<Signal> parse_colorimetry(const std::string& name);
+
+// What the caps of compressed frames say of their colour.
+ColourHint read_colour_hint(const GstStructure* caps);
+
+}  // namespace j2kcuda::gst
