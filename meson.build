@@ -28,7 +28,7 @@ if have_cuda
 endif
 
 subdir('gpu')
-#subdir('gst')
-#subdir('tests')
+subdir('gst')
+subdir('tests')
 
 summary('CUDA backend', have_cuda, bool_yn: true)

@@ -62,6 +62,8 @@ PixelFormat describe_format(GstVideoFormat format) {
                                                           : ColourModel::kYcbcr;
   described.bytes = info.depth[0] > 8 ? 2 : 1;
   for (int c = 0; c < (described.model == ColourModel::kGrey ? 1 : 3); ++c) described.colours.push_back(place(c));
+  // GStreamer 1.22 says that Cr follows Cb by one byte even where a sample has two.
+  if (info.n_planes == 2) described.colours[2].offset = described.bytes;
   if (GST_VIDEO_FORMAT_INFO_HAS_ALPHA(&info)) described.alpha = place(3);
   if (format == GST_VIDEO_FORMAT_RGBx || format == GST_VIDEO_FORMAT_BGRx) {
     described.alpha = {0, 3, 4};

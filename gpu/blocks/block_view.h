@@ -56,4 +56,10 @@ J2K_PORTABLE uint32_t reconstruct(const BandTarget& band, Word magnitude, int pl
 // The lowest bit-plane that the first `passes` passes of a classic block reach.
 J2K_PORTABLE int last_plane(const BlockTask& task, int passes) { return task.first_plane - (passes + 1) / 3; }
 
+// OpenJPEG's rate control now and then cuts a block a few bits short, which spoils only the symbol
+// after its last pass. Damage, by contrast, seldom leaves the decoder just at the end of the data.
+J2K_PORTABLE bool symbol_may_be_cut(const BlockTask& task, int pass, int padding_in_use) {
+  return pass + 1 == task.passes && last_plane(task, task.passes) > 0 && padding_in_use > 0 && padding_in_use <= 16;
+}
+
 }  // namespace j2kcuda

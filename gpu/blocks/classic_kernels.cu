@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMulti
     if (pass == 0 || (task.style & kResetContexts) != 0) passes.in.reset_contexts();
     run_pass(passes, task, pass, active, group.units);
     if (active && pass_kind(pass) == kCleanupPass && (task.style & kSegmentationSymbols) != 0 &&
-        passes.uniform_bits(4) != kSegmentationSymbol) {
+        passes.uniform_bits(4) != kSegmentationSymbol && !symbol_may_be_cut(task, pass, passes.in.padding_in_use())) {
       status = {BlockFault::kWrongSymbol, static_cast<uint8_t>(pass < 2 ? 0 : pass - 2)};
     }
   }

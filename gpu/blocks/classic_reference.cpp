@@ -21,6 +21,7 @@ class SegmentDecoder {
   void start(std::span<const uint8_t> bytes, bool raw) {
     bytes_ = bytes;
     at_ = 0;
+    padding_ = bytes.empty() ? 8 : 0;
     if (raw) {
       code_ = byte_at(0);
       count_ = 8;
@@ -62,6 +63,9 @@ class SegmentDecoder {
     return decision;
   }
 
+  // How many bits from beyond the data's end have reached the interval.
+  [[nodiscard]] int padding_in_use() const { return padding_ - count_; }
+
  private:
   struct Estimate {
     int state;
@@ -73,6 +77,7 @@ class SegmentDecoder {
   [[nodiscard]] bool at_marker() const { return byte_at(at_) == 0xFF && byte_at(at_ + 1) > 0x8F; }
 
   void byte_in() {
+    if (at_marker() || at_ + 1 >= bytes_.size()) padding_ += 8;
     if (at_marker()) {
       code_ += 0xFF00;
       count_ = 8;
@@ -88,6 +93,7 @@ class SegmentDecoder {
   uint32_t code_ = 0;
   uint32_t interval_ = 0;
   int count_ = 0;
+  int padding_ = 0;
 };
 
 class ClassicDecoder {
@@ -114,7 +120,8 @@ class ClassicDecoder {
         for (int x = 0; x < width_; ++x) decode_column(pass_kind(pass), x, top, std::min(top + 4, height_));
       }
       if (pass_kind(pass) == kCleanupPass && (style & kSegmentationSymbols) != 0 &&
-          uniform_bits(4) != kSegmentationSymbol) {
+          uniform_bits(4) != kSegmentationSymbol &&
+ !symbol_may_be_cut(block_.task, pass, in_.padding_in_use())) {
         return std::max(pass - 2, 0);
       }
       if ((style & kResetContexts) != 0) in_.reset_contexts();

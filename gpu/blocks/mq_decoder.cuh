@@ -97,6 +97,9 @@ class MqDecoder {
     return bit;
   }
 
+  // How many bits from beyond the data's end have reached the interval.
+  J2K_DEVICE int padding_in_use() const { return 8 * words_.padding_given() - spare_bits_; }
+
  private:
   J2K_DEVICE void consume(int bits) {
     code_ <<= bits;
@@ -116,7 +119,7 @@ class MqDecoder {
       // A marker ends the data, and ones follow. Any other byte after 0xFF overlaps it by a carry bit.
       if (after_ff_ && (word & 0xFF) > 0x8F) {
         word = ~0U;
-        words_.stop();
+        words_.end_within_last(i);
         spare_bits_ += 8;
       } else {
         spare_bits_ += after_ff_ ? 7 : 8;

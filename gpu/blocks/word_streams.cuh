@@ -37,7 +37,8 @@ class ForwardWords {
     return word;
   }
 
-  J2K_DEVICE void stop() { left_ = 0; }
+  // Ends the run at that byte of the word last given, unless it has ended before.
+  J2K_DEVICE void end_within_last(int byte) { left_ = min(left_, byte - 4); }
   J2K_DEVICE int padding_given() const { return -left_; }
 
  private:

@@ -1,0 +1,118 @@
+// What the benchmark's programs share. Each prints one line of JSON.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+#include <stdexcept>
+
+#include "support/files.h"
+#include "support/oracles.h"
+
+namespace j2kcuda::bench {
+
+using test::Blob;
+using test::Image;
+
+constexpr int kLatencyFrames = 41;
+
+inline void check(cudaError_t result) {
+  if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
+}
+
+inline std::vector<Blob> read_frames(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(folder), {});
+  if (paths.empty()) throw std::runtime_error(folder.string() + " is empty");
+  std::ranges::sort(paths);
+  std::vector<Blob> frames(paths.size());
+  std::ranges::transform(paths, frames.begin(), test::read_file);
+  return frames;
+}
+
+struct Moment {
+  double wall = std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  double cpu = [] {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           1e-6 * static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+  }();
+};
+
+inline double device_mebibytes_in_use() {
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return static_cast<double>(total - free) / (1 << 20);
+}
+
+struct Figures {
+  double frames_per_second = 0;
+  double cores = 0;
+  double latency_ms = 0;
+  double device_mebibytes = 0;  // Beyond an idle context's.
+  int checked = 0;
+  int64_t peak_error = 0;
+  std::string setting;
+
+  void set_rate(uint64_t frames, const Moment& begin, const Moment& end) {
+    frames_per_second = static_cast<double>(frames) / (end.wall - begin.wall);
+    cores = (end.cpu - begin.cpu) / (end.wall - begin.wall);
+  }
+
+  // `decode_one` returns when its frame is done.
+  template <class Decode>
+  void measure_latency(Decode decode_one) {
+    std::vector<double> times;
+    for (int i = 0; i < kLatencyFrames; ++i) {
+      const Moment begin;
+      decode_one(i);
+      times.push_back(Moment().wall - begin.wall);
+    }
+    std::ranges::sort(times);
+    latency_ms = 1000 * times[times.size() / 2];
+  }
+
+  void compare(const Image& output, const Image& expected) {
+    peak_error = std::max(peak_error, test::peak_error(output, expected));
+    ++checked;
+  }
+
+  void print() const {
+    std::cout << R"({"fps": )" << frames_per_second << R"(, "cores": )" << cores << R"(, "latency_ms": )" << latency_ms
+              << R"(, "device_mib": )" << device_mebibytes << R"(, "checked": )" << checked << R"(, "peak_error": )"
+              << peak_error << R"(, "setting": ")" << setting << "\"}\n";
+  }
+};
+
+// OpenJPEG's pictures, decoded when first asked for.
+class Expectations {
+ public:
+  Expectations(const std::vector<Blob>& frames, int reduce) : frames_(frames), images_(frames.size()), reduce_(reduce) {}
+
+  const Image& of(uint64_t frame) {
+    Image& image = images_[frame % images_.size()];
+    if (image.empty()) image = test::oracle_decode(frames_[frame % frames_.size()], reduce_);
+    return image;
+  }
+
+ private:
+  const std::vector<Blob>& frames_;
+  std::vector<Image> images_;
+  int reduce_;
+};
+
+template <class Main>
+int report_failure(Main main) {
+  try {
+    return main();
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << "\n";
+    return 1;
+  }
+}
+
+}  // namespace j2kcuda::bench

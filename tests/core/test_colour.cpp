@@ -1,0 +1,143 @@
+// What a file's boxes and a cinema profile make of the samples.
+#include <lcms2.h>
+
+#include "core/decoding.h"
+#include "support/codestreams.h"
+#include "support/colour_reference.h"
+
+namespace j2kcuda::test {
+namespace {
+
+constexpr uint32_t kCmykSpace = 12;
+constexpr uint32_t kSrgbSpace = 16;
+constexpr uint32_t kGreySpace = 17;
+constexpr uint32_t kSyccSpace = 18;
+
+using Profile = std::unique_ptr<void, decltype(&cmsCloseProfile)>;
+
+// Each entry is a channel, its type and its colour.
+Blob channel_definitions(std::initializer_list<std::array<int, 3>> entries) {
+  Blob body = big_endian(entries.size(), 2);
+  for (const auto& [channel, type, colour] : entries) {
+    body = join({body, big_endian(channel, 2), big_endian(type, 2), big_endian(colour, 2)});
+  }
+  return box("cdef", body);
+}
+
+Profile wide_gamut_profile() {
+  const cmsCIExyY white{0.3127, 0.3290, 1};
+  const cmsCIExyYTRIPLE primaries{{0.64, 0.33, 1}, {0.21, 0.71, 1}, {0.15, 0.06, 1}};
+  const std::unique_ptr<cmsToneCurve, decltype(&cmsFreeToneCurve)> curve(cmsBuildGamma(nullptr, 1.8), cmsFreeToneCurve);
+  const std::array curves{curve.get(), curve.get(), curve.get()};
+  return {cmsCreateRGBProfile(&white, &primaries, curves.data()), cmsCloseProfile};
+}
+
+Blob profile_box(const Profile& profile) {
+  cmsUInt32Number size = 0;
+  cmsSaveProfileToMem(profile.get(), nullptr, &size);
+  Blob bytes(size);
+  cmsSaveProfileToMem(profile.get(), bytes.data(), &size);
+  return box("colr", join({{2, 0, 0}, bytes}));
+}
+
+ON_BOTH_BACKENDS(Colours);
+
+Decoded show(Backend backend, const Canvas& canvas, const Image& image, const Blob& description) {
+  return decode(backend, make_file(canvas, encode(canvas, image), description), {}, Samples::kSrgb);
+}
+
+TEST_P(Colours, ChannelDefinitionsOrderColoursAndAlpha) {
+  const Canvas canvas = make_canvas(40, 30, 4, 8);
+  const Image image = make_image(canvas);
+  const Blob boxes = join({enumerated_colour(kSrgbSpace), channel_definitions({{0, 1, 0}, {1, 0, 3}, {2, 0, 1}, {3, 0, 2}})});
+  EXPECT_TRUE(matches(show(GetParam(), canvas, image, boxes), {image[2], image[3], image[1], image[0]}));
+}
+
+TEST_P(Colours, APaletteIsLookedUp) {
+  const Canvas canvas = make_canvas(40, 30, 1, 4);
+  const Image indices = make_image(canvas, Content::kNoise);
+  Blob palette = {0, 16, 3, 7, 7, 7};
+  for (int i = 0; i < 3 * 16; ++i) palette.push_back(static_cast<uint8_t>(i * 37));
+  Image expected(3, indices[0]);
+  for (int c = 0; c < 3; ++c) {
+    for (int32_t& sample : expected[c].samples) sample = palette[6 + 3 * sample + c];
+  }
+  const Blob boxes = join({enumerated_colour(kSrgbSpace), box("pclr", palette), box("cmap", {0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 1, 2})});
+  EXPECT_TRUE(matches(show(GetParam(), canvas, indices, boxes), expected));
+}
+
+TEST_P(Colours, OddDepthsAndSignedSamplesFillTheRange) {
+  for (const Component component : {Component{1}, Component{5}, Component{14, true}, Component{8, true}}) {
+    const Canvas canvas{{0, 0, 40, 30}, {component}};
+    const Image image = make_image(canvas, Content::kNoise);
+    Image expected = image;
+    const int top = (1 << component.depth) - 1;
+    for (int32_t& sample : expected[0].samples) {
+      sample = static_cast<int32_t>(std::lround((sample + (component.is_signed ? top / 2 + 1 : 0)) * 255.0 / top));
+    }
+    EXPECT_TRUE(matches(show(GetParam(), canvas, image, enumerated_colour(kGreySpace)), expected)) << component.depth;
+  }
+}
+
+TEST_P(Colours, SyccOfOddSizeBecomesRgb) {
+  const Canvas canvas = make_ycbcr_canvas(33, 21, 8, 2, 2);
+  const Image image = make_image(canvas, Content::kNoise);
+  const Image expected = map_pixels(image, 8, [](Triple v) {
+    const double cb = v[1] - 128;
+    const double cr = v[2] - 128;
+    return Triple{v[0] + 1.402 * cr, v[0] - 0.344136 * cb - 0.714136 * cr, v[0] + 1.772 * cb};
+  });
+  EXPECT_TRUE(matches(show(GetParam(), canvas, image, enumerated_colour(kSyccSpace)), expected, 1));
+}
+
+TEST_P(Colours, CmykWithNoProfileIsSubtractive) {
+  const Canvas canvas = make_canvas(40, 30, 4, 8);
+  const Image inks = make_image(canvas, Content::kNoise);
+  Image expected(inks.begin(), inks.begin() + 3);
+  for (Plane& plane : expected) {
+    for (size_t i = 0; i < plane.samples.size(); ++i) plane.samples[i] = ((255 - plane.samples[i]) * (255 - inks[3].samples[i]) + 127) / 255;
+  }
+  EXPECT_TRUE(matches(show(GetParam(), canvas, inks, enumerated_colour(kCmykSpace)), expected, 1));
+}
+
+TEST_P(Colours, AnIccProfileIsAppliedAsLittleCmsWould) {
+  const Canvas canvas = make_canvas(64, 48, 3, 8);
+  const Image image = make_image(canvas, Content::kNoise);
+  const Profile profile = wide_gamut_profile();
+  const Profile srgb(cmsCreate_sRGBProfile(), cmsCloseProfile);
+  const std::unique_ptr<void, decltype(&cmsDeleteTransform)> transform(
+      cmsCreateTransform(profile.get(), TYPE_RGB_DBL, srgb.get(), TYPE_RGB_DBL, INTENT_RELATIVE_COLORIMETRIC, 0), cmsDeleteTransform);
+  const Image expected = map_pixels(image, 8, [&](Triple v) {
+    for (double& value : v) value /= 255;
+    cmsDoTransform(transform.get(), v.data(), v.data(), 1);
+    return Triple{255 * v[0], 255 * v[1], 255 * v[2]};
+  });
+  ASSERT_GT(peak_error(expected, image), 20);
+  EXPECT_TRUE(matches(show(GetParam(), canvas, image, profile_box(profile)), expected, 1));
+}
+
+TEST_P(Colours, ABrokenProfileIsIgnored) {
+  const Canvas canvas = make_canvas(40, 30, 3, 8);
+  const Image image = make_image(canvas);
+  const Profile profile = wide_gamut_profile();
+  const cmsCIEXYZ nonsense{90, 40, 1};
+  cmsWriteTag(profile.get(), cmsSigRedColorantTag, &nonsense);
+  EXPECT_TRUE(matches(show(GetParam(), canvas, image, profile_box(profile)), image));
+  EXPECT_TRUE(matches(show(GetParam(), canvas, image, box("colr", {2, 0, 0, 1, 2, 3})), image));
+}
+
+TEST_P(Colours, CinemaBecomesSrgbWithinOneCodeValue) {
+  const Canvas canvas = make_canvas(256, 256, 3, 12);
+  const Image image = make_image(canvas, Content::kNoise);
+  const Blob bytes = encode(canvas, image, {.profile = kCinema2k});
+  EXPECT_TRUE(matches(decode(bytes, {}, Samples::kSrgb), cinema_to_screen(image, Screen::kSrgb, 8), 1));
+}
+
+TEST(Boxes, ThatContradictTheCodestreamAreRefused) {
+  const Canvas canvas = make_canvas(8, 8, 1, 4);
+  const Blob boxes = join({enumerated_colour(kSrgbSpace), box("pclr", {0, 1, 1, 7, 9}), box("cmap", {0, 5, 1, 0})});
+  EXPECT_THAT(show(Backend::kCpu, canvas, make_image(canvas), boxes).status.message, HasSubstr("component"));
+}
+
+}  // namespace
+}  // namespace j2kcuda::test

@@ -1,0 +1,165 @@
+// Batching across streams, memory caps, and what failures of the device come to.
+#include <atomic>
+#include <thread>
+
+#include "core/decoding.h"
+#include "engine/decode_stream.h"
+#include "runtime/error.h"
+
+namespace j2kcuda::test {
+namespace {
+
+// The real device, with a gate before each batch and faults to order.
+class RiggedDevice final : public Device {
+ public:
+  void* allocate(MemoryKind kind, size_t bytes) override {
+    return kind == MemoryKind::kDevice && allocations_left-- <= 0 ? nullptr : real_->allocate(kind, bytes);
+  }
+  void release(MemoryKind kind, void* memory) noexcept override { real_->release(kind, memory); }
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<RiggedQueue>(*this); }
+  [[nodiscard]] int multiprocessors() const override { return real_->multiprocessors(); }
+
+  std::atomic<int> allocations_left = INT32_MAX;
+  std::atomic<bool> is_open = true;
+  std::atomic<bool> fails = false;
+  std::atomic<int> batches = 0;
+
+ private:
+  class RiggedQueue final : public Queue {
+   public:
+    explicit RiggedQueue(RiggedDevice& device) : device_(device), real_(device.real_->make_queue()) {}
+
+    CudaStream select(std::optional<CudaStream> borrowed) override {
+      ++device_.batches;
+      device_.is_open.wait(false);
+      return real_->select(borrowed);
+    }
+    void copy(void* to, const void* from, size_t bytes) override { real_->copy(to, from, bytes); }
+    void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes, size_t rows) override {
+      real_->copy_rows(to, to_pitch, from, from_pitch, row_bytes, rows);
+    }
+    void wait() override {
+      real_->wait();
+      if (device_.fails) fail(StatusCode::kDeviceFailure, "rigged to fail");
+    }
+
+   private:
+    RiggedDevice& device_;
+    std::unique_ptr<Queue> real_;
+  };
+
+  std::shared_ptr<Device> real_ = open_device(primary_context(0));
+};
+
+// An 8-bit grey picture, and the host memory that it is decoded to.
+struct Frame {
+  Frame(int width, int height, uint32_t seed) : canvas(make_canvas(width, height, 1, 8)), image(make_image(canvas, Content::kScene, seed)) {}
+
+  void submit(DecodeStream& stream) {
+    DecodeRequest request{HeaderReader().read(bytes), std::make_shared<Rendering>(render_components(canvas, {}, 1, false)),
+                          {{{written.data(), static_cast<size_t>(image[0].width)}}, false}};
+    stream.submit({&request, 1});
+  }
+  [[nodiscard]] bool is_exact() const { return std::ranges::equal(written, image[0].samples); }
+
+  Canvas canvas;
+  Image image;
+  Blob bytes = encode(canvas, image);
+  Blob written = Blob(image[0].samples.size());
+};
+
+std::vector<Frame> make_frames(int count) {
+  std::vector<Frame> frames;
+  frames.reserve(count);
+  for (int i = 0; i < count; ++i) frames.emplace_back(250 + i, 240, i);
+  return frames;
+}
+
+void wait_until(const std::function<bool()>& condition) {
+  while (!condition()) std::this_thread::yield();
+}
+
+class OneLane : public testing::Test {
+ protected:
+  void SetUp() override {
+    NEED_GPU();
+    device = std::make_shared<RiggedDevice>();
+    engine = std::make_shared<Engine>(device, 1);
+  }
+
+  void expect_all_exact(DecodeStream& stream, std::vector<Frame>& frames) {
+    for (Frame& frame : frames) frame.submit(stream);
+    for (const Frame& frame : frames) {
+      EXPECT_EQ(stream.collect().status.message, "");
+      EXPECT_TRUE(frame.is_exact());
+    }
+  }
+
+  std::shared_ptr<RiggedDevice> device;
+  std::shared_ptr<Engine> engine;
+};
+
+TEST_F(OneLane, FramesThatWaitShareALaunchAcrossStreams) {
+  std::vector<Frame> frames = make_frames(5);
+  std::array<DecodeStream, 2> streams{DecodeStream(engine), DecodeStream(engine)};
+  device->is_open = false;
+  frames[0].submit(streams[0]);
+  wait_until([&] { return device->batches == 1; });
+  for (int i = 1; i < 5; ++i) frames[i].submit(streams[i % 2]);
+  wait_until([&] { return engine->launcher().waiting() == 4; });
+  device->is_open = true;
+  device->is_open.notify_all();
+  for (int i = 0; i < 5; ++i) {
+    EXPECT_EQ(streams[i % 2].collect().status.message, "");
+    EXPECT_TRUE(frames[i].is_exact());
+  }
+  EXPECT_EQ(device->batches, 2);
+  for (const DecodeStream& stream : streams) EXPECT_EQ(stream.statistics().shared_launch_frames, 2U);
+}
+
+TEST_F(OneLane, FramesTakeTurnsUnderAMemoryCap) {
+  constexpr uint64_t kCap = 1 << 20;
+  std::vector<Frame> frames = make_frames(12);
+  DecodeStream stream(engine, kCap);
+  expect_all_exact(stream, frames);
+  EXPECT_LE(stream.statistics().working_memory, kCap);
+
+  Frame large(900, 900, 0);
+  large.submit(stream);
+  EXPECT_THAT(stream.collect().status.message, HasSubstr("max-device-memory"));
+}
+
+TEST_F(OneLane, FramesTakeTurnsWhenTheDeviceRunsOut) {
+  std::vector<Frame> frames = make_frames(8);
+  device->allocations_left = 0;
+  DecodeStream stream(engine);
+  frames[0].submit(stream);
+  EXPECT_THAT(stream.collect().status.message, HasSubstr("out of device memory"));
+
+  device->allocations_left = 1;
+  std::vector<Frame> alike(8, frames[0]);
+  expect_all_exact(stream, alike);
+}
+
+TEST_F(OneLane, AFailedCallEndsInAStatus) {
+  std::vector<Frame> frames = make_frames(2);
+  DecodeStream stream(engine);
+  device->fails = true;
+  frames[0].submit(stream);
+  EXPECT_EQ(stream.collect().status.code, StatusCode::kDeviceFailure);
+  device->fails = false;
+  expect_all_exact(stream, frames);
+}
+
+TEST_F(OneLane, ARunningStreamAllocatesNothing) {
+  Frame frame(100, 100, 0);
+  DecodeStream stream(engine);
+  for (int i = 0; i < 20; ++i) {
+    frame.submit(stream);
+    ASSERT_TRUE(stream.collect().status.ok());
+    EXPECT_EQ(stream.statistics().allocations, 2U);
+  }
+}
+
+}  // namespace
+}  // namespace j2kcuda::test

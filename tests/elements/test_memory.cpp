@@ -1,0 +1,72 @@
+// Memory stays bounded and flat, whatever comes in.
+#include <malloc.h>
+
+#include "elements/harness.h"
+
+namespace j2kcuda::test {
+namespace {
+
+constexpr uint64_t kMebibyte = 1 << 20;
+
+uint64_t heap_in_use() {
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
+// Quick to code, and not flat.
+Image sparse_image(const Canvas& canvas) {
+  Image image = make_image(canvas, Content::kBlack);
+  for (Plane& plane : image) {
+    for (size_t i = 0; i < plane.samples.size(); i += 100003) plane.samples[i] = static_cast<int32_t>(i % 255);
+  }
+  return image;
+}
+
+ON_BOTH_BACKENDS(Memory);
+
+TEST_P(Memory, Cinema4kDecodesIn512Mebibytes) {
+  const Canvas canvas = make_canvas(4096, 2160, 3, 12);
+  const Blob bytes = encode(canvas, sparse_image(canvas), {.irreversible = true, .component_transform = true, .levels = 6, .profile = 4});
+  Harness harness(with("max-frames-in-flight=8 max-device-memory=536870912"), "video/x-raw,format=RGB");
+  for (int i = 0; i < 6; ++i) {
+    harness.push(bytes);
+    EXPECT_LE(harness.statistic("working-memory"), 512 * kMebibyte);
+  }
+  gst_harness_push_event(harness.get(), gst_event_new_eos());
+  EXPECT_EQ(harness.statistic("frames"), 6U);
+  EXPECT_EQ(harness.statistic("errors"), 0U);
+  EXPECT_GT(harness.statistic("working-memory"), 50 * kMebibyte);
+}
+
+TEST_P(Memory, OneLargePictureAmidSmallOnesStaysUnderTheCap) {
+  const Sample small(make_canvas(160, 120, 1, 8));
+  const Canvas canvas = make_canvas(4000, 2500, 1, 8);
+  const Image image = sparse_image(canvas);
+  const Blob large = encode(canvas, image, {.levels = 5});
+  Harness harness(with("max-frames-in-flight=32 max-device-memory=67108864"));
+  for (int i = 0; i < 61; ++i) harness.push(i == 30 ? large : small.bytes);
+  const std::vector<Output> outputs = harness.finish();
+  ASSERT_EQ(outputs.size(), 61U);
+  for (int i = 0; i < 61; ++i) EXPECT_EQ(peak_error(outputs[i].image, i == 30 ? image : small.image), 0) << "frame " << i;
+  EXPECT_LE(harness.statistic("working-memory"), 64 * kMebibyte);
+}
+
+TEST_P(Memory, TenThousandCutFramesLeakNothing) {
+  const Sample sample(make_canvas(32, 24, 1, 8), Content::kNoise);
+  Harness harness(with("max-frames-in-flight=8"), "video/x-raw", "image/x-jpc,parsed=true,framerate=25/1");
+  gst_harness_set_drop_buffers(harness.get(), TRUE);
+  Random random(1);
+  uint64_t heap_when_warm = 0;
+  for (int i = 1; i <= 10000; ++i) {
+    ASSERT_EQ(harness.push(slice(sample.bytes, 0, random.between(20, static_cast<int>(sample.bytes.size()) - 3))), GST_FLOW_OK);
+    harness.warnings();
+    if (i == 1000) heap_when_warm = heap_in_use();
+  }
+  harness.finish();
+  EXPECT_EQ(harness.statistic("errors"), 10000U);
+  EXPECT_LE(harness.statistic("allocations"), 16U);
+  EXPECT_LT(heap_in_use(), heap_when_warm + kMebibyte / 4);
+}
+
+}  // namespace
+}  // namespace j2kcuda::test

@@ -1,0 +1,163 @@
+// Whole pipelines on real material, and the examples in pipelines/.
+#include "elements/harness.h"
+#include "runtime/error.h"
+#include "support/colour_reference.h"
+
+namespace j2kcuda::test {
+namespace {
+
+constexpr const char* kTrack = "mxf/libdcp_test3.mxf";
+constexpr const char* kFilmFrame = "wild/X_5_2K_24_235_CBR_STEM24_000.j2k";
+
+// Ends in an appsink.
+class Pipeline {
+ public:
+  explicit Pipeline(const std::string& description)
+      : pipeline_(gst_parse_launch((description + " ! appsink name=sink sync=false max-buffers=2").c_str(), nullptr)),
+        sink_(gst_bin_get_by_name(GST_BIN(pipeline_.get()), "sink")) {
+    gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
+  }
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline() {
+    EXPECT_THAT(take_messages(GST_ELEMENT_BUS(pipeline_.get()), GST_MESSAGE_ERROR), IsEmpty());
+    gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
+  }
+
+  // Null at the end.
+  Mini<GstSample> pull() { return Mini<GstSample>(gst_app_sink_try_pull_sample(GST_APP_SINK(sink_.get()), 60 * GST_SECOND)); }
+  bool seek(GstClockTime time) {
+    return gst_element_seek_simple(pipeline_.get(), GST_FORMAT_TIME, static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
+                                   static_cast<gint64>(time));
+  }
+
+ private:
+  Object<GstElement> pipeline_;
+  Object<GstElement> sink_;
+};
+
+std::string track_source() { return concat("filesrc location=", data_path(kTrack), " ! mxfdemux"); }
+std::string film_source() { return concat("filesrc location=", data_path(kFilmFrame), " ! image/x-jpc"); }
+
+Blob first_codestream(const std::string& source) {
+  const Mini<GstSample> sample = Pipeline(source).pull();
+  Blob bytes(gst_buffer_get_size(gst_sample_get_buffer(sample.get())));
+  gst_buffer_extract(gst_sample_get_buffer(sample.get()), 0, bytes.data(), bytes.size());
+  return bytes;
+}
+
+// As 8-bit RGB, by what the caps say. Deep RGB in CUDA memory is YCbCr on GStreamer 1.22.
+Image as_rgb(GstSample* sample) {
+  GstVideoInfo info;
+  gst_video_info_from_caps(&info, gst_sample_get_caps(sample));
+  const Image image = read_frame(gst_sample_get_buffer(sample), gst_sample_get_caps(sample));
+  const double unit = ((1 << image[0].depth) - 1) / 255.0;
+  if (GST_VIDEO_INFO_IS_RGB(&info)) return map_pixels(image, 8, [&](Triple v) { return Triple{v[0] / unit, v[1] / unit, v[2] / unit}; });
+  EXPECT_EQ(info.colorimetry.range, GST_VIDEO_COLOR_RANGE_0_255);
+  double red = 0;
+  double blue = 0;
+  gst_video_color_matrix_get_Kr_Kb(info.colorimetry.matrix, &red, &blue);
+  const int middle = 1 << (image[0].depth - 1);
+  return map_pixels(image, 8, [&](Triple v) {
+    const double r = v[0] + 2 * (1 - red) * (v[2] - middle);
+    const double b = v[0] + 2 * (1 - blue) * (v[1] - middle);
+    return Triple{r / unit, (v[0] - red * r - blue * b) / (1 - red - blue) / unit, b / unit};
+  });
+}
+
+class Cinema : public ElementTest {
+ protected:
+  static std::string decoder(const std::string& properties, const std::string& fields = "") {
+    return concat(" ! j2kcudadec ", with(properties), " ! capsfilter caps=\"", is_cuda() ? kCudaCaps : "video/x-raw", fields, "\"");
+  }
+
+  // The raw samples are checked against OpenJPEG's, and the colours against those samples.
+  static void check(const std::string& source, const Blob& codestream, int frames) {
+    const Mini<GstSample> first = Pipeline(source + decoder("", ",j2k-components=xyz")).pull();
+    ASSERT_TRUE(first);
+    const Image raw = read_frame(gst_sample_get_buffer(first.get()), gst_sample_get_caps(first.get()));
+    EXPECT_LE(peak_error(raw, oracle_decode(codestream)), 1);
+
+    Pipeline pipeline(source + decoder("") + (is_cuda() ? " ! cudadownload ! video/x-raw" : ""));
+    const Image expected = cinema_to_screen(raw, Screen::kSrgb, 8);
+    int count = 0;
+    for (Mini<GstSample> sample; (sample = pipeline.pull()); ++count) {
+      if (count % 23 != 0) continue;
+      EXPECT_LE(peak_error(as_rgb(sample.get()), expected), 1) << "frame " << count;
+    }
+    EXPECT_EQ(count, frames);
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Cinema, testing::Values("cpu", "cuda"), [](const auto& test) { return std::string(test.param); });
+
+TEST_P(Cinema, ATrackPlaysInItsRightColours) {
+  NEED_DATA(kTrack);
+  check(track_source(), first_codestream(track_source()), 24);
+}
+
+TEST_P(Cinema, AFilmFrameShowsInItsRightColours) {
+  NEED_DATA(kFilmFrame);
+  check(film_source(), read_file(data_path(kFilmFrame)), 1);
+}
+
+TEST_P(Cinema, ASeekLandsOnItsFrame) {
+  Pipeline pipeline("videotestsrc ! video/x-raw,format=I420,framerate=24/1 ! openjpegenc" + decoder("max-frames-in-flight=8"));
+  ASSERT_TRUE(pipeline.pull());
+  for (const uint64_t first : {18, 6, 12}) {
+    ASSERT_TRUE(pipeline.seek(first * GST_SECOND / 24));
+    for (uint64_t frame = first; frame < first + 10; ++frame) {
+      const Mini<GstSample> sample = pipeline.pull();
+      ASSERT_TRUE(sample);
+      EXPECT_NEAR(GST_BUFFER_PTS(gst_sample_get_buffer(sample.get())), frame * GST_SECOND / 24.0, 2);
+    }
+  }
+}
+
+Outcome run_example(const std::string& name, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), source_path("pipelines") / name);
+  return run_program(arguments);
+}
+
+Image read_png(const std::string& path) {
+  const Mini<GstSample> sample = Pipeline("filesrc location=" + path + " ! pngdec ! videoconvert ! video/x-raw,format=RGB").pull();
+  return sample ? as_rgb(sample.get()) : Image();
+}
+
+TEST(Examples, ToPngWritesThePicture) {
+  const TemporaryFolder folder;
+  const Sample sample(make_canvas(70, 50, 3, 8));
+  write_file(folder / "in put.j2c", sample.bytes);
+  const Outcome outcome = run_example("to-png", {folder / "in put.j2c", folder / "out.png"});
+  ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
+  EXPECT_EQ(peak_error(read_png(folder / "out.png"), sample.image), 0);
+}
+
+TEST(Examples, TheDemoLeavesColourBars) {
+  const TemporaryFolder folder;
+  const Outcome outcome = run_example("demo", {folder / "demo.png"});
+  ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
+  const Image image = read_png(folder / "demo.png");
+  ASSERT_EQ(image.size(), 3U);
+  const int x = image[0].width * 3 / 14;  // The middle of the yellow bar.
+  EXPECT_THAT((std::array{image[0].at(x, 9), image[1].at(x, 9), image[2].at(x, 9)}), ElementsAre(255, 255, 0));
+}
+
+TEST(Examples, DcpThumbnailsAreSmall) {
+  NEED_DATA(kTrack);
+  const TemporaryFolder folder;
+  const Outcome outcome = run_example("dcp-thumbnails", {data_path(kTrack), folder / "thumbnails"});
+  ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
+  EXPECT_EQ(read_png(folder / "thumbnails/000023.png").at(0).width, 500);
+}
+
+TEST(Examples, DcpToRawWritesEveryFrame) {
+  NEED_GPU();
+  NEED_DATA(kTrack);
+  const TemporaryFolder folder;
+  const Outcome outcome = run_example("dcp-to-raw", {data_path(kTrack), folder / "out.raw"});
+  ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
+  EXPECT_EQ(std::filesystem::file_size(folder / "out.raw"), 24U * 1998 * 1080 * 6);
+}
+
+}  // namespace
+}  // namespace j2kcuda::test

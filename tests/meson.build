@@ -1,0 +1,80 @@
+test_dependencies = []
+foreach name : ['gtest', 'gmock', 'libopenjp2', 'liblzma', 'glib-2.0', 'gstreamer-check-1.0', 'gstreamer-app-1.0']
+  test_dependencies += dependency(name, required: get_option('tests'), include_type: 'system')
+endforeach
+gtest_main = dependency('gtest_main', required: get_option('tests'), include_type: 'system')
+boost_context = dependency('boost', modules: ['context'], required: get_option('tests'), include_type: 'system')
+foreach needed : test_dependencies + [gtest_main, boost_context]
+  if not needed.found()
+    subdir_done()
+  endif
+endforeach
+
+test_includes = [include_directories('.', '../gst'), core_includes]
+quick_to_compile = ['optimization=1']
+
+support = declare_dependency(
+  include_directories: test_includes,
+  dependencies: test_dependencies,
+  link_with: static_library('support',
+    'support/conformance.cpp',
+    'support/files.cpp',
+    'support/image.cpp',
+    'support/openjpeg.cpp',
+    'support/openjph.cpp',
+    cpp_args: '-DJ2KCUDA_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+    include_directories: test_includes,
+    dependencies: test_dependencies,
+    override_options: quick_to_compile))
+
+# Compiled once, and linked against both the real library and the emulated one.
+core_cases = static_library('core-cases',
+  'core/decoding.cpp',
+  'core/random_streams.cpp',
+  'core/test_codestreams.cpp',
+  'core/test_colour.cpp',
+  'core/test_engine.cpp',
+  'core/test_files.cpp',
+  'core/test_interface.cpp',
+  'core/test_properties.cpp',
+  dependencies: [support, core_dependencies],
+  override_options: ['optimization=0'])
+
+core_tests = executable('core-tests', link_whole: core_cases, dependencies: [support, core, gtest_main])
+
+sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
+emulated_tests = executable('emulated-tests',
+  host_sources, 'simt/emulated_device.cpp', 'simt/emulation.cpp', 'simt/kernels.cpp',
+  link_whole: core_cases,
+  cpp_args: [sanitizers, '-g1', '-fno-strict-aliasing', '-Wno-unknown-pragmas'],
+  link_args: sanitizers,
+  dependencies: [support, core_dependencies, boost_context, gtest_main],
+  override_options: quick_to_compile)
+
+element_tests = executable('element-tests',
+  'elements/harness.cpp',
+  'elements/test_backends.cpp',
+  'elements/test_command.cpp',
+  'elements/test_flow.cpp',
+  'elements/test_formats.cpp',
+  'elements/test_framing.cpp',
+  'elements/test_memory.cpp',
+  'elements/test_pipelines.cpp',
+  cpp_args: cuda_define,
+  dependencies: [support, core, gstreamer, gstreamer_cuda],
+  override_options: ['optimization=0'])
+
+test_environment = environment({
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+})
+test_environment.prepend('PATH', meson.project_build_root() / 'gpu')
+
+# The emulated device answers to the CUDA backend's name, so its program runs the same cases.
+foreach name, program : {'emulated': emulated_tests, 'elements': element_tests, 'core': core_tests}
+  test(name, program, env: test_environment, depends: [plugin, command], protocol: 'gtest', timeout: 1200)
+endforeach
+
+if have_cuda
+  subdir('bench')
+endif

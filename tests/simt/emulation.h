@@ -1,0 +1,89 @@
+// Lets the shipped kernels compile as C++ and run on the host: a fiber for each thread of a block,
+// one block at a time. It stands in for the part of runtime/simt.cuh that needs nvcc.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
+#define __global__
+#define __device__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __shared__ static thread_local
+// NOLINTEND(bugprone-reserved-identifier)
+#define J2K_DEVICE inline
+
+namespace j2kcuda {
+
+struct alignas(8) uint2 {
+  uint32_t x, y;
+};
+struct alignas(16) uint4 {
+  uint32_t x, y, z, w;
+};
+
+inline thread_local uint2 threadIdx;
+inline thread_local uint2 blockIdx;
+inline thread_local uint2 blockDim;
+
+namespace simt {
+
+// Runs `thread` once for each thread of the grid. Aborts on a shape that CUDA would refuse, and if a
+// warp's lanes wait at barriers of different kinds.
+void run_grid(LaunchShape shape, const std::function<void()>& thread);
+
+// Waits for the warp's other lanes, and returns the value that each gave; 0 for those that have ended.
+const uint32_t* exchange(uint32_t value);
+
+}  // namespace simt
+
+void sync_block();
+uint32_t* dynamic_shared_memory();
+
+inline void sync_warp() { simt::exchange(0); }
+
+inline bool any_lane(bool condition) {
+  const uint32_t* values = simt::exchange(condition ? 1 : 0);
+  return std::count(values, values + kWarpSize, 1) > 0;
+}
+
+template <class T>
+T from_lane(T value, int lane) {
+  return std::bit_cast<T>(simt::exchange(std::bit_cast<uint32_t>(value))[lane]);
+}
+template <class T>
+T from_previous_lane(T value) {
+  return from_lane(value, std::max(static_cast<int>(threadIdx.x % kWarpSize) - 1, 0));
+}
+template <class T>
+T from_next_lane(T value) {
+  return from_lane(value, std::min(static_cast<int>(threadIdx.x % kWarpSize) + 1, kWarpSize - 1));
+}
+
+using std::max;
+using std::min;
+
+inline int leading_zeros(uint32_t value) { return std::countl_zero(value); }
+inline uint32_t swap_bytes(uint32_t value) { return __builtin_bswap32(value); }
+inline uint32_t pack_halves(uint32_t first, uint32_t second) { return (first & 0xFFFF) | second << 16; }
+inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
+  return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> (shift & 31));
+}
+inline float add_alone(float a, float b) { return a + b; }
+inline float multiply_alone(float a, float b) { return a * b; }
+
+template <class T>
+T* in_global_memory(T* pointer) {
+  return pointer;
+}
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), LaunchShape shape, CudaStream, const Arguments&... arguments) {
+  if (shape.blocks_x != 0) simt::run_grid(shape, [&] { kernel(arguments...); });
+}
+
+}  // namespace j2kcuda
