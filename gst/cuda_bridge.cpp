@@ -73,6 +73,7 @@ SharedContext::SharedContext(GstElement* element, int device_id) {
     fail(StatusCode::kNoGpu, *problem);
   }
   if (!gst_cuda_load_library()) fail(StatusCode::kNoGpu, "GStreamer cannot load the CUDA driver");
+  gst_cuda_memory_init_once();
   const auto found = [&] { return (context_ = offered_context(element, device_id)) != nullptr; };
   for (const char* pad : {"src", "sink"}) {
     if (found()) return;

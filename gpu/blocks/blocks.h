@@ -1,6 +1,7 @@
 // The block stage: coded bytes in, subband coefficients out.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -13,6 +14,8 @@ namespace j2kcuda {
 // What to tell a user about a block's fault.
 const char* describe(BlockFault fault);
 
+using BlockGroups = std::array<std::vector<BlockGroup>, kBlockPaths>;
+
 // Orders a frame's blocks so that the lanes of a warp have like work, and cuts them into groups.
 class BlockScheduler {
  public:
@@ -21,8 +24,7 @@ class BlockScheduler {
             std::span<const BandTarget> bands, std::vector<BlockTask>& sorted);
 
   // Lays the groups' scratch memory out from offset 0, and returns its size.
-  static uint64_t group(std::span<const BlockTask> sorted, std::vector<BlockGroup>& classic,
-                        std::vector<BlockGroup>& ht);
+  static uint64_t group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands, BlockGroups& groups);
 
  private:
   std::vector<uint64_t> keys_;

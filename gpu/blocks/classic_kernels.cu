@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMulti
   __shared__ ClassicTables tables;
   __shared__ WarpState warps[kDecodeWarps];
   const Workspace frame = batch.frames[blockIdx.x % batch.count];
-  const Table<BlockGroup> groups = frame.tables().classic_groups;
+  const Table<BlockGroup> groups = frame.tables().groups[kClassicPath];
   const uint32_t first_warp = blockIdx.x / batch.count * kDecodeWarps;
   if (first_warp / split >= groups.count) return;
   copy_to_shared(tables, kClassicTables);
@@ -130,7 +130,7 @@ J2K_DEVICE void expand_block(const BlockView& block, const ClassicScratch& scrat
 
 __global__ void __launch_bounds__(kExpandWarps* kWarpSize) expand_bit_planes(const __grid_constant__ Batch batch) {
   const Workspace frame = batch.frames[blockIdx.y];
-  const Table<BlockGroup> groups = frame.tables().classic_groups;
+  const Table<BlockGroup> groups = frame.tables().groups[kClassicPath];
   if (warp_in_row() / kWarpSize >= groups.count) return;
   const BlockGroup group = frame[groups][warp_in_row() / kWarpSize];
   const uint32_t slot = warp_in_row() % kWarpSize;

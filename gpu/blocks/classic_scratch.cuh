@@ -7,7 +7,7 @@
 namespace j2kcuda {
 
 // A mask for each of a stripe's four rows.
-struct alignas(kClassicUnitBytes) Rows {
+struct alignas(kUnitBytes) Rows {
   uint32_t row[4];
 
   J2K_DEVICE uint32_t any() const { return row[0] | row[1] | row[2] | row[3]; }

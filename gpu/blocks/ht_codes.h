@@ -192,7 +192,7 @@ constexpr int kLastMelState = 12;
 // The longest that the MEL and VLC streams of a cleanup segment may be together.
 constexpr uint32_t kMaxSuffixBytes = 4079;
 
-// An encoder may drop a last 0xFF from the MagSgn stream. Reading more padding than this is damage.
-constexpr int kMaxMagnitudePadding = 2;
+// An encoder may drop a last 0xFF from the MagSgn stream. Reading more bits of padding than this is damage.
+constexpr int kMaxMagnitudePadding = 15;
 
 }  // namespace j2kcuda

@@ -1,9 +1,10 @@
 // One lane's decoder for the quads of an HT cleanup pass: their significance patterns and exponent
-// bounds, from the MEL and VLC streams (T.814 7.3.4 to 7.3.7).
+// offsets, from the MEL and VLC streams (T.814 7.3.4 to 7.3.7).
 #pragma once
 
 #include <span>
 
+#include "blocks/ht_scratch.cuh"
 #include "blocks/ht_streams.cuh"
 
 namespace j2kcuda {
@@ -14,19 +15,25 @@ constexpr uint32_t kBothOffsets = 3;
 constexpr uint32_t kPairedOffsets = 4;
 
 struct HtTables {
-  // By row (first or later), context and the next seven bits:
-  // known << 12 | ones << 8 | significant << 4 | has_offset << 3 | length.
-  uint16_t codes[2][8 * 128];
+  // By row (first or later), context and the next seven bits. From the lowest: the code's length (3
+  // bits), whether the quad has an offset, what it adds to the next quad's context (3), a spare bit,
+  // which of its lower samples are significant (2); and in the top half the Quad.
+  uint32_t codes[2][8 * 128];
   // By mode and the next six bits; a byte each from the lowest: the prefixes' length together, the
   // suffixes' lengths (a nibble each), the first prefix's value and the second's.
   uint32_t offsets[kPairedOffsets + 1][64];
 };
 
-constexpr void fill_code_table(std::span<const QuadCode> codes, uint16_t (&table)[8 * 128]) {
+constexpr void fill_code_table(std::span<const QuadCode> codes, bool first_row, uint32_t (&table)[8 * 128]) {
   for (const QuadCode& code : codes) {
+    const uint32_t pattern = code.significant;
+    const uint32_t known = code.known & pattern;
+    const uint32_t quad = known | ((code.ones & known) | (pattern & ~known)) << Quad::kMarkedShift |
+                          ((pattern & (pattern - 1)) != 0 ? Quad::kSeveralSignificant : 0);
+    const uint32_t context = first_row ? pattern >> 1 | (pattern & 1) : pattern >= 4 ? 2 : 0;
+    const uint32_t lower = (pattern >> 1 & 1) | (pattern >> 2 & 2);
     for (int bits = code.codeword; bits < 128; bits += 1 << code.length) {
-      table[code.context * 128 + bits] = static_cast<uint16_t>(code.known << 12 | code.ones << 8 |
-                                                               code.significant << 4 | code.has_offset << 3 | code.length);
+      table[code.context * 128 + bits] = quad << 16 | lower << 8 | context << 4 | code.has_offset << 3 | code.length;
     }
   }
 }
@@ -43,73 +50,80 @@ constexpr uint32_t offset_entry(uint32_t mode, uint32_t bits) {
 
 constexpr HtTables make_ht_tables() {
   HtTables tables{};
-  fill_code_table(kFirstRowCodes, tables.codes[0]);
-  fill_code_table(kLaterRowCodes, tables.codes[1]);
+  fill_code_table(kFirstRowCodes, true, tables.codes[0]);
+  fill_code_table(kLaterRowCodes, false, tables.codes[1]);
   for (uint32_t mode = 0; mode <= kPairedOffsets; ++mode) {
     for (uint32_t bits = 0; bits < 64; ++bits) tables.offsets[mode][bits] = offset_entry(mode, bits);
   }
   return tables;
 }
 
-struct Quad {
-  uint32_t code;  // An entry of HtTables::codes.
-  uint32_t bound;
+// How many words a lane needs for the significance of a row of samples.
+J2K_PORTABLE uint32_t ht_row_words(uint32_t width) { return (width + 15) / 16 + 1; }
 
-  J2K_DEVICE uint32_t pattern() const { return code >> 4 & 15; }
-  J2K_DEVICE bool is_significant(int sample) const { return (code >> (4 + sample) & 1) != 0; }
-  J2K_DEVICE uint32_t top_bit(int sample) const { return code >> (8 + sample) & 1; }
-  J2K_DEVICE uint32_t bits_to_read(int sample) const {
-    return is_significant(sample) ? bound - (code >> (12 + sample) & 1) : 0;
-  }
-};
-
-// Goes through a block's quads in pairs, four columns at a time.
 class QuadReader {
  public:
-  // `exponents` is the lane's first word of ht_exponent_words(width) that lie a warp apart. They
-  // hold a byte for each column of the row above.
-  J2K_DEVICE QuadReader(const HtTables& tables, const uint8_t* suffix, uint32_t length, int width,
-                        uint32_t* exponents)
-      : tables_(tables),
-        mel_(suffix, length),
-        vlc_(suffix + length - 2, length - 2),
-        exponents_(exponents),
-        width_(width) {
+  J2K_DEVICE QuadReader(const HtTables& tables, const uint8_t* suffix, uint32_t length)
+      : tables_(tables), mel_(suffix, length), vlc_(suffix + length - 2, length - 2) {
     vlc_.start_with_half(suffix[length - 2]);
-    for (int x = 0; x < width + 4; x += 4) exponents_[x / 4 * kWarpSize] = 0;
   }
 
-  J2K_DEVICE void start_row(int y) {
-    first_row_ = y == 0;
-    left_pattern_ = 0;
-    above_left_ = 0;
-    above_ = exponents_[0];
+  // `row` is the lane's first word of ht_row_words(width) that lie a warp apart.
+  J2K_DEVICE void read_block(const BlockTask& task, uint32_t* row, const HtScratch& scratch) {
+    for (uint32_t i = 0; i < ht_row_words(task.width); ++i) row[i * kWarpSize] = 0;
+    read_row<true>(task.width, 0, row, scratch);
+    for (int y = 2; y < task.height; y += 2) read_row<false>(task.width, y, row, scratch);
   }
 
-  J2K_DEVICE void read_pair(int x, Quad (&quads)[2]) {
-    const uint32_t above_right = exponents_[(x / 4 + 1) * kWarpSize];
-    // For each quad, the four exponents from the column before it to the column after it.
-    const uint32_t above[2] = {funnel_right(above_left_, above_, 24), funnel_right(above_, above_right, 8)};
-    above_left_ = above_;
-    above_ = above_right;
+ private:
+  template <bool kFirstRow>
+  J2K_DEVICE void read_row(int width, int y, uint32_t* row, const HtScratch& scratch) {
+    left_context_ = 0;
+    uint32_t above = row[0] << 1;  // From the column before x.
+    for (int x = 0; x < width; x += 16, row += kWarpSize) {
+      above |= row[kWarpSize] << 17;
+      const uint32_t contexts = above | above >> 1;
+      above >>= 16;
+      uint32_t pairs[4] = {};
+      uint32_t lower = 0;
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        if (x + 4 * i >= width) continue;
+        uint32_t codes[2];
+        read_codes<kFirstRow>(contexts >> (4 * i), x + 4 * i + 2 < width, codes);
+        pairs[i] = pack_halves(codes[0] >> 16, codes[1] >> 16);
+        lower |= ((codes[0] >> 8 & 3) | (codes[1] >> 6 & 12)) << (4 * i);
+      }
+      row[0] = lower;
+      above |= row[kWarpSize] << 1;
+      scratch.quads_at(x, y) = {pairs[0], pairs[1], pairs[2], pairs[3]};
+    }
+  }
 
+  // Gives two entries of HtTables::codes, with their offsets added.
+  template <bool kFirstRow>
+  J2K_DEVICE void read_codes(uint32_t above_contexts, bool has_second, uint32_t (&codes)[2]) {
+    mel_.fill();
     vlc_.fill();  // A pair takes at most 30 bits.
-    uint32_t bits = vlc_.peek();
+    const uint32_t bits = vlc_.peek();
+    const uint32_t symbols = mel_.peek();
     uint32_t used = 0;
+    uint32_t symbols_used = 0;
 #pragma unroll
     for (int q = 0; q < 2; ++q) {
-      const uint32_t context = context_of(above[q]);
-      uint32_t code = tables_.codes[first_row_ ? 0 : 1][context * 128 + (bits >> used & 127)];
-      if ((q == 1 && x + 2 >= width_) || (context == 0 && !mel_.symbol())) code = 0;
-      used += code & 7;
-      quads[q].code = code;
-      left_pattern_ = quads[q].pattern();
+      const uint32_t context = left_context_ | (kFirstRow ? 0 : above_contexts >> (2 * q) & 5);
+      const bool exists = q == 0 || has_second;
+      const bool is_coded = exists && (context != 0 || (symbols >> symbols_used & 1) != 0);
+      symbols_used += exists && context == 0 ? 1 : 0;
+      codes[q] = is_coded ? tables_.codes[kFirstRow ? 0 : 1][context * 128 + (bits >> used & 127)] : 0;
+      used += codes[q] & 7;
+      left_context_ = codes[q] >> 4 & 7;
     }
 
-    uint32_t mode = (quads[0].code >> 3 & 1) | (quads[1].code >> 2 & 2);
+    uint32_t mode = (codes[0] >> 3 & 1) | (codes[1] >> 2 & 2);
     uint32_t base = 0;
-    if (first_row_ && mode == kBothOffsets) {
-      if (mel_.symbol()) {
+    if (kFirstRow && mode == kBothOffsets) {
+      if ((symbols >> symbols_used++ & 1) != 0) {
         base = 2;
       } else {
         mode = kPairedOffsets;
@@ -121,38 +135,17 @@ class QuadReader {
 #pragma unroll
     for (int q = 0; q < 2; ++q) {
       const uint32_t suffix_length = entry >> (8 + 4 * q) & 15;
-      const uint32_t offset = base + (entry >> (16 + 8 * q) & 0xFF) + (bits >> used & ((1U << suffix_length) - 1));
+      codes[q] += (base + (entry >> (16 + 8 * q) & 0xFF) + (bits >> used & ~(~0U << suffix_length))) << (16 + Quad::kOffsetShift);
       used += suffix_length;
-      quads[q].bound = predicted_exponent(quads[q].pattern(), above[q]) + offset;
     }
     vlc_.skip(used);
-  }
-
-  // Must follow each read_pair, with a byte for each of the pair's lower samples; 0 if insignificant.
-  J2K_DEVICE void keep_exponents(int x, uint32_t exponents) { exponents_[x / 4 * kWarpSize] = exponents; }
-
- private:
-  J2K_DEVICE uint32_t context_of(uint32_t above) const {
-    if (first_row_) return left_pattern_ >> 1 | (left_pattern_ & 1);
-    return ((above & 0xFFFF) != 0 ? 1 : 0) | (left_pattern_ >= 4 ? 2 : 0) | (above > 0xFFFF ? 4 : 0);
-  }
-
-  static J2K_DEVICE uint32_t predicted_exponent(uint32_t pattern, uint32_t above) {
-    const uint32_t largest = max(max(above & 0xFF, above >> 8 & 0xFF), max(above >> 16 & 0xFF, above >> 24));
-    return (pattern & (pattern - 1)) != 0 ? max(largest, 2U) - 1 : 1;
+    mel_.skip(symbols_used);
   }
 
   const HtTables& tables_;
-  MelDecoder mel_;
+  MelSymbols mel_;
   BackwardBits vlc_;
-  uint32_t* exponents_;
-  int width_;
-  bool first_row_ = true;
-  uint32_t left_pattern_ = 0;
-  uint32_t above_left_ = 0;
-  uint32_t above_ = 0;
+  uint32_t left_context_ = 0;
 };
-
-J2K_PORTABLE uint32_t ht_exponent_words(uint32_t width) { return (width + 3) / 4 + 1; }
 
 }  // namespace j2kcuda

@@ -25,11 +25,12 @@ class ForwardBits {
       byte_ = at_ < bytes_.size() ? bytes_[at_] : padding_;
       ++at_;
     }
+    padding_read_ += at_ > bytes_.size() ? 1 : 0;
     --left_;
     return byte_ >> (low_bit_first_ ? size_ - 1 - left_ : left_) & 1;
   }
 
-  [[nodiscard]] ptrdiff_t padding_read() const { return static_cast<ptrdiff_t>(at_) - std::ssize(bytes_); }
+  [[nodiscard]] int padding_read() const { return padding_read_; }
 
  private:
   ByteSpan bytes_;
@@ -38,6 +39,7 @@ class ForwardBits {
   size_t at_ = 0;
   uint32_t byte_ = 0;
   int size_ = 0;
+  int padding_read_ = 0;  // In bits.
   int left_ = 0;
 };
 

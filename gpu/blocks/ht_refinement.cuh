@@ -1,50 +1,26 @@
 // The SigProp and MagRef passes (T.814 7.4 and 7.5) of one lane's block.
 //
-// They depend on the cleanup pass only for which samples it made significant. So they run first,
-// after a walk through the quads alone, and leave a few bits a sample for the cleanup pass to merge
-// as it stores.
+// They depend on the cleanup pass only for which samples it made significant. So they run as soon
+// as the quads are read, and leave a few bits a sample to be merged with the cleanup magnitudes.
 #pragma once
 
-#include "blocks/block_view.h"
-#include "blocks/ht_quads.cuh"
-#include "blocks/scratch.h"
+#include "blocks/ht_scratch.cuh"
+#include "blocks/ht_streams.cuh"
 
 namespace j2kcuda {
 
-// Four by four samples. Bit 4 * column + row stands for a sample, which is scan order.
-struct alignas(kHtUnitBytes) RefinementUnit {
-  uint16_t significant;  // After the cleanup pass.
-  uint16_t found;        // Made significant by SigProp.
-  uint16_t negative;     // Of those.
-  uint16_t bits;         // From MagRef.
-};
-
 class Refinement {
  public:
-  J2K_DEVICE Refinement(const BlockTask& task, RefinementUnit* first_unit) : task_(task), units_(first_unit) {}
-
-  J2K_DEVICE RefinementUnit& unit_at(int x, int y) const {
-    return units_[(y / 4 * ht_unit_columns(task_) + x / 4) * kWarpSize];
-  }
-
-  J2K_DEVICE void survey(QuadReader quads) const {
-    for (int y = 0; y < task_.height; y += 2) {
-      quads.start_row(y);
-      for (int x = 0; x < task_.width; x += 4) {
-        Quad pair[2];
-        quads.read_pair(x, pair);
-        const uint32_t patterns = pair[0].pattern() | pair[1].pattern() << 8;
-        const uint32_t columns = (patterns & 0x0303) | (patterns & 0x0C0C) << 2;
-        quads.keep_exponents(x, (columns >> 1 & 1) | (columns >> 5 & 1) << 8 | (columns >> 9 & 1) << 16 |
-                                    (columns >> 13 & 1) << 24);
-        const uint32_t earlier = y % 4 == 0 ? 0 : unit_at(x, y).significant;
-        unit_at(x, y) = {static_cast<uint16_t>((earlier | columns << (y % 4)) & inside(x, y & ~3)), 0, 0, 0};
-      }
-    }
-  }
+  J2K_DEVICE Refinement(const BlockTask& task, const HtScratch& scratch) : task_(task), scratch_(scratch) {}
 
   J2K_DEVICE void decode(const uint8_t* segment, uint32_t length) const {
-    ForwardBits<0> significance(segment, length);
+    for (int y = 0; y < task_.height; y += 4) {
+      for (int x = 0; x < task_.width; x += 4) {
+        const uint32_t rows = significant_columns(x, y) | (y + 2 < task_.height ? significant_columns(x, y + 2) << 2 : 0);
+        unit_at(x, y) = {static_cast<uint16_t>(rows & inside(x, y)), 0, 0, 0};
+      }
+    }
+    ForwardBits significance(segment, length);
     BackwardBits magnitudes(segment + length, length);
     for (int y = 0; y < task_.height; y += 4) {
       uint32_t left = 0;
@@ -68,6 +44,16 @@ class Refinement {
   }
 
  private:
+  J2K_DEVICE RefinementUnit& unit_at(int x, int y) const { return scratch_.refinement_at(x, y); }
+
+  // A pair of quads as the top two rows of a unit.
+  J2K_DEVICE uint32_t significant_columns(int x, int y) const {
+    const uint32_t pair = scratch_.pair_at(x, y);
+    const uint32_t both = pair | pair >> Quad::kMarkedShift;
+    const uint32_t patterns = (both & 15) | (both >> 8 & 0xF00);
+    return (patterns & 0x0303) | (patterns & 0x0C0C) << 2;
+  }
+
   J2K_DEVICE uint32_t inside(int x, int y) const {
     const uint32_t rows = (1U << min(task_.height - y, 4)) - 1;
     return rows * 0x1111 & ((1U << (4 * min(task_.width - x, 4))) - 1);
@@ -115,7 +101,7 @@ class Refinement {
   }
 
   const BlockTask& task_;
-  RefinementUnit* units_;
+  const HtScratch& scratch_;
 };
 
 }  // namespace j2kcuda

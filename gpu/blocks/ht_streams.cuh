@@ -6,6 +6,27 @@
 
 namespace j2kcuda {
 
+constexpr uint32_t kTopBits = 0x80808080U;
+
+// The top bit of each byte whose other seven are set.
+J2K_DEVICE uint32_t full_low_bits(uint32_t word) { return ((word & ~kTopBits) + 0x01010101U) & kTopBits; }
+
+// The stuffing bits in a word of a forward stream: the top bit of each byte that follows 0xFF.
+J2K_DEVICE uint32_t forward_stuffing(uint32_t word, uint32_t previous_word) {
+  const uint32_t before = funnel_right(previous_word, word, 24);
+  return before & full_low_bits(before);
+}
+
+// Closes the gaps that the given bits leave.
+J2K_DEVICE uint32_t drop_bits(uint32_t word, uint32_t bits) {
+  while (bits != 0) {
+    const uint32_t below = 0x7FFFFFFFU >> leading_zeros(bits);
+    word = (word & below) | (word >> 1 & ~below);
+    bits &= below;
+  }
+  return word;
+}
+
 // Unstuffed bits, the next one lowest.
 class BitBuffer {
  public:
@@ -25,13 +46,13 @@ class BitBuffer {
     bits_ |= uint64_t{bits} << count_;
     count_ += count;
   }
+  J2K_DEVICE void append_without(uint32_t word, uint32_t stuffing) { append(drop_bits(word, stuffing), 32 - count_ones(stuffing)); }
 
   uint64_t bits_ = 0;
   int count_ = 0;
 };
 
-// MagSgn and SigProp: the byte after 0xFF holds seven bits.
-template <uint8_t kPadding>
+// SigProp.
 class ForwardBits : public BitBuffer {
  public:
   J2K_DEVICE ForwardBits(const uint8_t* bytes, uint32_t length) { words_.start(bytes, length); }
@@ -39,25 +60,15 @@ class ForwardBits : public BitBuffer {
   // Makes at least 32 bits ready.
   J2K_DEVICE void fill() {
     while (count_ < 32) {
-      uint32_t word = words_.next<kPadding>();
-      if (!after_ff_ && !has_byte_ff(word)) {
-        append(word, 32);
-        return;
-      }
-#pragma unroll 1
-      for (int i = 0; i < 4; ++i, word >>= 8) {
-        append(word & (after_ff_ ? 0x7F : 0xFF), after_ff_ ? 7 : 8);
-        after_ff_ = (word & 0xFF) == 0xFF;
-      }
+      const uint32_t word = words_.next<0>();
+      append_without(word, forward_stuffing(word, previous_));
+      previous_ = word;
     }
   }
 
-  // Padding bytes of 0xFF hold seven bits each.
-  J2K_DEVICE int padding_read() const { return words_.padding_given() - count_ / 7; }
-
  private:
   ForwardWords words_;
-  bool after_ff_ = false;
+  uint32_t previous_ = 0;
 };
 
 // VLC and MagRef: after a byte above 0x8F, one whose low seven bits are set holds only those.
@@ -69,73 +80,65 @@ class BackwardBits : public BitBuffer {
   J2K_DEVICE void start_with_half(uint32_t byte) {
     const bool stuffed = (byte & 0x70) == 0x70;
     append(byte >> 4 & (stuffed ? 7 : 15), stuffed ? 3 : 4);
-    after_high_ = byte > 0x8F;
+    previous_ = byte << 24;
   }
 
   // Makes at least 32 bits ready.
   J2K_DEVICE void fill() {
     while (count_ < 32) {
-      uint32_t word = words_.next();
-      if ((((word & 0x7F7F7F7FU) + 0x01010101U) & 0x80808080U) == 0) {
-        append(word, 32);
-        after_high_ = word >= 0x90000000U;
-        return;
-      }
-#pragma unroll 1
-      for (int i = 0; i < 4; ++i, word >>= 8) {
-        const bool stuffed = after_high_ && (word & 0x7F) == 0x7F;
-        append(word & (stuffed ? 0x7F : 0xFF), stuffed ? 7 : 8);
-        after_high_ = (word & 0xFF) > 0x8F;
-      }
+      const uint32_t word = words_.next();
+      const uint32_t before = funnel_right(previous_, word, 24);
+      append_without(word, full_low_bits(word) & before & ((before & 0x70707070U) + 0x70707070U));
+      previous_ = word;
     }
   }
 
  private:
   BackwardWords words_;
-  bool after_high_ = true;
+  uint32_t previous_ = ~0U;
 };
 
-// The adaptive run-length code (7.3.3). Its bits come most significant first.
-class MelDecoder {
+// The symbols of the adaptive run-length code (7.3.3). They depend on nothing else, so they are
+// decoded ahead, and taking one needs no branch.
+class MelSymbols : public BitBuffer {
  public:
-  J2K_DEVICE MelDecoder(const uint8_t* suffix, uint32_t length)
-      : next_(suffix + 1), left_(static_cast<int>(length)), ahead_(*suffix) {}
+  J2K_DEVICE MelSymbols(const uint8_t* suffix, uint32_t length) : last_(suffix[length - 2] | 0x0FU) { words_.start(suffix, length - 2); }
 
-  J2K_DEVICE bool symbol() {
-    if (run_ == 0) read_run();
-    const bool is_one = run_ == 1;
-    run_ = is_one ? 0 : run_ - 2;
-    return is_one;
+  // Makes the three ready that a pair of quads can take.
+  J2K_DEVICE void fill() {
+    while (count_ < 3) {
+      if (code_bits_ < 6) read_word();
+      const auto exponent = static_cast<int>(kMelExponents >> (4 * state_) & 15);
+      const auto top = static_cast<uint32_t>(code_ >> 32);
+      const bool is_full_run = top >> 31 != 0;
+      const auto zeros = static_cast<int>(is_full_run ? 1U << exponent : top >> (31 - exponent));
+      const int one = is_full_run ? 0 : 1;
+      count_ += zeros;
+      append(one, one);
+      state_ = clamp_to(state_ + 1 - 2 * one, 0, kLastMelState);
+      code_ <<= 1 + one * exponent;
+      code_bits_ -= 1 + one * exponent;
+    }
   }
 
  private:
-  J2K_DEVICE void read_run() {
-    if (count_ < 6) {
-      // The suffix length, in the last byte and a half, reads as ones.
-      const uint32_t byte = left_ > 2 ? ahead_ : left_ == 2 ? ahead_ | 0x0F : 0xFF;
-      if (--left_ >= 2) ahead_ = *next_++;
-      const int size = after_ff_ ? 7 : 8;
-      bits_ |= byte << (32 - size) >> count_;
-      count_ += size;
-      after_ff_ = byte == 0xFF;
-    }
-    const auto exponent = static_cast<int>(kMelExponents >> (4 * state_) & 15);
-    const bool is_full_run = bits_ >> 31 != 0;
-    const int used = is_full_run ? 1 : 1 + exponent;
-    run_ = is_full_run ? 2U << exponent : (bits_ >> (31 - exponent)) * 2 + 1;
-    state_ = clamp_to(state_ + (is_full_run ? 1 : -1), 0, kLastMelState);
-    bits_ <<= used;
-    count_ -= used;
+  // Its bits come most significant first. The suffix length, in the last byte and a half, reads as ones.
+  J2K_DEVICE void read_word() {
+    const int whole_bytes = -words_.padding_given();
+    uint32_t word = words_.next<0xFF>();
+    if (whole_bytes >= 0 && whole_bytes < 4) word ^= (last_ ^ 0xFF) << (8 * whole_bytes);
+    const uint32_t stuffing = forward_stuffing(word, previous_);
+    previous_ = word;
+    code_bits_ += 32 - count_ones(stuffing);
+    code_ |= uint64_t{drop_bits(swap_bytes(word), swap_bytes(stuffing))} << (64 - code_bits_);
   }
 
-  const uint8_t* next_;
-  int left_;
-  uint32_t ahead_;
-  uint32_t bits_ = 0;
-  int count_ = 0;
+  ForwardWords words_;
+  uint32_t last_;
+  uint32_t previous_ = 0;
+  uint64_t code_ = 0;
+  int code_bits_ = 0;
   int state_ = 0;
-  uint32_t run_ = 0;  // Twice the zeros to come, plus 1 if a one follows them.
-  bool after_ff_ = false;
 };
 
 }  // namespace j2kcuda

@@ -33,18 +33,16 @@ __global__ void zero_uncoded(const __grid_constant__ Batch batch) {
 
 void launch_block_decoders(const Batch& batch, std::span<const FrameTables* const> tables, uint32_t split,
                            CudaStream stream) {
-  uint32_t classic_groups = 0;
-  uint32_t ht_groups = 0;
+  uint32_t groups[kBlockPaths] = {};
   uint32_t widest_ht_block = 0;
   uint32_t fills = 0;
   for (const FrameTables* frame : tables) {
-    classic_groups = std::max(classic_groups, frame->classic_groups.count);
-    ht_groups = std::max(ht_groups, frame->ht_groups.count);
+    for (int path = 0; path < kBlockPaths; ++path) groups[path] = std::max(groups[path], frame->groups[path].count);
     widest_ht_block = std::max(widest_ht_block, frame->widest_ht_block);
     fills = std::max(fills, frame->fills.count);
   }
-  launch_classic_decoder(batch, classic_groups, split, stream);
-  launch_ht_decoder(batch, ht_groups, widest_ht_block, stream);
+  launch_classic_decoder(batch, groups[kClassicPath], split, stream);
+  launch_ht_decoder(batch, groups[kGeneralHtPath], groups[kPlainHtPath], widest_ht_block, stream);
   launch(zero_uncoded, {fills, batch.count, kFillWarps * kWarpSize}, stream, batch);
 }
 

@@ -9,7 +9,9 @@
 namespace j2kcuda {
 namespace {
 
-bool is_ht(const BlockTask& task) { return (task.style & kHighThroughput) != 0; }
+BlockPath path_of(const BlockTask& task, const BandTarget& band) {
+  return (task.style & kHighThroughput) == 0 ? kClassicPath : is_plain_ht(task, band) ? kPlainHtPath : kGeneralHtPath;
+}
 
 // Rises with the length, by an eighth of an octave, to at most 127.
 uint32_t length_class(uint32_t length) {
@@ -20,7 +22,7 @@ uint32_t length_class(uint32_t length) {
 
 // Sixteen bits. The most work comes first, since the slowest warp ends a launch.
 uint32_t sort_key(const BlockTask& task, uint32_t coded_length, const BandTarget& band) {
-  if (is_ht(task)) {
+  if (path_of(task, band) != kClassicPath) {
     // Lanes keep in step if they take the same path through blocks of the same shape.
     const uint32_t path = is_plain_ht(task, band) ? 2 : task.passes == 1 ? 1 : 0;
     const uint32_t columns = std::min((task.width + 3) / 4, 63);
@@ -54,26 +56,23 @@ void BlockScheduler::sort(std::span<const BlockTask> blocks, std::span<const uin
   for (const uint64_t key : keys_) sorted.push_back(blocks[static_cast<uint32_t>(key)]);
 }
 
-uint64_t BlockScheduler::group(std::span<const BlockTask> sorted,
-                               std::vector<BlockGroup>& classic, std::vector<BlockGroup>& ht) {
-  classic.clear();
-  ht.clear();
+uint64_t BlockScheduler::group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands, BlockGroups& groups) {
+  for (std::vector<BlockGroup>& list : groups) list.clear();
   uint64_t scratch = 0;
   for (size_t first = 0; first < sorted.size();) {
-    const bool group_is_ht = is_ht(sorted[first]);
+    const BlockPath path = path_of(sorted[first], bands[sorted[first].band]);
     int units = 0;
     int passes = 0;
+    uint32_t width = 0;
     size_t end = first;
-    for (; end < std::min(first + kWarpSize, sorted.size()) && is_ht(sorted[end]) == group_is_ht; ++end) {
-      units = std::max(units, group_is_ht ? ht_units(sorted[end]) : classic_units(sorted[end]));
+    for (; end < std::min(first + kWarpSize, sorted.size()) && path_of(sorted[end], bands[sorted[end].band]) == path; ++end) {
+      units = std::max(units, path == kClassicPath ? classic_units(sorted[end]) : ht_units(sorted[end]));
       passes = std::max<int>(passes, sorted[end].passes);
+      width = std::max<uint32_t>(width, sorted[end].width);
     }
-    (group_is_ht ? ht : classic)
-        .push_back({scratch, static_cast<uint32_t>(first), static_cast<uint16_t>(end - first),
-                    static_cast<uint16_t>(units)});
-    const uint64_t unit_bytes =
-        group_is_ht ? kHtUnitBytes : kClassicUnitBytes * (kFirstPlaneArray + decoded_planes(passes));
-    scratch += unit_bytes * units * kWarpSize;
+    groups[path].push_back({scratch, static_cast<uint32_t>(first), static_cast<uint8_t>(end - first),
+                            static_cast<uint8_t>(ht_row_lanes(width)), static_cast<uint16_t>(units)});
+    scratch += kUnitBytes * (path == kClassicPath ? kFirstPlaneArray + decoded_planes(passes) : 1) * units * kWarpSize;
     first = end;
   }
   return scratch;

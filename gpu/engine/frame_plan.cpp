@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "blocks/scratch.h"
 #include "runtime/error.h"
+#include "runtime/host_copy.h"
 
 namespace j2kcuda {
 namespace {
@@ -84,14 +86,13 @@ void FramePlan::lay_out(const Rendering& rendering, bool stage_output) {
     tables_.launch_begin[launch + 1] = tables_.launch_begin[launch] + static_cast<uint32_t>(planes_.levels[launch].size());
     tables_.launch_strips[launch] = planes_.strips[launch];
   }
-  const uint64_t scratch_bytes = BlockScheduler::group(sorted_blocks_, classic_groups_, ht_groups_);
+  const uint64_t scratch_bytes = BlockScheduler::group(sorted_blocks_, planes_.targets, groups_);
 
   Arena arena(sizeof(FrameTables));
   place(arena, tables_.segment_lengths, blocks_.segment_lengths.size());
   place(arena, tables_.bands, planes_.targets.size());
   place(arena, tables_.blocks, sorted_blocks_.size());
-  place(arena, tables_.classic_groups, classic_groups_.size());
-  place(arena, tables_.ht_groups, ht_groups_.size());
+  for (int path = 0; path < kBlockPaths; ++path) place(arena, tables_.groups[path], groups_[path].size());
   place(arena, tables_.fills, planes_.fills.size());
   place(arena, tables_.sinks, rendering.components.size());
   place(arena, tables_.levels, tables_.launch_begin[kLevelLaunches]);
@@ -106,8 +107,12 @@ void FramePlan::lay_out(const Rendering& rendering, bool stage_output) {
 
   place(arena, tables_.statuses, sorted_blocks_.size());
   const uint64_t scratch = arena.take(scratch_bytes, kPlaneAlignment);
-  for (BlockGroup& group : classic_groups_) group.scratch += scratch;
-  for (BlockGroup& group : ht_groups_) group.scratch += scratch;
+  for (std::vector<BlockGroup>& groups : groups_) {
+    for (BlockGroup& group : groups) group.scratch += scratch;
+  }
+  if (blocks_.widest_ht_block > 0) {
+    tables_.ht_magnitudes = arena.take(4 * magnitudes_start(blocks_.coded_bytes, blocks_.segment_lengths.size()), kTableAlignment);
+  }
   planes_.relocate(arena.take(planes_.arena.end(), kPlaneAlignment));
   place_planes(arena, rendering.intermediate_planes, intermediate_);
   place_planes(arena, stage_output ? rendering.planes : std::span<const PlaneShape>(), staged_output_);
@@ -122,15 +127,18 @@ void FramePlan::write(const DecodeRequest& request, uint8_t* to, uint8_t* base, 
   std::ranges::copy(blocks_.segment_lengths, out[tables_.segment_lengths]);
   std::ranges::copy(planes_.targets, out[tables_.bands]);
   std::ranges::copy(sorted_blocks_, out[tables_.blocks]);
-  std::ranges::copy(classic_groups_, out[tables_.classic_groups]);
-  std::ranges::copy(ht_groups_, out[tables_.ht_groups]);
+  for (int path = 0; path < kBlockPaths; ++path) std::ranges::copy(groups_[path], out[tables_.groups[path]]);
   std::ranges::copy(planes_.fills, out[tables_.fills]);
   std::ranges::copy(planes_.stores, out[tables_.stores]);
   LevelTask* level = out[tables_.levels];
   for (const std::vector<LevelTask>& launch : planes_.levels) level = std::ranges::copy(launch, level).out;
   write_outputs(request, out, base);
   auto* coded = out.at<uint8_t>(tables_.coded_bytes);
-  for (const Bytes run : blocks_.runs) coded = std::ranges::copy(run, coded).out;
+  for (const Bytes run : blocks_.runs) {
+    base == to ? copy_for_host(run, coded) : copy_for_device(run, coded);
+    coded += run.size();
+  }
+  finish_copies_for_device();
 }
 
 void FramePlan::write_outputs(const DecodeRequest& request, Workspace to, uint8_t* base) const {

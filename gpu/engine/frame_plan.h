@@ -46,8 +46,7 @@ class FramePlan {
   PlanePlan planes_;
   BlockPlan blocks_;
   std::vector<BlockTask> sorted_blocks_;
-  std::vector<BlockGroup> classic_groups_;
-  std::vector<BlockGroup> ht_groups_;
+  BlockGroups groups_;
   std::vector<StagedPlane> intermediate_;
   std::vector<StagedPlane> staged_output_;
   FrameTables tables_{};

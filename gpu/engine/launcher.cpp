@@ -20,7 +20,7 @@ constexpr uint64_t kBatchWorkspaceBytes = uint64_t{768} << 20;
 constexpr uint64_t kWarpsPerMultiprocessor = 12;
 constexpr uint32_t kMaxSplit = 16;
 
-uint32_t classic_groups(const Job& job) { return job.plan.tables().classic_groups.count; }
+uint32_t classic_groups(const Job& job) { return job.plan.tables().groups[kClassicPath].count; }
 
 void download_output(Queue& queue, Job& job) {
   const std::span staged = job.plan.staged_output();
@@ -113,7 +113,7 @@ uint32_t Launcher::take_batch(std::vector<Job*>& jobs) {
   while (!ready_.empty() && ready_.front()->stream == stream && jobs.size() < Batch::kMaxFrames) {
     const FramePlan& plan = jobs.emplace_back(ready_.front())->plan;
     ready_.pop_front();
-    groups += plan.tables().classic_groups.count + plan.tables().ht_groups.count;
+    for (const Table<BlockGroup>& path : plan.tables().groups) groups += path.count;
     upload_bytes += plan.upload_bytes();
     workspace_bytes += plan.workspace_bytes();
     // Batches on a caller's stream cannot overlap, so there the larger the better.

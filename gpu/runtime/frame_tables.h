@@ -81,11 +81,15 @@ struct BlockStatus {
   uint8_t passes;  // Those whose result is kept.
 };
 
+// The kernels that a block goes through.
+enum BlockPath { kClassicPath, kGeneralHtPath, kPlainHtPath, kBlockPaths };
+
 // Up to 32 consecutive blocks that one warp decodes, a block to a lane.
 struct BlockGroup {
   uint64_t scratch;
   uint32_t first_block;
-  uint16_t blocks;
+  uint8_t blocks;
+  uint8_t row_lanes;  // HT only: how many lanes read a block's samples together.
   uint16_t units;  // The most scratch units that any of its blocks needs.
 };
 
@@ -166,10 +170,10 @@ struct FrameTables {
   uint64_t coded_bytes;  // Readable for 16 bytes beyond either end.
   Table<uint32_t> segment_lengths;
   Table<BandTarget> bands;
-  Table<BlockTask> blocks;  // The classic ones, then the HT ones.
+  Table<BlockTask> blocks;  // Sorted by path.
   Table<BlockStatus> statuses;
-  Table<BlockGroup> classic_groups;
-  Table<BlockGroup> ht_groups;
+  Table<BlockGroup> groups[kBlockPaths];
+  uint64_t ht_magnitudes;  // Room for the HT blocks' unstuffed MagSgn streams.
   Table<ZeroFill> fills;
   Table<Sink> sinks;
   Table<LevelTask> levels;  // Sorted by launch.

@@ -30,10 +30,17 @@ J2K_DEVICE void sync_block() { __syncthreads(); }
 J2K_DEVICE void sync_warp() { __syncwarp(); }
 J2K_DEVICE bool any_lane(bool condition) { return __any_sync(kAllLanes, condition) != 0; }
 
-// The first and the last lane, which have no such neighbour, get their own value.
+J2K_DEVICE uint32_t lanes_where(bool condition) { return __ballot_sync(kAllLanes, condition); }
+
 template <class T>
-J2K_DEVICE T from_previous_lane(T value) {
-  return __shfl_up_sync(kAllLanes, value, 1);
+J2K_DEVICE T from_lane(T value, int lane) {
+  return __shfl_sync(kAllLanes, value, lane);
+}
+
+// A lane that has no such neighbour gets its own value.
+template <class T>
+J2K_DEVICE T from_previous_lane(T value, int distance = 1) {
+  return __shfl_up_sync(kAllLanes, value, distance);
 }
 template <class T>
 J2K_DEVICE T from_next_lane(T value) {
@@ -41,11 +48,13 @@ J2K_DEVICE T from_next_lane(T value) {
 }
 
 J2K_DEVICE int leading_zeros(uint32_t value) { return __clz(static_cast<int>(value)); }
+J2K_DEVICE int count_ones(uint32_t value) { return __popc(value); }
+J2K_DEVICE void atomic_or(uint32_t& word, uint32_t bits) { atomicOr(&word, bits); }
 J2K_DEVICE uint32_t swap_bytes(uint32_t value) { return __byte_perm(value, 0, 0x0123); }
 // The low 16 bits of each, the first lowest.
 J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) { return __byte_perm(first, second, 0x5410); }
 
-// The low word of (high:low) >> shift, for a shift below 32.
+// The low word of (high:low) >> (shift % 32).
 J2K_DEVICE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
   return __funnelshift_r(low, high, shift);
 }
@@ -84,6 +93,16 @@ namespace j2kcuda {
 J2K_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
 J2K_DEVICE uint32_t warp_in_block() { return threadIdx.x / kWarpSize; }
 J2K_DEVICE uint32_t warp_in_row() { return blockIdx.x * (blockDim.x / kWarpSize) + warp_in_block(); }
+
+// The sum of the lane's value and those of the lanes before it, in teams of a power of two.
+J2K_DEVICE uint32_t inclusive_sum(uint32_t value, int team_size = kWarpSize) {
+#pragma unroll
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    const uint32_t earlier = from_previous_lane(value, distance);
+    if ((lane_index() & (team_size - 1)) >= distance) value += earlier;
+  }
+  return value;
+}
 
 // The shape of a launch with `warps` warps for each frame; blockIdx.y is the frame.
 inline LaunchShape warps_per_frame(uint32_t warps, const Batch& batch, uint32_t warps_per_block) {

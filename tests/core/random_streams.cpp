@@ -46,18 +46,18 @@ void randomise_components(Random& random, Stream& stream, bool may_differ) {
   }
 }
 
-bool has_empty_component(const Canvas& canvas) {
-  return std::ranges::any_of(canvas.components, [&](const Component& c) { return canvas.area.subsample(c.dx, c.dy).empty(); });
-}
-
-// OpenJPEG's 9/7 encoder aborts on a level that has fewer than two columns.
-bool has_narrow_level(const Stream& stream) {
+// OpenJPEG's forward wavelet fails on an empty level, and its 9/7 one on a single column too.
+bool has_thin_level(const Stream& stream) {
   const Rect& area = stream.canvas.area;
-  const int64_t step = stream.coding.tile.width > 0 ? stream.coding.tile.width : area.x1;
-  for (int64_t x = stream.coding.tile_offset.width; x < area.x1; x += step) {
-    for (const Component& component : stream.canvas.components) {
-      const Rect tile = area.intersect({x, 0, x + step, area.y1}).subsample(component.dx, component.dy);
-      if (stream.coding.levels > 0 && tile.reduce(stream.coding.levels - 1).width() < 2) return true;
+  const Coding& coding = stream.coding;
+  const Size step = coding.tile.width > 0 ? coding.tile : Size{1000, 1000};
+  for (int64_t y = coding.tile_offset.height; y < area.y1; y += step.height) {
+    for (int64_t x = coding.tile_offset.width; x < area.x1; x += step.width) {
+      for (const Component& component : stream.canvas.components) {
+        const Rect tile = area.intersect({x, y, x + step.width, y + step.height}).subsample(component.dx, component.dy);
+        const Rect level = tile.reduce(std::max(coding.levels - 1, 0));
+        if (level.empty() || (coding.irreversible && level.width() < 2)) return true;
+      }
     }
   }
   return false;
@@ -93,7 +93,7 @@ Stream random_classic_stream(uint32_t seed) {
     if (stream.depth() > 12) coding.block_style &= ~kBypass;
     coding.packet_markers = random.one_in(4);
     coding.progression_change = coding.tile.width == 0 && coding.tile_parts == 0 && coding.levels > 0 && random.one_in(4);
-    if (has_empty_component(stream.canvas) || (coding.irreversible && has_narrow_level(stream))) continue;
+    if (has_thin_level(stream)) continue;
     stream.source = make_image(stream.canvas, random_content(random), seed);
     const std::optional<Blob> whole = try_encode(stream.canvas, stream.source, coding);
     if (!whole || peak_error(oracle_decode(*whole), stream.source) > (coding.irreversible ? 8 : 0)) continue;

@@ -25,7 +25,7 @@ class Pipeline {
   }
 
   // Null at the end.
-  Mini<GstSample> pull() { return Mini<GstSample>(gst_app_sink_try_pull_sample(GST_APP_SINK(sink_.get()), 60 * GST_SECOND)); }
+  Mini<GstSample> pull() { return Mini<GstSample>(gst_app_sink_try_pull_sample(GST_APP_SINK(sink_.get()), 20 * GST_SECOND)); }
   bool seek(GstClockTime time) {
     return gst_element_seek_simple(pipeline_.get(), GST_FORMAT_TIME, static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
                                    static_cast<gint64>(time));
@@ -101,7 +101,11 @@ TEST_P(Cinema, AFilmFrameShowsInItsRightColours) {
 }
 
 TEST_P(Cinema, ASeekLandsOnItsFrame) {
-  Pipeline pipeline("videotestsrc ! video/x-raw,format=I420,framerate=24/1 ! openjpegenc" + decoder("max-frames-in-flight=8"));
+  const TemporaryFolder folder;
+  const std::string location = "location=" + folder / "clip.mj2";
+  ASSERT_EQ(run_program({"gst-launch-1.0", "videotestsrc", "num-buffers=48", "!", "video/x-raw,format=I420,framerate=24/1", "!",
+                         "openjpegenc", "!", "image/x-j2c", "!", "mj2mux", "!", "filesink", location}).exit_status, 0);
+  Pipeline pipeline("filesrc " + location + " ! qtdemux" + decoder("max-frames-in-flight=8"));
   ASSERT_TRUE(pipeline.pull());
   for (const uint64_t first : {18, 6, 12}) {
     ASSERT_TRUE(pipeline.seek(first * GST_SECOND / 24));

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 #define __global__
@@ -46,18 +47,20 @@ uint32_t* dynamic_shared_memory();
 
 inline void sync_warp() { simt::exchange(0); }
 
-inline bool any_lane(bool condition) {
-  const uint32_t* values = simt::exchange(condition ? 1 : 0);
-  return std::count(values, values + kWarpSize, 1) > 0;
+inline uint32_t lanes_where(bool condition) {
+  const uint32_t* bits = simt::exchange(condition ? 1U << threadIdx.x % kWarpSize : 0);
+  return std::accumulate(bits, bits + kWarpSize, 0U);
 }
+inline bool any_lane(bool condition) { return lanes_where(condition) != 0; }
 
 template <class T>
 T from_lane(T value, int lane) {
   return std::bit_cast<T>(simt::exchange(std::bit_cast<uint32_t>(value))[lane]);
 }
 template <class T>
-T from_previous_lane(T value) {
-  return from_lane(value, std::max(static_cast<int>(threadIdx.x % kWarpSize) - 1, 0));
+T from_previous_lane(T value, int distance = 1) {
+  const auto lane = static_cast<int>(threadIdx.x % kWarpSize);
+  return from_lane(value, lane >= distance ? lane - distance : lane);
 }
 template <class T>
 T from_next_lane(T value) {
@@ -68,6 +71,8 @@ using std::max;
 using std::min;
 
 inline int leading_zeros(uint32_t value) { return std::countl_zero(value); }
+inline int count_ones(uint32_t value) { return std::popcount(value); }
+inline void atomic_or(uint32_t& word, uint32_t bits) { word |= bits; }
 inline uint32_t swap_bytes(uint32_t value) { return __builtin_bswap32(value); }
 inline uint32_t pack_halves(uint32_t first, uint32_t second) { return (first & 0xFFFF) | second << 16; }
 inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
