@@ -16,7 +16,6 @@ host_sources = files(
   'codestream/parameters.cpp',
   'codestream/progression.cpp',
   'codestream/scan.cpp',
-  'codestream/segment_lengths.cpp',
   'engine/block_plan.cpp',
   'engine/decode_stream.cpp',
   'engine/decoder.cpp',

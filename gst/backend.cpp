@@ -14,7 +14,8 @@ Backend::Backend(GstElement* element, BackendChoice choice, int device_id) {
     if (status.ok()) return;
     if (choice == BackendChoice::kCuda) throw Error(status.code, status.message);
     context_.reset();
-    GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND, ("Working on the CPU, since %s.", status.message.c_str()),
+    GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND,
+                        ("Working on the CPU, since %s.", status.message.c_str()),
                         ("Set backend=cpu to ask for this, or backend=cuda to make it an error."));
   }
   engine_ = Engine::shared(nullptr);
@@ -30,11 +31,12 @@ ActivePool Backend::make_pool(GstCaps* caps, const GstVideoInfo& info, bool on_d
   gst_buffer_pool_config_set_params(config, caps, static_cast<guint>(info.size), 0, 0);
   gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   if (!on_device) {
-    gst_buffer_pool_config_set_allocator(config, make_host_allocator(engine_->device(), context_).get(), nullptr);
+    gst_buffer_pool_config_set_allocator(config, make_host_allocator(engine_->device(), context_).get(),
+                                         nullptr);
   }
   if (!gst_buffer_pool_set_config(pool.get(), config) || !gst_buffer_pool_set_active(pool.get(), TRUE)) {
-    fail(StatusCode::kOutOfMemory, "no ", on_device ? "device" : "host", " memory could be had for ", info.width, "x",
-         info.height, " frames");
+    fail(StatusCode::kOutOfMemory, "no ", on_device ? "device" : "host", " memory could be had for ",
+         info.width, "x", info.height, " frames");
   }
   return pool;
 }

@@ -6,6 +6,11 @@
 
 #include "runtime/error.h"
 
+bool j2kcuda::gst::cuda_memory_copies(GstVideoFormat format, int64_t height) {
+  const GstVideoFormatInfo& info = *gst_video_format_get_info(format);
+  return height % 2 == 0 || info.n_planes < 3 || info.h_sub[1] == 0;
+}
+
 #if J2KCUDA_HAVE_CUDA
 
 #define GST_USE_UNSTABLE_API
@@ -21,14 +26,16 @@ static_assert(kMapCuda == GST_MAP_CUDA);
 
 // Of the formats that we write.
 constexpr GstVideoFormat kCudaFormats[] = {
-    GST_VIDEO_FORMAT_I420,      GST_VIDEO_FORMAT_NV12,      GST_VIDEO_FORMAT_Y42B,      GST_VIDEO_FORMAT_Y444,
-    GST_VIDEO_FORMAT_I420_10LE, GST_VIDEO_FORMAT_I422_10LE, GST_VIDEO_FORMAT_I422_12LE, GST_VIDEO_FORMAT_P010_10LE,
-    GST_VIDEO_FORMAT_P016_LE,   GST_VIDEO_FORMAT_Y444_16LE, GST_VIDEO_FORMAT_RGB,       GST_VIDEO_FORMAT_BGR,
-    GST_VIDEO_FORMAT_RGBA,      GST_VIDEO_FORMAT_BGRA,      GST_VIDEO_FORMAT_RGBx,      GST_VIDEO_FORMAT_BGRx,
-    GST_VIDEO_FORMAT_RGBP,      GST_VIDEO_FORMAT_GBR,       GST_VIDEO_FORMAT_GBRA,      GST_VIDEO_FORMAT_RGB10A2_LE,
+    GST_VIDEO_FORMAT_I420,      GST_VIDEO_FORMAT_NV12,       GST_VIDEO_FORMAT_Y42B,
+    GST_VIDEO_FORMAT_Y444,      GST_VIDEO_FORMAT_I420_10LE,  GST_VIDEO_FORMAT_I422_10LE,
+    GST_VIDEO_FORMAT_I422_12LE, GST_VIDEO_FORMAT_P010_10LE,  GST_VIDEO_FORMAT_P016_LE,
+    GST_VIDEO_FORMAT_Y444_16LE, GST_VIDEO_FORMAT_RGB,        GST_VIDEO_FORMAT_BGR,
+    GST_VIDEO_FORMAT_RGBA,      GST_VIDEO_FORMAT_BGRA,       GST_VIDEO_FORMAT_RGBx,
+    GST_VIDEO_FORMAT_BGRx,      GST_VIDEO_FORMAT_RGBP,       GST_VIDEO_FORMAT_GBR,
+    GST_VIDEO_FORMAT_GBRA,      GST_VIDEO_FORMAT_RGB10A2_LE,
 #if GST_CHECK_VERSION(1, 24, 0)
-    GST_VIDEO_FORMAT_GBR_10LE,  GST_VIDEO_FORMAT_GBR_12LE,  GST_VIDEO_FORMAT_GBR_16LE,  GST_VIDEO_FORMAT_Y444_10LE,
-    GST_VIDEO_FORMAT_Y444_12LE, GST_VIDEO_FORMAT_I420_12LE,
+    GST_VIDEO_FORMAT_GBR_10LE,  GST_VIDEO_FORMAT_GBR_12LE,   GST_VIDEO_FORMAT_GBR_16LE,
+    GST_VIDEO_FORMAT_Y444_10LE, GST_VIDEO_FORMAT_Y444_12LE,  GST_VIDEO_FORMAT_I420_12LE,
 #endif
 };
 
@@ -58,7 +65,8 @@ Object<GstObject> wrapped_primary_context(int device_id) {
   GstCudaContext*& wrapper = wrappers[device_id];
   if (wrapper == nullptr) {
     wrapper = gst_cuda_context_new_wrapped(primary_context(device_id), device_id);
-    if (wrapper == nullptr) fail(StatusCode::kNoGpu, "GStreamer cannot wrap the context of CUDA device ", device_id);
+    if (wrapper == nullptr)
+      fail(StatusCode::kNoGpu, "GStreamer cannot wrap the context of CUDA device ", device_id);
     GST_OBJECT_FLAG_SET(wrapper, GST_OBJECT_FLAG_MAY_BE_LEAKED);
   }
   return Object<GstObject>(GST_OBJECT_CAST(gst_object_ref(wrapper)));
@@ -69,7 +77,8 @@ Object<GstObject> wrapped_primary_context(int device_id) {
 bool cuda_memory_holds(GstVideoFormat format) { return std::ranges::count(kCudaFormats, format) > 0; }
 
 SharedContext::SharedContext(GstElement* element, int device_id) {
-  if (const auto problem = device_id >= 0 || !gst_cuda_load_library() ? gpu_problem(std::max(device_id, 0)) : std::nullopt) {
+  if (const auto problem =
+          device_id >= 0 || !gst_cuda_load_library() ? gpu_problem(std::max(device_id, 0)) : std::nullopt) {
     fail(StatusCode::kNoGpu, *problem);
   }
   if (!gst_cuda_load_library()) fail(StatusCode::kNoGpu, "GStreamer cannot load the CUDA driver");
@@ -80,7 +89,8 @@ SharedContext::SharedContext(GstElement* element, int device_id) {
     ask_neighbour(element, pad);
   }
   if (found()) return;
-  gst_element_post_message(element, gst_message_new_need_context(GST_OBJECT_CAST(element), GST_CUDA_CONTEXT_TYPE));
+  gst_element_post_message(element,
+                           gst_message_new_need_context(GST_OBJECT_CAST(element), GST_CUDA_CONTEXT_TYPE));
   if (found()) return;
 
   context_ = wrapped_primary_context(std::max(device_id, 0));

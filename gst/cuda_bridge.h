@@ -12,6 +12,10 @@ constexpr auto kMapCuda = static_cast<GstMapFlags>(GST_MAP_FLAG_LAST << 1);
 // Whether CUDAMemory can hold the format. GStreamer 1.22 aborts when asked for one that it cannot.
 bool cuda_memory_holds(GstVideoFormat format);
 
+// Whether such a frame survives a download. With an odd height, planar 4:2:0 has its Cr plane start
+// in the middle of a row, where the allocator's copies miss it.
+bool cuda_memory_copies(GstVideoFormat format, int64_t height);
+
 // A reference to a GstCudaContext.
 class SharedContext {
  public:

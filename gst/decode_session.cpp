@@ -20,14 +20,17 @@ constexpr size_t kHostOutputBytes = size_t{512} << 20;
 
 size_t automatic_limit(const Backend& backend, const VideoOutput& video) {
   const size_t pixels = static_cast<size_t>(video.info.width) * video.info.height;
-  const size_t wanted = backend.is_cuda() ? std::clamp(kPixelsInFlight / pixels, kFewestFramesForTheGpu, kMostFrames)
-                                          : static_cast<size_t>(backend.engine()->workers().threads()) + 2;
-  return std::clamp<size_t>((video.on_device ? kDeviceOutputBytes : kHostOutputBytes) / video.info.size, 2, wanted);
+  const size_t wanted = backend.is_cuda()
+                            ? std::clamp(kPixelsInFlight / pixels, kFewestFramesForTheGpu, kMostFrames)
+                            : static_cast<size_t>(backend.engine()->workers().threads()) + 2;
+  return std::clamp<size_t>((video.on_device ? kDeviceOutputBytes : kHostOutputBytes) / video.info.size, 2,
+                            wanted);
 }
 
 }  // namespace
 
-DecodeSession::DecodeSession(GstVideoDecoder* decoder, std::shared_ptr<const Backend> backend, uint64_t memory_cap)
+DecodeSession::DecodeSession(GstVideoDecoder* decoder, std::shared_ptr<const Backend> backend,
+                             uint64_t memory_cap)
     : decoder_(decoder),
       backend_(std::move(backend)),
       stream_(backend_->engine(), memory_cap),
@@ -70,7 +73,8 @@ void DecodeSession::submit(FrameInFlight& frame, const DecoderSettings& settings
   }
   DecodeRequest request{headers_.read(frame.map_input(), settings.max_pixels)};
   FrameOutput output = planner_.plan(request.header, settings.picture);
-  limit_ = settings.max_frames_in_flight != 0 ? settings.max_frames_in_flight : automatic_limit(*backend_, *output.video);
+  limit_ = settings.max_frames_in_flight != 0 ? settings.max_frames_in_flight
+                                              : automatic_limit(*backend_, *output.video);
   wait_for_room(limit_);
   // Every frame stands alone, so a late one need not be decoded at all.
   if (flushing_ || gst_video_decoder_get_max_decode_time(decoder_, frame.frame.get()) < 0) return;

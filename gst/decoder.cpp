@@ -48,7 +48,9 @@ DecoderSettings settings_of(void* decoder) {
 // The base class holds its stream lock, once, around the calls that use this.
 class StreamUnlocked {
  public:
-  explicit StreamUnlocked(GstVideoDecoder* decoder) : decoder_(decoder) { GST_VIDEO_DECODER_STREAM_UNLOCK(decoder_); }
+  explicit StreamUnlocked(GstVideoDecoder* decoder) : decoder_(decoder) {
+    GST_VIDEO_DECODER_STREAM_UNLOCK(decoder_);
+  }
   StreamUnlocked(const StreamUnlocked&) = delete;
   StreamUnlocked& operator=(const StreamUnlocked&) = delete;
   ~StreamUnlocked() { GST_VIDEO_DECODER_STREAM_LOCK(decoder_); }
@@ -66,7 +68,8 @@ gboolean open(GstVideoDecoder* decoder) {
     state_of(decoder).backend = std::move(backend);
   });
   if (!status.ok()) {
-    GST_ELEMENT_ERROR(decoder, RESOURCE, NOT_FOUND, ("The CUDA backend cannot be used: %s.", status.message.c_str()), (nullptr));
+    GST_ELEMENT_ERROR(decoder, RESOURCE, NOT_FOUND,
+                      ("The CUDA backend cannot be used: %s.", status.message.c_str()), (nullptr));
   }
   return status.ok();
 }
@@ -81,10 +84,12 @@ gboolean start(GstVideoDecoder* decoder) {
   State& state = state_of(decoder);
   state.assembler.emplace(
       [decoder, &state](Mini<GstBuffer> frame) {
-        return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder), frame.release());
+        return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder),
+                                frame.release());
       },
       [&state] {
-        state.session->presenter().report("The input is not JPEG 2000: it has neither a codestream nor a JP2 signature");
+        state.session->presenter().report(
+            "The input is not JPEG 2000: it has neither a codestream nor a JP2 signature");
       });
   state.buffers_end_frames = false;
   const std::lock_guard lock(state.mutex);
@@ -201,7 +206,8 @@ gboolean source_query(GstVideoDecoder* decoder, GstQuery* query) {
 // The output's size follows from the codestream and the properties, so it says nothing of the input caps.
 GstCaps* sink_caps(GstVideoDecoder* decoder, GstCaps* filter) {
   Mini<GstCaps> caps(gst_pad_get_pad_template_caps(GST_VIDEO_DECODER_SINK_PAD(decoder)));
-  return filter != nullptr ? gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST) : caps.release();
+  return filter != nullptr ? gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST)
+                           : caps.release();
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) {
@@ -224,9 +230,11 @@ void finalize(GObject* object) {
   G_OBJECT_CLASS(j2kcudadec_parent_class)->finalize(object);
 }
 
-void add_pad_template(GstElementClass* klass, const char* name, GstPadDirection direction, const Mini<GstCaps>& caps) {
+void add_pad_template(GstElementClass* klass, const char* name, GstPadDirection direction,
+                      const Mini<GstCaps>& caps) {
   GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template(klass, gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(klass,
+                                     gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps.get()));
 }
 
 void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
@@ -238,7 +246,8 @@ void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
   gst_element_class_set_static_metadata(element_class, "JPEG 2000 CUDA decoder", "Codec/Decoder/Video/Image",
-                                        "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU", "The j2kcuda authors");
+                                        "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU",
+                                        "The j2kcuda authors");
   add_pad_template(element_class, "sink", GST_PAD_SINK, Mini<GstCaps>(gst_caps_from_string(kSinkCaps)));
   add_pad_template(element_class, "src", GST_PAD_SRC, raw_video_caps());
 

@@ -67,35 +67,47 @@ auto* number_of(Settings& settings, guint id) {
 void DecoderSettings::install_properties(GObjectClass* klass) {
   const DecoderSettings defaults;
   const auto install = [&](guint id, GParamSpec* spec) { g_object_class_install_property(klass, id, spec); };
-  const auto install_number = [&](guint id, const char* name, const char* nick, const char* blurb, guint most) {
+  const auto install_number = [&](guint id, const char* name, const char* nick, const char* blurb,
+                                  guint most) {
     install(id, g_param_spec_uint(name, nick, blurb, 0, most, 0, kWhilePlaying));
   };
   const GType backends = g_enum_register_static("GstJ2kCudaBackend", kBackends);
   const GType xyz_outputs = g_enum_register_static("GstJ2kCudaXyzOutput", kXyzOutputs);
 
-  install(kStatsProperty, g_param_spec_boxed("stats", "Statistics", "Counters since the element last started", GST_TYPE_STRUCTURE,
-                                             static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
+  install(
+      kStatsProperty,
+      g_param_spec_boxed("stats", "Statistics", "Counters since the element last started", GST_TYPE_STRUCTURE,
+                         static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
   install(kBackend, g_param_spec_enum("backend", "Backend", "Where to decode", backends, 0, kInNull));
-  install(kDeviceId, g_param_spec_int("cuda-device-id", "CUDA device",
-                                      "The GPU to use (-1: that of the pipeline's CUDA context, or else the first)", -1,
-                                      G_MAXINT, defaults.device_id, kInNull));
+  install(kDeviceId,
+          g_param_spec_int("cuda-device-id", "CUDA device",
+                           "The GPU to use (-1: that of the pipeline's CUDA context, or else the first)", -1,
+                           G_MAXINT, defaults.device_id, kInNull));
   install_number(kMaxFramesInFlight, "max-frames-in-flight", "Frames in flight",
-                 "The most frames being decoded or waiting to leave (0: chosen from their size)", kMostFramesInFlight);
-  install(kMaxDeviceMemory,
-          g_param_spec_uint64("max-device-memory", "Working memory",
-                              "Cap on working memory in bytes, output buffers not included; nothing is reserved",
-                              kLeastDeviceMemory, G_MAXUINT64, defaults.max_device_memory, kInReady));
-  install(kMaxPixels, g_param_spec_uint64("max-pixels", "Largest picture", "Pictures with more pixels are refused", 1,
-                                          limits::kMaxPixels, defaults.max_pixels, kWhilePlaying));
-  install(kXyzOutput, g_param_spec_enum("xyz-output", "X'Y'Z' output", "What becomes of cinema X'Y'Z'", xyz_outputs, 0, kWhilePlaying));
-  install(kApplyIcc, g_param_spec_boolean("apply-icc", "Apply ICC profiles", "Convert pictures that have an ICC profile to sRGB",
+                 "The most frames being decoded or waiting to leave (0: chosen from their size)",
+                 kMostFramesInFlight);
+  install(
+      kMaxDeviceMemory,
+      g_param_spec_uint64("max-device-memory", "Working memory",
+                          "Cap on working memory in bytes, output buffers not included; nothing is reserved",
+                          kLeastDeviceMemory, G_MAXUINT64, defaults.max_device_memory, kInReady));
+  install(kMaxPixels,
+          g_param_spec_uint64("max-pixels", "Largest picture", "Pictures with more pixels are refused", 1,
+                              limits::kMaxPixels, defaults.max_pixels, kWhilePlaying));
+  install(kXyzOutput, g_param_spec_enum("xyz-output", "X'Y'Z' output", "What becomes of cinema X'Y'Z'",
+                                        xyz_outputs, 0, kWhilePlaying));
+  install(kApplyIcc, g_param_spec_boolean("apply-icc", "Apply ICC profiles",
+                                          "Convert pictures that have an ICC profile to sRGB",
                                           defaults.picture.apply_icc, kWhilePlaying));
-  install_number(kReduce, "reduce", "Reduce", "Resolution levels to discard; each halves the width and height", kMaxLevels);
+  install_number(kReduce, "reduce", "Reduce",
+                 "Resolution levels to discard; each halves the width and height", kMaxLevels);
   install_number(kMaxLayers, "max-layers", "Layers", "Quality layers to decode (0: all)", G_MAXUINT16);
   install_number(kCropX, "crop-x", "Crop x", "Left edge of the window, in full-size pixels", G_MAXINT);
   install_number(kCropY, "crop-y", "Crop y", "Top edge of the window, in full-size pixels", G_MAXINT);
-  install_number(kCropWidth, "crop-width", "Crop width", "Width of the window, in full-size pixels (0: to the right edge)", G_MAXINT);
-  install_number(kCropHeight, "crop-height", "Crop height", "Height of the window, in full-size pixels (0: to the bottom edge)", G_MAXINT);
+  install_number(kCropWidth, "crop-width", "Crop width",
+                 "Width of the window, in full-size pixels (0: to the right edge)", G_MAXINT);
+  install_number(kCropHeight, "crop-height", "Crop height",
+                 "Height of the window, in full-size pixels (0: to the bottom edge)", G_MAXINT);
 }
 
 bool DecoderSettings::set(guint id, const GValue* value) {
@@ -123,7 +135,9 @@ bool DecoderSettings::get(guint id, GValue* value) const {
     case kMaxDeviceMemory: g_value_set_uint64(value, max_device_memory); return true;
     case kMaxPixels: g_value_set_uint64(value, max_pixels); return true;
     case kApplyIcc: g_value_set_boolean(value, picture.apply_icc); return true;
-    case kXyzOutput: g_value_set_enum(value, picture.xyz ? static_cast<int>(*picture.xyz) + 1 : 0); return true;
+    case kXyzOutput:
+      g_value_set_enum(value, picture.xyz ? static_cast<int>(*picture.xyz) + 1 : 0);
+      return true;
     default: break;
   }
   const uint32_t* number = number_of(*this, id);

@@ -57,9 +57,11 @@ bool FrameAssembler::seek_frame(bool at_end) {
 }
 
 Mini<GstBuffer> FrameAssembler::take_frame(size_t length) {
-  constexpr guint kKeptFlags = GST_BUFFER_FLAG_DISCONT | GST_BUFFER_FLAG_CORRUPTED | GST_BUFFER_FLAG_DECODE_ONLY;
+  constexpr guint kKeptFlags =
+      GST_BUFFER_FLAG_DISCONT | GST_BUFFER_FLAG_CORRUPTED | GST_BUFFER_FLAG_DECODE_ONLY;
   const bool has_mark = !marks_.empty() && marks_.front().position == position_;
-  const Mark mark = has_mark ? marks_.front() : Mark{0, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, 0};
+  const Mark mark =
+      has_mark ? marks_.front() : Mark{0, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, 0};
   Mini<GstBuffer> frame(gst_buffer_make_writable(gst_adapter_take_buffer(adapter_.get(), length)));
   advance(length);
   GST_BUFFER_PTS(frame.get()) = mark.pts;

@@ -6,7 +6,8 @@ namespace j2kcuda::gst {
 
 Bytes FrameInFlight::map_input() {
   GstMapInfo map;
-  if (!gst_buffer_map(frame->input_buffer, &map, GST_MAP_READ)) fail(StatusCode::kInvalid, "its buffer cannot be read");
+  if (!gst_buffer_map(frame->input_buffer, &map, GST_MAP_READ))
+    fail(StatusCode::kInvalid, "its buffer cannot be read");
   input_map_ = map;
   return {map.data, map.size};
 }
@@ -19,7 +20,8 @@ Surface FrameInFlight::map_output(std::shared_ptr<const VideoOutput> video_outpu
   const auto flags = static_cast<GstMapFlags>(GST_MAP_WRITE | (video->on_device ? int{kMapCuda} : 0));
   GstVideoFrame map;
   if (buffer == nullptr || !gst_video_frame_map(&map, &video->info, buffer, flags)) {
-    fail(StatusCode::kOutOfMemory, "out of ", video->on_device ? "device" : "host", " memory for its output buffer");
+    fail(StatusCode::kOutOfMemory, "out of ", video->on_device ? "device" : "host",
+         " memory for its output buffer");
   }
   output_map_ = map;
   Surface surface{{}, video->on_device};

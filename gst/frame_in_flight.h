@@ -13,7 +13,8 @@ namespace j2kcuda::gst {
 
 class FrameInFlight {
  public:
-  FrameInFlight(CodecFrame codec_frame, uint64_t frame_number) : frame(std::move(codec_frame)), number(frame_number) {}
+  FrameInFlight(CodecFrame codec_frame, uint64_t frame_number)
+      : frame(std::move(codec_frame)), number(frame_number) {}
   FrameInFlight(const FrameInFlight&) = delete;
   FrameInFlight& operator=(const FrameInFlight&) = delete;
   ~FrameInFlight() { unmap(); }

@@ -15,7 +15,8 @@ constexpr uint64_t kWarmUpFrames = 3;
 
 std::string frame_name(const FrameInFlight& frame) {
   if (!GST_CLOCK_TIME_IS_VALID(frame.frame->pts)) return concat("Frame ", frame.number);
-  return concat("Frame ", frame.number, " at ", take_string(g_strdup_printf("%" GST_TIME_FORMAT, GST_TIME_ARGS(frame.frame->pts))));
+  return concat("Frame ", frame.number, " at ",
+                take_string(g_strdup_printf("%" GST_TIME_FORMAT, GST_TIME_ARGS(frame.frame->pts))));
 }
 
 bool upstream_is_live(GstVideoDecoder* decoder) {
@@ -30,7 +31,8 @@ bool upstream_is_live(GstVideoDecoder* decoder) {
 }  // namespace
 
 Structure make_statistics(const char* backend, const FrameCounts& counts, const DecodeStatistics& engine) {
-  Structure structure(gst_structure_new("application/x-j2kcudadec-stats", "backend", G_TYPE_STRING, backend, nullptr));
+  Structure structure(
+      gst_structure_new("application/x-j2kcudadec-stats", "backend", G_TYPE_STRING, backend, nullptr));
   const std::pair<const char*, guint64> fields[] = {
       {"frames", counts.frames},
       {"errors", counts.errors},
@@ -42,7 +44,8 @@ Structure make_statistics(const char* backend, const FrameCounts& counts, const 
       {"working-memory", engine.working_memory},
       {"allocations", engine.allocations},
   };
-  for (const auto& [name, value] : fields) gst_structure_set(structure.get(), name, G_TYPE_UINT64, value, nullptr);
+  for (const auto& [name, value] : fields)
+    gst_structure_set(structure.get(), name, G_TYPE_UINT64, value, nullptr);
   return structure;
 }
 
@@ -51,13 +54,16 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& 
   const bool has_picture = frame.submitted && status.has_picture();
   GstFlowReturn flow = GST_FLOW_OK;
   if (status.code == StatusCode::kDeviceFailure) {
-    GST_ELEMENT_ERROR(decoder_, RESOURCE, FAILED, ("%s: %s", frame_name(frame).c_str(), status.message.c_str()), (nullptr));
+    GST_ELEMENT_ERROR(decoder_, RESOURCE, FAILED,
+                      ("%s: %s", frame_name(frame).c_str(), status.message.c_str()), (nullptr));
     flow = GST_FLOW_ERROR;
   } else if (!status.ok() && status.code != StatusCode::kCancelled) {
-    flow = report(concat(frame_name(frame), has_picture ? " is damaged: " : " cannot be decoded: ", status.message));
+    flow = report(
+        concat(frame_name(frame), has_picture ? " is damaged: " : " cannot be decoded: ", status.message));
   }
   if (has_picture && flow == GST_FLOW_OK && !set_caps(*frame.video)) {
-    flow = GST_PAD_IS_FLUSHING(GST_VIDEO_DECODER_SRC_PAD(decoder_)) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+    flow = GST_PAD_IS_FLUSHING(GST_VIDEO_DECODER_SRC_PAD(decoder_)) ? GST_FLOW_FLUSHING
+                                                                    : GST_FLOW_NOT_NEGOTIATED;
   }
   const bool goes_out = has_picture && flow == GST_FLOW_OK;
   std::unique_lock lock(mutex_);
@@ -80,8 +86,8 @@ bool FramePresenter::set_caps(const VideoOutput& video) {
   if (caps_.get() == video.caps.get()) return true;
   const GstVideoInfo& info = video.info;
   GST_VIDEO_DECODER_STREAM_LOCK(decoder_);
-  GstVideoCodecState* state =
-      gst_video_decoder_set_output_state(decoder_, GST_VIDEO_INFO_FORMAT(&info), info.width, info.height, nullptr);
+  GstVideoCodecState* state = gst_video_decoder_set_output_state(decoder_, GST_VIDEO_INFO_FORMAT(&info),
+                                                                 info.width, info.height, nullptr);
   state->info = info;
   state->caps = gst_caps_ref(video.caps.get());
   gst_video_codec_state_unref(state);
@@ -97,12 +103,16 @@ bool FramePresenter::set_caps(const VideoOutput& video) {
 // No frame waits for another, so the latency is one frame's decoding. It is declared as a frame
 // period of at most 40 ms, and raised if a live stream's frames prove to take longer.
 void FramePresenter::declare_latency(const GstVideoInfo& info, GstClockTime decode_time, size_t limit) {
-  const GstClockTime period = info.fps_n > 0 ? gst_util_uint64_scale_int(GST_SECOND, info.fps_d, info.fps_n) : 0;
-  const GstClockTime usual = std::min(period > 0 ? period : kLatencyWithoutFrameRate, kLatencyWithoutFrameRate);
-  if (decode_time > std::max(usual, slowest_)) slowest_ = std::min(decode_time + decode_time / 4, kLongestLatency);
+  const GstClockTime period =
+      info.fps_n > 0 ? gst_util_uint64_scale_int(GST_SECOND, info.fps_d, info.fps_n) : 0;
+  const GstClockTime usual =
+      std::min(period > 0 ? period : kLatencyWithoutFrameRate, kLatencyWithoutFrameRate);
+  if (decode_time > std::max(usual, slowest_))
+    slowest_ = std::min(decode_time + decode_time / 4, kLongestLatency);
   const GstClockTime least = std::max(usual, slowest_);
   const std::pair latency{least, least + (limit - 1) * period};
-  if (std::exchange(latency_, latency) != latency) gst_video_decoder_set_latency(decoder_, latency.first, latency.second);
+  if (std::exchange(latency_, latency) != latency)
+    gst_video_decoder_set_latency(decoder_, latency.first, latency.second);
 }
 
 GstFlowReturn FramePresenter::report(const std::string& text) {
@@ -113,7 +123,8 @@ GstFlowReturn FramePresenter::report(const std::string& text) {
   const bool fatal = most >= 0 && ++errors_in_a_row_ > most;
   lock.unlock();
   if (fatal) {
-    GST_ELEMENT_ERROR(decoder_, STREAM, DECODE, ("%s", text.c_str()), ("More than max-errors frames in a row were bad."));
+    GST_ELEMENT_ERROR(decoder_, STREAM, DECODE, ("%s", text.c_str()),
+                      ("More than max-errors frames in a row were bad."));
     return GST_FLOW_ERROR;
   }
   GST_ELEMENT_WARNING(decoder_, STREAM, DECODE, ("%s", text.c_str()), (nullptr));

@@ -66,7 +66,8 @@ void host_allocator_init(J2kCudaHostAllocator* self) { self->source = new Source
 }  // namespace
 
 Object<GstAllocator> make_host_allocator(std::shared_ptr<Device> device, std::shared_ptr<void> context) {
-  auto* self = static_cast<J2kCudaHostAllocator*>(gst_object_ref_sink(g_object_new(host_allocator_get_type(), nullptr)));
+  auto* self = static_cast<J2kCudaHostAllocator*>(
+      gst_object_ref_sink(g_object_new(host_allocator_get_type(), nullptr)));
   *self->source = {std::move(context), std::move(device)};
   return Object<GstAllocator>(&self->parent);
 }

@@ -64,7 +64,8 @@ bool accepts_string(const GstStructure* theirs, const char* field, const char* v
 Signal natural_signal(const ColourMapping& mapping, const PixelFormat& format, int64_t lines) {
   Signal signal = mapping.signal;
   if ((format.model == ColourModel::kYcbcr) == (mapping.model == ColourModel::kYcbcr)) return signal;
-  if (format.model != ColourModel::kYcbcr) return {signal.primaries, signal.transfer, Signal::kMatrixRgb, true};
+  if (format.model != ColourModel::kYcbcr)
+    return {signal.primaries, signal.transfer, Signal::kMatrixRgb, true};
   signal.matrix = lines > kStandardDefinitionLines ? Signal::kMatrixBt709 : Signal::kMatrixBt601;
   // Encoders expect limited range. Sixteen bits are asked for to keep precision.
   signal.full_range = format.colours.front().depth == 16;
@@ -88,11 +89,12 @@ Structure fixed_fields(const OutputWish& wish) {
     gst_structure_get_int(input, "height", &input_height);
   }
   gst_util_fraction_multiply(numerator, denominator, wish.grid.dx, wish.grid.dy, &numerator, &denominator);
-  Structure fields(gst_structure_new("video/x-raw", "width", G_TYPE_INT, static_cast<int>(wish.grid.pixels.width()),
-                                     "height", G_TYPE_INT, static_cast<int>(wish.grid.pixels.height()), "interlace-mode",
-                                     G_TYPE_STRING, "progressive", "pixel-aspect-ratio", GST_TYPE_FRACTION, numerator,
-                                     denominator, nullptr));
-  if (input != nullptr && gst_structure_get_fraction(input, "framerate", &numerator, &denominator) && numerator > 0) {
+  Structure fields(gst_structure_new(
+      "video/x-raw", "width", G_TYPE_INT, static_cast<int>(wish.grid.pixels.width()), "height", G_TYPE_INT,
+      static_cast<int>(wish.grid.pixels.height()), "interlace-mode", G_TYPE_STRING, "progressive",
+      "pixel-aspect-ratio", GST_TYPE_FRACTION, numerator, denominator, nullptr));
+  if (input != nullptr && gst_structure_get_fraction(input, "framerate", &numerator, &denominator) &&
+      numerator > 0) {
     copy_field(input, "framerate", fields.get());
   }
   if (input_height == wish.grid.pixels.height() && string_field(input, "interlace-mode") == "interleaved") {
@@ -108,23 +110,32 @@ class Chooser {
 
   void consider(const GstStructure* offer, bool on_device) {
     if (!gst_structure_can_intersect(offer, fixed_.get())) return;
-    const bool named = gst_structure_has_field(offer, kComponentsField) || gst_structure_has_field(offer, kDepthField);
-    const bool names_xyz = gst_structure_has_field(offer, kComponentsField) && accepts_string(offer, kComponentsField, "xyz");
-    const ColourMapping& mapping = mapping_for(wish_.xyz.value_or(names_xyz ? XyzOutput::kRaw : XyzOutput::kSrgb));
+    const bool named =
+        gst_structure_has_field(offer, kComponentsField) || gst_structure_has_field(offer, kDepthField);
+    const bool names_xyz =
+        gst_structure_has_field(offer, kComponentsField) && accepts_string(offer, kComponentsField, "xyz");
+    const ColourMapping& mapping =
+        mapping_for(wish_.xyz.value_or(names_xyz ? XyzOutput::kRaw : XyzOutput::kSrgb));
     const Content content = content_of(wish_, mapping);
     if (named && !accepts(offer, gst_structure_new("video/x-raw", kComponentsField, G_TYPE_STRING,
-                                                   components_name(content.model), kDepthField, G_TYPE_INT, content.depth, nullptr))) {
+                                                   components_name(content.model), kDepthField, G_TYPE_INT,
+                                                   content.depth, nullptr))) {
       return;
     }
     for (const GstVideoFormat video_format : video_formats()) {
-      if (on_device && !cuda_memory_holds(video_format)) continue;
+      if (on_device &&
+          !(cuda_memory_holds(video_format) && cuda_memory_copies(video_format, wish_.grid.pixels.height())))
+        continue;
       const bool carries = named && video_format == kCarrierFormat;
-      PixelFormat format = carries ? describe_carrier(content.model, content.depth) : describe_format(video_format);
-      // The carrier comes just after a plain format that fits exactly, and X'Y'Z' for those who name it before all.
+      PixelFormat format =
+          carries ? describe_carrier(content.model, content.depth) : describe_format(video_format);
+      // The carrier comes just after a plain format that fits exactly, and X'Y'Z' for those who name it
+      // before all.
       int cost = format_cost(content, format) + (carries ? 1 : named ? 100 : 0);
       if (wish_.colour.model == ColourModel::kXyz && !wish_.xyz && !names_xyz) cost += kConvertedCinemaCost;
       if (!on_device) cost += kSystemMemoryCost;
-      if (cost >= best_.cost || !accepts_string(offer, "format", gst_video_format_to_string(video_format))) continue;
+      if (cost >= best_.cost || !accepts_string(offer, "format", gst_video_format_to_string(video_format)))
+        continue;
       best_ = {cost, offer, on_device, named, video_format, std::move(format), &mapping, content};
     }
   }
@@ -132,10 +143,11 @@ class Chooser {
   std::optional<OutputChoice> result() {
     if (best_.offer == nullptr) return std::nullopt;
     Structure ours(gst_structure_copy(fixed_.get()));
-    gst_structure_set(ours.get(), "format", G_TYPE_STRING, gst_video_format_to_string(best_.video_format), nullptr);
+    gst_structure_set(ours.get(), "format", G_TYPE_STRING, gst_video_format_to_string(best_.video_format),
+                      nullptr);
     if (best_.named) {
-      gst_structure_set(ours.get(), kComponentsField, G_TYPE_STRING, components_name(best_.content.model), kDepthField,
-                        G_TYPE_INT, best_.content.depth, nullptr);
+      gst_structure_set(ours.get(), kComponentsField, G_TYPE_STRING, components_name(best_.content.model),
+                        kDepthField, G_TYPE_INT, best_.content.depth, nullptr);
     }
     best_.format.signal = natural_signal(*best_.mapping, best_.format, wish_.grid.pixels.height());
     const std::string colorimetry = colorimetry_name(best_.format.signal);
@@ -143,12 +155,14 @@ class Chooser {
     prefer(ours.get(), "chroma-site", chroma_site());
 
     GstStructure* agreed = gst_structure_intersect(ours.get(), best_.offer);
-    if (!gst_structure_has_field(agreed, "framerate")) gst_structure_set(agreed, "framerate", GST_TYPE_FRACTION, 0, 1, nullptr);
+    if (!gst_structure_has_field(agreed, "framerate"))
+      gst_structure_set(agreed, "framerate", GST_TYPE_FRACTION, 0, 1, nullptr);
     gst_structure_fixate_field_nearest_fraction(agreed, "framerate", 0, 1);
     gst_structure_fixate(agreed);
     obey_colorimetry(string_field(agreed, "colorimetry"));
     Mini<GstCaps> caps(gst_caps_new_empty());
-    gst_caps_append_structure_full(caps.get(), agreed, best_.on_device ? gst_caps_features_from_string(kCudaMemoryFeature) : nullptr);
+    gst_caps_append_structure_full(
+        caps.get(), agreed, best_.on_device ? gst_caps_features_from_string(kCudaMemoryFeature) : nullptr);
     return OutputChoice{std::move(caps), best_.on_device, std::move(best_.format), *best_.mapping};
   }
 
@@ -210,9 +224,11 @@ std::optional<OutputChoice> choose_output(const OutputWish& wish, const GstCaps*
   for (guint i = 0; i < gst_caps_get_size(downstream); ++i) {
     const GstStructure* offer = gst_caps_get_structure(downstream, i);
     const GstCapsFeatures* features = gst_caps_get_features(downstream, i);
-    if (gst_caps_features_is_any(features) || gst_caps_features_is_equal(features, GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY)) {
+    if (gst_caps_features_is_any(features) ||
+        gst_caps_features_is_equal(features, GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY)) {
       chooser.consider(offer, false);
-    } else if (wish.has_gpu && gst_caps_features_get_size(features) == 1 && gst_caps_features_contains(features, kCudaMemoryFeature)) {
+    } else if (wish.has_gpu && gst_caps_features_get_size(features) == 1 &&
+               gst_caps_features_contains(features, kCudaMemoryFeature)) {
       chooser.consider(offer, true);
     }
   }

@@ -30,8 +30,10 @@ void OutputPlanner::forget_choices() {
 
 FrameOutput OutputPlanner::plan(const Header& header, PictureSettings settings) {
   const Canvas& canvas = header.layout->size.canvas;
-  if (const auto levels = static_cast<uint32_t>(header.layout->fewest_levels); settings.selection.reduce > levels) {
-    warn_once(concat("reduce is ", settings.selection.reduce, ", but the picture has only ", levels, " levels to discard"));
+  if (const auto levels = static_cast<uint32_t>(header.layout->fewest_levels);
+      settings.selection.reduce > levels) {
+    warn_once(concat("reduce is ", settings.selection.reduce, ", but the picture has only ", levels,
+                     " levels to discard"));
     settings.selection.reduce = levels;
   }
   Colour colour = describe_colour(header, hint_);
@@ -41,18 +43,26 @@ FrameOutput OutputPlanner::plan(const Header& header, PictureSettings settings) 
   });
   if (found == choices_.end()) {
     FrameOutput output = choose(canvas, colour, settings);
-    if (choices_.size() == kMostChoices) choices_.erase(std::ranges::min_element(choices_, {}, &Choice::last_use));
+    if (choices_.size() == kMostChoices)
+      choices_.erase(std::ranges::min_element(choices_, {}, &Choice::last_use));
     found = choices_.insert(choices_.end(), {canvas, std::move(colour), settings, std::move(output)});
   }
   found->last_use = frames_;
   FrameOutput output = found->output;
-  std::erase_if(choices_, [&](const Choice& choice) { return frames_ - choice.last_use > kChoiceLifetimeFrames; });
+  std::erase_if(choices_,
+                [&](const Choice& choice) { return frames_ - choice.last_use > kChoiceLifetimeFrames; });
   return output;
 }
 
-FrameOutput OutputPlanner::choose(const Canvas& canvas, const Colour& colour, const PictureSettings& settings) {
-  const OutputWish wish{canvas,           colour, select_pixels(canvas, colour, settings.selection), settings.xyz, settings.apply_icc,
-                        backend_.is_cuda(), input_caps_.get()};
+FrameOutput OutputPlanner::choose(const Canvas& canvas, const Colour& colour,
+                                  const PictureSettings& settings) {
+  const OutputWish wish{canvas,
+                        colour,
+                        select_pixels(canvas, colour, settings.selection),
+                        settings.xyz,
+                        settings.apply_icc,
+                        backend_.is_cuda(),
+                        input_caps_.get()};
   const Mini<GstCaps> downstream(gst_pad_peer_query_caps(source_pad_, nullptr));
   std::optional<OutputChoice> choice = choose_output(wish, downstream.get());
   if (!choice) {
@@ -60,11 +70,13 @@ FrameOutput OutputPlanner::choose(const Canvas& canvas, const Colour& colour, co
     const bool needs_gpu = !backend_.is_cuda() && wanted.find(kCudaMemoryFeature) != std::string::npos;
     throw NotNegotiated(concat("Downstream accepts no format in which this ", wish.grid.pixels.width(), "x",
                                wish.grid.pixels.height(), " picture can be written",
-                               needs_gpu ? " (the CPU backend cannot write CUDAMemory)" : "", ". It asks for: ", wanted));
+                               needs_gpu ? " (the CPU backend cannot write CUDAMemory)" : "",
+                               ". It asks for: ", wanted));
   }
   if (!choice->mapping.caveat.empty()) warn_once(choice->mapping.caveat);
   return {video_output(std::move(choice->caps), choice->on_device),
-          std::make_shared<Rendering>(render_pixels(canvas, colour, choice->mapping, settings.selection, choice->format))};
+          std::make_shared<Rendering>(
+              render_pixels(canvas, colour, choice->mapping, settings.selection, choice->format))};
 }
 
 std::shared_ptr<const VideoOutput> OutputPlanner::video_output(Mini<GstCaps> caps, bool on_device) const {

@@ -23,5 +23,5 @@ gboolean plugin_init(GstPlugin* plugin) {
 }  // namespace
 
 #define PACKAGE "j2kcuda"
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, j2kcuda, "JPEG 2000 and HTJ2K on NVIDIA GPUs", plugin_init,
-                  J2KCUDA_VERSION, "MIT/X11", "j2kcuda", "Unknown package origin")
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, j2kcuda, "JPEG 2000 and HTJ2K on NVIDIA GPUs",
+                  plugin_init, J2KCUDA_VERSION, "MIT/X11", "j2kcuda", "Unknown package origin")

@@ -7,11 +7,11 @@ namespace {
 
 // By name, since not every version of GStreamer has all of them.
 constexpr const char* kFormatNames[] = {
-    "GRAY8",      "GRAY16_LE",  "RGB",       "BGR",       "GBR",       "RGBP",      "RGBx",      "BGRx",
-    "RGBA",       "BGRA",       "GBRA",      "GBR_10LE",  "GBR_12LE",  "GBR_16LE",  "GBRA_10LE", "GBRA_12LE",
-    "RGB10A2_LE", "RGBA64_LE",  "I420",      "NV12",      "Y42B",      "Y444",      "A420",      "AYUV",
-    "I420_10LE",  "P010_10LE",  "I422_10LE", "Y444_10LE", "A420_10LE", "A422_10LE", "A444_10LE", "I420_12LE",
-    "I422_12LE",  "Y444_12LE",  "P016_LE",   "Y444_16LE", "AYUV64",
+    "GRAY8",      "GRAY16_LE", "RGB",       "BGR",       "GBR",       "RGBP",      "RGBx",      "BGRx",
+    "RGBA",       "BGRA",      "GBRA",      "GBR_10LE",  "GBR_12LE",  "GBR_16LE",  "GBRA_10LE", "GBRA_12LE",
+    "RGB10A2_LE", "RGBA64_LE", "I420",      "NV12",      "Y42B",      "Y444",      "A420",      "AYUV",
+    "I420_10LE",  "P010_10LE", "I422_10LE", "Y444_10LE", "A420_10LE", "A422_10LE", "A444_10LE", "I420_12LE",
+    "I422_12LE",  "Y444_12LE", "P016_LE",   "Y444_16LE", "AYUV64",
 };
 
 void append_caps(GstCaps* caps, bool on_device) {
@@ -22,8 +22,9 @@ void append_caps(GstCaps* caps, bool on_device) {
   }
   if (list.empty()) return;
   const std::string feature = on_device ? std::string("(") + kCudaMemoryFeature + ")" : "";
-  const std::string text = "video/x-raw" + feature + ", format={" + list + "}, width=" GST_VIDEO_SIZE_RANGE
-                           ", height=" GST_VIDEO_SIZE_RANGE ", framerate=" GST_VIDEO_FPS_RANGE;
+  const std::string text = "video/x-raw" + feature + ", format={" + list +
+                           "}, width=" GST_VIDEO_SIZE_RANGE ", height=" GST_VIDEO_SIZE_RANGE
+                           ", framerate=" GST_VIDEO_FPS_RANGE;
   gst_caps_append(caps, gst_caps_from_string(text.c_str()));
 }
 
@@ -49,11 +50,19 @@ Mini<GstCaps> raw_video_caps() {
 PixelFormat describe_format(GstVideoFormat format) {
   const GstVideoFormatInfo& info = *gst_video_format_get_info(format);
   if (format == GST_VIDEO_FORMAT_RGB10A2_LE) {
-    return {ColourModel::kRgb, {}, 4, {{0, 0, 4, 10, 0}, {0, 0, 4, 10, 10}, {0, 0, 4, 10, 20}}, SamplePlace{0, 0, 4, 2, 30}};
+    return {ColourModel::kRgb,
+            {},
+            4,
+            {{0, 0, 4, 10, 0}, {0, 0, 4, 10, 10}, {0, 0, 4, 10, 20}},
+            SamplePlace{0, 0, 4, 2, 30}};
   }
   const auto place = [&](int c) {
-    return SamplePlace{static_cast<int>(info.plane[c]), static_cast<int>(info.poffset[c]), info.pixel_stride[c],
-                       static_cast<int>(info.depth[c]),  static_cast<int>(info.shift[c]),   1 << info.w_sub[c],
+    return SamplePlace{static_cast<int>(info.plane[c]),
+                       static_cast<int>(info.poffset[c]),
+                       info.pixel_stride[c],
+                       static_cast<int>(info.depth[c]),
+                       static_cast<int>(info.shift[c]),
+                       1 << info.w_sub[c],
                        1 << info.h_sub[c]};
   };
   PixelFormat described;
@@ -61,7 +70,8 @@ PixelFormat describe_format(GstVideoFormat format) {
                     : GST_VIDEO_FORMAT_INFO_IS_RGB(&info) ? ColourModel::kRgb
                                                           : ColourModel::kYcbcr;
   described.bytes = info.depth[0] > 8 ? 2 : 1;
-  for (int c = 0; c < (described.model == ColourModel::kGrey ? 1 : 3); ++c) described.colours.push_back(place(c));
+  for (int c = 0; c < (described.model == ColourModel::kGrey ? 1 : 3); ++c)
+    described.colours.push_back(place(c));
   // GStreamer 1.22 says that Cr follows Cb by one byte even where a sample has two.
   if (info.n_planes == 2) described.colours[2].offset = described.bytes;
   if (GST_VIDEO_FORMAT_INFO_HAS_ALPHA(&info)) described.alpha = place(3);
@@ -92,10 +102,10 @@ const char* components_name(ColourModel model) {
 }
 
 std::string colorimetry_name(const Signal& signal) {
-  const GstVideoColorimetry colorimetry{signal.full_range ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235,
-                                        gst_video_color_matrix_from_iso(signal.matrix),
-                                        gst_video_transfer_function_from_iso(signal.transfer),
-                                        gst_video_color_primaries_from_iso(signal.primaries)};
+  const GstVideoColorimetry colorimetry{
+      signal.full_range ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235,
+      gst_video_color_matrix_from_iso(signal.matrix), gst_video_transfer_function_from_iso(signal.transfer),
+      gst_video_color_primaries_from_iso(signal.primaries)};
   return take_string(gst_video_colorimetry_to_string(&colorimetry));
 }
 

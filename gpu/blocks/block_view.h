@@ -59,7 +59,8 @@ J2K_PORTABLE int last_plane(const BlockTask& task, int passes) { return task.fir
 // OpenJPEG's rate control now and then cuts a block a few bits short, which spoils only the symbol
 // after its last pass. Damage, by contrast, seldom leaves the decoder just at the end of the data.
 J2K_PORTABLE bool symbol_may_be_cut(const BlockTask& task, int pass, int padding_in_use) {
-  return pass + 1 == task.passes && last_plane(task, task.passes) > 0 && padding_in_use > 0 && padding_in_use <= 16;
+  return pass + 1 == task.passes && last_plane(task, task.passes) > 0 && padding_in_use > 0 &&
+         padding_in_use <= 16;
 }
 
 }  // namespace j2kcuda

@@ -24,7 +24,8 @@ class BlockScheduler {
             std::span<const BandTarget> bands, std::vector<BlockTask>& sorted);
 
   // Lays the groups' scratch memory out from offset 0, and returns its size.
-  static uint64_t group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands, BlockGroups& groups);
+  static uint64_t group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands,
+                        BlockGroups& groups);
 
  private:
   std::vector<uint64_t> keys_;

@@ -27,7 +27,8 @@ J2K_DEVICE Unit locate_unit(const BlockTask& task, int index, int column, int st
 
 // All lanes of the warp call this together and meet after every unit, so that they run the same
 // code and touch neighbouring memory. A lane with nothing to do passes `active` false.
-J2K_DEVICE void run_pass(ClassicPasses& passes, const BlockTask& task, int pass, bool active, int group_units) {
+J2K_DEVICE void run_pass(ClassicPasses& passes, const BlockTask& task, int pass, bool active,
+                         int group_units) {
   const int units = active ? classic_units(task) : 0;
   const int plane_array = kFirstPlaneArray + decoded_planes(pass + 1) - 1;
   const PassKind kind = pass_kind(pass);
@@ -43,7 +44,8 @@ J2K_DEVICE void run_pass(ClassicPasses& passes, const BlockTask& task, int pass,
         raw ? passes.propagate_significance<true>(unit, plane_array)
             : passes.propagate_significance<false>(unit, plane_array);
       } else {
-        raw ? passes.refine_magnitudes<true>(unit, plane_array) : passes.refine_magnitudes<false>(unit, plane_array);
+        raw ? passes.refine_magnitudes<true>(unit, plane_array)
+            : passes.refine_magnitudes<false>(unit, plane_array);
       }
       column = unit.has_right ? column + 1 : 0;
       stripe += unit.has_right ? 0 : 1;
@@ -90,7 +92,8 @@ __global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMulti
     if (pass == 0 || (task.style & kResetContexts) != 0) passes.in.reset_contexts();
     run_pass(passes, task, pass, active, group.units);
     if (active && pass_kind(pass) == kCleanupPass && (task.style & kSegmentationSymbols) != 0 &&
-        passes.uniform_bits(4) != kSegmentationSymbol && !symbol_may_be_cut(task, pass, passes.in.padding_in_use())) {
+        passes.uniform_bits(4) != kSegmentationSymbol &&
+        !symbol_may_be_cut(task, pass, passes.in.padding_in_use())) {
       status = {BlockFault::kWrongSymbol, static_cast<uint8_t>(pass < 2 ? 0 : pass - 2)};
     }
   }
@@ -120,15 +123,16 @@ J2K_DEVICE void expand_block(const BlockView& block, const ClassicScratch& scrat
 #pragma unroll
       for (int r = 0; r < 4; ++r) {
         const int lacks = unrefined && magnitudes[r] > 1 ? 1 : 0;
-        const uint32_t coefficient =
-            reconstruct<Word>(block.band, magnitudes[r] >> lacks, plane + lacks, (negative.row[r] >> lane & 1) != 0);
+        const uint32_t coefficient = reconstruct<Word>(block.band, magnitudes[r] >> lacks, plane + lacks,
+                                                       (negative.row[r] >> lane & 1) != 0);
         if (top + r < block.task.height) block.store(left + lane, top + r, coefficient);
       }
     }
   }
 }
 
-__global__ void __launch_bounds__(kExpandWarps* kWarpSize) expand_bit_planes(const __grid_constant__ Batch batch) {
+__global__ void __launch_bounds__(kExpandWarps* kWarpSize)
+    expand_bit_planes(const __grid_constant__ Batch batch) {
   const Workspace frame = batch.frames[blockIdx.y];
   const Table<BlockGroup> groups = frame.tables().groups[kClassicPath];
   if (warp_in_row() / kWarpSize >= groups.count) return;

@@ -32,7 +32,8 @@ struct Unit {
 
 class ClassicPasses {
  public:
-  J2K_DEVICE ClassicPasses(const ClassicTables& tables, WarpState& warp, ClassicScratch scratch, int orientation)
+  J2K_DEVICE ClassicPasses(const ClassicTables& tables, WarpState& warp, ClassicScratch scratch,
+                           int orientation)
       : in(tables, &warp.contexts[0][lane_index()]),
         tables_(tables),
         significance_contexts_(tables.significance[orientation]),
@@ -117,7 +118,8 @@ class ClassicPasses {
     for (int r = 0; r < 4; ++r) open.row[r] = inside(unit, r) & ~middle(window[r + 1]) & ~open.row[r];
     if (open.any() == 0) return;
     // The columns that are coded in run-length mode.
-    uint32_t quiet = open.row[3] & ~spread(window[0] | window[1] | window[2] | window[3] | window[4] | window[5]);
+    uint32_t quiet =
+        open.row[3] & ~spread(window[0] | window[1] | window[2] | window[3] | window[4] | window[5]);
     enter(unit, window);
     Rows todo = open;
     do {
@@ -177,7 +179,8 @@ class ClassicPasses {
       todo.row[r] = row & ~bit;
       bit &= ~row;
     }
-    pick.row = static_cast<uint32_t>((uint64_t{pick.from_row[1]} + pick.from_row[2] + pick.from_row[3]) >> pick.column);
+    pick.row = static_cast<uint32_t>((uint64_t{pick.from_row[1]} + pick.from_row[2] + pick.from_row[3]) >>
+                                     pick.column);
     return pick;
   }
 
@@ -194,7 +197,8 @@ class ClassicPasses {
     if constexpr (kRaw) {
       is_negative = in.raw_bit();
     } else {
-      const uint32_t sign = tables_.signs[(near & kStraight) >> 1 | (neighbourhood(negative_, pick) & kStraight)];
+      const uint32_t sign =
+          tables_.signs[(near & kStraight) >> 1 | (neighbourhood(negative_, pick) & kStraight)];
       is_negative = in.decode(sign >> 1) ^ (sign & 1);
     }
     const uint64_t bit = uint64_t{2} << pick.column;

@@ -15,7 +15,8 @@ class SegmentDecoder {
   SegmentDecoder() { reset_contexts(); }
 
   void reset_contexts() {
-    for (int context = 0; context < kContextCount; ++context) contexts_[context] = {initial_state(context), 0};
+    for (int context = 0; context < kContextCount; ++context)
+      contexts_[context] = {initial_state(context), 0};
   }
 
   void start(std::span<const uint8_t> bytes, bool raw) {
@@ -121,7 +122,7 @@ class ClassicDecoder {
       }
       if (pass_kind(pass) == kCleanupPass && (style & kSegmentationSymbols) != 0 &&
           uniform_bits(4) != kSegmentationSymbol &&
- !symbol_may_be_cut(block_.task, pass, in_.padding_in_use())) {
+          !symbol_may_be_cut(block_.task, pass, in_.padding_in_use())) {
         return std::max(pass - 2, 0);
       }
       if ((style & kResetContexts) != 0) in_.reset_contexts();
@@ -156,7 +157,8 @@ class ClassicDecoder {
   // 0 exactly if no neighbour is significant.
   int context_of(int x, int y) {
     const auto count = [&](int dx, int dy) { return sign_of(x + dx, y + dy, y) != 0 ? 1 : 0; };
-    return significance_context(block_.band.orientation, count(-1, 0) + count(1, 0), count(0, -1) + count(0, 1),
+    return significance_context(block_.band.orientation, count(-1, 0) + count(1, 0),
+                                count(0, -1) + count(0, 1),
                                 count(-1, -1) + count(1, -1) + count(-1, 1) + count(1, 1));
   }
 
@@ -192,9 +194,9 @@ class ClassicDecoder {
       Sample& sample = at(x, y);
       if (sample.plane == plane_ || (sample.sign != 0) != (kind == kRefinementPass)) continue;
       if (kind == kRefinementPass) {
-        const int context = sample.magnitude > 1      ? kLaterRefinementContext
+        const int context = sample.magnitude > 1    ? kLaterRefinementContext
                             : context_of(x, y) != 0 ? kFirstRefinementContext
-                                                      : kLoneRefinementContext;
+                                                    : kLoneRefinementContext;
         sample.magnitude = sample.magnitude << 1 | bit(context);
         sample.plane = static_cast<int8_t>(plane_);
       } else if (const int context = context_of(x, y); context != 0 || kind == kCleanupPass) {

@@ -11,7 +11,8 @@ struct UnstuffingRoom {
 };
 
 // Returns the number of bits. At least three words of ones follow the one that they end in.
-J2K_DEVICE uint32_t unstuff_magnitudes(const uint8_t* bytes, uint32_t length, uint32_t* out, UnstuffingRoom& room) {
+J2K_DEVICE uint32_t unstuff_magnitudes(const uint8_t* bytes, uint32_t length, uint32_t* out,
+                                       UnstuffingRoom& room) {
   const auto lane = static_cast<uint32_t>(lane_index());
   const auto misalignment = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(bytes) & 3);
   const auto* aligned = reinterpret_cast<const uint32_t*>(bytes - misalignment);

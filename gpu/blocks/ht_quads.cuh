@@ -33,7 +33,8 @@ constexpr void fill_code_table(std::span<const QuadCode> codes, bool first_row, 
     const uint32_t context = first_row ? pattern >> 1 | (pattern & 1) : pattern >= 4 ? 2 : 0;
     const uint32_t lower = (pattern >> 1 & 1) | (pattern >> 2 & 2);
     for (int bits = code.codeword; bits < 128; bits += 1 << code.length) {
-      table[code.context * 128 + bits] = quad << 16 | lower << 8 | context << 4 | code.has_offset << 3 | code.length;
+      table[code.context * 128 + bits] =
+          quad << 16 | lower << 8 | context << 4 | code.has_offset << 3 | code.length;
     }
   }
 }
@@ -135,7 +136,8 @@ class QuadReader {
 #pragma unroll
     for (int q = 0; q < 2; ++q) {
       const uint32_t suffix_length = entry >> (8 + 4 * q) & 15;
-      codes[q] += (base + (entry >> (16 + 8 * q) & 0xFF) + (bits >> used & ~(~0U << suffix_length))) << (16 + Quad::kOffsetShift);
+      codes[q] += (base + (entry >> (16 + 8 * q) & 0xFF) + (bits >> used & ~(~0U << suffix_length)))
+                  << (16 + Quad::kOffsetShift);
       used += suffix_length;
     }
     vlc_.skip(used);

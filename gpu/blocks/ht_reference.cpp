@@ -182,7 +182,8 @@ class CleanupDecoder {
     uint32_t codeword = 0;
     for (int length = 1;; ++length) {
       codeword |= vlc_.bit() << (length - 1);
-      if (const QuadCode* code = (y == 0 ? first_row : later_rows)[context][codeword | 1U << length]) return *code;
+      if (const QuadCode* code = (y == 0 ? first_row : later_rows)[context][codeword | 1U << length])
+        return *code;
     }
   }
 
@@ -199,7 +200,8 @@ class CleanupDecoder {
     } else if (second) {
       offsets[1] = read_prefix();
     }
-    for (int& offset : offsets) offset += base + static_cast<int>(low_first(vlc_, offset == 5 ? 5 : offset == 3 ? 1 : 0));
+    for (int& offset : offsets)
+      offset += base + static_cast<int>(low_first(vlc_, offset == 5 ? 5 : offset == 3 ? 1 : 0));
     return offsets;
   }
 
@@ -231,7 +233,8 @@ class CleanupDecoder {
 BlockFault decode_cleanup(ByteSpan segment, int exponent_limit, Samples& samples) {
   if (segment.size() < 2) return BlockFault::kSuffixLength;
   const size_t length = size_t{segment.back()} << 4 | (segment[segment.size() - 2] & 15);
-  if (length < 2 || length > std::min<size_t>(segment.size(), kMaxSuffixBytes)) return BlockFault::kSuffixLength;
+  if (length < 2 || length > std::min<size_t>(segment.size(), kMaxSuffixBytes))
+    return BlockFault::kSuffixLength;
   std::vector<uint8_t> suffix(segment.end() - static_cast<ptrdiff_t>(length), segment.end());
   suffix[length - 1] = 0xFF;
   suffix[length - 2] |= 0x0F;
@@ -256,7 +259,8 @@ void propagate_significance(ByteSpan segment, bool causal, Samples& samples) {
     for (int x = 0; x < samples.width; ++x) {
       for (int y = top; y < std::min(top + 4, samples.height); ++y) {
         Sample& sample = samples.at(x, y);
-        if (sample.magnitude != 0 || !has_significant_neighbour(samples, x, y, causal) || in.bit() == 0) continue;
+        if (sample.magnitude != 0 || !has_significant_neighbour(samples, x, y, causal) || in.bit() == 0)
+          continue;
         sample = {1, false, true, 0};
         found.push_back(&sample);
       }
@@ -287,7 +291,8 @@ void refine_magnitudes(ByteSpan segment, Samples& samples) {
 BlockStatus decode_ht_block(const BlockView& block) {
   const BlockTask& task = block.task;
   Samples samples(task.width, task.height);
-  const BlockFault fault = decode_cleanup({block.data, block.segment_lengths[0]}, task.exponent_limit, samples);
+  const BlockFault fault =
+      decode_cleanup({block.data, block.segment_lengths[0]}, task.exponent_limit, samples);
   const bool good = fault == BlockFault::kNone;
   if (good && task.passes > 1) {
     const ByteSpan refinement(block.data + block.segment_lengths[0], block.segment_lengths[1]);
@@ -297,7 +302,10 @@ BlockStatus decode_ht_block(const BlockView& block) {
   for (int y = 0; y < task.height; ++y) {
     for (int x = 0; x < task.width; ++x) {
       const Sample& s = samples.at(x, y);
-      block.store(x, y, good ? reconstruct(block.band, s.magnitude, task.first_plane - (s.refined ? 1 : 0), s.negative) : 0);
+      block.store(
+          x, y,
+          good ? reconstruct(block.band, s.magnitude, task.first_plane - (s.refined ? 1 : 0), s.negative)
+               : 0);
     }
   }
   return {fault, good ? task.passes : uint8_t{0}};

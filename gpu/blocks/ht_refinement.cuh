@@ -16,7 +16,8 @@ class Refinement {
   J2K_DEVICE void decode(const uint8_t* segment, uint32_t length) const {
     for (int y = 0; y < task_.height; y += 4) {
       for (int x = 0; x < task_.width; x += 4) {
-        const uint32_t rows = significant_columns(x, y) | (y + 2 < task_.height ? significant_columns(x, y + 2) << 2 : 0);
+        const uint32_t rows =
+            significant_columns(x, y) | (y + 2 < task_.height ? significant_columns(x, y + 2) << 2 : 0);
         unit_at(x, y) = {static_cast<uint16_t>(rows & inside(x, y)), 0, 0, 0};
       }
     }
@@ -73,7 +74,8 @@ class Refinement {
     uint32_t columns = 0;
 #pragma unroll
     for (int c = 0; c < 4; ++c) {
-      columns |= ((above >> (4 * c + 3) & 1) | (own >> (4 * c) & 15) << 1 | (below >> (4 * c) & 1) << 5) << (6 * c);
+      columns |= ((above >> (4 * c + 3) & 1) | (own >> (4 * c) & 15) << 1 | (below >> (4 * c) & 1) << 5)
+                 << (6 * c);
     }
     return columns;
   }

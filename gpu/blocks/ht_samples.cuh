@@ -28,8 +28,14 @@ struct ExponentRows {
 // All lanes of a warp call its methods together. Those whose quads were not read have no rows.
 class SampleReader {
  public:
-  J2K_DEVICE SampleReader(const BlockView& block, const HtScratch& scratch, MagnitudeStream stream, int team_size, int rows)
-      : block_(block), scratch_(scratch), stream_(stream), team_size_(team_size), member_(lane_index() & (team_size - 1)), rows_(rows) {}
+  J2K_DEVICE SampleReader(const BlockView& block, const HtScratch& scratch, MagnitudeStream stream,
+                          int team_size, int rows)
+      : block_(block),
+        scratch_(scratch),
+        stream_(stream),
+        team_size_(team_size),
+        member_(lane_index() & (team_size - 1)),
+        rows_(rows) {}
 
   J2K_DEVICE void decode_plain() {
     const int x = 4 * member_;
@@ -46,7 +52,8 @@ class SampleReader {
       const uint32_t right = from_next_lane(above[0]);
       const QuadBytes quads[2] = {
           measure({pair}, 31 - leading_zeros((member_ > 0 ? left : 0) | above[0] | above[1] | above[2] | 2)),
-          measure({pair >> 16}, 31 - leading_zeros(above[1] | above[2] | above[3] | (member_ + 1 < team_size_ ? right : 0) | 2))};
+          measure({pair >> 16}, 31 - leading_zeros(above[1] | above[2] | above[3] |
+                                                   (member_ + 1 < team_size_ ? right : 0) | 2))};
       const uint32_t start = claim_bits(quads);
       uint32_t upper[2];
       uint32_t lower[2];
@@ -76,7 +83,8 @@ class SampleReader {
   template <class Word>
   J2K_DEVICE void decode_general(ExponentRows& exponents) {
     const int width = rows_ > 0 ? block_.task.width : 0;
-    for (int i = lane_index(); i < static_cast<int>(sizeof exponents); i += kWarpSize) exponents.rows[i % 2][i / 2] = 0;
+    for (int i = lane_index(); i < static_cast<int>(sizeof exponents); i += kWarpSize)
+      exponents.rows[i % 2][i / 2] = 0;
     const int origin = 1 + lane_index() / team_size_ * (4 * team_size_ + 2);
     for (int y = 0; any_lane(y < rows_); y += 2) {
       sync_warp();
@@ -84,7 +92,10 @@ class SampleReader {
         const bool is_inside = x < width && y < rows_;
         const uint32_t pair = is_inside ? scratch_.pair_at(x, y) : 0;
         const uint8_t* above = &exponents.rows[y / 2 % 2][origin + x];
-        const auto predict = [&](int i) { return max(max(max(above[i - 1] + 0, above[i] + 0), max(above[i + 1] + 0, above[i + 2] + 0)), 2) - 1; };
+        const auto predict = [&](int i) {
+          return max(max(max(above[i - 1] + 0, above[i] + 0), max(above[i + 1] + 0, above[i + 2] + 0)), 2) -
+                 1;
+        };
         const QuadBytes quads[2] = {measure({pair}, predict(0)), measure({pair >> 16}, predict(2))};
         const uint32_t start = claim_bits(quads);
         if (is_inside) decode_pair<Word>(x, y, quads, start, &exponents.rows[1 - y / 2 % 2][origin + x]);
@@ -118,7 +129,8 @@ class SampleReader {
     largest_bound_ = max(largest_bound_, bound);
     const uint32_t known = nibble_to_bytes(quad.known());
     const uint32_t marked = nibble_to_bytes(quad.marked());
-    return {known | marked, known & marked, (known | marked) * min(bound, uint32_t{block_.task.exponent_limit}) - known};
+    return {known | marked, known & marked,
+            (known | marked) * min(bound, uint32_t{block_.task.exponent_limit}) - known};
   }
 
   // Returns where the lane's bits start, and moves past those of the whole team.
@@ -150,7 +162,8 @@ class SampleReader {
   }
 
   template <class Word>
-  J2K_DEVICE void decode_pair(int x, int y, const QuadBytes (&quads)[2], uint32_t position, uint8_t* exponents) const {
+  J2K_DEVICE void decode_pair(int x, int y, const QuadBytes (&quads)[2], uint32_t position,
+                              uint8_t* exponents) const {
     const RefinementUnit unit = block_.task.passes > 1 ? scratch_.refinement_at(x, y) : RefinementUnit{};
     uint32_t rows[2][4];
 #pragma unroll
@@ -162,11 +175,13 @@ class SampleReader {
       for (int row = 0; row < 2; ++row) {
         const int sample = column % 2 * 2 + row;
         const uint32_t length = quad.length(sample);
-        const auto value = static_cast<uint32_t>((bits & ~(~uint64_t{0} << length)) | uint64_t{quad.top_bit(sample)} << length);
+        const auto value = static_cast<uint32_t>((bits & ~(~uint64_t{0} << length)) |
+                                                 uint64_t{quad.top_bit(sample)} << length);
         bits >>= length;
         position += length;
         if (row == 1) exponents[column] = static_cast<uint8_t>(32 - leading_zeros(value));
-        rows[row][column] = merge<Word>((quad.significant >> (8 * sample) & 1) != 0, value, unit, 4 * column + y % 4 + row);
+        rows[row][column] =
+            merge<Word>((quad.significant >> (8 * sample) & 1) != 0, value, unit, 4 * column + y % 4 + row);
       }
     }
     store_four(x, y, rows[0]);
@@ -179,7 +194,8 @@ class SampleReader {
     Word magnitude = significant ? Word{value >> 1} + 1 : 0;
     if (refined) magnitude = magnitude << 1 | ((unit.found | unit.bits) >> place & 1);
     const uint32_t negative = significant ? value : uint32_t{unit.negative} >> place;
-    return reconstruct<Word>(block_.band, magnitude, block_.task.first_plane - (refined ? 1 : 0), (negative & 1) != 0);
+    return reconstruct<Word>(block_.band, magnitude, block_.task.first_plane - (refined ? 1 : 0),
+                             (negative & 1) != 0);
   }
 
   J2K_DEVICE void store_four(int x, int y, const uint32_t (&values)[4]) const {

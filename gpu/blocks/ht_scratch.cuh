@@ -32,14 +32,19 @@ struct alignas(8) RefinementUnit {
 class HtScratch {
  public:
   J2K_DEVICE HtScratch(Workspace frame, const BlockGroup& group, uint32_t slot, const BlockTask& task)
-      : first_(frame.at<uint4>(group.scratch) + slot), columns_(ht_unit_columns(task)), quad_units_(ht_quad_units(task)) {}
+      : first_(frame.at<uint4>(group.scratch) + slot),
+        columns_(ht_unit_columns(task)),
+        quad_units_(ht_quad_units(task)) {}
 
   // The eight quads from sample (x, y), where x is a multiple of 16.
   J2K_DEVICE uint4& quads_at(int x, int y) const { return first_[(y / 2 * columns_ + x / 16) * kWarpSize]; }
-  J2K_DEVICE uint32_t pair_at(int x, int y) const { return reinterpret_cast<const uint32_t*>(&quads_at(x, y))[x / 4 % 4]; }
+  J2K_DEVICE uint32_t pair_at(int x, int y) const {
+    return reinterpret_cast<const uint32_t*>(&quads_at(x, y))[x / 4 % 4];
+  }
 
   J2K_DEVICE RefinementUnit& refinement_at(int x, int y) const {
-    return reinterpret_cast<RefinementUnit*>(&first_[(quad_units_ + y / 4 * 2 * columns_ + x / 8) * kWarpSize])[x / 4 % 2];
+    return reinterpret_cast<RefinementUnit*>(
+        &first_[(quad_units_ + y / 4 * 2 * columns_ + x / 8) * kWarpSize])[x / 4 % 2];
   }
 
  private:

@@ -46,7 +46,9 @@ class BitBuffer {
     bits_ |= uint64_t{bits} << count_;
     count_ += count;
   }
-  J2K_DEVICE void append_without(uint32_t word, uint32_t stuffing) { append(drop_bits(word, stuffing), 32 - count_ones(stuffing)); }
+  J2K_DEVICE void append_without(uint32_t word, uint32_t stuffing) {
+    append(drop_bits(word, stuffing), 32 - count_ones(stuffing));
+  }
 
   uint64_t bits_ = 0;
   int count_ = 0;
@@ -102,7 +104,9 @@ class BackwardBits : public BitBuffer {
 // decoded ahead, and taking one needs no branch.
 class MelSymbols : public BitBuffer {
  public:
-  J2K_DEVICE MelSymbols(const uint8_t* suffix, uint32_t length) : last_(suffix[length - 2] | 0x0FU) { words_.start(suffix, length - 2); }
+  J2K_DEVICE MelSymbols(const uint8_t* suffix, uint32_t length) : last_(suffix[length - 2] | 0x0FU) {
+    words_.start(suffix, length - 2);
+  }
 
   // Makes the three ready that a pair of quads can take.
   J2K_DEVICE void fill() {

@@ -37,7 +37,8 @@ void launch_block_decoders(const Batch& batch, std::span<const FrameTables* cons
   uint32_t widest_ht_block = 0;
   uint32_t fills = 0;
   for (const FrameTables* frame : tables) {
-    for (int path = 0; path < kBlockPaths; ++path) groups[path] = std::max(groups[path], frame->groups[path].count);
+    for (int path = 0; path < kBlockPaths; ++path)
+      groups[path] = std::max(groups[path], frame->groups[path].count);
     widest_ht_block = std::max(widest_ht_block, frame->widest_ht_block);
     fills = std::max(fills, frame->fills.count);
   }

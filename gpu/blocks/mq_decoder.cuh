@@ -54,7 +54,8 @@ constexpr ClassicTables make_classic_tables() {
 class MqDecoder {
  public:
   // `contexts` is the lane's first word of kContextCount that lie a warp apart.
-  J2K_DEVICE MqDecoder(const ClassicTables& tables, uint32_t* contexts) : tables_(tables), contexts_(contexts) {}
+  J2K_DEVICE MqDecoder(const ClassicTables& tables, uint32_t* contexts)
+      : tables_(tables), contexts_(contexts) {}
 
   J2K_DEVICE void reset_contexts() {
     for (int context = 0; context < kContextCount; ++context) {

@@ -10,7 +10,9 @@ namespace j2kcuda {
 namespace {
 
 BlockPath path_of(const BlockTask& task, const BandTarget& band) {
-  return (task.style & kHighThroughput) == 0 ? kClassicPath : is_plain_ht(task, band) ? kPlainHtPath : kGeneralHtPath;
+  return (task.style & kHighThroughput) == 0 ? kClassicPath
+         : is_plain_ht(task, band)           ? kPlainHtPath
+                                             : kGeneralHtPath;
 }
 
 // Rises with the length, by an eighth of an octave, to at most 127.
@@ -31,7 +33,8 @@ uint32_t sort_key(const BlockTask& task, uint32_t coded_length, const BandTarget
   }
   // Lanes meet at every unit of every pass, so the pass count matters more than the length.
   const uint32_t is_small = classic_units(task) <= 8 ? 1 : 0;
-  return is_small << 14 | (127 - std::min<uint32_t>(task.passes, 127)) << 7 | (127 - length_class(coded_length));
+  return is_small << 14 | (127 - std::min<uint32_t>(task.passes, 127)) << 7 |
+         (127 - length_class(coded_length));
 }
 
 void sort_by_byte(const std::vector<uint64_t>& from, int shift, std::vector<uint64_t>& to) {
@@ -52,11 +55,13 @@ void BlockScheduler::sort(std::span<const BlockTask> blocks, std::span<const uin
   }
   sort_by_byte(keys_, 32, spare_keys_);
   sort_by_byte(spare_keys_, 40, keys_);
-  sorted.clear();
-  for (const uint64_t key : keys_) sorted.push_back(blocks[static_cast<uint32_t>(key)]);
+  sorted.resize(blocks.size());
+  std::ranges::transform(keys_, sorted.begin(),
+                         [&](uint64_t key) { return blocks[static_cast<uint32_t>(key)]; });
 }
 
-uint64_t BlockScheduler::group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands, BlockGroups& groups) {
+uint64_t BlockScheduler::group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands,
+                               BlockGroups& groups) {
   for (std::vector<BlockGroup>& list : groups) list.clear();
   uint64_t scratch = 0;
   for (size_t first = 0; first < sorted.size();) {
@@ -65,14 +70,17 @@ uint64_t BlockScheduler::group(std::span<const BlockTask> sorted, std::span<cons
     int passes = 0;
     uint32_t width = 0;
     size_t end = first;
-    for (; end < std::min(first + kWarpSize, sorted.size()) && path_of(sorted[end], bands[sorted[end].band]) == path; ++end) {
+    for (; end < std::min(first + kWarpSize, sorted.size()) &&
+           path_of(sorted[end], bands[sorted[end].band]) == path;
+         ++end) {
       units = std::max(units, path == kClassicPath ? classic_units(sorted[end]) : ht_units(sorted[end]));
       passes = std::max<int>(passes, sorted[end].passes);
       width = std::max<uint32_t>(width, sorted[end].width);
     }
     groups[path].push_back({scratch, static_cast<uint32_t>(first), static_cast<uint8_t>(end - first),
                             static_cast<uint8_t>(ht_row_lanes(width)), static_cast<uint16_t>(units)});
-    scratch += kUnitBytes * (path == kClassicPath ? kFirstPlaneArray + decoded_planes(passes) : 1) * units * kWarpSize;
+    scratch += kUnitBytes * (path == kClassicPath ? kFirstPlaneArray + decoded_planes(passes) : 1) * units *
+               kWarpSize;
     first = end;
   }
   return scratch;

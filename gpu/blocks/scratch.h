@@ -24,13 +24,17 @@ J2K_PORTABLE int decoded_planes(int passes) { return (passes + 4) / 3; }
 // An HT block has a unit for every 16 columns of each row of quads. If it has refinement passes, one
 // for every 8 columns of each stripe follows.
 J2K_PORTABLE int ht_unit_columns(const BlockTask& task) { return (task.width + 15) / 16; }
-J2K_PORTABLE int ht_quad_units(const BlockTask& task) { return ht_unit_columns(task) * ((task.height + 1) / 2); }
+J2K_PORTABLE int ht_quad_units(const BlockTask& task) {
+  return ht_unit_columns(task) * ((task.height + 1) / 2);
+}
 J2K_PORTABLE int ht_units(const BlockTask& task) {
   return ht_quad_units(task) + (task.passes > 1 ? 2 * ht_unit_columns(task) * stripes(task) : 0);
 }
 
 // The lanes that take a row of quads together, a pair each.
-inline uint32_t ht_row_lanes(uint32_t width) { return std::min<uint32_t>(std::bit_ceil((width + 3) / 4), kWarpSize); }
+inline uint32_t ht_row_lanes(uint32_t width) {
+  return std::min<uint32_t>(std::bit_ceil((width + 3) / 4), kWarpSize);
+}
 
 // The first word of a block's unstuffed MagSgn stream in the frame's room for those, which leaves
 // at least four words spare after each.

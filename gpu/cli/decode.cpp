@@ -31,10 +31,12 @@ Decoder open_decoder(const DecodeArguments& arguments) {
 }
 
 // Host memory for a picture, with no gaps.
-std::vector<uint8_t> allocate(const PictureInfo& info, int bits, SampleLayout layout, Destination& destination) {
+std::vector<uint8_t> allocate(const PictureInfo& info, int bits, SampleLayout layout,
+                              Destination& destination) {
   destination = {nullptr, 0, bits, layout, {}, true};
   const bool interleaved = layout == SampleLayout::kInterleaved;
-  for (const ComponentInfo& component : std::span(info.components).first(interleaved ? 1 : info.components.size())) {
+  for (const ComponentInfo& component :
+       std::span(info.components).first(interleaved ? 1 : info.components.size())) {
     const size_t pitch = size_t{component.width} * (bits / 8) * (interleaved ? info.components.size() : 1);
     destination.planes.push_back({destination.size, pitch});
     destination.size += pitch * component.height;
@@ -44,7 +46,8 @@ std::vector<uint8_t> allocate(const PictureInfo& info, int bits, SampleLayout la
   return memory;
 }
 
-void write_components(const std::filesystem::path& output, const PictureInfo& info, const Destination& destination) {
+void write_components(const std::filesystem::path& output, const PictureInfo& info,
+                      const Destination& destination) {
   for (size_t c = 0; c < info.components.size(); ++c) {
     ComponentInfo component = info.components[c];
     const uint8_t* plane = static_cast<const uint8_t*>(destination.memory) + destination.planes[c].offset;
@@ -56,7 +59,8 @@ void write_components(const std::filesystem::path& output, const PictureInfo& in
       std::copy_n(reinterpret_cast<const int32_t*>(plane), samples.size(), samples.begin());
     }
     std::filesystem::path path = output;
-    write_pgx(path.replace_filename(concat(output.stem().string(), "_", c, output.extension().string())), component, samples);
+    write_pgx(path.replace_filename(concat(output.stem().string(), "_", c, output.extension().string())),
+              component, samples);
   }
 }
 
@@ -82,8 +86,8 @@ int run_decode(const DecodeArguments& arguments) {
     write_components(arguments.output, info, picture.destination);
   }
   if (status.ok()) return 0;
-  std::cerr << "j2kcuda: " << arguments.input.string() << " is damaged; what could be decoded was written: "
-            << status.message << "\n";
+  std::cerr << "j2kcuda: " << arguments.input.string()
+            << " is damaged; what could be decoded was written: " << status.message << "\n";
   return kExitDamaged;
 }
 

@@ -36,7 +36,8 @@ void close(File file, const std::filesystem::path& path) {
 // libpng reports errors by longjmp, so nothing here may have a destructor.
 bool encode_png(FILE* file, uint32_t width, uint32_t height, int channels, int depth,
                 std::span<const uint8_t> samples) {
-  constexpr int kTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
+  constexpr int kTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                            PNG_COLOR_TYPE_RGBA};
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
   png_infop info = png_create_info_struct(png);
   if (info == nullptr || setjmp(png_jmpbuf(png)) != 0) {
@@ -45,8 +46,8 @@ bool encode_png(FILE* file, uint32_t width, uint32_t height, int channels, int d
   }
   png_init_io(png, file);
   png_set_user_limits(png, limits::kMaxSide, limits::kMaxSide);
-  png_set_IHDR(png, info, width, height, depth, kTypes[channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-               PNG_FILTER_TYPE_DEFAULT);
+  png_set_IHDR(png, info, width, height, depth, kTypes[channels - 1], PNG_INTERLACE_NONE,
+               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
   png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
   png_write_info(png, info);
   png_set_swap(png);
@@ -65,7 +66,8 @@ std::vector<uint8_t> read_file(const std::filesystem::path& path) {
   std::vector<uint8_t> bytes;
   while (std::feof(file.get()) == 0) {
     const size_t size = bytes.size();
-    if (size > limits::kMaxFrameBytes) fail(StatusCode::kTooLarge, "the file is larger than ", limits::kMaxFrameBytes, " bytes");
+    if (size > limits::kMaxFrameBytes)
+      fail(StatusCode::kTooLarge, "the file is larger than ", limits::kMaxFrameBytes, " bytes");
     bytes.resize(size + kChunkBytes);
     bytes.resize(size + std::fread(&bytes[size], 1, kChunkBytes, file.get()));
     if (std::ferror(file.get()) != 0) fail_on("read", path);
@@ -73,10 +75,11 @@ std::vector<uint8_t> read_file(const std::filesystem::path& path) {
   return bytes;
 }
 
-void write_pgx(const std::filesystem::path& path, const ComponentInfo& component, std::span<const int32_t> samples) {
+void write_pgx(const std::filesystem::path& path, const ComponentInfo& component,
+               std::span<const int32_t> samples) {
   const int bytes = component.depth <= 8 ? 1 : component.depth <= 16 ? 2 : 4;
-  std::string contents = concat("PG ML ", component.is_signed ? "- " : "+ ", component.depth, " ", component.width, " ",
-                                component.height, "\n");
+  std::string contents = concat("PG ML ", component.is_signed ? "- " : "+ ", component.depth, " ",
+                                component.width, " ", component.height, "\n");
   for (const int32_t sample : samples) {
     for (int byte = bytes - 1; byte >= 0; --byte) contents.push_back(static_cast<char>(sample >> (8 * byte)));
   }
@@ -85,7 +88,8 @@ void write_pgx(const std::filesystem::path& path, const ComponentInfo& component
   close(std::move(file), path);
 }
 
-void write_png(const std::filesystem::path& path, uint32_t width, uint32_t height, int channels, int depth, std::span<const uint8_t> samples) {
+void write_png(const std::filesystem::path& path, uint32_t width, uint32_t height, int channels, int depth,
+               std::span<const uint8_t> samples) {
   File file = create(path);
   if (!encode_png(file.get(), width, height, channels, depth, samples)) fail_on("write", path);
   close(std::move(file), path);

@@ -14,9 +14,11 @@ namespace j2kcuda::cli {
 std::vector<uint8_t> read_file(const std::filesystem::path& path);
 
 // One component, in the format of the conformance suite (T.803 B.2.6).
-void write_pgx(const std::filesystem::path& path, const ComponentInfo& component, std::span<const int32_t> samples);
+void write_pgx(const std::filesystem::path& path, const ComponentInfo& component,
+               std::span<const int32_t> samples);
 
 // Interleaved grey or sRGB, with alpha if `channels` is 2 or 4; 16-bit samples are little-endian.
-void write_png(const std::filesystem::path& path, uint32_t width, uint32_t height, int channels, int depth, std::span<const uint8_t> samples);
+void write_png(const std::filesystem::path& path, uint32_t width, uint32_t height, int channels, int depth,
+               std::span<const uint8_t> samples);
 
 }  // namespace j2kcuda::cli

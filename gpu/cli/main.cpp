@@ -9,9 +9,13 @@ namespace {
 
 void add_decode_options(CLI::App& decode, DecodeArguments& arguments) {
   Window& window = arguments.selection.window;
-  decode.add_option("OUT", arguments.output, "OUT.pgx for OUT_0.pgx, OUT_1.pgx, ... as coded, or OUT.png for sRGB")->required();
+  decode
+      .add_option("OUT", arguments.output,
+                  "OUT.pgx for OUT_0.pgx, OUT_1.pgx, ... as coded, or OUT.png for sRGB")
+      ->required();
   decode.add_flag("--srgb", arguments.srgb, "Write 8-bit sRGB or grey, after palette and colour conversion");
-  decode.add_option("--reduce", arguments.selection.reduce, "Resolution levels to discard; each halves the size");
+  decode.add_option("--reduce", arguments.selection.reduce,
+                    "Resolution levels to discard; each halves the size");
   decode.add_option("--max-layers", arguments.selection.max_layers, "Quality layers to decode (0: all)");
   decode.add_option("--crop-x", window.x, "Left edge of the window, in full-size pixels");
   decode.add_option("--crop-y", window.y, "Top edge of the window, in full-size pixels");
@@ -21,7 +25,9 @@ void add_decode_options(CLI::App& decode, DecodeArguments& arguments) {
       ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
       ->capture_default_str();
   decode.add_option("--cuda-device-id", arguments.options.device_id, "The GPU to use")->capture_default_str();
-  decode.add_option("--max-device-memory", arguments.options.max_device_memory, "Cap on working memory, in bytes")
+  decode
+      .add_option("--max-device-memory", arguments.options.max_device_memory,
+                  "Cap on working memory, in bytes")
       ->capture_default_str();
 }
 
@@ -35,7 +41,8 @@ int run(int argc, char** argv) {
   CLI::App* decode = app.add_subcommand("decode", "Decode a picture to PGX or PNG");
   for (CLI::App* command : {info, decode}) {
     command->add_option("IN", arguments.input, "A codestream, or a JP2 or JPH file")->required();
-    command->add_option("--max-pixels", arguments.options.max_pixels, "Refuse larger pictures")->capture_default_str();
+    command->add_option("--max-pixels", arguments.options.max_pixels, "Refuse larger pictures")
+        ->capture_default_str();
   }
   add_decode_options(*decode, arguments);
   try {
@@ -46,7 +53,8 @@ int run(int argc, char** argv) {
 
   int exit_status = kExitFailed;
   const Status status = guarded([&] {
-    exit_status = info->parsed() ? run_info(arguments.input, arguments.options.max_pixels) : run_decode(arguments);
+    exit_status =
+        info->parsed() ? run_info(arguments.input, arguments.options.max_pixels) : run_decode(arguments);
   });
   if (!status.ok()) std::cerr << "j2kcuda: " << arguments.input.string() << ": " << status.message << "\n";
   return exit_status;

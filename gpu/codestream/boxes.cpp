@@ -44,7 +44,8 @@ FileBoxes read_boxes(Bytes bytes) {
   FileBoxes boxes;
   const FrameStart start = sniff_frame_start(bytes);
   if (start == FrameStart::kNone) {
-    fail(StatusCode::kInvalid, "not JPEG 2000: the data starts with neither a codestream nor a JP2 signature");
+    fail(StatusCode::kInvalid,
+         "not JPEG 2000: the data starts with neither a codestream nor a JP2 signature");
   }
   if (start == FrameStart::kCodestream) {
     boxes.codestream = bytes;
@@ -52,7 +53,8 @@ FileBoxes read_boxes(Bytes bytes) {
   }
   for (ByteReader in(bytes, "file"); in.remaining() >= 8;) {
     const FileBox box = take_box(in);
-    if (box.type == box_type("ftyp") && box.contents.size() >= 4) boxes.brand = big_endian_32(box.contents.data());
+    if (box.type == box_type("ftyp") && box.contents.size() >= 4)
+      boxes.brand = big_endian_32(box.contents.data());
     if (box.type == box_type("jp2h")) read_header_box(box.contents, boxes);
     if (is_codestream_box(box.type)) {
       boxes.codestream = box.contents;

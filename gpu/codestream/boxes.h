@@ -16,7 +16,9 @@ constexpr uint32_t box_type(std::string_view name) {
 }
 
 // GStreamer's openjpegenc writes the type backwards.
-constexpr bool is_codestream_box(uint32_t type) { return type == box_type("jp2c") || type == box_type("c2pj"); }
+constexpr bool is_codestream_box(uint32_t type) {
+  return type == box_type("jp2c") || type == box_type("c2pj");
+}
 
 // The contents of each box; empty where it is absent.
 struct FileBoxes {

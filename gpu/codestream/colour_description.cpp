@@ -12,20 +12,23 @@ constexpr size_t kMaxPaletteEntries = 1024;
 constexpr int64_t kStandardDefinitionLines = 576;
 constexpr Signal kSrgb{Signal::kPrimariesBt709, Signal::kTransferSrgb, Signal::kMatrixRgb, true};
 constexpr Signal kSycc{Signal::kPrimariesBt709, Signal::kTransferSrgb, Signal::kMatrixBt601, true};
-constexpr Signal kHighDefinitionVideo{Signal::kPrimariesBt709, Signal::kTransferBt709, Signal::kMatrixBt709, false};
+constexpr Signal kHighDefinitionVideo{Signal::kPrimariesBt709, Signal::kTransferBt709, Signal::kMatrixBt709,
+                                      false};
 constexpr Signal kStandardDefinitionVideo{6, 6, Signal::kMatrixBt601, false};
 
 // The columns of a palette box (I.5.3.4), each as a channel without its component.
 std::vector<Channel> read_palette(Bytes box) {
   ByteReader in(box, "palette box");
   const size_t entries = in.u16();
-  if (entries == 0 || entries > kMaxPaletteEntries) fail(StatusCode::kInvalid, "the palette has ", entries, " entries");
+  if (entries == 0 || entries > kMaxPaletteEntries)
+    fail(StatusCode::kInvalid, "the palette has ", entries, " entries");
   const Bytes formats = in.take(in.u8());
   std::vector<Channel> columns(formats.size());
   for (size_t entry = 0; entry < entries; ++entry) {
     for (size_t c = 0; c < columns.size(); ++c) {
       const int depth = columns[c].depth = (formats[c] & 0x7F) + 1;
-      if (depth > limits::kMaxDepth) fail(StatusCode::kUnsupported, "the palette has ", depth, "-bit entries");
+      if (depth > limits::kMaxDepth)
+        fail(StatusCode::kUnsupported, "the palette has ", depth, "-bit entries");
       uint32_t value = 0;
       for (const uint8_t byte : in.take((depth + 7) / 8)) value = value << 8 | byte;
       if ((formats[c] & 0x80) != 0) value += 1U << (depth - 1);
@@ -39,7 +42,8 @@ std::vector<Channel> read_palette(Bytes box) {
 std::vector<Channel> map_channels(const FileBoxes& boxes, const std::vector<Component>& components) {
   std::vector<Channel> channels;
   if (boxes.palette.empty()) {
-    for (const Component& c : components) channels.push_back({static_cast<int>(channels.size()), c.depth, {}});
+    for (const Component& c : components)
+      channels.push_back({static_cast<int>(channels.size()), c.depth, {}});
     return channels;
   }
   std::vector<Channel> columns = read_palette(boxes.palette);
@@ -48,8 +52,10 @@ std::vector<Channel> map_channels(const FileBoxes& boxes, const std::vector<Comp
     const uint16_t component = in.u16();
     const bool uses_palette = in.u8() != 0;
     const uint8_t column = in.u8();
-    if (component >= components.size() || (uses_palette && column >= columns.size()) || channels.size() > 255) {
-      fail(StatusCode::kInvalid, "the component mapping box names a component or palette column that is not there");
+    if (component >= components.size() || (uses_palette && column >= columns.size()) ||
+        channels.size() > 255) {
+      fail(StatusCode::kInvalid,
+           "the component mapping box names a component or palette column that is not there");
     }
     channels.push_back(uses_palette ? columns[column] : Channel{0, components[component].depth, {}});
     channels.back().component = component;
@@ -105,7 +111,8 @@ Specification read_specification(const FileBoxes& boxes, Colour& colour) {
     if (box[0] == 1) found = enumerated_space(big_endian_32(body.data()), body.subspan(4), colour);
     if (box[0] == 2 || box[0] == 3) found = profile_space(body, colour);
     if (box[0] == 5 && body.size() >= 7) {
-      const Signal signal{static_cast<int>(big_endian_16(&body[0])), static_cast<int>(big_endian_16(&body[2])),
+      const Signal signal{static_cast<int>(big_endian_16(&body[0])),
+                          static_cast<int>(big_endian_16(&body[2])),
                           static_cast<int>(big_endian_16(&body[4])), (body[6] & 0x80) != 0};
       found = {signal.matrix == Signal::kMatrixRgb ? ColourModel::kRgb : ColourModel::kYcbcr, signal, {}};
     }
@@ -136,9 +143,11 @@ void assign_channels(const FileBoxes& boxes, const std::vector<Channel>& channel
     const int type = in.u16();
     const size_t association = in.u16();
     if (channel >= channels.size()) {
-      fail(StatusCode::kInvalid, "the channel definition box names channel ", channel, " of ", channels.size());
+      fail(StatusCode::kInvalid, "the channel definition box names channel ", channel, " of ",
+           channels.size());
     }
-    if (type == 0 && association >= 1 && association <= count) colour.channels[association - 1] = channels[channel];
+    if (type == 0 && association >= 1 && association <= count)
+      colour.channels[association - 1] = channels[channel];
     if ((type == 1 || type == 2) && !colour.alpha) {
       colour.alpha = channels[channel];
       colour.premultiplied = type == 2;
@@ -184,7 +193,8 @@ Signal choose_signal(const Layout& layout, const Colour& colour, const Specifica
 }
 
 LabCoding lab_coding(Bytes parameters, const Colour& colour) {
-  LabCoding lab{{100, 170, 200}, {0, std::exp2(colour.channels[1].depth - 1), 3 * std::exp2(colour.channels[2].depth - 3)}};
+  LabCoding lab{{100, 170, 200},
+                {0, std::exp2(colour.channels[1].depth - 1), 3 * std::exp2(colour.channels[2].depth - 3)}};
   for (size_t c = 0; c < 3 && parameters.size() >= 24; ++c) {
     lab.range[c] = big_endian_32(&parameters[8 * c]);
     lab.offset[c] = big_endian_32(&parameters[8 * c + 4]);

@@ -18,7 +18,8 @@ constexpr size_t kChunkBytes = 4096;
 template <size_t N>
 class Peek {
  public:
-  Peek(const ByteSource& source, size_t at) : size_(at < source.size() ? std::min(N, source.size() - at) : 0) {
+  Peek(const ByteSource& source, size_t at)
+      : size_(at < source.size() ? std::min(N, source.size() - at) : 0) {
     if (size_ > 0) source.read(at, {data_.data(), size_});
   }
 
@@ -47,7 +48,8 @@ FrameStart sniff_frame_start(Bytes bytes) {
   const uint32_t type = big_endian_32(&bytes[4]);
   const uint32_t contents = big_endian_32(&bytes[8]);
   if (type == box_type("jP  ") && contents == 0x0D0A870A) return FrameStart::kFile;
-  const bool is_box = is_codestream_box(type) && (contents == kCodestreamSignature || big_endian_32(bytes.data()) == 1);
+  const bool is_box =
+      is_codestream_box(type) && (contents == kCodestreamSignature || big_endian_32(bytes.data()) == 1);
   return is_box ? FrameStart::kCodestreamBox : FrameStart::kNone;
 }
 

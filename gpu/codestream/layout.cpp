@@ -49,13 +49,13 @@ void check_limit(int64_t count, int64_t limit, const char* what) {
 void check_picture_size(const ImageSize& size, uint64_t max_pixels) {
   const Rect& area = size.canvas.area;
   if (area.width() > limits::kMaxSide || area.height() > limits::kMaxSide) {
-    fail(StatusCode::kTooLarge, "the picture is ", area.width(), "x", area.height(), "; a side may be at most ",
-         limits::kMaxSide);
+    fail(StatusCode::kTooLarge, "the picture is ", area.width(), "x", area.height(),
+         "; a side may be at most ", limits::kMaxSide);
   }
   max_pixels = std::min(max_pixels, limits::kMaxPixels);
   if (static_cast<uint64_t>(area.area()) > max_pixels) {
-    fail(StatusCode::kTooLarge, "the picture is ", area.width(), "x", area.height(), ", more than max-pixels (",
-         max_pixels, ")");
+    fail(StatusCode::kTooLarge, "the picture is ", area.width(), "x", area.height(),
+         ", more than max-pixels (", max_pixels, ")");
   }
   uint64_t samples = 0;
   for (const Component& c : size.canvas.components) samples += area.subsample(c.dx, c.dy).area();
@@ -68,10 +68,11 @@ void check_picture_size(const ImageSize& size, uint64_t max_pixels) {
 
 // Calls visit(tile, coding) for every tile in turn.
 template <class Visit>
-void for_each_tile(const ImageSize& size, const TileCoding& main, std::span<const MarkerSegment> tile_segments,
-                   Visit&& visit) {
+void for_each_tile(const ImageSize& size, const TileCoding& main,
+                   std::span<const MarkerSegment> tile_segments, Visit&& visit) {
   for (int tile = 0; tile < size.tiles(); ++tile) {
-    const auto end = std::ranges::find_if(tile_segments, [&](const MarkerSegment& s) { return s.tile > tile; });
+    const auto end =
+        std::ranges::find_if(tile_segments, [&](const MarkerSegment& s) { return s.tile > tile; });
     const std::span own(tile_segments.begin(), end);
     tile_segments = tile_segments.subspan(own.size());
     if (own.empty()) {
@@ -96,7 +97,8 @@ class Census {
       for (int r = 0; r <= style.levels; ++r) {
         const Resolution resolution(component, style, r);
         int64_t blocks = 0;
-        for (int b = 0; b < resolution.bands; ++b) blocks += resolution.blocks_of(resolution.band_area(b)).area();
+        for (int b = 0; b < resolution.bands; ++b)
+          blocks += resolution.blocks_of(resolution.band_area(b)).area();
         const int64_t packets = resolution.precincts.area() * coding.layers;
         check_limit(bands_ += resolution.bands, limits::kMaxSubbands, "subbands");
         check_limit(packets_ += packets, limits::kMaxPackets, "packets");
@@ -124,7 +126,8 @@ class Builder {
     if (coding.component_transform) check_component_transform(coding);
     tile_area_ = layout_.size.tile_area(index);
     positions_.clear();
-    for (size_t c = 0; c < coding.components.size(); ++c) add_component(static_cast<int>(c), coding.components[c]);
+    for (size_t c = 0; c < coding.components.size(); ++c)
+      add_component(static_cast<int>(c), coding.components[c]);
     Tile tile{static_cast<uint32_t>(layout_.packets.size()), 0, coding.uses_eph, coding.component_transform};
     append_packets(coding, positions_, layout_.packets);
     tile.packets = static_cast<uint32_t>(layout_.packets.size()) - tile.first_packet;
@@ -146,7 +149,8 @@ class Builder {
   }
 
   void add_component(int index, const ComponentCoding& coding) {
-    if (coding.quantisation.steps.empty()) fail(StatusCode::kInvalid, "the main header has no QCD marker segment");
+    if (coding.quantisation.steps.empty())
+      fail(StatusCode::kInvalid, "the main header has no QCD marker segment");
     const Component& component = layout_.size.canvas.components[index];
     const Rect area = tile_area_.subsample(component.dx, component.dy);
     const auto first_band = static_cast<uint32_t>(layout_.bands.size());
@@ -177,21 +181,23 @@ class Builder {
     band.block_style = coding.style.block_style;
     // E-2 to E-4.
     const auto [exponent, mantissa] = coding.quantisation.step(subband);
-    band.planes = static_cast<uint16_t>(std::max(coding.quantisation.guard_bits + exponent - 1, 0) + coding.roi_shift);
+    band.planes =
+        static_cast<uint16_t>(std::max(coding.quantisation.guard_bits + exponent - 1, 0) + coding.roi_shift);
     const int range = component.depth + std::popcount(band.orientation);
     band.step = std::ldexp(1 + static_cast<float>(mantissa) / 2048, range - exponent);
     layout_.blocks += static_cast<uint32_t>(band.grid.area());
     layout_.bands.push_back(band);
   }
 
-  void add_precincts(int component_index, const Resolution& resolution, int resolution_number, int levels_above,
-                     uint32_t first_band) {
+  void add_precincts(int component_index, const Resolution& resolution, int resolution_number,
+                     int levels_above, uint32_t first_band) {
     const Component& component = layout_.size.canvas.components[component_index];
     for (int64_t y = resolution.precincts.y0; y < resolution.precincts.y1; ++y) {
       for (int64_t x = resolution.precincts.x0; x < resolution.precincts.x1; ++x) {
         Precinct precinct{static_cast<uint32_t>(layout_.precinct_bands.size()),
                           static_cast<uint16_t>(component_index), static_cast<uint8_t>(resolution_number), 0};
-        const Rect cell = Rect{x, y, x + 1, y + 1}.samples(resolution.cell_width_log2, resolution.cell_height_log2);
+        const Rect cell =
+            Rect{x, y, x + 1, y + 1}.samples(resolution.cell_width_log2, resolution.cell_height_log2);
         for (uint32_t b = first_band; b < first_band + resolution.bands; ++b) {
           const Band& band = layout_.bands[b];
           const Rect blocks = resolution.blocks_of(cell.intersect(band.area));

@@ -61,7 +61,8 @@ void refuse_foreign_rsiz(uint32_t rsiz) {
   if ((rsiz & 0x8000) == 0) return;
   for (size_t bit = 0; bit < std::size(kPart2Capabilities); ++bit) {
     if ((rsiz >> bit & 1) == 0) continue;
-    fail(StatusCode::kUnsupported, "JPEG 2000 Part 2 is not supported: Rsiz asks for ", kPart2Capabilities[bit]);
+    fail(StatusCode::kUnsupported, "JPEG 2000 Part 2 is not supported: Rsiz asks for ",
+         kPart2Capabilities[bit]);
   }
 }
 

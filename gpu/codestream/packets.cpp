@@ -16,11 +16,15 @@ constexpr int kMaxPasses = 255;
 
 // T.800 table B.4.
 int read_pass_count(HeaderBits& in) {
-  if (in.bit() == 0) return 1;
-  if (in.bit() == 0) return 2;
-  if (const auto few = static_cast<int>(in.bits(2)); few < 3) return 3 + few;
-  if (const auto many = static_cast<int>(in.bits(5)); many < 31) return 6 + many;
-  return 37 + static_cast<int>(in.bits(7));
+  // The code is a row of fields, each of which is all ones unless it is the last.
+  const uint32_t bits = in.peek();
+  const auto [length, first] = bits < 0x80000000U   ? std::pair{1, 1}
+                               : bits < 0xC0000000U ? std::pair{2, 2 - 0b10}
+                               : bits < 0xF0000000U ? std::pair{4, 3 - 0b1100}
+                               : bits < 0xFF800000U ? std::pair{9, 6 - 0b1111'00000}
+                                                    : std::pair{16, 37 - 0b1111'11111'0000000};
+  in.skip(length);
+  return first + static_cast<int>(bits >> (32 - length));
 }
 
 bool skip_marker(Bytes& bytes, uint32_t marker, size_t length) {
@@ -41,7 +45,8 @@ class TileReader {
   void read(uint32_t tile_index, std::span<const TilePart> parts) {
     if (parts.empty()) return note_damage(tile_index, " is missing");
     const Tile& tile = layout_.tiles[tile_index];
-    const bool lacks_parts = std::ranges::any_of(parts, [&](const TilePart& p) { return p.declared_parts > parts.size(); });
+    const bool lacks_parts =
+        std::ranges::any_of(parts, [&](const TilePart& p) { return p.declared_parts > parts.size(); });
     const bool may_be_cut = !index_.has_end_marker || parts.back().cut || lacks_parts;
     open(parts);
     for (const Packet& packet : std::span(layout_.packets).subspan(tile.first_packet, tile.packets)) {
@@ -51,10 +56,12 @@ class TileReader {
       const char* fault = has_data ? read_packet(tile, packet) : "the data ends before it";
       if (fault == nullptr) continue;
       const Precinct& precinct = layout_.precincts[packet.precinct];
-      return note_damage(tile_index, concat(", component ", precinct.component, ", resolution ", precinct.resolution,
-                                            ", layer ", packet.layer, ": bad packet: ", fault));
+      return note_damage(tile_index,
+                         concat(", component ", precinct.component, ", resolution ", precinct.resolution,
+                                ", layer ", packet.layer, ": bad packet: ", fault));
     }
-    if (!is_padding(body_) && !cut_) note_damage(tile_index, concat(": ", body_.size(), " bytes follow its last packet"));
+    if (!is_padding(body_) && !cut_)
+      note_damage(tile_index, concat(": ", body_.size(), " bytes follow its last packet"));
   }
 
   void note_damage(uint32_t tile, const std::string& what) {
@@ -85,8 +92,8 @@ class TileReader {
     return !(packed_ ? packed_headers_ : body_).empty();
   }
 
-  // Returns what is wrong with the packet, or null.
-  const char* read_packet(const Tile& tile, const Packet& packet) {
+  // Returns what is wrong with the packet, or null. Flattened, so that the bit reader stays in registers.
+  [[gnu::flatten]] const char* read_packet(const Tile& tile, const Packet& packet) {
     skip_marker(body_, kSop, 6);
     Bytes& headers = packed_ ? packed_headers_ : body_;
     const size_t first_piece = out_.pieces.size();
@@ -108,26 +115,34 @@ class TileReader {
 
   const char* read_header(HeaderBits& in, const Packet& packet) {
     const Precinct& precinct = layout_.precincts[packet.precinct];
-    for (const PrecinctBand& part : std::span(layout_.precinct_bands).subspan(precinct.first_band, precinct.bands)) {
+    for (const PrecinctBand& part :
+         std::span(layout_.precinct_bands).subspan(precinct.first_band, precinct.bands)) {
       const Band& band = layout_.bands[part.band];
-      const TagTreeShape tree(part.columns, part.rows);
+      TagTreeShape tree(part.columns, part.rows);
       TagNode* inclusion = &out_.inclusion_nodes[part.first_node];
       TagNode* missing = &out_.missing_plane_nodes[part.first_node];
       for (uint32_t y = 0; y < part.rows; ++y) {
-        uint32_t* slots = &out_.block_slots[band.first_block + (part.row + y) * band.grid.width() + part.column];
+        tree.go_to_row(y);
+        uint32_t* slots =
+            &out_.block_slots[band.first_block + (part.row + y) * band.grid.width() + part.column];
         for (uint32_t x = 0; x < part.columns; ++x) {
           if (slots[x] != 0) {
             if (in.bit() == 0) continue;
           } else {
-            if (tree.decode(inclusion, x, y, packet.layer + 1, in) > packet.layer) continue;
-            const uint32_t missing_planes = tree.decode(missing, x, y, band.planes + 1U, in);
+            const auto [first_layer, level] = tree.decode(inclusion, x, packet.layer + 1, in);
+            if (first_layer > packet.layer) {
+              x |= (1U << level) - 1;
+              continue;
+            }
+            const uint32_t missing_planes = tree.decode(missing, x, band.planes + 1U, in).value;
             if (missing_planes > band.planes) return "a block lacks more bit-planes than its subband has";
-            out_.blocks.push_back(
-                {.band = part.band,
-                 .column = part.column + x,
-                 .row = part.row + y,
-                 .missing_planes = static_cast<uint16_t>(missing_planes),
-                 .coder = (band.block_style & kHighThroughput) != 0 ? BlockCoder::kPlaceholders : BlockCoder::kClassic});
+            CodedBlock& block = out_.blocks.emplace_back();
+            block.band = part.band;
+            block.column = part.column + x;
+            block.row = part.row + y;
+            block.missing_planes = static_cast<uint16_t>(missing_planes);
+            block.coder =
+                (band.block_style & kHighThroughput) != 0 ? BlockCoder::kPlaceholders : BlockCoder::kClassic;
             slots[x] = static_cast<uint32_t>(out_.blocks.size());
           }
           if (const char* fault = read_lengths(in, slots[x] - 1, band.block_style)) return fault;
@@ -142,14 +157,16 @@ class TileReader {
     CodedBlock& block = out_.blocks[block_index];
     int new_passes = read_pass_count(in);
     if (block.passes + new_passes > kMaxPasses) return "a block has too many coding passes";
-    while (in.bit() != 0) {
-      if (++block.length_bits > kMaxLengthBits) return "a length field is too wide";
-    }
+    block.length_bits = static_cast<uint8_t>(block.length_bits + in.run_of<1>(kMaxLengthBits));
+    if (block.length_bits > kMaxLengthBits) return "a length field is too wide";
     while (new_passes > 0) {
       const SegmentLength segment = read_segment_length(in, block, style, new_passes);
       if (segment.fault != nullptr) return segment.fault;
-      out_.pieces.push_back({nullptr, static_cast<uint32_t>(std::min<uint64_t>(segment.bytes, UINT32_MAX)),
-                             block_index, block.passes, static_cast<uint8_t>(segment.passes)});
+      Piece& piece = out_.pieces.emplace_back();
+      piece.length = static_cast<uint32_t>(std::min<uint64_t>(segment.bytes, UINT32_MAX));
+      piece.next = block_index;
+      piece.first_pass = block.passes;
+      piece.passes = static_cast<uint8_t>(segment.passes);
       block.passes = static_cast<uint8_t>(block.passes + segment.passes);
       new_passes -= segment.passes;
     }
@@ -170,7 +187,8 @@ class TileReader {
       body_ = body_.subspan(piece.length);
       if (!keep) continue;
       CodedBlock& block = out_.blocks[std::exchange(piece.next, Piece::kNone)];
-      uint32_t& link = block.last_piece == Piece::kNone ? block.first_piece : out_.pieces[block.last_piece].next;
+      uint32_t& link =
+          block.last_piece == Piece::kNone ? block.first_piece : out_.pieces[block.last_piece].next;
       link = block.last_piece = static_cast<uint32_t>(end);
     }
     out_.pieces.resize(keep ? end : first_piece);
@@ -202,7 +220,8 @@ void read_packets(const Layout& layout, const CodestreamIndex& index, uint32_t m
   TileReader reader(layout, index, max_layers, out);
   std::span parts(index.tile_parts);
   for (uint32_t tile = 0; tile < layout.tiles.size(); ++tile) {
-    const std::span own(parts.begin(), std::ranges::find_if(parts, [&](const TilePart& p) { return p.tile > tile; }));
+    const std::span own(parts.begin(),
+                        std::ranges::find_if(parts, [&](const TilePart& p) { return p.tile > tile; }));
     parts = parts.subspan(own.size());
     if (!layout.size.tile_area(tile).intersect(wanted).empty()) reader.read(tile, own);
   }

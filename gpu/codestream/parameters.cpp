@@ -73,7 +73,8 @@ CodingStyle parse_coding_style(ByteReader& in, bool has_precincts) {
   CodingStyle style;
   style.levels = in.u8();
   if (style.levels >= 0x80) refuse_part_2("COC asks for downsampling factor styles (DFS)");
-  if (style.levels > kMaxLevels) fail(StatusCode::kInvalid, "COD or COC gives ", style.levels, " wavelet levels");
+  if (style.levels > kMaxLevels)
+    fail(StatusCode::kInvalid, "COD or COC gives ", style.levels, " wavelet levels");
   style.block_width_log2 = in.u8() + 2;
   style.block_height_log2 = in.u8() + 2;
   if (style.block_width_log2 + style.block_height_log2 > 12) {

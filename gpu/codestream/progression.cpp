@@ -25,9 +25,11 @@ void append_volume(const ProgressionVolume& volume, int layers, std::span<Precin
   const int end_layer = std::min(volume.end_layer, layers);
   const auto inside_end = std::partition(all.begin(), all.end(), [&](const PrecinctPosition& p) {
     return p.resolution >= volume.first_resolution && p.resolution < volume.end_resolution &&
-           p.component >= volume.first_component && p.component < volume.end_component && p.next_layer < end_layer;
+           p.component >= volume.first_component && p.component < volume.end_component &&
+           p.next_layer < end_layer;
   });
-  std::ranges::sort(all.begin(), inside_end, {}, [&](const PrecinctPosition& p) { return sort_key(volume.order, p); });
+  std::ranges::sort(all.begin(), inside_end, {},
+                    [&](const PrecinctPosition& p) { return sort_key(volume.order, p); });
 
   for (auto run = all.begin(); run != inside_end;) {
     const auto run_end = std::find_if_not(
@@ -44,8 +46,10 @@ void append_volume(const ProgressionVolume& volume, int layers, std::span<Precin
 
 }  // namespace
 
-void append_packets(const TileCoding& coding, std::span<PrecinctPosition> precincts, std::vector<Packet>& packets) {
-  for (const ProgressionVolume& volume : coding.changes) append_volume(volume, coding.layers, precincts, packets);
+void append_packets(const TileCoding& coding, std::span<PrecinctPosition> precincts,
+                    std::vector<Packet>& packets) {
+  for (const ProgressionVolume& volume : coding.changes)
+    append_volume(volume, coding.layers, precincts, packets);
   if (!coding.changes.empty()) return;
   const ProgressionVolume whole{.end_component = static_cast<int>(coding.components.size()),
                                 .end_layer = coding.layers,

@@ -19,6 +19,7 @@ struct PrecinctPosition {
 };
 
 // Reorders `precincts`, which must be all of the tile's.
-void append_packets(const TileCoding& coding, std::span<PrecinctPosition> precincts, std::vector<Packet>& packets);
+void append_packets(const TileCoding& coding, std::span<PrecinctPosition> precincts,
+                    std::vector<Packet>& packets);
 
 }  // namespace j2kcuda

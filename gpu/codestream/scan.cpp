@@ -66,7 +66,8 @@ class Scanner {
         continue;
       }
       const size_t length = at + 4 <= end ? code_at(at + 2) : 2;
-      if (length < 2) fail(StatusCode::kInvalid, "marker ", Hex{code}, " at byte ", at, " has length ", length);
+      if (length < 2)
+        fail(StatusCode::kInvalid, "marker ", Hex{code}, " at byte ", at, " has length ", length);
       if (at + 2 + length > end) fail(StatusCode::kInvalid, "the ", name, " is cut short at byte ", end);
       keep_segment({tile, static_cast<uint16_t>(code), bytes_.subspan(at + 4, length - 2)});
       at += 2 + length;

@@ -1,59 +1,13 @@
-// The bits of a packet header and the tag trees coded with them (T.800 B.10.1 and B.10.2).
+// The tag trees of a packet header (T.800 B.10.2).
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 
-#include "runtime/picture.h"
+#include "codestream/header_bits.h"
 
 namespace j2kcuda {
-
-// Most significant bit first; the byte after 0xFF holds seven bits. Past the end it gives zeros.
-class HeaderBits {
- public:
-  explicit HeaderBits(Bytes bytes) : bytes_(bytes) {}
-
-  uint32_t bit() {
-    if (left_ == 0) next_byte();
-    return byte_ >> --left_ & 1;
-  }
-
-  uint64_t bits(int count) {
-    uint64_t value = 0;
-    while (count > 0) {
-      if (left_ == 0) next_byte();
-      const int taken = std::min(count, left_);
-      left_ -= taken;
-      count -= taken;
-      value = value << taken | (byte_ >> left_ & ((1U << taken) - 1));
-    }
-    return value;
-  }
-
-  // Ends the header and returns its length, which exceeds the input's if the header is cut.
-  size_t finish() {
-    if (byte_ == 0xFF) next_byte();
-    return used_;
-  }
-
-  // Whether a marker stood where only header bits may.
-  [[nodiscard]] bool met_marker() const { return met_marker_; }
-
- private:
-  void next_byte() {
-    left_ = byte_ == 0xFF ? 7 : 8;
-    byte_ = used_ < bytes_.size() ? bytes_[used_] : 0;
-    met_marker_ |= byte_ >> left_ != 0;
-    ++used_;
-  }
-
-  Bytes bytes_;
-  size_t used_ = 0;
-  uint32_t byte_ = 0;
-  int left_ = 0;
-  bool met_marker_ = false;
-};
 
 // Twice the lower bound on a node's value, plus 1 once that bound is known to be the value.
 using TagNode = uint32_t;
@@ -71,25 +25,32 @@ class TagTreeShape {
 
   [[nodiscard]] uint32_t nodes() const { return nodes_; }
 
-  // Returns a leaf's value if it is below `threshold`, and else something no less than that.
-  uint32_t decode(TagNode* nodes, uint32_t x, uint32_t y, uint32_t threshold, HeaderBits& in) const {
+  struct Finding {
+    uint32_t value;  // The leaf's if it is below the threshold, and else something no less than that.
+    int level;       // In that case, of an ancestor of which the same holds for every leaf.
+  };
+
+  void go_to_row(uint32_t y) {
+    for (int level = 0; level < levels_; ++level)
+      row_[level] = level_[level].first + (y >> level) * level_[level].columns;
+  }
+
+  // For a leaf of that row whose value is not known yet.
+  Finding decode(TagNode* nodes, uint32_t x, uint32_t threshold, HeaderBits& in) const {
     // Nothing is left to read above the first ancestor that is settled for this threshold.
-    int level = 0;
+    int level = 1;
     uint32_t bound = 0;
     for (; level < levels_; ++level) {
-      const TagNode node = nodes[index(level, x, y)];
+      const TagNode node = nodes[row_[level] + (x >> level)];
       if ((node & 1) != 0 || node >> 1 >= threshold) {
         bound = node >> 1;
         break;
       }
     }
-    while (--level >= 0 && bound < threshold) {
-      TagNode& node = nodes[index(level, x, y)];
-      bound = std::max(bound, node >> 1);
-      while (bound < threshold && in.bit() == 0) ++bound;
-      node = bound << 1 | (bound < threshold ? 1 : 0);
-    }
-    return bound;
+    while (bound < threshold && --level > 0)
+      bound = refine(nodes[row_[level] + (x >> level)], bound, threshold, in);
+    if (level > 0) return {bound, level};
+    return {refine(nodes[x + row_[0]], bound, threshold, in), 0};
   }
 
  private:
@@ -98,10 +59,14 @@ class TagTreeShape {
     uint32_t columns;
   };
 
-  [[nodiscard]] uint32_t index(int level, uint32_t x, uint32_t y) const {
-    return level_[level].first + (y >> level) * level_[level].columns + (x >> level);
+  static uint32_t refine(TagNode& node, uint32_t parent_bound, uint32_t threshold, HeaderBits& in) {
+    uint32_t bound = std::max(parent_bound, node >> 1);
+    bound += in.run_of<0>(threshold - bound);
+    node = bound << 1 | (bound < threshold ? 1 : 0);
+    return bound;
   }
 
+  std::array<uint32_t, 16> row_;
   std::array<Level, 16> level_;  // A precinct is at most 2^13 blocks across.
   int levels_ = 0;
   uint32_t nodes_ = 0;

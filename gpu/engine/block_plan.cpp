@@ -11,47 +11,38 @@ constexpr int kMaxExponent = 32;
 
 class BlockPlanner {
  public:
-  BlockPlanner(const Layout& layout, const FramePackets& packets, PlanePlan& planes, BlockPlan& plan)
-      : layout_(layout), packets_(packets), planes_(planes), plan_(plan) {}
+  BlockPlanner(const Layout& layout, const FramePackets& packets, PlanePlan& planes, BlockPlan& plan,
+               BlockList& list)
+      : layout_(layout), packets_(packets), planes_(planes), plan_(plan), list_(list) {}
 
-  bool add_block(const CodedBlock& block) {
-    const uint32_t target = planes_.target_of_band[block.band];
-    if (target == PlanePlan::kUnused || block.first_piece == Piece::kNone) return false;
-    const Band& band = layout_.bands[block.band];
-    const BandUse& use = planes_.uses[target];
-    const int64_t column = band.grid.x0 + block.column;
-    const int64_t row = band.grid.y0 + block.row;
-    if (column < use.blocks.x0 || column >= use.blocks.x1 || row < use.blocks.y0 || row >= use.blocks.y1) return false;
-
-    area_ = samples_of(band, {column, row, column + 1, row + 1});
-    BlockTask task{};
-    task.data = plan_.coded_bytes;
-    task.segments = static_cast<uint32_t>(plan_.segment_lengths.size());
-    task.band = target;
-    task.position = static_cast<uint32_t>(index_in_plane(target, area_));
-    task.width = static_cast<uint16_t>(area_.width());
-    task.height = static_cast<uint16_t>(area_.height());
-    const bool has_passes = block.coder == BlockCoder::kClassic ? take_classic(block, band, task)
-                                                                : take_ht(block, band, task);
-    if (!has_passes) return false;
-    plan_.tasks.push_back(task);
-    plan_.coded_lengths.push_back(plan_.coded_bytes - task.data);
-    ++plan_.tasks_of_target[target];
-    return true;
+  void add_blocks() {
+    for (size_t i = 0; i < packets_.blocks.size();) {
+      const uint32_t band = packets_.blocks[i].band;
+      const uint32_t target = planes_.target_of_band[band];
+      const size_t tasks_before = list_.tasks.size();
+      for (; i < packets_.blocks.size() && packets_.blocks[i].band == band; ++i) {
+        if (target != PlanePlan::kUnused && add_block(packets_.blocks[i], layout_.bands[band], target))
+          list_.has_task[i] = 1;
+      }
+      if (target != PlanePlan::kUnused)
+        list_.tasks_of_target[target] += static_cast<uint32_t>(list_.tasks.size() - tasks_before);
+    }
+    end_run();
   }
 
   // Each run of blocks without a task becomes one fill.
   void fill_gaps(uint32_t target) {
     const BandUse& use = planes_.uses[target];
-    if (plan_.tasks_of_target[target] == use.blocks.area()) return;
+    if (list_.tasks_of_target[target] == use.blocks.area()) return;
     const Band& band = layout_.bands[use.band];
     const BandTarget& plane = planes_.targets[target];
     const uint32_t bytes = plane.narrow != 0 ? 2 : 4;
     for (int64_t row = use.blocks.y0; row < use.blocks.y1; ++row) {
-      const uint32_t* slots = &packets_.block_slots[band.first_block + (row - band.grid.y0) * band.grid.width()];
+      const uint32_t* slots =
+          &packets_.block_slots[band.first_block + (row - band.grid.y0) * band.grid.width()];
       const auto is_gap = [&](int64_t column) {
         const uint32_t slot = slots[column - band.grid.x0];
-        return slot == 0 || plan_.has_task[slot - 1] == 0;
+        return slot == 0 || list_.has_task[slot - 1] == 0;
       };
       for (int64_t column = use.blocks.x0; column < use.blocks.x1; ++column) {
         const int64_t first = column;
@@ -59,12 +50,41 @@ class BlockPlanner {
         if (column == first) continue;
         const Rect gap = samples_of(band, {first, row, column, row + 1});
         planes_.fills.push_back({plane.offset + index_in_plane(target, gap) * bytes, plane.pitch * bytes,
-                                 static_cast<uint32_t>(gap.width() * bytes), static_cast<uint32_t>(gap.height())});
+                                 static_cast<uint32_t>(gap.width() * bytes),
+                                 static_cast<uint32_t>(gap.height())});
       }
     }
   }
 
  private:
+  bool add_block(const CodedBlock& block, const Band& band, uint32_t target) {
+    const Rect& wanted = planes_.uses[target].blocks;
+    const int64_t column = band.grid.x0 + block.column;
+    const int64_t row = band.grid.y0 + block.row;
+    if (block.first_piece == Piece::kNone || column < wanted.x0 || column >= wanted.x1 || row < wanted.y0 ||
+        row >= wanted.y1)
+      return false;
+
+    const Rect area = samples_of(band, {column, row, column + 1, row + 1});
+    BlockTask& task = list_.tasks.emplace_back();
+    task.data = plan_.coded_bytes;
+    task.segments = static_cast<uint32_t>(plan_.segment_lengths.size());
+    task.band = target;
+    task.position = static_cast<uint32_t>(index_in_plane(target, area));
+    task.width = static_cast<uint16_t>(area.x1 - area.x0);
+    task.height = static_cast<uint16_t>(area.y1 - area.y0);
+    const bool has_passes =
+        block.coder == BlockCoder::kClassic ? take_classic(block, band, task) : take_ht(block, band, task);
+    has_passes ? list_.coded_lengths.push_back(plan_.coded_bytes - task.data) : list_.tasks.pop_back();
+    return has_passes;
+  }
+
+  [[nodiscard]] std::string place_of(const CodedBlock& block) const {
+    const Band& band = layout_.bands[block.band];
+    return block_place(layout_, block.band, (band.grid.x0 + block.column) << band.block_width_log2,
+                       (band.grid.y0 + block.row) << band.block_height_log2);
+  }
+
   static Rect samples_of(const Band& band, const Rect& blocks) {
     return blocks.samples(band.block_width_log2, band.block_height_log2).intersect(band.area);
   }
@@ -80,25 +100,32 @@ class BlockPlanner {
 
   // Neighbouring pieces join, so a frame with one layer is copied a packet at a time.
   void append(const Piece& piece, bool starts_segment) {
-    if (starts_segment) plan_.segment_lengths.push_back(0);
-    plan_.segment_lengths.back() += piece.length;
-    plan_.coded_bytes += piece.length;
-    if (!plan_.runs.empty() && std::to_address(plan_.runs.back().end()) == piece.data) {
-      plan_.runs.back() = {plan_.runs.back().data(), plan_.runs.back().size() + piece.length};
+    if (starts_segment) {
+      plan_.segment_lengths.push_back(piece.length);
     } else {
-      plan_.runs.emplace_back(piece.data, piece.length);
+      plan_.segment_lengths.back() += piece.length;
     }
+    plan_.coded_bytes += piece.length;
+    if (piece.data != run_end_) {
+      end_run();
+      run_begin_ = piece.data;
+    }
+    run_end_ = piece.data + piece.length;
   }
 
-  void note_too_many_passes(const CodedBlock& block) {
+  void end_run() {
+    if (run_begin_ != run_end_) plan_.runs.emplace_back(run_begin_, run_end_);
+  }
+
+  [[gnu::cold]] void note_too_many_passes(const CodedBlock& block) {
     if (!plan_.damage.empty()) return;
-    plan_.damage = concat(block_place(layout_, block.band, area_.x0, area_.y0), ": it has more coding passes than bit-planes");
+    plan_.damage = concat(place_of(block), ": it has more coding passes than bit-planes");
   }
 
   void check_precision(const CodedBlock& block, int planes) const {
     if (planes <= kMaxPlanes) return;
-    fail(StatusCode::kUnsupported, block_place(layout_, block.band, area_.x0, area_.y0), " has ", planes,
-         " bit-planes; at most ", kMaxPlanes, " are supported");
+    fail(StatusCode::kUnsupported, place_of(block), " has ", planes, " bit-planes; at most ", kMaxPlanes,
+         " are supported");
   }
 
   bool take_classic(const CodedBlock& block, const Band& band, BlockTask& task) {
@@ -141,7 +168,8 @@ class BlockPlanner {
     task.exponent_limit = static_cast<uint8_t>(exponent_limit);
     task.style = band.block_style;
     append(*cleanup, true);
-    for (const Piece* piece = piece_at(cleanup->next); plane > 0 && piece != nullptr && piece->first_pass < cleanup_pass + 3;
+    for (const Piece* piece = piece_at(cleanup->next);
+         plane > 0 && piece != nullptr && piece->first_pass < cleanup_pass + 3;
          piece = piece_at(piece->next)) {
       append(*piece, task.passes == 1);
       task.passes = static_cast<uint8_t>(task.passes + piece->passes);
@@ -156,23 +184,25 @@ class BlockPlanner {
   const FramePackets& packets_;
   PlanePlan& planes_;
   BlockPlan& plan_;
-  Rect area_;  // Of the block at hand.
+  BlockList& list_;
+  const uint8_t* run_begin_ = nullptr;
+  const uint8_t* run_end_ = nullptr;
 };
 
 }  // namespace
 
-void BlockPlan::build(const Layout& layout, const FramePackets& packets, PlanePlan& planes) {
-  tasks.clear();
-  coded_lengths.clear();
+void BlockPlan::build(const Layout& layout, const FramePackets& packets, PlanePlan& planes, BlockList& list) {
+  list.tasks.clear();
+  list.coded_lengths.clear();
   segment_lengths.clear();
   runs.clear();
   coded_bytes = widest_ht_block = 0;
   damage = packets.damage;
-  has_task.clear();
-  tasks_of_target.assign(planes.targets.size(), 0);
+  list.has_task.assign(packets.blocks.size(), 0);
+  list.tasks_of_target.assign(planes.targets.size(), 0);
 
-  BlockPlanner planner(layout, packets, planes, *this);
-  for (const CodedBlock& block : packets.blocks) has_task.push_back(planner.add_block(block) ? 1 : 0);
+  BlockPlanner planner(layout, packets, planes, *this, list);
+  planner.add_blocks();
   for (uint32_t target = 0; target < planes.targets.size(); ++target) planner.fill_gaps(target);
 }
 
@@ -182,7 +212,8 @@ std::string block_place(const Layout& layout, uint32_t band_index, int64_t x, in
   const size_t components = layout.size.canvas.components.size();
   return concat("tile ", band.tile_component / components, ", component ", band.tile_component % components,
                 ", resolution ", band.resolution, ", band ", kOrientations[band.orientation], ", block ",
-                (x >> band.block_width_log2) - band.grid.x0, ",", (y >> band.block_height_log2) - band.grid.y0);
+                (x >> band.block_width_log2) - band.grid.x0, ",",
+                (y >> band.block_height_log2) - band.grid.y0);
 }
 
 }  // namespace j2kcuda

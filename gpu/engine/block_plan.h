@@ -10,21 +10,25 @@
 
 namespace j2kcuda {
 
+// Needed only until the tasks are sorted.
+struct BlockList {
+  std::vector<BlockTask> tasks;  // In codestream order.
+  std::vector<uint32_t> coded_lengths;
+
+  std::vector<uint8_t> has_task;  // Parallel to FramePackets::blocks.
+  std::vector<uint32_t> tasks_of_target;
+};
+
 // Reused from frame to frame.
 struct BlockPlan {
   // Takes only the blocks that `planes` needs, and adds zero fills to it for those with no data.
-  void build(const Layout& layout, const FramePackets& packets, PlanePlan& planes);
+  void build(const Layout& layout, const FramePackets& packets, PlanePlan& planes, BlockList& list);
 
-  std::vector<BlockTask> tasks;  // In codestream order.
-  std::vector<uint32_t> coded_lengths;
   std::vector<uint32_t> segment_lengths;
   std::vector<Bytes> runs;  // Joined, they are the frame's coded bytes.
   uint32_t coded_bytes = 0;
   uint32_t widest_ht_block = 0;
   std::string damage;
-
-  std::vector<uint8_t> has_task;  // Parallel to FramePackets::blocks.
-  std::vector<uint32_t> tasks_of_target;
 };
 
 // Names a block for a user, from the subband coordinates of any of its samples.

@@ -28,7 +28,8 @@ DecodeStream::DecodeStream(std::shared_ptr<Engine> engine, uint64_t memory_cap)
 DecodeStream::~DecodeStream() {
   cancel();
   std::unique_lock lock(mutex_);
-  finished_.wait(lock, [this] { return std::ranges::all_of(jobs_, [](const auto& job) { return job->done; }); });
+  finished_.wait(lock,
+                 [this] { return std::ranges::all_of(jobs_, [](const auto& job) { return job->done; }); });
 }
 
 void DecodeStream::submit(std::span<DecodeRequest> requests, std::optional<CudaStream> stream) {

@@ -16,8 +16,9 @@ CudaContext context_for(const DecoderOptions& options) {
 }
 
 PixelFormat srgb_format(const Colour& colour, int depth, SampleLayout layout) {
-  PixelFormat format = interleaved_format(colour.model == ColourModel::kGrey ? ColourModel::kGrey : ColourModel::kRgb,
-                                          colour.alpha.has_value(), depth);
+  PixelFormat format =
+      interleaved_format(colour.model == ColourModel::kGrey ? ColourModel::kGrey : ColourModel::kRgb,
+                         colour.alpha.has_value(), depth);
   if (layout == SampleLayout::kInterleaved) return format;
   int plane = 0;
   for (SamplePlace& place : format.colours) place = {plane++, 0, format.bytes, depth};
@@ -29,11 +30,13 @@ Rendering render(const Header& header, const Picture& picture) {
   const Destination& destination = picture.destination;
   const int bits = destination.sample_bits;
   if (bits != 8 && bits != 16 && (bits != 32 || picture.samples != Samples::kAsCoded)) {
-    fail(StatusCode::kBadArgument, "sample_bits is ", bits, "; it must be 8 or 16, or 32 for samples as coded");
+    fail(StatusCode::kBadArgument, "sample_bits is ", bits,
+         "; it must be 8 or 16, or 32 for samples as coded");
   }
   const Canvas& canvas = header.layout->size.canvas;
   if (picture.samples == Samples::kAsCoded) {
-    return render_components(canvas, picture.selection, bits / 8, destination.layout == SampleLayout::kInterleaved);
+    return render_components(canvas, picture.selection, bits / 8,
+                             destination.layout == SampleLayout::kInterleaved);
   }
   const Colour colour = describe_colour(header);
   return render_pixels(canvas, colour, map_colours(colour, {}), picture.selection,
@@ -42,22 +45,26 @@ Rendering render(const Header& header, const Picture& picture) {
 
 Surface bind_surface(const Destination& destination, const Rendering& rendering) {
   if (destination.planes.size() != rendering.planes.size()) {
-    fail(StatusCode::kBadArgument, "the destination has ", destination.planes.size(), " planes, but the picture needs ",
-         rendering.planes.size());
+    fail(StatusCode::kBadArgument, "the destination has ", destination.planes.size(),
+         " planes, but the picture needs ", rendering.planes.size());
   }
   if (destination.memory == nullptr) fail(StatusCode::kBadArgument, "the destination has no memory");
   Surface surface{{}, !destination.on_host};
   for (size_t p = 0; p < rendering.planes.size(); ++p) {
     const auto [offset, pitch] = destination.planes[p];
     const auto [row_bytes, rows] = rendering.planes[p];
-    if (pitch < row_bytes) fail(StatusCode::kBadArgument, "plane ", p, " has a pitch of ", pitch, " but rows of ", row_bytes, " bytes");
+    if (pitch < row_bytes)
+      fail(StatusCode::kBadArgument, "plane ", p, " has a pitch of ", pitch, " but rows of ", row_bytes,
+           " bytes");
     if (rows > 0 && (offset > destination.size || row_bytes > destination.size - offset ||
                      rows - 1 > (destination.size - offset - row_bytes) / pitch)) {
-      fail(StatusCode::kBadArgument, "plane ", p, " reaches past the destination's ", destination.size, " bytes");
+      fail(StatusCode::kBadArgument, "plane ", p, " reaches past the destination's ", destination.size,
+           " bytes");
     }
     uint8_t* data = static_cast<uint8_t*>(destination.memory) + (rows > 0 ? offset : 0);
     if ((reinterpret_cast<uintptr_t>(data) | pitch) % (destination.sample_bits / 8) != 0) {
-      fail(StatusCode::kBadArgument, "plane ", p, " is not aligned to its ", destination.sample_bits, "-bit samples");
+      fail(StatusCode::kBadArgument, "plane ", p, " is not aligned to its ", destination.sample_bits,
+           "-bit samples");
     }
     surface.planes.push_back({data, pitch});
   }
@@ -68,7 +75,8 @@ Surface bind_surface(const Destination& destination, const Rendering& rendering)
 
 struct Decoder::State {
   explicit State(const DecoderOptions& options)
-      : stream(Engine::shared(context_for(options)), options.max_device_memory), max_pixels(options.max_pixels) {}
+      : stream(Engine::shared(context_for(options)), options.max_device_memory),
+        max_pixels(options.max_pixels) {}
 
   Header read(Bytes bytes, const Selection& selection) {
     Header header = headers.read(bytes, max_pixels);
@@ -91,16 +99,19 @@ PictureInfo Decoder::inspect(std::span<const uint8_t> bytes, const Selection& se
   const Canvas& canvas = header.layout->size.canvas;
   PictureInfo info{{}, header.layout->fewest_levels, header.layout->layers};
   const auto add = [&](const Rect& area, int depth, bool is_signed) {
-    info.components.push_back({static_cast<uint32_t>(area.width()), static_cast<uint32_t>(area.height()), depth, is_signed});
+    info.components.push_back(
+        {static_cast<uint32_t>(area.width()), static_cast<uint32_t>(area.height()), depth, is_signed});
   };
   if (samples == Samples::kAsCoded) {
     const std::vector<Rect> regions = select_samples(canvas, selection);
-    for (size_t c = 0; c < regions.size(); ++c) add(regions[c], canvas.components[c].depth, canvas.components[c].is_signed);
+    for (size_t c = 0; c < regions.size(); ++c)
+      add(regions[c], canvas.components[c].depth, canvas.components[c].is_signed);
     return info;
   }
   const Colour colour = describe_colour(header);
   const Rect pixels = select_pixels(canvas, colour, selection).pixels;
-  for (int c = 0; c < (colour.model == ColourModel::kGrey ? 1 : 3); ++c) add(pixels, colour.channels[c].depth, false);
+  for (int c = 0; c < (colour.model == ColourModel::kGrey ? 1 : 3); ++c)
+    add(pixels, colour.channels[c].depth, false);
   if (colour.alpha) add(pixels, colour.alpha->depth, false);
   return info;
 }
@@ -111,7 +122,8 @@ std::vector<Status> Decoder::decode(std::span<const Picture> pictures, CUstream_
   for (const Picture& picture : pictures) {
     statuses.push_back(guarded([&] {
       if (reinterpret_cast<uintptr_t>(stream) == kPerThreadStream) {
-        fail(StatusCode::kBadArgument, "cudaStreamPerThread cannot be used, since other threads queue the work");
+        fail(StatusCode::kBadArgument,
+             "cudaStreamPerThread cannot be used, since other threads queue the work");
       }
       Header header = state_->read(picture.bytes, picture.selection);
       auto rendering = std::make_shared<Rendering>(render(header, picture));

@@ -7,10 +7,10 @@
 namespace j2kcuda {
 namespace {
 
-// Beside a GPU the workers only parse and copy, and leave cores for the threads that feed and drain them.
+// Beside a GPU the workers only parse and copy, and leave a core for the threads that feed and drain them.
 int worker_count(bool has_device) {
   const int cores = available_cores();
-  return has_device ? std::clamp(cores - 2, 2, 12) : cores;
+  return has_device ? std::clamp(cores - 1, 2, 12) : cores;
 }
 
 }  // namespace
@@ -21,11 +21,14 @@ std::shared_ptr<Engine> Engine::shared(CudaContext context) {
   const std::lock_guard lock(mutex);
   std::erase_if(engines, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<Engine> engine = engines[context].lock();
-  if (!engine) engines[context] = engine = std::make_shared<Engine>(context != nullptr ? open_device(context) : nullptr);
+  if (!engine)
+    engines[context] = engine = std::make_shared<Engine>(context != nullptr ? open_device(context) : nullptr);
   return engine;
 }
 
 Engine::Engine(std::shared_ptr<Device> device, int lanes)
-    : device_(std::move(device)), launcher_(device_, device_ ? lanes : 0), workers_(worker_count(device_ != nullptr)) {}
+    : device_(std::move(device)),
+      launcher_(device_, device_ ? lanes : 0),
+      workers_(worker_count(device_ != nullptr)) {}
 
 }  // namespace j2kcuda

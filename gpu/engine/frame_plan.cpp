@@ -22,7 +22,8 @@ Rect wanted_area(const Canvas& canvas, const Rendering& rendering) {
     const Rect& region = rendering.components[c].region;
     const int64_t dx = int64_t{canvas.components[c].dx} << rendering.selection.reduce;
     const int64_t dy = int64_t{canvas.components[c].dy} << rendering.selection.reduce;
-    if (!region.empty()) area = area.unite({region.x0 * dx, region.y0 * dy, (region.x1 - 1) * dx + 1, (region.y1 - 1) * dy + 1});
+    if (!region.empty())
+      area = area.unite({region.x0 * dx, region.y0 * dy, (region.x1 - 1) * dx + 1, (region.y1 - 1) * dy + 1});
   }
   return area;
 }
@@ -32,7 +33,8 @@ void place(Arena& arena, Table<T>& table, size_t count) {
   table = {arena.take(count * sizeof(T), kTableAlignment), static_cast<uint32_t>(count)};
 }
 
-void place_planes(Arena& arena, std::span<const PlaneShape> shapes, std::vector<FramePlan::StagedPlane>& planes) {
+void place_planes(Arena& arena, std::span<const PlaneShape> shapes,
+                  std::vector<FramePlan::StagedPlane>& planes) {
   planes.clear();
   for (const PlaneShape& shape : shapes) {
     const size_t pitch = round_up(shape.row_bytes, kPitchAlignment);
@@ -65,6 +67,7 @@ void check_reduction(const Layout& layout, const Selection& selection) {
 void FramePlan::build(const DecodeRequest& request, bool stage_output) {
   // Needed only until the plan is made, so each worker keeps them, in its own cache.
   thread_local FramePackets packets;
+  thread_local BlockList list;
   thread_local BlockScheduler scheduler;
   const Layout& layout = *request.header.layout;
   const Rendering& rendering = *request.rendering;
@@ -73,8 +76,8 @@ void FramePlan::build(const DecodeRequest& request, bool stage_output) {
   read_packets(layout, request.header.index, selection.max_layers == 0 ? UINT32_MAX : selection.max_layers,
                wanted_area(layout.size.canvas, rendering), packets);
   planes_.build(layout, rendering);
-  blocks_.build(layout, packets, planes_);
-  scheduler.sort(blocks_.tasks, blocks_.coded_lengths, planes_.targets, sorted_blocks_);
+  blocks_.build(layout, packets, planes_, list);
+  scheduler.sort(list.tasks, list.coded_lengths, planes_.targets, sorted_blocks_);
   lay_out(rendering, stage_output);
 }
 
@@ -83,7 +86,8 @@ void FramePlan::lay_out(const Rendering& rendering, bool stage_output) {
   tables_.store_rows = planes_.store_rows;
   tables_.widest_ht_block = blocks_.widest_ht_block;
   for (int launch = 0; launch < kLevelLaunches; ++launch) {
-    tables_.launch_begin[launch + 1] = tables_.launch_begin[launch] + static_cast<uint32_t>(planes_.levels[launch].size());
+    tables_.launch_begin[launch + 1] =
+        tables_.launch_begin[launch] + static_cast<uint32_t>(planes_.levels[launch].size());
     tables_.launch_strips[launch] = planes_.strips[launch];
   }
   const uint64_t scratch_bytes = BlockScheduler::group(sorted_blocks_, planes_.targets, groups_);
@@ -99,10 +103,12 @@ void FramePlan::lay_out(const Rendering& rendering, bool stage_output) {
   place(arena, tables_.stores, planes_.stores.size());
   if (rendering.conversion) {
     tables_.conversion = arena.take(sizeof(Conversion), kTableAlignment);
-    tables_.conversion_cells = static_cast<uint32_t>(rendering.conversion->cell_columns()) * rendering.conversion->cell_rows();
+    tables_.conversion_cells =
+        static_cast<uint32_t>(rendering.conversion->cell_columns()) * rendering.conversion->cell_rows();
     conversion_tables_ = arena.take(rendering.tables.size() * sizeof(float), kTableAlignment);
   }
-  tables_.coded_bytes = arena.take(blocks_.coded_bytes + 2 * kCodedBytesMargin, kTableAlignment) + kCodedBytesMargin;
+  tables_.coded_bytes =
+      arena.take(blocks_.coded_bytes + 2 * kCodedBytesMargin, kTableAlignment) + kCodedBytesMargin;
   upload_bytes_ = arena.end();
 
   place(arena, tables_.statuses, sorted_blocks_.size());
@@ -111,7 +117,8 @@ void FramePlan::lay_out(const Rendering& rendering, bool stage_output) {
     for (BlockGroup& group : groups) group.scratch += scratch;
   }
   if (blocks_.widest_ht_block > 0) {
-    tables_.ht_magnitudes = arena.take(4 * magnitudes_start(blocks_.coded_bytes, blocks_.segment_lengths.size()), kTableAlignment);
+    tables_.ht_magnitudes = arena.take(
+        4 * magnitudes_start(blocks_.coded_bytes, blocks_.segment_lengths.size()), kTableAlignment);
   }
   planes_.relocate(arena.take(planes_.arena.end(), kPlaneAlignment));
   place_planes(arena, rendering.intermediate_planes, intermediate_);
@@ -143,7 +150,9 @@ void FramePlan::write(const DecodeRequest& request, uint8_t* to, uint8_t* base, 
 
 void FramePlan::write_outputs(const DecodeRequest& request, Workspace to, uint8_t* base) const {
   const Rendering& rendering = *request.rendering;
-  const auto in_workspace = [&](const StagedPlane& plane) { return Surface::Plane{base + plane.offset, plane.pitch}; };
+  const auto in_workspace = [&](const StagedPlane& plane) {
+    return Surface::Plane{base + plane.offset, plane.pitch};
+  };
   const auto output_plane = [&](int plane) {
     return staged_output_.empty() ? request.surface.planes[plane] : in_workspace(staged_output_[plane]);
   };
@@ -152,7 +161,8 @@ void FramePlan::write_outputs(const DecodeRequest& request, Workspace to, uint8_
     Sink& sink = to[tables_.sinks][c] = {};
     if (output.region.empty()) continue;
     sink = make_sink(request.header.layout->size.canvas.components[c], output,
-                     rendering.conversion ? in_workspace(intermediate_[output.place.plane]) : output_plane(output.place.plane));
+                     rendering.conversion ? in_workspace(intermediate_[output.place.plane])
+                                          : output_plane(output.place.plane));
   }
   if (!rendering.conversion) return;
 
@@ -184,9 +194,10 @@ Status FramePlan::verdict(const Layout& layout, std::span<const BlockStatus> sta
     const BlockTask& task = sorted_blocks_[first - statuses.begin()];
     const BandUse& use = planes_.uses[task.band];
     const uint32_t pitch = planes_.targets[task.band].pitch;
-    damage += concat(damage.empty() ? "" : "; ",
-                     block_place(layout, use.band, use.x + task.position % pitch, use.y + task.position / pitch), ": ",
-                     describe(first->fault));
+    damage +=
+        concat(damage.empty() ? "" : "; ",
+               block_place(layout, use.band, use.x + task.position % pitch, use.y + task.position / pitch),
+               ": ", describe(first->fault));
     if (const auto others = std::ranges::count_if(statuses, is_faulty) - 1; others > 0) {
       damage += concat(" (and ", others, " more damaged blocks)");
     }

@@ -36,7 +36,8 @@ void download_output(Queue& queue, Job& job) {
 
 void queue_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
   CudaStream stream = queue.select(jobs.front()->stream);
-  const bool shared = std::ranges::any_of(jobs, [&](const Job* job) { return job->owner != jobs.front()->owner; });
+  const bool shared =
+      std::ranges::any_of(jobs, [&](const Job* job) { return job->owner != jobs.front()->owner; });
   Batch batch{};
   std::array<const FrameTables*, Batch::kMaxFrames> tables{};
   for (Job* job : jobs) {
@@ -117,14 +118,15 @@ uint32_t Launcher::take_batch(std::vector<Job*>& jobs) {
     upload_bytes += plan.upload_bytes();
     workspace_bytes += plan.workspace_bytes();
     // Batches on a caller's stream cannot overlap, so there the larger the better.
-    if (!stream && (groups >= kBatchGroupsPerMultiprocessor * multiprocessors || upload_bytes >= kBatchUploadBytes ||
-                    workspace_bytes >= kBatchWorkspaceBytes)) {
+    if (!stream && (groups >= kBatchGroupsPerMultiprocessor * multiprocessors ||
+                    upload_bytes >= kBatchUploadBytes || workspace_bytes >= kBatchWorkspaceBytes)) {
       break;
     }
   }
   if (!ready_.empty()) wake_.notify_one();
   uint32_t split = 1;
-  while (split < kMaxSplit && 2 * split * classic_groups_ <= kWarpsPerMultiprocessor * multiprocessors) split *= 2;
+  while (split < kMaxSplit && 2 * split * classic_groups_ <= kWarpsPerMultiprocessor * multiprocessors)
+    split *= 2;
   return split;
 }
 

@@ -27,13 +27,14 @@ struct Pyramid {
   // The subband's place in the layout, if it is coded and not made by a deeper level.
   [[nodiscard]] std::optional<uint32_t> band(int depth, int orientation) const {
     if (orientation == 0) return depth == levels ? std::optional(component->first_band) : std::nullopt;
-    return depth == 0 ? std::nullopt : std::optional(component->first_band + 3 * (levels - depth) + orientation);
+    return depth == 0 ? std::nullopt
+                      : std::optional(component->first_band + 3 * (levels - depth) + orientation);
   }
 };
 
 Box box_from(const Rect& rect, int64_t x, int64_t y) {
-  return {static_cast<int32_t>(rect.x0 - x), static_cast<int32_t>(rect.y0 - y), static_cast<int32_t>(rect.x1 - x),
-          static_cast<int32_t>(rect.y1 - y)};
+  return {static_cast<int32_t>(rect.x0 - x), static_cast<int32_t>(rect.y0 - y),
+          static_cast<int32_t>(rect.x1 - x), static_cast<int32_t>(rect.y1 - y)};
 }
 
 class Planner {
@@ -45,7 +46,8 @@ class Planner {
   void add(const TileComponent* components, uint32_t first, int count) {
     // The first of them that is wanted speaks for all, since they are of one size.
     for (int c = count - 1; c >= 0; --c) {
-      if (c == count - 1 || !rendering_.components[first + c].region.empty()) wanted_ = rendering_.components[first + c].region;
+      if (c == count - 1 || !rendering_.components[first + c].region.empty())
+        wanted_ = rendering_.components[first + c].region;
     }
     bool fused = true;
     for (int c = 0; c < count; ++c) {
@@ -62,7 +64,8 @@ class Planner {
     for (int c = 0; c < count; ++c) {
       Pyramid& pyramid = pyramids_[c];
       for (int depth = fused ? 1 : 0; depth < std::ssize(pyramid.stages); ++depth) allocate(pyramid, depth);
-      for (int depth = fused ? 2 : 1; depth < std::ssize(pyramid.stages); ++depth) add_inner_level(pyramid, depth);
+      for (int depth = fused ? 2 : 1; depth < std::ssize(pyramid.stages); ++depth)
+        add_inner_level(pyramid, depth);
     }
     fused ? add_last_level(first, count) : add_store(first, count);
   }
@@ -85,7 +88,8 @@ class Planner {
       if (depth == pyramid.levels || above.region.empty()) return true;
       const Rect support = synthesis_support(above.region, above.bounds, component.reversible);
       Stage stage{above.bounds.reduce(1), support.subband(0), support.cells(1, 1)};
-      for (int orientation = 0; orientation < 4; ++orientation) stage.needed[orientation] = support.subband(orientation);
+      for (int orientation = 0; orientation < 4; ++orientation)
+        stage.needed[orientation] = support.subband(orientation);
       pyramid.stages.push_back(stage);
     }
   }
@@ -98,7 +102,8 @@ class Planner {
       if (!index) continue;
       const Band& band = layout_.bands[*index];
       const Rect blocks = stage.needed[orientation].cells(band.block_width_log2, band.block_height_log2);
-      stage.stored = stage.stored.unite(blocks.samples(band.block_width_log2, band.block_height_log2).intersect(band.area));
+      stage.stored = stage.stored.unite(
+          blocks.samples(band.block_width_log2, band.block_height_log2).intersect(band.area));
       // Sixteen bits hold a sign, and for the 9/7 wavelet half a step too.
       if (orientation > 0 && band.planes > (pyramid.component->reversible ? 15 : 14)) stage.narrow = false;
     }
@@ -120,7 +125,8 @@ class Planner {
       if (!index || stage.needed[orientation].empty()) continue;
       const Band& band = layout_.bands[*index];
       plan_.target_of_band[*index] = static_cast<uint32_t>(plan_.targets.size());
-      plan_.uses.push_back({*index, stage.needed[orientation].cells(band.block_width_log2, band.block_height_log2),
+      plan_.uses.push_back({*index,
+                            stage.needed[orientation].cells(band.block_width_log2, band.block_height_log2),
                             stage.stored.x0, stage.stored.y0});
       plan_.targets.push_back({offset, pitch, band.step / 2, narrow, pyramid.component->reversible,
                                static_cast<uint8_t>(pyramid.component->roi_shift), band.orientation});
@@ -179,7 +185,8 @@ class Planner {
     for (int c = 0; c < count; ++c) {
       const Stage& stage = pyramids_[c].stages[0];
       task.pitches[c] = static_cast<uint32_t>(stage.stored.width());
-      task.planes[c] = stage.planes[0] + 4 * ((region.y0 - stage.stored.y0) * task.pitches[c] + region.x0 - stage.stored.x0);
+      task.planes[c] = stage.planes[0] +
+                       4 * ((region.y0 - stage.stored.y0) * task.pitches[c] + region.x0 - stage.stored.x0);
     }
     task.sink = sink;
     task.x = static_cast<int32_t>(region.x0 - wanted_.x0);

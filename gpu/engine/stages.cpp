@@ -12,7 +12,8 @@ void run_stages_on_host(Workspace frame) {
   convert_on_host(frame);
 }
 
-void launch_stages(const Batch& batch, std::span<const FrameTables* const> tables, uint32_t split, CudaStream stream) {
+void launch_stages(const Batch& batch, std::span<const FrameTables* const> tables, uint32_t split,
+                   CudaStream stream) {
   launch_block_decoders(batch, tables, split, stream);
   launch_synthesis(batch, tables, stream);
   launch_conversion(batch, tables, stream);

@@ -11,6 +11,7 @@ namespace j2kcuda {
 void run_stages_on_host(Workspace frame);
 
 // `tables` are host copies of the frames' tables; `split` is as for launch_block_decoders.
-void launch_stages(const Batch& batch, std::span<const FrameTables* const> tables, uint32_t split, CudaStream stream);
+void launch_stages(const Batch& batch, std::span<const FrameTables* const> tables, uint32_t split,
+                   CudaStream stream);
 
 }  // namespace j2kcuda

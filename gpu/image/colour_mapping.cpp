@@ -62,8 +62,8 @@ ColourMapping map_colours(const Colour& colour, const ColourOptions& options) {
   mapping.caveat = colour.caveat;
   mapping.ranges.fill({1, 0});
   for (size_t c = 0; c < colour.channels.size(); ++c) {
-    mapping.ranges[c] =
-        code_range(colour.channels[c].depth, colour.signal.full_range, colour.model == ColourModel::kYcbcr && c > 0);
+    mapping.ranges[c] = code_range(colour.channels[c].depth, colour.signal.full_range,
+                                   colour.model == ColourModel::kYcbcr && c > 0);
   }
   if (colour.inverted) mapping.ranges[0] = {-mapping.ranges[0].scale, mapping.ranges[0].scale};
   if (colour.model == ColourModel::kGrey) mapping.mix = {{{1, 0, 0}, {1, 0, 0}, {1, 0, 0}}};

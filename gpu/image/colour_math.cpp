@@ -43,15 +43,18 @@ Matrix3 inverse(const Matrix3& matrix) {
   return result;
 }
 
-Matrix3 diagonal(const Vector3& entries) { return {{{entries[0], 0, 0}, {0, entries[1], 0}, {0, 0, entries[2]}}}; }
+Matrix3 diagonal(const Vector3& entries) {
+  return {{{entries[0], 0, 0}, {0, entries[1], 0}, {0, 0, entries[2]}}};
+}
 
 Matrix3 bt709_to_xyz() {
-  return rgb_to_xyz(from_chromaticity(0.64, 0.33), from_chromaticity(0.30, 0.60), from_chromaticity(0.15, 0.06), kD65);
+  return rgb_to_xyz(from_chromaticity(0.64, 0.33), from_chromaticity(0.30, 0.60),
+                    from_chromaticity(0.15, 0.06), kD65);
 }
 
 Matrix3 display_p3_to_xyz() {
-  return rgb_to_xyz(from_chromaticity(0.680, 0.320), from_chromaticity(0.265, 0.690), from_chromaticity(0.150, 0.060),
-                    kD65);
+  return rgb_to_xyz(from_chromaticity(0.680, 0.320), from_chromaticity(0.265, 0.690),
+                    from_chromaticity(0.150, 0.060), kD65);
 }
 
 Matrix3 romm_to_xyz() {
@@ -60,7 +63,8 @@ Matrix3 romm_to_xyz() {
 }
 
 Matrix3 d50_to_srgb() {
-  constexpr Matrix3 kBradford{{{0.8951, 0.2664, -0.1614}, {-0.7502, 1.7135, 0.0367}, {0.0389, -0.0685, 1.0296}}};
+  constexpr Matrix3 kBradford{
+      {{0.8951, 0.2664, -0.1614}, {-0.7502, 1.7135, 0.0367}, {0.0389, -0.0685, 1.0296}}};
   const Vector3 from = kBradford * kD50;
   const Vector3 to = kBradford * kD65;
   return inverse(bt709_to_xyz()) * inverse(kBradford) *

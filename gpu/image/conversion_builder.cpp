@@ -7,7 +7,8 @@ namespace j2kcuda {
 namespace {
 
 // Subsampled channels are repeated, not interpolated.
-SourceChannel add_source(const Canvas& canvas, const PixelGrid& grid, const Channel& channel, Rendering& rendering) {
+SourceChannel add_source(const Canvas& canvas, const PixelGrid& grid, const Channel& channel,
+                         Rendering& rendering) {
   const Component& component = canvas.components[channel.component];
   SourceChannel source{};
   source.constant = std::exp2(static_cast<float>(channel.depth - 1));
@@ -29,7 +30,10 @@ SourceChannel add_source(const Canvas& canvas, const PixelGrid& grid, const Chan
 
   ComponentOutput& output = rendering.components[channel.component];
   if (output.region.empty()) {
-    output = {region, {static_cast<int>(rendering.intermediate_planes.size()), 0, source.bytes}, source.bytes, false};
+    output = {region,
+              {static_cast<int>(rendering.intermediate_planes.size()), 0, source.bytes},
+              source.bytes,
+              false};
     rendering.intermediate_planes.push_back(
         {static_cast<size_t>(region.width() * source.bytes), static_cast<size_t>(region.height())});
   }
@@ -69,8 +73,8 @@ Affine output_transform(const ColourMapping& mapping, const PixelFormat& format)
   if (format.model == ColourModel::kGrey) to_model.matrix = {rgb_to_ycbcr(mapping.signal.matrix)[0], {}, {}};
   Affine to_codes;
   for (size_t c = 0; c < format.colours.size(); ++c) {
-    const CodeRange range =
-        code_range(format.colours[c].depth, format.signal.full_range, format.model != ColourModel::kRgb && c > 0);
+    const CodeRange range = code_range(format.colours[c].depth, format.signal.full_range,
+                                       format.model != ColourModel::kRgb && c > 0);
     to_codes.matrix[c][c] = range.scale;
     to_codes.offset[c] = range.offset;
   }
@@ -111,14 +115,16 @@ void set_outputs(const PixelFormat& format, Conversion& conversion, Rendering& r
   conversion.cell_height = format.colours.back().dy;
   for (int c = 0; c < 4; ++c) {
     const std::optional<SamplePlace>& place = rendering.conversion_places[c];
-    if (place) conversion.outputs[c] = {nullptr, 0, place->step, place->shift, std::exp2(static_cast<float>(place->depth)) - 1};
+    if (place)
+      conversion.outputs[c] = {nullptr, 0, place->step, place->shift,
+                               std::exp2(static_cast<float>(place->depth)) - 1};
   }
 }
 
 }  // namespace
 
-void add_conversion(const Canvas& canvas, const Colour& colour, const ColourMapping& mapping, const PixelGrid& grid,
-                    const PixelFormat& format, Rendering& rendering) {
+void add_conversion(const Canvas& canvas, const Colour& colour, const ColourMapping& mapping,
+                    const PixelGrid& grid, const PixelFormat& format, Rendering& rendering) {
   Conversion conversion{};
   conversion.width = static_cast<int32_t>(grid.pixels.width());
   conversion.height = static_cast<int32_t>(grid.pixels.height());

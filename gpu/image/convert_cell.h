@@ -34,8 +34,9 @@ class CellConverter {
         float codes[4];
         convert_pixel(x, y, codes);
         if (c_.bytes == 0) {
-          store_sample(address(0, x, y), 4,
-                       quantise(0, codes[0]) | quantise(1, codes[1]) | quantise(2, codes[2]) | quantise(3, codes[3]));
+          store_sample(
+              address(0, x, y), 4,
+              quantise(0, codes[0]) | quantise(1, codes[1]) | quantise(2, codes[2]) | quantise(3, codes[3]));
           return;
         }
         store(0, x, y, codes[0]);
@@ -83,7 +84,8 @@ class CellConverter {
     }
     for (int i = 0; i < 3; ++i) {
       const float* weights = c_.primaries[i];
-      values[i] = encode_light(weights[0] * linear[0] + weights[1] * linear[1] + weights[2] * linear[2], c_.pure_gamma);
+      values[i] = encode_light(weights[0] * linear[0] + weights[1] * linear[1] + weights[2] * linear[2],
+                               c_.pure_gamma);
     }
   }
 
@@ -138,7 +140,8 @@ class CellConverter {
   }
 
   J2K_PORTABLE void store(int channel, int x, int y, float code) const {
-    if (c_.outputs[channel].data != nullptr) store_sample(address(channel, x, y), c_.bytes, quantise(channel, code));
+    if (c_.outputs[channel].data != nullptr)
+      store_sample(address(channel, x, y), c_.bytes, quantise(channel, code));
   }
 
   Workspace frame_;

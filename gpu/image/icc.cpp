@@ -17,13 +17,15 @@ using Transform = std::unique_ptr<void, decltype(&cmsDeleteTransform)>;
 bool add_curve(const Profile& profile, cmsTagSignature tag, ColourMapping& mapping, uint32_t& start) {
   const auto* curve = static_cast<const cmsToneCurve*>(cmsReadTag(profile.get(), tag));
   if (curve == nullptr) return false;
-  start = mapping.add_curve([&](double value) { return cmsEvalToneCurveFloat(curve, static_cast<float>(value)); });
+  start = mapping.add_curve(
+      [&](double value) { return cmsEvalToneCurveFloat(curve, static_cast<float>(value)); });
   return true;
 }
 
 bool map_matrix_profile(const Profile& profile, ColourMapping& mapping) {
   constexpr cmsTagSignature kCurves[] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
-  constexpr cmsTagSignature kColorants[] = {cmsSigRedColorantTag, cmsSigGreenColorantTag, cmsSigBlueColorantTag};
+  constexpr cmsTagSignature kColorants[] = {cmsSigRedColorantTag, cmsSigGreenColorantTag,
+                                            cmsSigBlueColorantTag};
   Matrix3 to_xyz{};
   for (int c = 0; c < 3; ++c) {
     const auto* colorant = static_cast<const cmsCIEXYZ*>(cmsReadTag(profile.get(), kColorants[c]));
@@ -46,9 +48,9 @@ bool map_table_profile(const Profile& profile, ColourModel model, ColourMapping&
   const bool is_grey = model == ColourModel::kGrey;
   const int inputs = is_grey ? 1 : model == ColourModel::kCmyk ? 4 : 3;
   const cmsUInt32Number format = is_grey ? TYPE_GRAY_16 : inputs == 4 ? TYPE_CMYK_16 : TYPE_RGB_16;
-  const Transform transform(
-      cmsCreateTransform(profile.get(), format, srgb.get(), TYPE_RGB_16, INTENT_PERCEPTUAL, cmsFLAGS_NOOPTIMIZE),
-      cmsDeleteTransform);
+  const Transform transform(cmsCreateTransform(profile.get(), format, srgb.get(), TYPE_RGB_16,
+                                               INTENT_PERCEPTUAL, cmsFLAGS_NOOPTIMIZE),
+                            cmsDeleteTransform);
   if (!transform) return false;
 
   const uint32_t points = mapping.lattice_points = is_grey ? kCurveSize : inputs == 4 ? 17 : 33;
@@ -57,7 +59,8 @@ bool map_table_profile(const Profile& profile, ColourModel model, ColourMapping&
   for (size_t point = 0; point < count; ++point) {
     size_t rest = point;
     for (int axis = inputs - 1; axis >= 0; --axis, rest /= points) {
-      from[point * inputs + axis] = static_cast<uint16_t>((rest % points * 65535 + points / 2) / (points - 1));
+      from[point * inputs + axis] =
+          static_cast<uint16_t>((rest % points * 65535 + points / 2) / (points - 1));
     }
   }
   std::vector<uint16_t> to(size_t{count} * 3);
@@ -85,9 +88,9 @@ bool is_srgb(const ColourMapping& mapping) {
 }  // namespace
 
 bool map_icc_profile(const Colour& colour, ColourMapping& mapping) {
-  const Profile profile(
-      cmsOpenProfileFromMem(colour.icc_profile.data(), static_cast<cmsUInt32Number>(colour.icc_profile.size())),
-      cmsCloseProfile);
+  const Profile profile(cmsOpenProfileFromMem(colour.icc_profile.data(),
+                                              static_cast<cmsUInt32Number>(colour.icc_profile.size())),
+                        cmsCloseProfile);
   if (!profile) return false;
   ColourMapping mapped = mapping;
   bool usable = false;

@@ -29,7 +29,8 @@ __global__ void __launch_bounds__(kThreads) convert_pixels(const __grid_constant
 void launch_conversion(const Batch& batch, std::span<const FrameTables* const> tables, CudaStream stream) {
   uint32_t cells = 0;
   for (const FrameTables* frame : tables) cells = std::max(cells, frame->conversion_cells);
-  launch(convert_pixels, {(cells + kCellsPerBlock - 1) / kCellsPerBlock, batch.count, kThreads}, stream, batch);
+  launch(convert_pixels, {(cells + kCellsPerBlock - 1) / kCellsPerBlock, batch.count, kThreads}, stream,
+         batch);
 }
 
 }  // namespace j2kcuda

@@ -12,8 +12,8 @@ namespace {
 Rect apply_window(const Rect& picture, const Window& window) {
   const int64_t x = picture.x0 + window.x;
   const int64_t y = picture.y0 + window.y;
-  const Rect area = picture.intersect(
-      {x, y, window.width == 0 ? picture.x1 : x + window.width, window.height == 0 ? picture.y1 : y + window.height});
+  const Rect area = picture.intersect({x, y, window.width == 0 ? picture.x1 : x + window.width,
+                                       window.height == 0 ? picture.y1 : y + window.height});
   if (area.empty()) {
     fail(StatusCode::kBadArgument, "the crop window at ", window.x, ",", window.y, " lies outside the ",
          picture.width(), "x", picture.height(), " picture");
@@ -21,13 +21,17 @@ Rect apply_window(const Rect& picture, const Window& window) {
   return area;
 }
 
-int reduction(const Selection& selection) { return static_cast<int>(std::min<uint32_t>(selection.reduce, kMaxLevels)); }
-
-[[noreturn]] void fail_nothing_left(const Selection& selection) {
-  fail(StatusCode::kBadArgument, "no pixel of the window is left after reducing by ", selection.reduce, " levels");
+int reduction(const Selection& selection) {
+  return static_cast<int>(std::min<uint32_t>(selection.reduce, kMaxLevels));
 }
 
-void cover(std::vector<PlaneShape>& planes, const SamplePlace& place, int bytes, int64_t columns, int64_t rows) {
+[[noreturn]] void fail_nothing_left(const Selection& selection) {
+  fail(StatusCode::kBadArgument, "no pixel of the window is left after reducing by ", selection.reduce,
+       " levels");
+}
+
+void cover(std::vector<PlaneShape>& planes, const SamplePlace& place, int bytes, int64_t columns,
+           int64_t rows) {
   planes.resize(std::max<size_t>(planes.size(), place.plane + 1));
   if (columns == 0 || rows == 0) return;
   PlaneShape& plane = planes[place.plane];
@@ -50,8 +54,10 @@ class DirectStore {
     }
     const int64_t x = grid_.pixels.x0 / place.dx;
     const int64_t y = grid_.pixels.y0 / place.dy;
-    const Rect region{x, y, x + ceil_div(grid_.pixels.width(), place.dx), y + ceil_div(grid_.pixels.height(), place.dy)};
-    const Rect coded = canvas_.area.subsample(component.dx, component.dy).reduce(reduction(rendering_.selection));
+    const Rect region{x, y, x + ceil_div(grid_.pixels.width(), place.dx),
+                      y + ceil_div(grid_.pixels.height(), place.dy)};
+    const Rect coded =
+        canvas_.area.subsample(component.dx, component.dy).reduce(reduction(rendering_.selection));
     if (region.intersect(coded) != region) return false;
     place.shift += place.depth - component.depth;
     rendering_.components[channel.component] = {region, place, format_.bytes, false};
@@ -65,12 +71,12 @@ class DirectStore {
   Rendering& rendering_;
 };
 
-bool store_directly(const Canvas& canvas, const Colour& colour, const ColourMapping& mapping, const PixelGrid& grid,
-                    const PixelFormat& format, Rendering& rendering) {
+bool store_directly(const Canvas& canvas, const Colour& colour, const ColourMapping& mapping,
+                    const PixelGrid& grid, const PixelFormat& format, Rendering& rendering) {
   const bool is_ycbcr = format.model == ColourModel::kYcbcr;
   const ColourModel model = colour.model == ColourModel::kXyz ? ColourModel::kRgb : colour.model;
-  if (mapping.kind != MappingKind::kNone || colour.inverted || colour.premultiplied || model != format.model ||
-      format.bytes > 2 || format.colours.size() != colour.channels.size() ||
+  if (mapping.kind != MappingKind::kNone || colour.inverted || colour.premultiplied ||
+      model != format.model || format.bytes > 2 || format.colours.size() != colour.channels.size() ||
       format.signal.full_range != colour.signal.full_range ||
       (is_ycbcr && rgb_to_ycbcr(format.signal.matrix) != rgb_to_ycbcr(colour.signal.matrix))) {
     return false;
@@ -80,7 +86,8 @@ bool store_directly(const Canvas& canvas, const Colour& colour, const ColourMapp
     // Limited-range values keep their meaning when shifted up; full-range ones must be scaled.
     if (!direct.add(colour.channels[c], format.colours[c], !colour.signal.full_range)) return false;
   }
-  return !format.alpha || (colour.alpha && !format.alpha_is_padding && direct.add(*colour.alpha, *format.alpha, false));
+  return !format.alpha ||
+         (colour.alpha && !format.alpha_is_padding && direct.add(*colour.alpha, *format.alpha, false));
 }
 
 }  // namespace
@@ -93,7 +100,8 @@ PixelGrid select_pixels(const Canvas& canvas, const Colour& colour, const Select
   };
   std::ranges::for_each(colour.channels, include);
   if (colour.alpha) include(*colour.alpha);
-  grid.pixels = apply_window(canvas.area.subsample(grid.dx, grid.dy), selection.window).reduce(reduction(selection));
+  grid.pixels =
+      apply_window(canvas.area.subsample(grid.dx, grid.dy), selection.window).reduce(reduction(selection));
   if (grid.pixels.empty()) fail_nothing_left(selection);
   return grid;
 }
@@ -102,7 +110,8 @@ std::vector<Rect> select_samples(const Canvas& canvas, const Selection& selectio
   const Rect area = apply_window(canvas.area, selection.window).reduce(reduction(selection));
   if (area.empty()) fail_nothing_left(selection);
   std::vector<Rect> regions;
-  for (const Component& component : canvas.components) regions.push_back(area.subsample(component.dx, component.dy));
+  for (const Component& component : canvas.components)
+    regions.push_back(area.subsample(component.dx, component.dy));
   return regions;
 }
 
@@ -112,8 +121,10 @@ Rendering render_components(const Canvas& canvas, const Selection& selection, in
   const std::vector<Rect> regions = select_samples(canvas, selection);
   const auto count = static_cast<int>(regions.size());
   for (int c = 0; c < count; ++c) {
-    if (interleaved && (regions[c].width() != regions[0].width() || regions[c].height() != regions[0].height())) {
-      fail(StatusCode::kBadArgument, "component ", c, " differs in size from component 0, so they cannot be interleaved");
+    if (interleaved &&
+        (regions[c].width() != regions[0].width() || regions[c].height() != regions[0].height())) {
+      fail(StatusCode::kBadArgument, "component ", c,
+           " differs in size from component 0, so they cannot be interleaved");
     }
     SamplePlace place = interleaved ? SamplePlace{0, c * bytes, count * bytes} : SamplePlace{c, 0, bytes};
     place.shift = std::min(8 * bytes - canvas.components[c].depth, 0);

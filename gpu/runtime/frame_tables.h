@@ -90,7 +90,7 @@ struct BlockGroup {
   uint32_t first_block;
   uint8_t blocks;
   uint8_t row_lanes;  // HT only: how many lanes read a block's samples together.
-  uint16_t units;  // The most scratch units that any of its blocks needs.
+  uint16_t units;     // The most scratch units that any of its blocks needs.
 };
 
 // A rectangle of a plane for which nothing was coded.

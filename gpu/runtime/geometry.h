@@ -7,7 +7,9 @@
 namespace j2kcuda {
 
 constexpr int64_t ceil_div(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
-constexpr int64_t ceil_shift(int64_t value, int shift) { return (value + (int64_t{1} << shift) - 1) >> shift; }
+constexpr int64_t ceil_shift(int64_t value, int shift) {
+  return (value + (int64_t{1} << shift) - 1) >> shift;
+}
 
 template <class T>
 constexpr T round_up(T value, T multiple) {

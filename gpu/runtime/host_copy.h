@@ -22,7 +22,8 @@ inline void copy_for_device(std::span<const uint8_t> from, uint8_t* to) {
   copy_for_host(from.first(done), to);
   for (; done + kLine <= from.size(); done += kLine) {
     for (size_t at = done; at < done + kLine; at += sizeof(__m128i)) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[at])));
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[at])));
     }
   }
   copy_for_host(from.subspan(done), to + done);

@@ -52,7 +52,9 @@ J2K_DEVICE int count_ones(uint32_t value) { return __popc(value); }
 J2K_DEVICE void atomic_or(uint32_t& word, uint32_t bits) { atomicOr(&word, bits); }
 J2K_DEVICE uint32_t swap_bytes(uint32_t value) { return __byte_perm(value, 0, 0x0123); }
 // The low 16 bits of each, the first lowest.
-J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) { return __byte_perm(first, second, 0x5410); }
+J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) {
+  return __byte_perm(first, second, 0x5410);
+}
 
 // The low word of (high:low) >> (shift % 32).
 J2K_DEVICE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
@@ -77,7 +79,8 @@ J2K_DEVICE T* in_global_memory(T* pointer) {
 
 // Failures surface in Queue::wait.
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), LaunchShape shape, CudaStream stream, const Arguments&... arguments) {
+void launch(void (*kernel)(Parameters...), LaunchShape shape, CudaStream stream,
+            const Arguments&... arguments) {
   if (shape.blocks_x == 0) return;
   kernel<<<dim3(shape.blocks_x, shape.blocks_y), shape.threads, shape.shared_bytes, stream>>>(arguments...);
 }

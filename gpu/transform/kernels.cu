@@ -13,7 +13,8 @@ constexpr uint32_t kWarps = 4;
 
 // The last of the tasks whose first work item is not after `item`.
 template <class Task>
-J2K_DEVICE const Task* find_task(const Task* tasks, uint32_t count, uint32_t Task::*first_item, uint32_t item) {
+J2K_DEVICE const Task* find_task(const Task* tasks, uint32_t count, uint32_t Task::* first_item,
+                                 uint32_t item) {
   while (count > 1) {
     const uint32_t half = count / 2;
     if (tasks[half].*first_item <= item) tasks += half;
@@ -76,8 +77,9 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, Writer::kComponents == 3 ? 
   const FrameTables& tables = frame.tables();
   if (warp_in_row() >= tables.launch_strips[launch_number]) return;
   const uint32_t begin = tables.launch_begin[launch_number];
-  const LevelTask* tasks = find_task(frame[tables.levels] + begin, tables.launch_begin[launch_number + 1] - begin,
-                                     &LevelTask::first_strip, warp_in_row());
+  const LevelTask* tasks =
+      find_task(frame[tables.levels] + begin, tables.launch_begin[launch_number + 1] - begin,
+                &LevelTask::first_strip, warp_in_row());
   const LevelTask& task = *tasks;
   const auto strip = static_cast<int>(warp_in_row() - task.first_strip);
   const int left = strip_origin(task.region) + strip % strip_columns(task.region) * kStripWidth;
@@ -96,7 +98,8 @@ __global__ void store_planes(const __grid_constant__ Batch batch) {
   const Workspace frame = batch.frames[blockIdx.y];
   const FrameTables& tables = frame.tables();
   if (warp_in_row() >= tables.store_rows) return;
-  const StoreTask& task = *find_task(frame[tables.stores], tables.stores.count, &StoreTask::first_row, warp_in_row());
+  const StoreTask& task =
+      *find_task(frame[tables.stores], tables.stores.count, &StoreTask::first_row, warp_in_row());
   const auto y = static_cast<int>(warp_in_row() - task.first_row);
   if (task.reversible != 0) {
     store_row<int32_t>(frame, task, y, lane_index(), kWarpSize);

@@ -34,7 +34,9 @@ struct Irreversible {
   static J2K_DEVICE Value from_narrow(int32_t value, float scale) {
     return multiply_alone(static_cast<float>(value), scale);
   }
-  static J2K_DEVICE Value from_wide(uint32_t bits, float scale) { return multiply_alone(float_of(bits), scale); }
+  static J2K_DEVICE Value from_wide(uint32_t bits, float scale) {
+    return multiply_alone(float_of(bits), scale);
+  }
   static J2K_DEVICE uint32_t to_wide(Value value) { return bits_of(value); }
   static J2K_DEVICE Value lone_sample(Value value, bool odd) { return value * (odd ? kGain / 2 : 1 / kGain); }
 };

@@ -55,7 +55,8 @@ void filter(const Line<float>& line) {
 template <class Value>
 Value load_coefficient(Workspace frame, const LevelTask& task, int64_t x, int64_t y) {
   const auto band = static_cast<int>((x & 1) | (y & 1) << 1);
-  const int64_t index = ((y >> 1) - task.stored.y0) * (task.stored.x1 - task.stored.x0) + (x >> 1) - task.stored.x0;
+  const int64_t index =
+      ((y >> 1) - task.stored.y0) * (task.stored.x1 - task.stored.x0) + (x >> 1) - task.stored.x0;
   if (band == 0 || task.narrow == 0) return frame.at<Value>(task.planes[band])[index];
   const int16_t value = frame.at<int16_t>(task.planes[band])[index];
   if constexpr (std::is_same_v<Value, float>) {
@@ -72,7 +73,8 @@ void synthesize(Workspace frame, const LevelTask& task, const Rect& support, std
   samples.resize(support.area());
   for (int64_t y = support.y0; y < support.y1; ++y) {
     Value* row = &samples[(y - support.y0) * support.width()];
-    for (int64_t x = support.x0; x < support.x1; ++x) row[x - support.x0] = load_coefficient<Value>(frame, task, x, y);
+    for (int64_t x = support.x0; x < support.x1; ++x)
+      row[x - support.x0] = load_coefficient<Value>(frame, task, x, y);
     filter(Line<Value>{row, support.x0, support.width(), 1});
   }
   filter(Line<Value>{samples.data(), support.y0, support.height(), support.width()});
@@ -89,11 +91,14 @@ void run_level(Workspace frame, const LevelTask* tasks, int launch) {
   for (int y = task.region.y0; y < task.region.y1; ++y) {
     for (int x = task.region.x0; x < task.region.x1; ++x) {
       Value values[3] = {};
-      for (int c = 0; c < components; ++c) values[c] = samples[c][(y - support.y0) * support.width() + x - support.x0];
+      for (int c = 0; c < components; ++c)
+        values[c] = samples[c][(y - support.y0) * support.width() + x - support.x0];
       if (launch < kFirstStoreLaunch) {
-        frame.at<Value>(task.output)[int64_t{y - task.output_y} * task.output_pitch + x - task.output_x] = values[0];
+        frame.at<Value>(task.output)[int64_t{y - task.output_y} * task.output_pitch + x - task.output_x] =
+            values[0];
       } else {
-        store_pixel(frame[frame.tables().sinks] + task.output, components, x - task.output_x, y - task.output_y, values);
+        store_pixel(frame[frame.tables().sinks] + task.output, components, x - task.output_x,
+                    y - task.output_y, values);
       }
     }
   }

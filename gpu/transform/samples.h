@@ -35,11 +35,14 @@ J2K_PORTABLE void inverse_component_transform(float& first, float& second, float
 
 // Does all but the sink's right shift.
 J2K_PORTABLE int32_t finish_sample(const Sink& sink, int32_t value) {
-  return static_cast<int32_t>(static_cast<uint32_t>(clamp_to(value, sink.minimum, sink.maximum) + sink.level_shift)
-                              << sink.shift_left);
+  return static_cast<int32_t>(
+      static_cast<uint32_t>(clamp_to(value, sink.minimum, sink.maximum) + sink.level_shift)
+      << sink.shift_left);
 }
 
-J2K_PORTABLE int32_t finish_sample(const Sink& sink, float value) { return finish_sample(sink, round_to_int(value)); }
+J2K_PORTABLE int32_t finish_sample(const Sink& sink, float value) {
+  return finish_sample(sink, round_to_int(value));
+}
 
 J2K_PORTABLE void store_finished(const Sink& sink, int x, int y, int32_t finished) {
   store_sample(sink.data + y * sink.pitch + int64_t{x} * sink.step, sink.bytes,
@@ -51,7 +54,8 @@ template <class Value>
 J2K_PORTABLE void store_pixel(const Sink* sinks, int components, int x, int y, Value (&values)[3]) {
   if (components == 3) inverse_component_transform(values[0], values[1], values[2]);
   for (int c = 0; c < 3; ++c) {
-    if (c < components && sinks[c].data != nullptr) store_finished(sinks[c], x, y, finish_sample(sinks[c], values[c]));
+    if (c < components && sinks[c].data != nullptr)
+      store_finished(sinks[c], x, y, finish_sample(sinks[c], values[c]));
   }
 }
 
@@ -61,7 +65,8 @@ J2K_PORTABLE void store_row(Workspace frame, const StoreTask& task, int y, int f
   for (int x = first; x < task.width; x += step) {
     Value values[3] = {};
     for (int c = 0; c < 3; ++c) {
-      if (c < task.components) values[c] = frame.at<Value>(task.planes[c])[static_cast<size_t>(y) * task.pitches[c] + x];
+      if (c < task.components)
+        values[c] = frame.at<Value>(task.planes[c])[static_cast<size_t>(y) * task.pitches[c] + x];
     }
     store_pixel(frame[frame.tables().sinks] + task.sink, task.components, task.x + x, task.y + y, values);
   }

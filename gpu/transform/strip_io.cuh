@@ -31,7 +31,9 @@ class BandCursor {
   J2K_DEVICE uint32_t pair_index(int y) const {
     // A single row is filtered with the other parity's subbands, which are empty, zeroed.
     while (top_ < bottom_ && (y < top_ || y > bottom_)) y = 2 * (y < top_ ? top_ : bottom_) - y;
-    return static_cast<uint32_t>((clamp_to(y >> 1, first_stored_, last_stored_) - first_stored_) * pitch_ + column_) / 2;
+    return static_cast<uint32_t>((clamp_to(y >> 1, first_stored_, last_stored_) - first_stored_) * pitch_ +
+                                 column_) /
+           2;
   }
 
  private:
@@ -61,7 +63,8 @@ class BandReader {
   }
 
   J2K_DEVICE Raw load(uint32_t even_index, uint32_t odd_index) const {
-    return {low_[even_index], {high_[even_index], high_[band_stride_ + odd_index], high_[2 * band_stride_ + odd_index]}};
+    return {low_[even_index],
+            {high_[even_index], high_[band_stride_ + odd_index], high_[2 * band_stride_ + odd_index]}};
   }
 
   J2K_DEVICE void interleave(const Raw& raw, Value (&even)[4], Value (&odd)[4]) const {
@@ -180,12 +183,14 @@ class SinkWriter {
 #pragma unroll
     for (int c = 0; c < kCount; ++c) {
       const Sink& sink = sinks_[c];
-      if (sink.data == nullptr || sink.pitch != first.pitch || sink.step != first.step || sink.bytes != first.bytes ||
-          sink.maximum != first.maximum || sink.level_shift != first.level_shift ||
-          sink.shift_left != first.shift_left || sink.shift_right != 0) {
+      if (sink.data == nullptr || sink.pitch != first.pitch || sink.step != first.step ||
+          sink.bytes != first.bytes || sink.maximum != first.maximum ||
+          sink.level_shift != first.level_shift || sink.shift_left != first.shift_left ||
+          sink.shift_right != 0) {
         return kScattered;
       }
-      const int64_t address = reinterpret_cast<intptr_t>(sink.data) + int64_t{columns_.x} * sink.step - (packed ? c : 0);
+      const int64_t address =
+          reinterpret_cast<intptr_t>(sink.data) + int64_t{columns_.x} * sink.step - (packed ? c : 0);
       if (((address | sink.pitch) & (4 * sink.bytes - 1)) != 0 || (packed && sink.data != first.data + c)) {
         return kScattered;
       }

@@ -34,7 +34,8 @@ inline uint16_t choose_strip_height(const Rect& region) {
 }
 
 inline uint32_t count_strips(const LevelTask& task) {
-  return static_cast<uint32_t>(strip_columns(task.region) * ceil_div(task.region.y1 - task.region.y0, task.strip_height));
+  return static_cast<uint32_t>(strip_columns(task.region) *
+                               ceil_div(task.region.y1 - task.region.y0, task.strip_height));
 }
 
 // Runs a frame's level and store tasks in host memory.

@@ -25,7 +25,8 @@ class Run {
         "appsrc name=source caps=image/x-jpc format=time block=true max-bytes=0 max-buffers=256 ! "
         "j2kcudadec name=decoder backend=cuda xyz-output=raw max-errors=0 ",
         properties,
-        " ! capsfilter caps=\"video/x-raw(memory:CUDAMemory); video/x-raw(memory:CUDAMemory),j2k-components={rgb,xyz,gray}\" ! "
+        " ! capsfilter caps=\"video/x-raw(memory:CUDAMemory); "
+        "video/x-raw(memory:CUDAMemory),j2k-components={rgb,xyz,gray}\" ! "
         "fakesink name=sink sync=false async=false enable-last-sample=false");
     GError* error = nullptr;
     pipeline_.reset(gst_parse_launch(description.c_str(), &error));
@@ -68,11 +69,14 @@ class Run {
   void check_outputs(Expectations& expectations, Figures& figures) {
     const Mini<GstCaps> caps(gst_pad_get_current_caps(pad_.get()));
     figures.setting = gst::string_field(gst_caps_get_structure(caps.get(), 0), "format");
-    for (const auto& [frame, buffer] : kept_) figures.compare(test::read_frame(buffer.get(), caps.get()), expectations.of(frame));
+    for (const auto& [frame, buffer] : kept_)
+      figures.compare(test::read_frame(buffer.get(), caps.get()), expectations.of(frame));
   }
 
  private:
-  static void sleep_for(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
+  static void sleep_for(double seconds) {
+    std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+  }
 
   static GstBusSyncReply on_message(GstBus*, GstMessage* message, gpointer) {
     if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_ERROR) return GST_BUS_DROP;
@@ -94,7 +98,8 @@ class Run {
       kept_.emplace_back(done_.load(), gst_buffer_ref(buffer));
     } else if (to_spoil_ > 0) {
       GstMapInfo map;
-      if (!gst_buffer_map(buffer, &map, static_cast<GstMapFlags>(GST_MAP_WRITE | gst::kMapCuda))) std::abort();
+      if (!gst_buffer_map(buffer, &map, static_cast<GstMapFlags>(GST_MAP_WRITE | gst::kMapCuda)))
+        std::abort();
       check(cudaMemset(map.data, 0x55, map.size));
       check(cudaStreamSynchronize(nullptr));
       gst_buffer_unmap(buffer, &map);
@@ -107,9 +112,10 @@ class Run {
 
   void push() {
     const Blob& frame = frames_[pushed_++ % frames_.size()];
-    gst_app_src_push_buffer(GST_APP_SRC(source_.get()),
-                            gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, const_cast<uint8_t*>(frame.data()), frame.size(), 0,
-                                                        frame.size(), nullptr, nullptr));
+    gst_app_src_push_buffer(
+        GST_APP_SRC(source_.get()),
+        gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, const_cast<uint8_t*>(frame.data()),
+                                    frame.size(), 0, frame.size(), nullptr, nullptr));
   }
 
   void drain() const {

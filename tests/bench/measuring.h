@@ -82,16 +82,17 @@ struct Figures {
   }
 
   void print() const {
-    std::cout << R"({"fps": )" << frames_per_second << R"(, "cores": )" << cores << R"(, "latency_ms": )" << latency_ms
-              << R"(, "device_mib": )" << device_mebibytes << R"(, "checked": )" << checked << R"(, "peak_error": )"
-              << peak_error << R"(, "setting": ")" << setting << "\"}\n";
+    std::cout << R"({"fps": )" << frames_per_second << R"(, "cores": )" << cores << R"(, "latency_ms": )"
+              << latency_ms << R"(, "device_mib": )" << device_mebibytes << R"(, "checked": )" << checked
+              << R"(, "peak_error": )" << peak_error << R"(, "setting": ")" << setting << "\"}\n";
   }
 };
 
 // OpenJPEG's pictures, decoded when first asked for.
 class Expectations {
  public:
-  Expectations(const std::vector<Blob>& frames, int reduce) : frames_(frames), images_(frames.size()), reduce_(reduce) {}
+  Expectations(const std::vector<Blob>& frames, int reduce)
+      : frames_(frames), images_(frames.size()), reduce_(reduce) {}
 
   const Image& of(uint64_t frame) {
     Image& image = images_[frame % images_.size()];

@@ -26,7 +26,8 @@ class Peer {
     for (const Blob& frame : frames) {
       void* pinned = nullptr;
       check(cudaMallocHost(&pinned, frame.size()));
-      frames_.emplace_back(static_cast<uint8_t*>(std::memcpy(pinned, frame.data(), frame.size())), frame.size());
+      frames_.emplace_back(static_cast<uint8_t*>(std::memcpy(pinned, frame.data(), frame.size())),
+                           frame.size());
     }
   }
 
@@ -60,7 +61,8 @@ class Peer {
     const uint64_t first = next;
     const Moment begin;
     std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
-    Figures figures{.setting = concat(setting.threads, " threads, ", setting.threads * setting.depth, " in flight")};
+    Figures figures{.setting =
+                        concat(setting.threads, " threads, ", setting.threads * setting.depth, " in flight")};
     figures.set_rate(next - first, begin, {});
     for (std::jthread& thread : threads) thread.request_stop();
     threads.clear();
@@ -116,7 +118,8 @@ std::string grade(nvjpeg2kHandle_t handle, const test::ConformanceCase& test) {
   };
   const Image image = decode(false);
   if (!test.in_srgb) return test.grade(image);
-  return test::sha256(image) == test.coded_sha256() || test.grade(image).empty() ? "" : test.grade(decode(true));
+  return test::sha256(image) == test.coded_sha256() || test.grade(image).empty() ? ""
+                                                                                 : test.grade(decode(true));
 }
 
 int run(const std::string& first, const std::string& second) {
@@ -132,7 +135,8 @@ int run(const std::string& first, const std::string& second) {
   const std::vector<Blob> frames = read_frames(first);
   Expectations expectations(frames, 0);
   Figures figures = Peer(handle, frames).measure(std::stod(second), expectations);
-  figures.setting = concat(NVJPEG2K_VER_MAJOR, ".", NVJPEG2K_VER_MINOR, ".", NVJPEG2K_VER_PATCH, ", ", figures.setting);
+  figures.setting =
+      concat(NVJPEG2K_VER_MAJOR, ".", NVJPEG2K_VER_MINOR, ".", NVJPEG2K_VER_PATCH, ", ", figures.setting);
   figures.print();
   return 0;
 }

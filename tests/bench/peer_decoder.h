@@ -44,13 +44,15 @@ class PeerDecoder {
   void start(Bytes frame) {
     check(nvjpeg2kStreamParse(handle_, frame.data(), frame.size(), 0, 0, parsed_));
     check(resolutions_ == 0 ? nvjpeg2kDecodeImage(handle_, state_, parsed_, parameters_, &output_, stream_)
-                            : nvjpeg2kDecodeTile(handle_, state_, parsed_, parameters_, 0, resolutions_, &output_, stream_));
+                            : nvjpeg2kDecodeTile(handle_, state_, parsed_, parameters_, 0, resolutions_,
+                                                 &output_, stream_));
   }
 
   void wait() { check(cudaStreamSynchronize(stream_)); }
 
   void spoil_output() {
-    for (size_t c = 0; c < planes_.size(); ++c) check(cudaMemsetAsync(planes_[c], 0x55, pitches_[c] * shapes_[c].component_height, stream_));
+    for (size_t c = 0; c < planes_.size(); ++c)
+      check(cudaMemsetAsync(planes_[c], 0x55, pitches_[c] * shapes_[c].component_height, stream_));
   }
 
   Image read_output() {
@@ -60,7 +62,8 @@ class PeerDecoder {
       const auto& [width, height, depth, is_signed] = shapes_[c];
       Blob bytes(pitches_[c] * height);
       check(cudaMemcpy(bytes.data(), planes_[c], bytes.size(), cudaMemcpyDeviceToHost));
-      test::Plane& plane = image.emplace_back(test::make_plane(static_cast<int>(width), static_cast<int>(height), depth, is_signed != 0));
+      test::Plane& plane = image.emplace_back(
+          test::make_plane(static_cast<int>(width), static_cast<int>(height), depth, is_signed != 0));
       for (size_t i = 0; i < plane.samples.size(); ++i) {
         uint16_t word = 0;
         std::memcpy(&word, &bytes[i / width * pitches_[c] + i % width * sample_bytes()], sample_bytes());
@@ -81,13 +84,15 @@ class PeerDecoder {
       nvjpeg2kImageComponentInfo_t& shape = shapes_.emplace_back();
       check(nvjpeg2kStreamGetImageComponentInfo(parsed_, &shape, to_rgb ? 0 : c));
       if (resolutions_ > 0) {
-        check(nvjpeg2kStreamGetResolutionComponentDim(parsed_, c, 0, resolutions_, &shape.component_width, &shape.component_height));
+        check(nvjpeg2kStreamGetResolutionComponentDim(parsed_, c, 0, resolutions_, &shape.component_width,
+                                                      &shape.component_height));
       }
       if (shape.precision > 8 && output_.pixel_type == NVJPEG2K_UINT8) output_.pixel_type = NVJPEG2K_UINT16;
       if (shape.sgn != 0) output_.pixel_type = NVJPEG2K_INT16;
     }
     for (const nvjpeg2kImageComponentInfo_t& shape : shapes_) {
-      check(cudaMallocPitch(&planes_.emplace_back(), &pitches_.emplace_back(), shape.component_width * sample_bytes(), shape.component_height));
+      check(cudaMallocPitch(&planes_.emplace_back(), &pitches_.emplace_back(),
+                            shape.component_width * sample_bytes(), shape.component_height));
     }
     output_.pixel_data = planes_.data();
     output_.pitch_in_bytes = pitches_.data();

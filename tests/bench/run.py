@@ -110,12 +110,16 @@ def count_conformance(arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("streams", type=Path, nargs="?", help="a folder that holds a folder of frames for each workload")
+    parser.add_argument(
+        "streams", type=Path, nargs="?", help="a folder that holds a folder of frames for each workload"
+    )
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--seconds", type=float, default=3, help="of steady state, for each figure")
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
     parser.add_argument("--no-peer", action="store_true")
-    parser.add_argument("--conformance", action="store_true", help="count the conformance files that each decoder passes")
+    parser.add_argument(
+        "--conformance", action="store_true", help="count the conformance files that each decoder passes"
+    )
     arguments = parser.parse_args()
     if not arguments.streams and not arguments.conformance:
         parser.error("name the streams' folder, or --conformance")
@@ -123,7 +127,9 @@ def main():
     results = [count_conformance(arguments)] if arguments.conformance else []
     if arguments.streams:
         subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True)
-        print("| Workload | Decoder | Frames/s | Latency, ms | Host cores | Device MiB | |\n|---|---|--:|--:|--:|--:|---|")
+        print(
+            "| Workload | Decoder | Frames/s | Latency, ms | Host cores | Device MiB | |\n|---|---|--:|--:|--:|--:|---|"
+        )
         workloads = arguments.only or sorted(path.name for path in arguments.streams.iterdir() if path.is_dir())
         results += [run_workload(arguments, workload) for workload in workloads]
     return 0 if all(results) else 1

@@ -15,7 +15,8 @@ int sample_bits_for(const PictureInfo& info) {
 }
 
 Plane read_plane(const Blob& bytes, const ComponentInfo& info, PlanePlace place, int bits) {
-  Plane plane = make_plane(static_cast<int>(info.width), static_cast<int>(info.height), info.depth, info.is_signed);
+  Plane plane =
+      make_plane(static_cast<int>(info.width), static_cast<int>(info.height), info.depth, info.is_signed);
   const int spare = info.is_signed ? 32 - bits : 0;
   for (size_t y = 0; y < info.height; ++y) {
     for (size_t x = 0; x < info.width; ++x) {
@@ -44,7 +45,8 @@ OutputMemory::~OutputMemory() {
 }
 
 Destination OutputMemory::destination(int sample_bits, SampleLayout layout, std::vector<PlanePlace> planes) {
-  return {device_ ? on_device_ : host_.data(), host_.size(), sample_bits, layout, std::move(planes), !device_};
+  return {
+      device_ ? on_device_ : host_.data(), host_.size(), sample_bits, layout, std::move(planes), !device_};
 }
 
 const Blob& OutputMemory::read() {
@@ -67,7 +69,8 @@ std::vector<Decoded> decode_all(Backend backend, std::vector<Picture> pictures) 
   std::deque<OutputMemory> memories;
   for (size_t i = 0; i < pictures.size(); ++i) {
     Picture& picture = pictures[i];
-    const Status header = guarded([&] { infos[i] = decoder.inspect(picture.bytes, picture.selection, picture.samples); });
+    const Status header =
+        guarded([&] { infos[i] = decoder.inspect(picture.bytes, picture.selection, picture.samples); });
     const int bits = !header.ok() || picture.samples == Samples::kSrgb ? 8 : sample_bits_for(infos[i]);
     std::vector<PlanePlace> places;
     size_t size = 0;
@@ -75,7 +78,8 @@ std::vector<Decoded> decode_all(Backend backend, std::vector<Picture> pictures) 
       places.push_back({size, round_up<size_t>(size_t{component.width} * bits / 8, 16)});
       size += places.back().pitch * component.height;
     }
-    picture.destination = memories.emplace_back(backend, size).destination(bits, SampleLayout::kPlanar, places);
+    picture.destination =
+        memories.emplace_back(backend, size).destination(bits, SampleLayout::kPlanar, places);
   }
   std::vector<Decoded> results;
   for (const Status& status : decoder.decode(pictures)) {
@@ -85,7 +89,8 @@ std::vector<Decoded> decode_all(Backend backend, std::vector<Picture> pictures) 
     const Destination& destination = pictures[i].destination;
     const Blob& bytes = memories[i].read();
     for (size_t c = 0; c < destination.planes.size(); ++c) {
-      result.image.push_back(read_plane(bytes, infos[i].components[c], destination.planes[c], destination.sample_bits));
+      result.image.push_back(
+          read_plane(bytes, infos[i].components[c], destination.planes[c], destination.sample_bits));
     }
   }
   return results;

@@ -8,7 +8,9 @@
 
 namespace j2kcuda {
 
-inline void PrintTo(Backend backend, std::ostream* out) { *out << (backend == Backend::kCpu ? "cpu" : "cuda"); }
+inline void PrintTo(Backend backend, std::ostream* out) {
+  *out << (backend == Backend::kCpu ? "cpu" : "cuda");
+}
 
 namespace test {
 
@@ -43,7 +45,8 @@ Decoder& decoder_for(Backend backend);
 
 // Samples as coded come whole; sRGB ones have 8 bits. All go in one batch.
 std::vector<Decoded> decode_all(Backend backend, std::vector<Picture> pictures);
-Decoded decode(Backend backend, Bytes bytes, const Selection& selection = {}, Samples samples = Samples::kAsCoded);
+Decoded decode(Backend backend, Bytes bytes, const Selection& selection = {},
+               Samples samples = Samples::kAsCoded);
 
 // Passes if it decoded with no complaint, to within `limit` of what is expected.
 testing::AssertionResult matches(const Decoded& decoded, const Image& expected, int64_t limit = 0);
@@ -59,9 +62,10 @@ class BackendTest : public testing::TestWithParam<Backend> {
   }
 };
 
-#define ON_BOTH_BACKENDS(Suite) \
-  class Suite : public BackendTest {}; \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Backend::kCpu, Backend::kCuda), testing::PrintToStringParamName())
+#define ON_BOTH_BACKENDS(Suite)                                                     \
+  class Suite : public BackendTest {};                                              \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Backend::kCpu, Backend::kCuda), \
+                           testing::PrintToStringParamName())
 
 }  // namespace test
 }  // namespace j2kcuda

@@ -19,7 +19,8 @@ ON_BOTH_BACKENDS(Codestreams);
 
 TEST_P(Codestreams, EveryModeSwitchIsExact) {
   for (int style = 0; style < 64; ++style) {
-    EXPECT_TRUE(matches(decode(encode(kCanvas, kImage, {.block_style = style})), kImage)) << "style " << style;
+    EXPECT_TRUE(matches(decode(encode(kCanvas, kImage, {.block_style = style})), kImage))
+        << "style " << style;
   }
 }
 
@@ -28,7 +29,8 @@ TEST_P(Codestreams, EveryBlockShapeIsExact) {
     const Size block{width, 4096 / width};
     const Canvas canvas = make_canvas(block.width + 5, block.height + 3, 1, 9);
     const Image image = make_image(canvas);
-    EXPECT_TRUE(matches(decode(encode(canvas, image, {.levels = 0, .block = block})), image)) << "width " << width;
+    EXPECT_TRUE(matches(decode(encode(canvas, image, {.levels = 0, .block = block})), image))
+        << "width " << width;
   }
 }
 
@@ -38,7 +40,8 @@ TEST_P(Codestreams, EveryHtBlockShapeIsExact) {
     const Size block{width, 4096 / width};
     const Canvas canvas = make_canvas(2 * block.width + 5, 2 * block.height + 3, 1, 10);
     const Image image = make_image(canvas);
-    EXPECT_TRUE(matches(decode(encode_ht(canvas, image, {.levels = 1, .block = block})), image)) << "width " << width;
+    EXPECT_TRUE(matches(decode(encode_ht(canvas, image, {.levels = 1, .block = block})), image))
+        << "width " << width;
   }
 }
 
@@ -51,8 +54,10 @@ TEST_P(Codestreams, SamplesOfMoreThanSixteenBitsAreExact) {
 TEST_P(Codestreams, ATilePartHeaderOverridesTheMainOne) {
   const Blob plain = encode(kCanvas, kImage, {.levels = 2, .block = {16, 16}});
   const Blob other = encode(kCanvas, kImage, {.irreversible = true, .levels = 4});
-  const Blob own = join({segment(kCommentMarker, {0, 1, 'h', 'i'}), copy_segment(plain, kCod), copy_segment(plain, kQcd)});
-  const Blob spliced = join({slice(other, 0, find_marker(other, kSotMarker)), slice(plain, find_marker(plain, kSotMarker))});
+  const Blob own =
+      join({segment(kCommentMarker, {0, 1, 'h', 'i'}), copy_segment(plain, kCod), copy_segment(plain, kQcd)});
+  const Blob spliced =
+      join({slice(other, 0, find_marker(other, kSotMarker)), slice(plain, find_marker(plain, kSotMarker))});
   EXPECT_TRUE(matches(decode(add_to_tile_header(spliced, own)), kImage));
 }
 
@@ -87,7 +92,8 @@ TEST_P(Codestreams, LossyOvershootIsClamped) {
     const Canvas canvas = make_canvas(128, 64, 3, depth);
     const Image image = make_image(canvas, Content::kBlackAndWhiteNoise);
     for (const bool irreversible : {false, true}) {
-      const Decoded decoded = decode(encode(canvas, image, {irreversible, true, 3, {32, 32}, 0, {}, {}, {}, 0, false, 0, {depth / 4.0F}}));
+      const Decoded decoded = decode(encode(
+          canvas, image, {irreversible, true, 3, {32, 32}, 0, {}, {}, {}, 0, false, 0, {depth / 4.0F}}));
       EXPECT_TRUE(matches(decoded, image, (1 << depth) / 2)) << depth << " bits";
       EXPECT_GT(peak_error(decoded.image, image), 0);
       EXPECT_EQ(std::ranges::max(decoded.image[0].samples), (1 << depth) - 1);
@@ -98,15 +104,17 @@ TEST_P(Codestreams, LossyOvershootIsClamped) {
 
 TEST_P(Codestreams, ASymbolThatRateControlCutShortIsNoDamage) {
   const Canvas canvas = make_canvas(640, 512, 1, 8);
-  const Blob bytes = encode(canvas, make_image(canvas, Content::kNoise),
-                            {.levels = 1, .block = {4, 4}, .block_style = kSegmentationSymbols, .layer_ratios = {1.5}});
+  const Blob bytes =
+      encode(canvas, make_image(canvas, Content::kNoise),
+             {.levels = 1, .block = {4, 4}, .block_style = kSegmentationSymbols, .layer_ratios = {1.5}});
   EXPECT_TRUE(matches(decode(bytes), oracle_decode(bytes)));
 }
 
 TEST(Refusals, NameAPart2Marker) {
   const Blob bytes = encode(kCanvas, kImage);
   const Blob nonlinearity = segment(0xFF76, {0xFF, 0xFF, 7, 3});
-  for (const Blob& edited : {insert_at(bytes, find_marker(bytes, kQcd), nonlinearity), add_to_tile_header(bytes, nonlinearity)}) {
+  for (const Blob& edited :
+       {insert_at(bytes, find_marker(bytes, kQcd), nonlinearity), add_to_tile_header(bytes, nonlinearity)}) {
     EXPECT_EQ(refusal(edited).code, StatusCode::kUnsupported);
     EXPECT_THAT(refusal(edited).message, HasSubstr("NLT"));
   }
@@ -115,7 +123,9 @@ TEST(Refusals, NameAPart2Marker) {
 TEST(Refusals, NameAPart2MarkerInAnHtHeader) {
   NEED_HT_ENCODER();
   const Blob bytes = encode_ht(kCanvas, kImage);
-  EXPECT_THAT(refusal(insert_at(bytes, find_marker(bytes, kQcd), segment(0xFF76, {0xFF, 0xFF, 7, 3}))).message, HasSubstr("NLT"));
+  EXPECT_THAT(
+      refusal(insert_at(bytes, find_marker(bytes, kQcd), segment(0xFF76, {0xFF, 0xFF, 7, 3}))).message,
+      HasSubstr("NLT"));
 }
 
 TEST(Refusals, NameAPart2Wavelet) {
@@ -149,7 +159,8 @@ TEST(Refusals, CoverWhatIsNoPicture) {
 
 TEST(Refusals, CoverEveryCutInTheHeaders) {
   const Blob file = make_file(kCanvas, encode(kCanvas, kImage), enumerated_colour(16));
-  for (size_t length = 0; length < 260; ++length) EXPECT_FALSE(refusal(slice(file, 0, length)).ok()) << length;
+  for (size_t length = 0; length < 260; ++length)
+    EXPECT_FALSE(refusal(slice(file, 0, length)).ok()) << length;
 }
 
 }  // namespace

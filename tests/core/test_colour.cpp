@@ -27,7 +27,8 @@ Blob channel_definitions(std::initializer_list<std::array<int, 3>> entries) {
 Profile wide_gamut_profile() {
   const cmsCIExyY white{0.3127, 0.3290, 1};
   const cmsCIExyYTRIPLE primaries{{0.64, 0.33, 1}, {0.21, 0.71, 1}, {0.15, 0.06, 1}};
-  const std::unique_ptr<cmsToneCurve, decltype(&cmsFreeToneCurve)> curve(cmsBuildGamma(nullptr, 1.8), cmsFreeToneCurve);
+  const std::unique_ptr<cmsToneCurve, decltype(&cmsFreeToneCurve)> curve(cmsBuildGamma(nullptr, 1.8),
+                                                                         cmsFreeToneCurve);
   const std::array curves{curve.get(), curve.get(), curve.get()};
   return {cmsCreateRGBProfile(&white, &primaries, curves.data()), cmsCloseProfile};
 }
@@ -49,7 +50,8 @@ Decoded show(Backend backend, const Canvas& canvas, const Image& image, const Bl
 TEST_P(Colours, ChannelDefinitionsOrderColoursAndAlpha) {
   const Canvas canvas = make_canvas(40, 30, 4, 8);
   const Image image = make_image(canvas);
-  const Blob boxes = join({enumerated_colour(kSrgbSpace), channel_definitions({{0, 1, 0}, {1, 0, 3}, {2, 0, 1}, {3, 0, 2}})});
+  const Blob boxes = join(
+      {enumerated_colour(kSrgbSpace), channel_definitions({{0, 1, 0}, {1, 0, 3}, {2, 0, 1}, {3, 0, 2}})});
   EXPECT_TRUE(matches(show(GetParam(), canvas, image, boxes), {image[2], image[3], image[1], image[0]}));
 }
 
@@ -62,7 +64,8 @@ TEST_P(Colours, APaletteIsLookedUp) {
   for (int c = 0; c < 3; ++c) {
     for (int32_t& sample : expected[c].samples) sample = palette[6 + 3 * sample + c];
   }
-  const Blob boxes = join({enumerated_colour(kSrgbSpace), box("pclr", palette), box("cmap", {0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 1, 2})});
+  const Blob boxes = join({enumerated_colour(kSrgbSpace), box("pclr", palette),
+                           box("cmap", {0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 1, 2})});
   EXPECT_TRUE(matches(show(GetParam(), canvas, indices, boxes), expected));
 }
 
@@ -73,9 +76,11 @@ TEST_P(Colours, OddDepthsAndSignedSamplesFillTheRange) {
     Image expected = image;
     const int top = (1 << component.depth) - 1;
     for (int32_t& sample : expected[0].samples) {
-      sample = static_cast<int32_t>(std::lround((sample + (component.is_signed ? top / 2 + 1 : 0)) * 255.0 / top));
+      sample =
+          static_cast<int32_t>(std::lround((sample + (component.is_signed ? top / 2 + 1 : 0)) * 255.0 / top));
     }
-    EXPECT_TRUE(matches(show(GetParam(), canvas, image, enumerated_colour(kGreySpace)), expected)) << component.depth;
+    EXPECT_TRUE(matches(show(GetParam(), canvas, image, enumerated_colour(kGreySpace)), expected))
+        << component.depth;
   }
 }
 
@@ -95,7 +100,8 @@ TEST_P(Colours, CmykWithNoProfileIsSubtractive) {
   const Image inks = make_image(canvas, Content::kNoise);
   Image expected(inks.begin(), inks.begin() + 3);
   for (Plane& plane : expected) {
-    for (size_t i = 0; i < plane.samples.size(); ++i) plane.samples[i] = ((255 - plane.samples[i]) * (255 - inks[3].samples[i]) + 127) / 255;
+    for (size_t i = 0; i < plane.samples.size(); ++i)
+      plane.samples[i] = ((255 - plane.samples[i]) * (255 - inks[3].samples[i]) + 127) / 255;
   }
   EXPECT_TRUE(matches(show(GetParam(), canvas, inks, enumerated_colour(kCmykSpace)), expected, 1));
 }
@@ -106,7 +112,9 @@ TEST_P(Colours, AnIccProfileIsAppliedAsLittleCmsWould) {
   const Profile profile = wide_gamut_profile();
   const Profile srgb(cmsCreate_sRGBProfile(), cmsCloseProfile);
   const std::unique_ptr<void, decltype(&cmsDeleteTransform)> transform(
-      cmsCreateTransform(profile.get(), TYPE_RGB_DBL, srgb.get(), TYPE_RGB_DBL, INTENT_RELATIVE_COLORIMETRIC, 0), cmsDeleteTransform);
+      cmsCreateTransform(profile.get(), TYPE_RGB_DBL, srgb.get(), TYPE_RGB_DBL, INTENT_RELATIVE_COLORIMETRIC,
+                         0),
+      cmsDeleteTransform);
   const Image expected = map_pixels(image, 8, [&](Triple v) {
     for (double& value : v) value /= 255;
     cmsDoTransform(transform.get(), v.data(), v.data(), 1);
@@ -135,7 +143,8 @@ TEST_P(Colours, CinemaBecomesSrgbWithinOneCodeValue) {
 
 TEST(Boxes, ThatContradictTheCodestreamAreRefused) {
   const Canvas canvas = make_canvas(8, 8, 1, 4);
-  const Blob boxes = join({enumerated_colour(kSrgbSpace), box("pclr", {0, 1, 1, 7, 9}), box("cmap", {0, 5, 1, 0})});
+  const Blob boxes =
+      join({enumerated_colour(kSrgbSpace), box("pclr", {0, 1, 1, 7, 9}), box("cmap", {0, 5, 1, 0})});
   EXPECT_THAT(show(Backend::kCpu, canvas, make_image(canvas), boxes).status.message, HasSubstr("component"));
 }
 

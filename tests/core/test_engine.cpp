@@ -35,7 +35,8 @@ class RiggedDevice final : public Device {
       return real_->select(borrowed);
     }
     void copy(void* to, const void* from, size_t bytes) override { real_->copy(to, from, bytes); }
-    void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes, size_t rows) override {
+    void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
+                   size_t rows) override {
       real_->copy_rows(to, to_pitch, from, from_pitch, row_bytes, rows);
     }
     void wait() override {
@@ -53,10 +54,12 @@ class RiggedDevice final : public Device {
 
 // An 8-bit grey picture, and the host memory that it is decoded to.
 struct Frame {
-  Frame(int width, int height, uint32_t seed) : canvas(make_canvas(width, height, 1, 8)), image(make_image(canvas, Content::kScene, seed)) {}
+  Frame(int width, int height, uint32_t seed)
+      : canvas(make_canvas(width, height, 1, 8)), image(make_image(canvas, Content::kScene, seed)) {}
 
   void submit(DecodeStream& stream) {
-    DecodeRequest request{HeaderReader().read(bytes), std::make_shared<Rendering>(render_components(canvas, {}, 1, false)),
+    DecodeRequest request{HeaderReader().read(bytes),
+                          std::make_shared<Rendering>(render_components(canvas, {}, 1, false)),
                           {{{written.data(), static_cast<size_t>(image[0].width)}}, false}};
     stream.submit({&request, 1});
   }

@@ -41,7 +41,8 @@ void check_wild(Backend backend, const Row& row) {
 
 class FileTest : public testing::Test {
  public:
-  FileTest(Backend backend, std::function<void(Backend)> check) : backend_(backend), check_(std::move(check)) {}
+  FileTest(Backend backend, std::function<void(Backend)> check)
+      : backend_(backend), check_(std::move(check)) {}
 
   void TestBody() override {
     if (backend_ == Backend::kCuda) NEED_GPU();
@@ -53,10 +54,12 @@ class FileTest : public testing::Test {
   std::function<void(Backend)> check_;
 };
 
-void add_tests(const char* suite, const std::filesystem::path& file, const std::function<void(Backend)>& check) {
+void add_tests(const char* suite, const std::filesystem::path& file,
+               const std::function<void(Backend)>& check) {
   for (const Backend backend : {Backend::kCpu, Backend::kCuda}) {
     const std::string name = concat(file.stem().string(), "/", testing::PrintToString(backend));
-    testing::RegisterTest(suite, name.c_str(), nullptr, nullptr, __FILE__, __LINE__, [=] { return new FileTest(backend, check); });
+    testing::RegisterTest(suite, name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                          [=] { return new FileTest(backend, check); });
   }
 }
 

@@ -24,14 +24,16 @@ TEST_P(Interface, WritesOnlyTheSamplesAtAnyOffsetAndPitch) {
     for (size_t i = 0; i < 3 * image[0].samples.size(); ++i) {
       const size_t c = i % 3;
       const size_t x = i / 3 % 150;
-      const size_t at = planes[interleaved ? 0 : c].offset + i / 450 * pitch + size * (interleaved ? 3 * x + c : x);
+      const size_t at =
+          planes[interleaved ? 0 : c].offset + i / 450 * pitch + size * (interleaved ? 3 * x + c : x);
       expected[at + size - 1] = 0;
       expected[at] = static_cast<uint8_t>(image[c].samples[i / 3]);
     }
     OutputMemory memory(GetParam(), expected.size());
     const Picture picture{.bytes = bytes,
-                          .destination = memory.destination(static_cast<int>(8 * size),
-                                                            interleaved ? SampleLayout::kInterleaved : SampleLayout::kPlanar, planes)};
+                          .destination = memory.destination(
+                              static_cast<int>(8 * size),
+                              interleaved ? SampleLayout::kInterleaved : SampleLayout::kPlanar, planes)};
     ASSERT_EQ(decoder_for(GetParam()).decode({&picture, 1}).at(0).message, "");
     EXPECT_TRUE(memory.read() == expected) << "variant " << variant;
   }
@@ -42,7 +44,9 @@ TEST_P(Interface, ADeepSampleKeepsItsTopBitsInHostMemory) {
   const Image image = make_image(canvas);
   const Blob bytes = encode(canvas, image);
   Blob written(image[0].samples.size());
-  const Picture picture{.bytes = bytes, .destination = {written.data(), written.size(), 8, SampleLayout::kPlanar, {{0, 33}}, true}};
+  const Picture picture{
+      .bytes = bytes,
+      .destination = {written.data(), written.size(), 8, SampleLayout::kPlanar, {{0, 33}}, true}};
   ASSERT_EQ(decoder_for(GetParam()).decode({&picture, 1}).at(0).message, "");
   for (size_t i = 0; i < written.size(); ++i) ASSERT_EQ(written[i], image[0].samples[i] >> 4) << i;
 }
@@ -52,7 +56,8 @@ TEST_P(Interface, RefusesADestinationThatDoesNotFit) {
   const Blob bytes = encode(canvas, make_image(canvas));
   OutputMemory memory(GetParam(), 400);
   const auto attempt = [&](int bits, std::vector<PlanePlace> planes, const Selection& selection = {}) {
-    const Picture picture{bytes, selection, Samples::kAsCoded, memory.destination(bits, SampleLayout::kPlanar, std::move(planes))};
+    const Picture picture{bytes, selection, Samples::kAsCoded,
+                          memory.destination(bits, SampleLayout::kPlanar, std::move(planes))};
     return decoder_for(GetParam()).decode({&picture, 1}).at(0).message;
   };
   EXPECT_THAT(attempt(8, {{201, 20}}), HasSubstr("reaches past"));
@@ -72,12 +77,14 @@ TEST_P(Interface, EachPictureOfALargeBatchHasItsOwnSelectionAndStatus) {
   const Blob bytes = encode(canvas, image);
   const Blob junk(50);
   std::vector<Picture> pictures;
-  for (uint32_t i = 0; i < Batch::kMaxFrames + 6; ++i) pictures.push_back({i == 7 ? junk : bytes, {i % 2, 0, {i / 2 * 2, 4, 10, 12}}});
+  for (uint32_t i = 0; i < Batch::kMaxFrames + 6; ++i)
+    pictures.push_back({i == 7 ? junk : bytes, {i % 2, 0, {i / 2 * 2, 4, 10, 12}}});
   const std::vector<Decoded> results = decode_all(GetParam(), pictures);
   const Image half = oracle_decode(bytes, 1);
   for (int i = 0; i < std::ssize(results); ++i) {
     if (i == 7) continue;
-    const Plane expected = i % 2 == 0 ? crop(image[0], {i, 4, i + 10, 16}) : crop(half[0], {i / 2, 2, i / 2 + 5, 8});
+    const Plane expected =
+        i % 2 == 0 ? crop(image[0], {i, 4, i + 10, 16}) : crop(half[0], {i / 2, 2, i / 2 + 5, 8});
     EXPECT_TRUE(matches(results[i], {expected})) << "picture " << i;
   }
   EXPECT_EQ(results[7].status.code, StatusCode::kInvalid);
@@ -91,19 +98,23 @@ TEST_P(Interface, NamesTheDamagedBlocksOfAMixedBatchAndSparesTheRest) {
   for (int i = 0; i < 6; ++i) {
     const Canvas canvas = make_canvas(224 + 32 * i, 192, 1, 8);
     Image& image = images.emplace_back(make_image(canvas, Content::kScene, i));
-    std::ranges::replace(image[0].samples, 0, 1);  // OpenJPH miscodes the lowest value when there is no wavelet.
+    std::ranges::replace(image[0].samples, 0,
+                         1);  // OpenJPH miscodes the lowest value when there is no wavelet.
     streams.push_back(i % 2 == 0 ? encode_ht(canvas, image, {.levels = 0})
                                  : encode(canvas, image, {.levels = 0, .block_style = kSegmentationSymbols}));
   }
   streams[2][streams[2].size() - 3] = 0xFE;  // The top of the suffix length.
   streams[3][streams[3].size() - 20] ^= 0x15;
   std::vector<Picture> pictures(streams.size());
-  std::ranges::transform(streams, pictures.begin(), [](const Blob& bytes) { return Picture{.bytes = bytes}; });
+  std::ranges::transform(streams, pictures.begin(),
+                         [](const Blob& bytes) { return Picture{.bytes = bytes}; });
   const std::vector<Decoded> results = decode_all(GetParam(), pictures);
 
   EXPECT_EQ(results[2].status.message,
-            "tile 0, component 0, resolution 0, band LL, block 8,5: its HT cleanup segment has an impossible suffix length");
-  EXPECT_EQ(results[3].status.message, "tile 0, component 0, resolution 0, band LL, block 9,5: a segmentation symbol is wrong");
+            "tile 0, component 0, resolution 0, band LL, block 8,5: its HT cleanup segment has an impossible "
+            "suffix length");
+  EXPECT_EQ(results[3].status.message,
+            "tile 0, component 0, resolution 0, band LL, block 9,5: a segmentation symbol is wrong");
   for (const int i : {0, 1, 4, 5}) EXPECT_TRUE(matches(results[i], images[i])) << "picture " << i;
   for (const int i : {2, 3}) {
     ASSERT_EQ(results[i].status.code, StatusCode::kDamaged);

@@ -17,7 +17,9 @@ Selection random_selection(Random& random, const Stream& stream) {
   const auto width = static_cast<int>(stream.canvas.area.width());
   const auto height = static_cast<int>(stream.canvas.area.height());
   const auto up_to = [&](int most) { return static_cast<uint32_t>(random.between(0, most)); };
-  return {up_to(std::min(stream.coding.levels, 2)), 0, {up_to(width - 1), up_to(height - 1), up_to(width), up_to(height)}};
+  return {up_to(std::min(stream.coding.levels, 2)),
+          0,
+          {up_to(width - 1), up_to(height - 1), up_to(width), up_to(height)}};
 }
 
 // The window's samples in a whole decode at the same resolution; nothing if it has none.
@@ -98,30 +100,35 @@ TEST_P(SeededStreams, FewerLevelsAndLayersMatchOpenJpeg) {
     const int reduce = random.between(0, stream.coding.levels);
     const int layers = random.between(1, 3);
     if (stream.canvas.area.reduce(reduce).empty()) continue;
-    EXPECT_TRUE(matches(decode(stream.bytes, {static_cast<uint32_t>(reduce), static_cast<uint32_t>(layers), {}}),
-                        oracle_decode(stream.bytes, reduce, layers), stream.tolerance()))
+    EXPECT_TRUE(
+        matches(decode(stream.bytes, {static_cast<uint32_t>(reduce), static_cast<uint32_t>(layers), {}}),
+                oracle_decode(stream.bytes, reduce, layers), stream.tolerance()))
         << stream;
   }
 }
 
 TEST_P(SeededStreams, AClassicWindowEqualsTheCropOfTheWhole) {
-  for (uint32_t seed = 2000; seed < 2000 + seeds(40); ++seed) check_windows(GetParam(), random_classic_stream(seed), seed);
+  for (uint32_t seed = 2000; seed < 2000 + seeds(40); ++seed)
+    check_windows(GetParam(), random_classic_stream(seed), seed);
 }
 
 TEST_P(SeededStreams, AnHtWindowEqualsTheCropOfTheWhole) {
   NEED_HT_ENCODER();
-  for (uint32_t seed = 2000; seed < 2000 + seeds(25); ++seed) check_windows(GetParam(), random_ht_stream(seed), seed);
+  for (uint32_t seed = 2000; seed < 2000 + seeds(25); ++seed)
+    check_windows(GetParam(), random_ht_stream(seed), seed);
 }
 
 TEST(Kernels, AgreeWithTheReferenceOnScrambledClassicBlocks) {
   NEED_GPU();
-  for (uint32_t seed = 3000; seed < 3000 + seeds(100); ++seed) check_kernels_on_scrambled(random_classic_stream(seed), seed);
+  for (uint32_t seed = 3000; seed < 3000 + seeds(100); ++seed)
+    check_kernels_on_scrambled(random_classic_stream(seed), seed);
 }
 
 TEST(Kernels, AgreeWithTheReferenceOnScrambledHtBlocks) {
   NEED_GPU();
   NEED_HT_ENCODER();
-  for (uint32_t seed = 3000; seed < 3000 + seeds(100); ++seed) check_kernels_on_scrambled(random_ht_stream(seed), seed);
+  for (uint32_t seed = 3000; seed < 3000 + seeds(100); ++seed)
+    check_kernels_on_scrambled(random_ht_stream(seed), seed);
 }
 
 TEST(Kernels, AgreeWithTheReferenceOnScrambledHtRefinement) {
@@ -129,7 +136,11 @@ TEST(Kernels, AgreeWithTheReferenceOnScrambledHtRefinement) {
   NEED_DATA("wild");
   const Blob file = read_file(data_path("wild/simple_dec_irv97_64x64_tiles_yuv.jph"));
   const Blob start = {0xFF, 0x4F, 0xFF, 0x51};
-  Stream stream{0, make_canvas(0, 0, 3, 8), {.irreversible = true}, {}, {std::ranges::search(file, start).begin(), file.end()}};
+  Stream stream{0,
+                make_canvas(0, 0, 3, 8),
+                {.irreversible = true},
+                {},
+                {std::ranges::search(file, start).begin(), file.end()}};
   for (; stream.seed < seeds(20); ++stream.seed) check_kernels_on_scrambled(stream, stream.seed);
 }
 
@@ -143,7 +154,8 @@ TEST_P(SeededStreams, DamageAnywhereEndsInAStatus) {
     constexpr int kEndOfSizes = 24;
     const int last = static_cast<int>(bytes.size()) - 1;
     for (int i = random.between(1, 3); i > 0; --i) {
-      bytes[random.between(kEndOfSizes, random.one_in(2) ? std::min(last, 120) : last)] = static_cast<uint8_t>(random.between(0, 255));
+      bytes[random.between(kEndOfSizes, random.one_in(2) ? std::min(last, 120) : last)] =
+          static_cast<uint8_t>(random.between(0, 255));
     }
     if (random.one_in(4)) bytes.resize(random.between(0, last));
     bytes.shrink_to_fit();

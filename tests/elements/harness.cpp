@@ -14,7 +14,9 @@ GstPadProbeReturn attach_caps(GstPad* pad, GstPadProbeInfo* info, gpointer) {
 
 }  // namespace
 
-bool Output::is_on_device() const { return gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), "memory:CUDAMemory"); }
+bool Output::is_on_device() const {
+  return gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), "memory:CUDAMemory");
+}
 
 Mini<GstBuffer> make_buffer(const Blob& bytes, GstClockTime pts) {
   Mini<GstBuffer> buffer(gst_buffer_new_memdup(bytes.data(), bytes.size()));
@@ -27,14 +29,16 @@ std::vector<std::string> take_messages(GstBus* bus, GstMessageType type) {
   std::vector<std::string> texts;
   while (const Mini<GstMessage> message{gst_bus_pop_filtered(bus, type)}) {
     GError* error = nullptr;
-    (type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message.get(), &error, nullptr);
+    (type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message.get(), &error,
+                                                                                      nullptr);
     texts.emplace_back(error->message);
     g_error_free(error);
   }
   return texts;
 }
 
-Harness::Harness(const std::string& properties, const std::string& output_caps, const std::string& input_caps, GstContext* context) {
+Harness::Harness(const std::string& properties, const std::string& output_caps, const std::string& input_caps,
+                 GstContext* context) {
   GstElement* made = gst_parse_launch(("j2kcudadec " + properties).c_str(), nullptr);
   if (made == nullptr) throw std::runtime_error("there is no j2kcudadec: is GST_PLUGIN_PATH set?");
   const Object<GstElement> decoder(GST_ELEMENT(gst_object_ref_sink(made)));
@@ -48,7 +52,8 @@ Harness::Harness(const std::string& properties, const std::string& output_caps, 
 Output Harness::pull() {
   const Mini<GstBuffer> buffer(gst_harness_pull(harness_));
   if (!buffer) throw std::runtime_error("no frame came out");
-  Mini<GstCaps> caps(gst_caps_ref(static_cast<GstCaps*>(gst_mini_object_get_qdata(GST_MINI_OBJECT_CAST(buffer.get()), caps_key()))));
+  Mini<GstCaps> caps(gst_caps_ref(
+      static_cast<GstCaps*>(gst_mini_object_get_qdata(GST_MINI_OBJECT_CAST(buffer.get()), caps_key()))));
   Image image = read_frame(buffer.get(), caps.get());
   return {std::move(image), std::move(caps), GST_BUFFER_PTS(buffer.get()), GST_BUFFER_DURATION(buffer.get()),
           GST_BUFFER_FLAG_IS_SET(buffer.get(), GST_BUFFER_FLAG_CORRUPTED)};

@@ -24,7 +24,9 @@ struct Output {
   GstClockTime duration = 0;
   bool is_corrupt = false;
 
-  [[nodiscard]] std::string field(const char* name) const { return gst::string_field(gst_caps_get_structure(caps.get(), 0), name); }
+  [[nodiscard]] std::string field(const char* name) const {
+    return gst::string_field(gst_caps_get_structure(caps.get(), 0), name);
+  }
   [[nodiscard]] bool is_on_device() const;
 };
 
@@ -37,14 +39,17 @@ class Harness {
  public:
   // `properties` is as in gst-launch. A context is set on the element before it starts.
   explicit Harness(const std::string& properties, const std::string& output_caps = "video/x-raw",
-                   const std::string& input_caps = "image/x-jpc,framerate=25/1", GstContext* context = nullptr);
+                   const std::string& input_caps = "image/x-jpc,framerate=25/1",
+                   GstContext* context = nullptr);
   Harness(const Harness&) = delete;
   Harness& operator=(const Harness&) = delete;
   ~Harness() { gst_harness_teardown(harness_); }
 
   // Stamps it as the next frame.
   GstFlowReturn push(const Blob& bytes) { return push_at(bytes, pushed_++ * kFramePeriod); }
-  GstFlowReturn push_at(const Blob& bytes, GstClockTime pts) { return gst_harness_push(harness_, make_buffer(bytes, pts).release()); }
+  GstFlowReturn push_at(const Blob& bytes, GstClockTime pts) {
+    return gst_harness_push(harness_, make_buffer(bytes, pts).release());
+  }
 
   // Waits for the next frame, and throws if none comes.
   Output pull();
@@ -55,7 +60,9 @@ class Harness {
   // Ends the stream, and returns the frames that have not been pulled.
   std::vector<Output> finish();
 
-  void set(const char* property, const std::string& value) { gst_util_set_object_arg(G_OBJECT(element()), property, value.c_str()); }
+  void set(const char* property, const std::string& value) {
+    gst_util_set_object_arg(G_OBJECT(element()), property, value.c_str());
+  }
   [[nodiscard]] uint64_t statistic(const char* name) const { return test::statistic(element(), name); }
   std::vector<std::string> warnings() { return take_messages(bus_.get(), GST_MESSAGE_WARNING); }
   std::vector<std::string> errors() { return take_messages(bus_.get(), GST_MESSAGE_ERROR); }
@@ -76,16 +83,20 @@ class ElementTest : public testing::TestWithParam<const char*> {
   }
 
   static bool is_cuda() { return std::string_view(GetParam()) == "cuda"; }
-  static std::string with(const std::string& properties = "") { return std::string("backend=") + GetParam() + " " + properties; }
+  static std::string with(const std::string& properties = "") {
+    return std::string("backend=") + GetParam() + " " + properties;
+  }
 };
 
-#define ON_BOTH_BACKENDS(Suite) \
-  class Suite : public ElementTest {}; \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("cpu", "cuda"), [](const auto& test) { return std::string(test.param); })
+#define ON_BOTH_BACKENDS(Suite)                                     \
+  class Suite : public ElementTest {};                              \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("cpu", "cuda"), \
+                           [](const auto& test) { return std::string(test.param); })
 
 // A picture and its lossless codestream.
 struct Sample {
-  explicit Sample(const Canvas& shape, Content content = Content::kScene, const Coding& coding = {}, uint32_t seed = 1)
+  explicit Sample(const Canvas& shape, Content content = Content::kScene, const Coding& coding = {},
+                  uint32_t seed = 1)
       : canvas(shape), image(make_image(shape, content, seed)), bytes(encode(shape, image, coding)) {}
 
   Canvas canvas;

@@ -27,9 +27,11 @@ TEST(Backends, AutoSaysSoIfItTakesTheCpu) {
 }
 
 TEST(Backends, CudaFailsIfItCannotBeHad) {
-  const Object<GstElement> pipeline(gst_parse_launch("fakesrc ! j2kcudadec backend=cuda cuda-device-id=999 ! fakesink", nullptr));
+  const Object<GstElement> pipeline(
+      gst_parse_launch("fakesrc ! j2kcudadec backend=cuda cuda-device-id=999 ! fakesink", nullptr));
   EXPECT_EQ(gst_element_set_state(pipeline.get(), GST_STATE_READY), GST_STATE_CHANGE_FAILURE);
-  EXPECT_THAT(take_messages(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_ERROR), testing::Contains(HasSubstr(gpu_problem(999).value_or("?"))));
+  EXPECT_THAT(take_messages(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_ERROR),
+              testing::Contains(HasSubstr(gpu_problem(999).value_or("?"))));
   gst_element_set_state(pipeline.get(), GST_STATE_NULL);
 }
 
@@ -69,7 +71,8 @@ TEST(Contexts, ThePrimaryOneIsPublishedOnGoingToReady) {
   NEED_GPU();
   const Object<GstElement> pipeline(gst_parse_launch("fakesrc ! j2kcudadec ! fakesink", nullptr));
   ASSERT_EQ(gst_element_set_state(pipeline.get(), GST_STATE_READY), GST_STATE_CHANGE_SUCCESS);
-  EXPECT_TRUE(Mini<GstMessage>(gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_HAVE_CONTEXT)));
+  EXPECT_TRUE(
+      Mini<GstMessage>(gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_HAVE_CONTEXT)));
   gst_element_set_state(pipeline.get(), GST_STATE_NULL);
   EXPECT_EQ(context_in_use(Harness("backend=cuda")), primary_context(0));
 }

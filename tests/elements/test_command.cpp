@@ -20,7 +20,8 @@ class Command : public testing::Test {
   }
 
   TemporaryFolder folder;
-  const Sample sample{{{0, 0, 90, 70}, {{12, true}, {5, false, 2, 1}}}, Content::kScene, {.layer_ratios = {20, 0}}};
+  const Sample sample{
+      {{0, 0, 90, 70}, {{12, true}, {5, false, 2, 1}}}, Content::kScene, {.layer_ratios = {20, 0}}};
 };
 
 TEST_F(Command, InfoDescribesThePicture) {
@@ -40,10 +41,14 @@ TEST_F(Command, DecodeWritesEachComponentAsCoded) {
 }
 
 TEST_F(Command, DecodesLess) {
-  EXPECT_EQ(run("decode", sample.bytes, {folder / "out.pgx", "--reduce", "1", "--max-layers", "1", "--crop-x", "8", "--crop-y", "4",
-                                         "--crop-width", "40", "--crop-height", "20"}).exit_status, 0);
+  EXPECT_EQ(run("decode", sample.bytes,
+                {folder / "out.pgx", "--reduce", "1", "--max-layers", "1", "--crop-x", "8", "--crop-y", "4",
+                 "--crop-width", "40", "--crop-height", "20"})
+                .exit_status,
+            0);
   const Image half = oracle_decode(sample.bytes, 1, 1);
-  EXPECT_EQ(peak_error(read_components(2), {crop(half[0], {4, 2, 24, 12}), crop(half[1], {2, 2, 12, 12})}), 0);
+  EXPECT_EQ(peak_error(read_components(2), {crop(half[0], {4, 2, 24, 12}), crop(half[1], {2, 2, 12, 12})}),
+            0);
 }
 
 TEST_F(Command, WritesSrgbAsPgxAndPng) {
@@ -57,8 +62,12 @@ TEST_F(Command, WritesSrgbAsPgxAndPng) {
   EXPECT_EQ(run("decode", palette.bytes(), {folder / "out.png"}).exit_status, 0);
   GstHarness* reader = gst_harness_new("pngdec");
   gst_harness_set_src_caps_str(reader, "image/png");
-  const Mini<GstBuffer> frame(gst_harness_push_and_pull(reader, make_buffer(read_file(folder / "out.png")).release()));
-  EXPECT_EQ(peak_error(read_frame(frame.get(), Mini<GstCaps>(gst_pad_get_current_caps(reader->sinkpad)).get()), image), 0);
+  const Mini<GstBuffer> frame(
+      gst_harness_push_and_pull(reader, make_buffer(read_file(folder / "out.png")).release()));
+  EXPECT_EQ(
+      peak_error(read_frame(frame.get(), Mini<GstCaps>(gst_pad_get_current_caps(reader->sinkpad)).get()),
+                 image),
+      0);
   gst_harness_teardown(reader);
 }
 
@@ -69,7 +78,8 @@ TEST_F(Command, ItsExitStatusSaysWhatWentWrong) {
   };
   expect(run("decode", Blob(99), {folder / "out.pgx"}), 1, "JPEG 2000");
   expect(run("decode", sample.bytes, {folder / "absent/out.pgx"}), 1, "cannot write");
-  expect(run("decode", sample.bytes, {folder / "out.pgx", "--backend", "cuda", "--cuda-device-id", "999"}), 1, "CUDA");
+  expect(run("decode", sample.bytes, {folder / "out.pgx", "--backend", "cuda", "--cuda-device-id", "999"}), 1,
+         "CUDA");
   expect(run("decode", sample.bytes, {folder / "out.pgx", "--backend", "abacus"}), 2, "--backend");
   expect(run("decode", slice(sample.bytes, 0, sample.bytes.size() - 30), {folder / "out.pgx"}), 3, "damaged");
   EXPECT_EQ(read_components(2)[0].width, 90);

@@ -11,7 +11,8 @@ const Sample kBlack(make_canvas(320, 240, 3, 8), Content::kBlack);
 const Sample& frame_at(uint64_t index) { return index % 2 == 0 ? kNoise : kBlack; }
 
 void push_frames(Harness& harness, uint64_t first, uint64_t end) {
-  for (uint64_t i = first; i < end; ++i) ASSERT_EQ(harness.push_at(frame_at(i).bytes, i * kFramePeriod), GST_FLOW_OK);
+  for (uint64_t i = first; i < end; ++i)
+    ASSERT_EQ(harness.push_at(frame_at(i).bytes, i * kFramePeriod), GST_FLOW_OK);
 }
 
 void expect_frames(const std::vector<Output>& outputs, uint64_t first, uint64_t end) {
@@ -73,7 +74,8 @@ TEST_P(Flow, LateFramesAreNotDecoded) {
   Harness harness(with());
   harness.decode(kNoise.bytes);
   const uint64_t blocks = harness.statistic("blocks");
-  gst_harness_push_upstream_event(harness.get(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 1, 0, 9 * kFramePeriod + 1));
+  gst_harness_push_upstream_event(harness.get(),
+                                  gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 1, 0, 9 * kFramePeriod + 1));
   for (int i = 1; i < 12; ++i) harness.push(kNoise.bytes);
   const std::vector<Output> outputs = harness.finish();
   ASSERT_EQ(outputs.size(), 2U);
@@ -88,13 +90,16 @@ TEST_P(Flow, EventsKeepTheirPlaceAmongFrames) {
   const auto note = [](GstPad*, GstPadProbeInfo* info, gpointer data) {
     auto& counts = *static_cast<std::vector<guint>*>(data);
     if (GST_IS_BUFFER(info->data)) ++counts.back();
-    if (GST_IS_EVENT(info->data) && GST_EVENT_TYPE(info->data) == GST_EVENT_CUSTOM_DOWNSTREAM) counts.push_back(0);
+    if (GST_IS_EVENT(info->data) && GST_EVENT_TYPE(info->data) == GST_EVENT_CUSTOM_DOWNSTREAM)
+      counts.push_back(0);
     return GST_PAD_PROBE_OK;
   };
   frames_before.push_back(0);
-  gst_pad_add_probe(harness.get()->sinkpad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note, &frames_before, nullptr);
+  gst_pad_add_probe(harness.get()->sinkpad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note, &frames_before,
+                    nullptr);
   push_frames(harness, 0, 3);
-  gst_harness_push_event(harness.get(), gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new_empty("mark")));
+  gst_harness_push_event(harness.get(),
+                         gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new_empty("mark")));
   push_frames(harness, 3, 8);
   harness.finish();
   EXPECT_THAT(frames_before, ElementsAre(3, 5));
@@ -114,7 +119,8 @@ TEST_P(Flow, StopsWithFramesInFlightAndStartsAgain) {
 
 TEST_P(Flow, ACutFrameIsFlaggedAndSparesItsNeighbours) {
   Harness harness(with());
-  for (const Blob& bytes : {kNoise.bytes, slice(kNoise.bytes, 0, kNoise.bytes.size() - 9), kNoise.bytes}) harness.push(bytes);
+  for (const Blob& bytes : {kNoise.bytes, slice(kNoise.bytes, 0, kNoise.bytes.size() - 9), kNoise.bytes})
+    harness.push(bytes);
   const std::vector<Output> outputs = harness.finish();
   ASSERT_EQ(outputs.size(), 3U);
   for (int i = 0; i < 3; ++i) {
@@ -123,7 +129,8 @@ TEST_P(Flow, ACutFrameIsFlaggedAndSparesItsNeighbours) {
     EXPECT_EQ(peak_error(outputs[i].image, kNoise.image) == 0, i != 1);
   }
   EXPECT_EQ(difference(outputs[1].image[0], kNoise.image[0]).peak, 0);
-  EXPECT_THAT(harness.warnings(), ElementsAre(testing::AllOf(HasSubstr("Frame 1 at 0:00:00.04"), HasSubstr("tile 0"))));
+  EXPECT_THAT(harness.warnings(),
+              ElementsAre(testing::AllOf(HasSubstr("Frame 1 at 0:00:00.04"), HasSubstr("tile 0"))));
   EXPECT_EQ(harness.statistic("errors"), 1U);
 }
 
@@ -140,13 +147,15 @@ TEST_P(Flow, ClassicAndHtFramesOfAnySizeFollowEachOther) {
   Harness harness(with());
   std::vector<Image> images;
   for (int i = 0; i < 12; ++i) {
-    const Sample sample(make_canvas(50 + 31 * (i % 5), 200 - 13 * i, i % 3 == 0 ? 1 : 3, 8), Content::kScene, {}, i);
+    const Sample sample(make_canvas(50 + 31 * (i % 5), 200 - 13 * i, i % 3 == 0 ? 1 : 3, 8), Content::kScene,
+                        {}, i);
     harness.push(i % 2 == 0 ? sample.bytes : encode_ht(sample.canvas, sample.image));
     images.push_back(sample.image);
   }
   const std::vector<Output> outputs = harness.finish();
   ASSERT_EQ(outputs.size(), images.size());
-  for (size_t i = 0; i < images.size(); ++i) EXPECT_EQ(peak_error(outputs[i].image, images[i]), 0) << "frame " << i;
+  for (size_t i = 0; i < images.size(); ++i)
+    EXPECT_EQ(peak_error(outputs[i].image, images[i]), 0) << "frame " << i;
 }
 
 TEST_P(Flow, DecodingLessTakesFewerBlocksAndBytes) {
@@ -171,14 +180,16 @@ TEST_P(Flow, DecodingLessTakesFewerBlocksAndBytes) {
   EXPECT_EQ(blocks, 3 * (20 + 6) + 6U);
   EXPECT_LE(bytes, all_bytes / 3);
 
-  for (const auto& [property, value] : {std::pair{"crop-x", "300"}, {"crop-y", "290"}, {"crop-width", "40"}, {"crop-height", "30"}}) {
+  for (const auto& [property, value] :
+       {std::pair{"crop-x", "300"}, {"crop-y", "290"}, {"crop-width", "40"}, {"crop-height", "30"}}) {
     harness.set(property, value);
   }
   decode({crop(half[0], {150, 145, 170, 160})});
   EXPECT_LT(blocks, 15U);
   EXPECT_LE(bytes, all_bytes / 15);
 
-  for (const char* property : {"reduce", "crop-x", "crop-y", "crop-width", "crop-height"}) harness.set(property, "0");
+  for (const char* property : {"reduce", "crop-x", "crop-y", "crop-width", "crop-height"})
+    harness.set(property, "0");
   harness.set("max-layers", "1");
   decode(oracle_decode(sample.bytes, 0, 1));
   EXPECT_LE(bytes, all_bytes / 8);

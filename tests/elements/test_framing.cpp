@@ -27,7 +27,8 @@ void push_in_chunks(Harness& harness, const Blob& bytes, uint32_t seed, int long
 TEST(Framing, IsSniffedWhateverTheMediaType) {
   for (const char* type : {"image/x-jpc", "image/x-j2c", "image/jp2"}) {
     Harness harness("backend=cpu", "video/x-raw", type);
-    for (const Blob& bytes : {kFirst.bytes, box("jp2c", kFirst.bytes), make_file(kFirst.canvas, kFirst.bytes, enumerated_colour(16), "jph ")}) {
+    for (const Blob& bytes : {kFirst.bytes, box("jp2c", kFirst.bytes),
+                              make_file(kFirst.canvas, kFirst.bytes, enumerated_colour(16), "jph ")}) {
       EXPECT_EQ(peak_error(harness.decode(bytes).image, kFirst.image), 0) << type;
     }
     EXPECT_THAT(harness.warnings(), IsEmpty());
@@ -37,7 +38,8 @@ TEST(Framing, IsSniffedWhateverTheMediaType) {
 TEST(Framing, ReassemblesChunksOfAnySize) {
   Blob open_ended = kSecond.bytes;
   write_number(open_ended, find_marker(open_ended, kSotMarker) + kTilePartLengthOffset, 4, 0);
-  const Blob file = join({make_file(kFirst.canvas, kFirst.bytes, enumerated_colour(16)), box("xml ", text_bytes("<note/>"))});
+  const Blob file = join(
+      {make_file(kFirst.canvas, kFirst.bytes, enumerated_colour(16)), box("xml ", text_bytes("<note/>"))});
   const Blob stream = join({kFirst.bytes, open_ended, {0}, file, box("jp2c", kSecond.bytes), kFirst.bytes});
   for (const int longest : {1, 7, 300, 4096, 100000}) {
     SCOPED_TRACE(longest);
@@ -69,14 +71,16 @@ TEST(Framing, FindsTheFrameAfterACutOneInAByteStream) {
 }
 
 TEST(Framing, BelievesTheCodestreamOverTheCaps) {
-  Harness harness("backend=cpu", "video/x-raw", "image/x-jpc,width=640,height=480,colorspace=GRAY,framerate=25/1");
+  Harness harness("backend=cpu", "video/x-raw",
+                  "image/x-jpc,width=640,height=480,colorspace=GRAY,framerate=25/1");
   for (const Sample* sample : {&kFirst, &kSecond, &kFirst}) harness.push(sample->bytes);
   expect_images(harness.finish(), {kFirst.image, kSecond.image, kFirst.image});
 }
 
 TEST(Framing, JunkBetweenFramesCostsNoFrame) {
   Harness harness("backend=cpu");
-  for (const Blob& bytes : {kFirst.bytes, Blob(500, 0x42), kSecond.bytes}) EXPECT_EQ(harness.push(bytes), GST_FLOW_OK);
+  for (const Blob& bytes : {kFirst.bytes, Blob(500, 0x42), kSecond.bytes})
+    EXPECT_EQ(harness.push(bytes), GST_FLOW_OK);
   expect_images(harness.finish(), {kFirst.image, kSecond.image});
   EXPECT_THAT(harness.warnings(), ElementsAre(HasSubstr("not JPEG 2000")));
 }

@@ -17,7 +17,8 @@ uint64_t heap_in_use() {
 Image sparse_image(const Canvas& canvas) {
   Image image = make_image(canvas, Content::kBlack);
   for (Plane& plane : image) {
-    for (size_t i = 0; i < plane.samples.size(); i += 100003) plane.samples[i] = static_cast<int32_t>(i % 255);
+    for (size_t i = 0; i < plane.samples.size(); i += 100003)
+      plane.samples[i] = static_cast<int32_t>(i % 255);
   }
   return image;
 }
@@ -26,7 +27,8 @@ ON_BOTH_BACKENDS(Memory);
 
 TEST_P(Memory, Cinema4kDecodesIn512Mebibytes) {
   const Canvas canvas = make_canvas(4096, 2160, 3, 12);
-  const Blob bytes = encode(canvas, sparse_image(canvas), {.irreversible = true, .component_transform = true, .levels = 6, .profile = 4});
+  const Blob bytes = encode(canvas, sparse_image(canvas),
+                            {.irreversible = true, .component_transform = true, .levels = 6, .profile = 4});
   Harness harness(with("max-frames-in-flight=8 max-device-memory=536870912"), "video/x-raw,format=RGB");
   for (int i = 0; i < 6; ++i) {
     harness.push(bytes);
@@ -47,7 +49,8 @@ TEST_P(Memory, OneLargePictureAmidSmallOnesStaysUnderTheCap) {
   for (int i = 0; i < 61; ++i) harness.push(i == 30 ? large : small.bytes);
   const std::vector<Output> outputs = harness.finish();
   ASSERT_EQ(outputs.size(), 61U);
-  for (int i = 0; i < 61; ++i) EXPECT_EQ(peak_error(outputs[i].image, i == 30 ? image : small.image), 0) << "frame " << i;
+  for (int i = 0; i < 61; ++i)
+    EXPECT_EQ(peak_error(outputs[i].image, i == 30 ? image : small.image), 0) << "frame " << i;
   EXPECT_LE(harness.statistic("working-memory"), 64 * kMebibyte);
 }
 
@@ -58,7 +61,9 @@ TEST_P(Memory, TenThousandCutFramesLeakNothing) {
   Random random(1);
   uint64_t heap_when_warm = 0;
   for (int i = 1; i <= 10000; ++i) {
-    ASSERT_EQ(harness.push(slice(sample.bytes, 0, random.between(20, static_cast<int>(sample.bytes.size()) - 3))), GST_FLOW_OK);
+    ASSERT_EQ(
+        harness.push(slice(sample.bytes, 0, random.between(20, static_cast<int>(sample.bytes.size()) - 3))),
+        GST_FLOW_OK);
     harness.warnings();
     if (i == 1000) heap_when_warm = heap_in_use();
   }

@@ -13,7 +13,8 @@ constexpr const char* kFilmFrame = "wild/X_5_2K_24_235_CBR_STEM24_000.j2k";
 class Pipeline {
  public:
   explicit Pipeline(const std::string& description)
-      : pipeline_(gst_parse_launch((description + " ! appsink name=sink sync=false max-buffers=2").c_str(), nullptr)),
+      : pipeline_(gst_parse_launch((description + " ! appsink name=sink sync=false max-buffers=2").c_str(),
+                                   nullptr)),
         sink_(gst_bin_get_by_name(GST_BIN(pipeline_.get()), "sink")) {
     gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
   }
@@ -25,9 +26,12 @@ class Pipeline {
   }
 
   // Null at the end.
-  Mini<GstSample> pull() { return Mini<GstSample>(gst_app_sink_try_pull_sample(GST_APP_SINK(sink_.get()), 20 * GST_SECOND)); }
+  Mini<GstSample> pull() {
+    return Mini<GstSample>(gst_app_sink_try_pull_sample(GST_APP_SINK(sink_.get()), 20 * GST_SECOND));
+  }
   bool seek(GstClockTime time) {
-    return gst_element_seek_simple(pipeline_.get(), GST_FORMAT_TIME, static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
+    return gst_element_seek_simple(pipeline_.get(), GST_FORMAT_TIME,
+                                   static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
                                    static_cast<gint64>(time));
   }
 
@@ -52,7 +56,8 @@ Image as_rgb(GstSample* sample) {
   gst_video_info_from_caps(&info, gst_sample_get_caps(sample));
   const Image image = read_frame(gst_sample_get_buffer(sample), gst_sample_get_caps(sample));
   const double unit = ((1 << image[0].depth) - 1) / 255.0;
-  if (GST_VIDEO_INFO_IS_RGB(&info)) return map_pixels(image, 8, [&](Triple v) { return Triple{v[0] / unit, v[1] / unit, v[2] / unit}; });
+  if (GST_VIDEO_INFO_IS_RGB(&info))
+    return map_pixels(image, 8, [&](Triple v) { return Triple{v[0] / unit, v[1] / unit, v[2] / unit}; });
   EXPECT_EQ(info.colorimetry.range, GST_VIDEO_COLOR_RANGE_0_255);
   double red = 0;
   double blue = 0;
@@ -68,7 +73,8 @@ Image as_rgb(GstSample* sample) {
 class Cinema : public ElementTest {
  protected:
   static std::string decoder(const std::string& properties, const std::string& fields = "") {
-    return concat(" ! j2kcudadec ", with(properties), " ! capsfilter caps=\"", is_cuda() ? kCudaCaps : "video/x-raw", fields, "\"");
+    return concat(" ! j2kcudadec ", with(properties), " ! capsfilter caps=\"",
+                  is_cuda() ? kCudaCaps : "video/x-raw", fields, "\"");
   }
 
   // The raw samples are checked against OpenJPEG's, and the colours against those samples.
@@ -88,7 +94,8 @@ class Cinema : public ElementTest {
     EXPECT_EQ(count, frames);
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Cinema, testing::Values("cpu", "cuda"), [](const auto& test) { return std::string(test.param); });
+INSTANTIATE_TEST_SUITE_P(, Cinema, testing::Values("cpu", "cuda"),
+                         [](const auto& test) { return std::string(test.param); });
 
 TEST_P(Cinema, ATrackPlaysInItsRightColours) {
   NEED_DATA(kTrack);
@@ -103,8 +110,11 @@ TEST_P(Cinema, AFilmFrameShowsInItsRightColours) {
 TEST_P(Cinema, ASeekLandsOnItsFrame) {
   const TemporaryFolder folder;
   const std::string location = "location=" + folder / "clip.mj2";
-  ASSERT_EQ(run_program({"gst-launch-1.0", "videotestsrc", "num-buffers=48", "!", "video/x-raw,format=I420,framerate=24/1", "!",
-                         "openjpegenc", "!", "image/x-j2c", "!", "mj2mux", "!", "filesink", location}).exit_status, 0);
+  ASSERT_EQ(run_program({"gst-launch-1.0", "videotestsrc", "num-buffers=48", "!",
+                         "video/x-raw,format=I420,framerate=24/1", "!", "openjpegenc", "!", "image/x-j2c",
+                         "!", "mj2mux", "!", "filesink", location})
+                .exit_status,
+            0);
   Pipeline pipeline("filesrc " + location + " ! qtdemux" + decoder("max-frames-in-flight=8"));
   ASSERT_TRUE(pipeline.pull());
   for (const uint64_t first : {18, 6, 12}) {
@@ -123,7 +133,8 @@ Outcome run_example(const std::string& name, std::vector<std::string> arguments)
 }
 
 Image read_png(const std::string& path) {
-  const Mini<GstSample> sample = Pipeline("filesrc location=" + path + " ! pngdec ! videoconvert ! video/x-raw,format=RGB").pull();
+  const Mini<GstSample> sample =
+      Pipeline("filesrc location=" + path + " ! pngdec ! videoconvert ! video/x-raw,format=RGB").pull();
   return sample ? as_rgb(sample.get()) : Image();
 }
 
@@ -143,7 +154,8 @@ TEST(Examples, TheDemoLeavesColourBars) {
   const Image image = read_png(folder / "demo.png");
   ASSERT_EQ(image.size(), 3U);
   const int x = image[0].width * 3 / 14;  // The middle of the yellow bar.
-  EXPECT_THAT((std::array{image[0].at(x, 9), image[1].at(x, 9), image[2].at(x, 9)}), ElementsAre(255, 255, 0));
+  EXPECT_THAT((std::array{image[0].at(x, 9), image[1].at(x, 9), image[2].at(x, 9)}),
+              ElementsAre(255, 255, 0));
 }
 
 TEST(Examples, DcpThumbnailsAreSmall) {

@@ -13,9 +13,11 @@ class EmulatedQueue final : public Queue {
  public:
   CudaStream select(std::optional<CudaStream> borrowed) override { return borrowed.value_or(nullptr); }
   void copy(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
-  void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes, size_t rows) override {
+  void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
+                 size_t rows) override {
     for (size_t row = 0; row < rows; ++row) {
-      copy(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch, row_bytes);
+      copy(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch,
+           row_bytes);
     }
   }
   void wait() override {}

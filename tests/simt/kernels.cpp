@@ -1,8 +1,8 @@
 // The shipped kernel files, as C++.
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "blocks/kernels.cu"
 #include "blocks/classic_kernels.cu"
 #include "blocks/ht_kernels.cu"
-#include "blocks/kernels.cu"
 #include "image/kernels.cu"
 #include "transform/kernels.cu"
 // NOLINTEND(bugprone-suspicious-include)

@@ -45,14 +45,18 @@ inline size_t find_marker(const Blob& codestream, uint32_t marker) {
   return at;
 }
 
-inline Blob segment(uint32_t marker, const Blob& body) { return join({big_endian(marker, 2), big_endian(body.size() + 2, 2), body}); }
+inline Blob segment(uint32_t marker, const Blob& body) {
+  return join({big_endian(marker, 2), big_endian(body.size() + 2, 2), body});
+}
 
 inline Blob copy_segment(const Blob& codestream, uint32_t marker) {
   const size_t at = find_marker(codestream, marker);
   return slice(codestream, at, at + 2 + read_number(codestream, at + 2, 2));
 }
 
-inline Blob insert_at(const Blob& bytes, size_t at, const Blob& more) { return join({slice(bytes, 0, at), more, slice(bytes, at)}); }
+inline Blob insert_at(const Blob& bytes, size_t at, const Blob& more) {
+  return join({slice(bytes, 0, at), more, slice(bytes, at)});
+}
 
 constexpr uint32_t kSotMarker = 0xFF90;
 constexpr uint32_t kSodMarker = 0xFF93;
@@ -66,15 +70,22 @@ inline Blob add_to_tile_header(const Blob& codestream, const Blob& segments) {
   return edited;
 }
 
-inline Blob box(std::string_view type, const Blob& body) { return join({big_endian(body.size() + 8, 4), text_bytes(type), body}); }
+inline Blob box(std::string_view type, const Blob& body) {
+  return join({big_endian(body.size() + 8, 4), text_bytes(type), body});
+}
 
 inline Blob enumerated_colour(uint32_t space) { return box("colr", join({{1, 0, 0}, big_endian(space, 4)})); }
 
 // `description` is the boxes that follow the image header.
-inline Blob make_file(const Canvas& canvas, const Blob& codestream, const Blob& description, std::string_view brand = "jp2 ") {
-  const Blob image_header = join({big_endian(canvas.area.height(), 4), big_endian(canvas.area.width(), 4),
-                                  big_endian(canvas.components.size(), 2), big_endian(canvas.components[0].depth - 1, 1), {7, 0, 0}});
-  return join({box("jP  ", {0x0D, 0x0A, 0x87, 0x0A}), box("ftyp", join({text_bytes(brand), {0, 0, 0, 0}, text_bytes(brand)})),
+inline Blob make_file(const Canvas& canvas, const Blob& codestream, const Blob& description,
+                      std::string_view brand = "jp2 ") {
+  const Blob image_header = join({big_endian(canvas.area.height(), 4),
+                                  big_endian(canvas.area.width(), 4),
+                                  big_endian(canvas.components.size(), 2),
+                                  big_endian(canvas.components[0].depth - 1, 1),
+                                  {7, 0, 0}});
+  return join({box("jP  ", {0x0D, 0x0A, 0x87, 0x0A}),
+               box("ftyp", join({text_bytes(brand), {0, 0, 0, 0}, text_bytes(brand)})),
                box("jp2h", join({box("ihdr", image_header), description})), box("jp2c", codestream)});
 }
 

@@ -17,8 +17,8 @@ Blob unpack_xz(const Blob& packed) {
     uint64_t memory_limit = UINT64_MAX;
     size_t read = 0;
     size_t written = 0;
-    const lzma_ret result = lzma_stream_buffer_decode(&memory_limit, 0, nullptr, packed.data(), &read, packed.size(),
-                                                      bytes.data(), &written, bytes.size());
+    const lzma_ret result = lzma_stream_buffer_decode(&memory_limit, 0, nullptr, packed.data(), &read,
+                                                      packed.size(), bytes.data(), &written, bytes.size());
     if (result == LZMA_BUF_ERROR) continue;
     if (result != LZMA_OK) throw std::runtime_error("bad xz data");
     bytes.resize(written);
@@ -48,7 +48,8 @@ std::filesystem::path data_path(const std::string& name) {
 Blob read_file(const std::filesystem::path& path) {
   Blob bytes(std::filesystem::file_size(path));
   std::ifstream in(path, std::ios::binary);
-  if (!in.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) throw std::runtime_error("cannot read " + path.string());
+  if (!in.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
+    throw std::runtime_error("cannot read " + path.string());
   return bytes;
 }
 
@@ -102,11 +103,13 @@ TemporaryFolder::TemporaryFolder() {
 
 Outcome run_program(const std::vector<std::string>& arguments) {
   std::vector<char*> pointers(arguments.size() + 1);
-  std::ranges::transform(arguments, pointers.begin(), [](const std::string& text) { return const_cast<char*>(text.c_str()); });
+  std::ranges::transform(arguments, pointers.begin(),
+                         [](const std::string& text) { return const_cast<char*>(text.c_str()); });
   char* output = nullptr;
   char* errors = nullptr;
   int status = 0;
-  if (!g_spawn_sync(nullptr, pointers.data(), nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, &output, &errors, &status, nullptr)) {
+  if (!g_spawn_sync(nullptr, pointers.data(), nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, &output,
+                    &errors, &status, nullptr)) {
     return {-1, "", "cannot start " + arguments.front()};
   }
   Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : -1, output, errors};

@@ -41,8 +41,9 @@ Image make_image(const Canvas& canvas, Content content, uint32_t seed) {
   for (const Component& component : canvas.components) {
     const Rect area = canvas.area.subsample(component.dx, component.dy);
     const auto index = static_cast<int>(image.size());
-    Plane& plane = image.emplace_back(
-        make_plane(static_cast<int>(area.width()), static_cast<int>(area.height()), component.depth, component.is_signed));
+    Plane& plane =
+        image.emplace_back(make_plane(static_cast<int>(area.width()), static_cast<int>(area.height()),
+                                      component.depth, component.is_signed));
     const int top = (1 << component.depth) - 1;
     for (int y = 0; y < plane.height; ++y) {
       for (int x = 0; x < plane.width; ++x) {
@@ -58,7 +59,8 @@ Image make_image(const Canvas& canvas, Content content, uint32_t seed) {
 }
 
 Plane crop(const Plane& plane, const Rect& area) {
-  Plane part = make_plane(static_cast<int>(area.width()), static_cast<int>(area.height()), plane.depth, plane.is_signed);
+  Plane part = make_plane(static_cast<int>(area.width()), static_cast<int>(area.height()), plane.depth,
+                          plane.is_signed);
   for (int y = 0; y < part.height; ++y) {
     for (int x = 0; x < part.width; ++x) part.at(x, y) = plane.at(area.x0 + x, area.y0 + y);
   }
@@ -87,7 +89,8 @@ int64_t peak_error(const Image& a, const Image& b) {
 std::string sha256(const Image& image) {
   GChecksum* checksum = g_checksum_new(G_CHECKSUM_SHA256);
   for (const Plane& plane : image) {
-    g_checksum_update(checksum, reinterpret_cast<const guchar*>(plane.samples.data()), 4 * std::ssize(plane.samples));
+    g_checksum_update(checksum, reinterpret_cast<const guchar*>(plane.samples.data()),
+                      4 * std::ssize(plane.samples));
   }
   std::string digest = g_checksum_get_string(checksum);
   g_checksum_free(checksum);

@@ -26,6 +26,10 @@ inline bool is_required(std::string_view kind) {
     GTEST_SKIP() << (reason);                                 \
   } while (false)
 
-#define NEED_GPU() J2K_NEED("gpu", !j2kcuda::gpu_problem(0), "no GPU: " + j2kcuda::gpu_problem(0).value_or(""))
-#define NEED_DATA(folder) J2K_NEED("data", exists(j2kcuda::test::data_path(folder)), "no test data in " + j2kcuda::test::data_path(folder).string())
-#define NEED_HT_ENCODER() J2K_NEED("openjph", j2kcuda::test::has_ht_encoder(), "ojph_compress is not on the path")
+#define NEED_GPU() \
+  J2K_NEED("gpu", !j2kcuda::gpu_problem(0), "no GPU: " + j2kcuda::gpu_problem(0).value_or(""))
+#define NEED_DATA(folder)                                    \
+  J2K_NEED("data", exists(j2kcuda::test::data_path(folder)), \
+           "no test data in " + j2kcuda::test::data_path(folder).string())
+#define NEED_HT_ENCODER() \
+  J2K_NEED("openjph", j2kcuda::test::has_ht_encoder(), "ojph_compress is not on the path")

@@ -129,8 +129,8 @@ std::optional<Blob> try_encode(const Canvas& canvas, const Image& image, const C
   const char* const length_markers[] = {"PLT=YES", "TLM=YES", nullptr};
   if (!source || !opj_setup_encoder(codec.get(), &parameters, source.get()) ||
       (coding.length_markers && !opj_encoder_set_extra_options(codec.get(), length_markers)) ||
-      !opj_start_compress(codec.get(), source.get(), stream.get()) || !opj_encode(codec.get(), stream.get()) ||
-      !opj_end_compress(codec.get(), stream.get())) {
+      !opj_start_compress(codec.get(), source.get(), stream.get()) ||
+      !opj_encode(codec.get(), stream.get()) || !opj_end_compress(codec.get(), stream.get())) {
     return std::nullopt;
   }
   memory.bytes[kProfileOffset] = static_cast<uint8_t>(coding.profile >> 8);
@@ -154,10 +154,13 @@ Image oracle_decode(Bytes bytes, int reduce, int layers, bool may_be_cut) {
   parameters.cp_reduce = reduce;
   parameters.cp_layer = layers;
   opj_image_t* header = nullptr;
-  const bool has_header = opj_setup_decoder(codec.get(), &parameters) && opj_decoder_set_strict_mode(codec.get(), !may_be_cut) &&
+  const bool has_header = opj_setup_decoder(codec.get(), &parameters) &&
+                          opj_decoder_set_strict_mode(codec.get(), !may_be_cut) &&
                           opj_read_header(stream.get(), codec.get(), &header);
   const OpjImage decoded(header, opj_image_destroy);
-  if (!has_header || !opj_set_decode_area(codec.get(), header, 0, 0, 0, 0) || !opj_decode(codec.get(), stream.get(), header)) return {};
+  if (!has_header || !opj_set_decode_area(codec.get(), header, 0, 0, 0, 0) ||
+      !opj_decode(codec.get(), stream.get(), header))
+    return {};
   Image image;
   for (const opj_image_comp_t& component : std::span(header->comps, header->numcomps)) {
     Plane& plane = image.emplace_back(make_plane(static_cast<int>(component.w), static_cast<int>(component.h),

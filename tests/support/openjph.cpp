@@ -27,7 +27,8 @@ Blob raw_planes(const Image& image) {
 
 // It does the component transform only for a PPM file.
 Blob portable_pixmap(const Image& image) {
-  const std::string header = concat("P6\n", image[0].width, " ", image[0].height, "\n", (1 << image[0].depth) - 1, "\n");
+  const std::string header =
+      concat("P6\n", image[0].width, " ", image[0].height, "\n", (1 << image[0].depth) - 1, "\n");
   Blob bytes(header.begin(), header.end());
   for (size_t i = 0; i < image[0].samples.size(); ++i) {
     for (const Plane& plane : image) {
@@ -53,10 +54,13 @@ Blob encode_ht(const Canvas& canvas, const Image& image, const Coding& coding) {
   const std::string input = folder / (coding.component_transform ? "in.ppm" : "in.yuv");
   write_file(input, coding.component_transform ? portable_pixmap(image) : raw_planes(image));
   std::vector<std::string> command = {kProgram, "-i", input, "-o", folder / "out.j2c"};
-  const auto add = [&](const char* option, const std::string& value) { command.insert(command.end(), {option, value}); };
+  const auto add = [&](const char* option, const std::string& value) {
+    command.insert(command.end(), {option, value});
+  };
   if (!coding.component_transform) {
     std::string sampling;
-    for (const Component& component : canvas.components) sampling += (sampling.empty() ? "" : ",") + pair_of(component.dx, component.dy);
+    for (const Component& component : canvas.components)
+      sampling += (sampling.empty() ? "" : ",") + pair_of(component.dx, component.dy);
     add("-dims", pair_of(canvas.area.x1, canvas.area.y1));
     add("-num_comps", concat(image.size()));
     add("-signed", "false");
@@ -74,7 +78,8 @@ Blob encode_ht(const Canvas& canvas, const Image& image, const Coding& coding) {
   if (coding.tile_parts != 0) add("-tileparts", std::string(1, coding.tile_parts));
   if (coding.length_markers) add("-tlm_marker", "true");
   const Outcome outcome = run_program(command);
-  if (outcome.exit_status != 0) throw std::runtime_error(concat(kProgram, " failed: ", outcome.output, outcome.errors));
+  if (outcome.exit_status != 0)
+    throw std::runtime_error(concat(kProgram, " failed: ", outcome.output, outcome.errors));
   return read_file(folder / "out.j2c");
 }
 

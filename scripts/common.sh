@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# What the scripts share. It moves to the top of the source tree.
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+build_packages=(
+  g++ meson ninja-build pkg-config libcli11-dev liblcms2-dev libpng-dev
+  libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
+  gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
+)
+
+# Installs those of the Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is no Debian system; make sure that you have the like of: $*" >&2
+    return
+  fi
+  local missing=() as_root=() name
+  for name in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed ]] || missing+=("$name")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# conda_environment FOLDER PACKAGE...: makes it from conda-forge, unless it is there.
+conda_environment() {
+  local folder=$PWD/$1 manager
+  shift
+  [[ -d $folder/bin ]] && return
+  manager=$(command -v micromamba || command -v mamba || command -v conda) || return
+  "$manager" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@"
+}
+
+# configure [OPTION...]: sets up build/, or changes its options.
+configure() {
+  install_packages "${build_packages[@]}"
+  if [[ -f build/build.ninja ]]; then
+    (($# == 0)) || meson configure build "$@"
+  else
+    meson setup build "$@"
+  fi
+}
