@@ -91,4 +91,5 @@ import('pkgconfig').generate(core_library, description: 'JPEG 2000 and HTJ2K on 
 
 command = executable('j2kcuda', 'cli/decode.cpp', 'cli/files.cpp', 'cli/info.cpp', 'cli/main.cpp',
   dependencies: [core, dependency('CLI11', include_type: 'system'), dependency('libpng', include_type: 'system')],
-  install: true)
+  install: true,
+  install_rpath: get_option('prefix') / get_option('libdir'))

@@ -11,6 +11,13 @@ bool j2kcuda::gst::cuda_memory_copies(GstVideoFormat format, int64_t height) {
   return height % 2 == 0 || info.n_planes < 3 || info.h_sub[1] == 0;
 }
 
+void j2kcuda::gst::DownstreamReaders::wait(Device& device) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<CUstream_st> stream = stream_;
+  lock.unlock();
+  if (stream) device.wait_for(stream.get());
+}
+
 #if J2KCUDA_HAVE_CUDA
 
 #define GST_USE_UNSTABLE_API
@@ -76,6 +83,24 @@ Object<GstObject> wrapped_primary_context(int device_id) {
 
 bool cuda_memory_holds(GstVideoFormat format) { return std::ranges::count(kCudaFormats, format) > 0; }
 
+void DownstreamReaders::learn([[maybe_unused]] GstQuery* allocation_query) {
+#if GST_CHECK_VERSION(1, 24, 0)
+  GstBufferPool* proposed = nullptr;
+  if (gst_query_get_n_allocation_pools(allocation_query) > 0) {
+    gst_query_parse_nth_allocation_pool(allocation_query, 0, &proposed, nullptr, nullptr, nullptr);
+  }
+  const Object<GstBufferPool> pool(proposed);
+  GstCudaStream* stream =
+      pool ? gst_buffer_pool_config_get_cuda_stream(Structure(gst_buffer_pool_get_config(proposed)).get())
+           : nullptr;
+  const std::lock_guard lock(mutex_);
+  stream_.reset();
+  if (stream != nullptr)
+    stream_.reset(gst_cuda_stream_get_handle(stream),
+                  [stream](CUstream_st*) { gst_cuda_stream_unref(stream); });
+#endif
+}
+
 SharedContext::SharedContext(GstElement* element, int device_id) {
   if (const auto problem =
           device_id >= 0 || !gst_cuda_load_library() ? gpu_problem(std::max(device_id, 0)) : std::nullopt) {
@@ -119,6 +144,7 @@ namespace j2kcuda::gst {
 
 // Without CUDA no context can be made, so its methods are never reached.
 bool cuda_memory_holds(GstVideoFormat) { return false; }
+void DownstreamReaders::learn(GstQuery*) {}
 SharedContext::SharedContext(GstElement*, int device_id) { primary_context(device_id); }
 CudaContext SharedContext::handle() const { return nullptr; }
 bool SharedContext::answer_query(GstElement*, GstQuery*) const { return false; }

@@ -1,13 +1,15 @@
 // GStreamer's CUDA library, and all that depends on its version.
 #pragma once
 
+#include <mutex>
+
 #include "handles.h"
 #include "runtime/device.h"
 
 namespace j2kcuda::gst {
 
 constexpr const char* kCudaMemoryFeature = "memory:CUDAMemory";
-constexpr auto kMapCuda = static_cast<GstMapFlags>(GST_MAP_FLAG_LAST << 1);
+constexpr int kMapCuda = GST_MAP_FLAG_LAST << 1;
 
 // Whether CUDAMemory can hold the format. GStreamer 1.22 aborts when asked for one that it cannot.
 bool cuda_memory_holds(GstVideoFormat format);
@@ -15,6 +17,18 @@ bool cuda_memory_holds(GstVideoFormat format);
 // Whether such a frame survives a download. With an odd height, planar 4:2:0 has its Cr plane start
 // in the middle of a row, where the allocator's copies miss it.
 bool cuda_memory_copies(GstVideoFormat format, int64_t height);
+
+// From GStreamer 1.24 a consumer may let go of a buffer while its kernel, on the stream of the pool
+// that it proposed, has yet to read it. So that stream must be waited for before a buffer is reused.
+class DownstreamReaders {
+ public:
+  void learn(GstQuery* allocation_query);
+  void wait(Device& device);
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<CUstream_st> stream_;
+};
 
 // A reference to a GstCudaContext.
 class SharedContext {

@@ -45,20 +45,6 @@ DecoderSettings settings_of(void* decoder) {
   return state_of(decoder).settings;
 }
 
-// The base class holds its stream lock, once, around the calls that use this.
-class StreamUnlocked {
- public:
-  explicit StreamUnlocked(GstVideoDecoder* decoder) : decoder_(decoder) {
-    GST_VIDEO_DECODER_STREAM_UNLOCK(decoder_);
-  }
-  StreamUnlocked(const StreamUnlocked&) = delete;
-  StreamUnlocked& operator=(const StreamUnlocked&) = delete;
-  ~StreamUnlocked() { GST_VIDEO_DECODER_STREAM_LOCK(decoder_); }
-
- private:
-  GstVideoDecoder* decoder_;
-};
-
 gboolean open(GstVideoDecoder* decoder) {
   const DecoderSettings settings = settings_of(decoder);
   const Status status = guarded([&] {
@@ -82,15 +68,9 @@ gboolean close(GstVideoDecoder* decoder) {
 
 gboolean start(GstVideoDecoder* decoder) {
   State& state = state_of(decoder);
-  state.assembler.emplace(
-      [decoder, &state](Mini<GstBuffer> frame) {
-        return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder),
-                                frame.release());
-      },
-      [&state] {
-        state.session->presenter().report(
-            "The input is not JPEG 2000: it has neither a codestream nor a JP2 signature");
-      });
+  state.assembler.emplace([decoder, &state](Mini<GstBuffer> frame) {
+    return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder), frame.release());
+  });
   state.buffers_end_frames = false;
   const std::lock_guard lock(state.mutex);
   state.session = std::make_unique<DecodeSession>(decoder, state.backend, state.settings.max_device_memory);
@@ -101,7 +81,7 @@ gboolean stop(GstVideoDecoder* decoder) {
   State& state = state_of(decoder);
   if (!state.session) return TRUE;
   state.session->begin_flush();
-  state.session->drain();
+  state.session->pump().drain();
   state.assembler.reset();
   std::unique_ptr<DecodeSession> session;
   const std::lock_guard lock(state.mutex);
@@ -129,13 +109,13 @@ gboolean set_format(GstVideoDecoder* decoder, GstVideoCodecState* input) {
 }
 
 GstFlowReturn handle_frame(GstVideoDecoder* decoder, GstVideoCodecFrame* frame) {
-  const StreamUnlocked unlocked(decoder);
+  const StreamUnlocked unlocked(decoder->stream_lock);
   return state_of(decoder).session->decode(CodecFrame(frame), settings_of(decoder));
 }
 
 GstFlowReturn drain(GstVideoDecoder* decoder) {
-  const StreamUnlocked unlocked(decoder);
-  return state_of(decoder).session->drain();
+  const StreamUnlocked unlocked(decoder->stream_lock);
+  return state_of(decoder).session->pump().drain();
 }
 
 GstFlowReturn finish(GstVideoDecoder* decoder) {
@@ -143,6 +123,13 @@ GstFlowReturn finish(GstVideoDecoder* decoder) {
   // Upstream has sent everything, so it will not hear of this flow and post the error itself.
   if (flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED) GST_ELEMENT_FLOW_ERROR(decoder, flow);
   return flow == GST_FLOW_OK ? state_of(decoder).session->presenter().check_any_output() : flow;
+}
+
+bool changes_caps(GstVideoDecoder* decoder, GstEvent* event) {
+  GstCaps* caps = nullptr;
+  gst_event_parse_caps(event, &caps);
+  const Mini<GstCaps> current(gst_pad_get_current_caps(GST_VIDEO_DECODER_SINK_PAD(decoder)));
+  return !current || !gst_caps_is_equal(caps, current.get());
 }
 
 gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
@@ -156,32 +143,46 @@ gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
     case GST_EVENT_FLUSH_STOP:
       if (!state.session) break;
       state.session->begin_flush();
-      state.session->end_flush();
+      state.session->pump().end_flush();
       state.assembler->clear();
       break;
     case GST_EVENT_GAP:
-      state.session->drain();  // The base class forwards a gap at once.
+      state.session->pump().drain();  // The base class forwards a gap at once.
+      break;
+    case GST_EVENT_SEGMENT:
+      state.assembler->drain();
+      state.session->pump().drain();  // Or the old segment's end would be given as the new one's flow.
+      break;
+    case GST_EVENT_CAPS:
+      if (changes_caps(decoder, event)) state.assembler->drain();
       break;
     case GST_EVENT_EOS:
-    case GST_EVENT_SEGMENT:
     case GST_EVENT_SEGMENT_DONE:
-    case GST_EVENT_STREAM_START:
-    case GST_EVENT_CAPS: state.assembler->drain(); break;
+    case GST_EVENT_STREAM_START: state.assembler->drain(); break;
     default: break;
   }
   return base()->sink_event(decoder, event);
 }
 
+gboolean source_event(GstVideoDecoder* decoder, GstEvent* event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) {
+    const std::lock_guard lock(state_of(decoder).mutex);
+    if (state_of(decoder).session) state_of(decoder).session->reconsider_output();
+  }
+  return base()->src_event(decoder, event);
+}
+
 // Frames in flight already have their format, so a reconfigure event affects only later ones.
 gboolean negotiate(GstVideoDecoder* decoder) {
   DecodeSession* session = state_of(decoder).session.get();
-  if (session == nullptr || session->presenter().is_setting_caps()) return base()->negotiate(decoder);
-  session->reconsider_output();
-  return session->presenter().counts().frames > 0 || base()->negotiate(decoder);
+  const bool keeps_caps = session != nullptr && !session->presenter().is_setting_caps() &&
+                          session->presenter().counts().frames > 0;
+  return keeps_caps || base()->negotiate(decoder);
 }
 
 // Output buffers come from the session's pools, but the base class insists on having one.
-gboolean decide_allocation(GstVideoDecoder*, GstQuery* query) {
+gboolean decide_allocation(GstVideoDecoder* decoder, GstQuery* query) {
+  state_of(decoder).session->note_allocation_query(query);
   const Object<GstBufferPool> unused(gst_buffer_pool_new());
   gst_buffer_pool_set_config(unused.get(), gst_buffer_pool_get_config(unused.get()));
   while (gst_query_get_n_allocation_pools(query) > 0) gst_query_remove_nth_allocation_pool(query, 0);
@@ -195,7 +196,7 @@ bool answer_context_query(GstVideoDecoder* decoder, GstQuery* query) {
 }
 
 gboolean sink_query(GstVideoDecoder* decoder, GstQuery* query) {
-  if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) state_of(decoder).session->drain();
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) state_of(decoder).session->pump().drain();
   return answer_context_query(decoder, query) || base()->sink_query(decoder, query);
 }
 
@@ -261,6 +262,7 @@ void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
   decoder_class->drain = drain;
   decoder_class->finish = finish;
   decoder_class->sink_event = sink_event;
+  decoder_class->src_event = source_event;
   decoder_class->negotiate = negotiate;
   decoder_class->decide_allocation = decide_allocation;
   decoder_class->sink_query = sink_query;

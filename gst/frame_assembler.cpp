@@ -2,79 +2,89 @@
 
 #include <array>
 
-namespace j2kcuda::gst {
+#include "codestream/byte_reader.h"
 
-FrameAssembler::FrameAssembler(Emit emit, std::function<void()> on_junk)
-    : emit_(std::move(emit)), on_junk_(std::move(on_junk)), adapter_(gst_adapter_new()) {}
+namespace j2kcuda::gst {
+namespace {
+
+using Head = std::array<uint8_t, kSignatureBytes>;
+
+bool goes_on(GstFlowReturn flow) { return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED; }
+
+bool is_other_box(const Head& head) {
+  return sniff_frame_start(head) == FrameStart::kNone && big_endian_32(head.data()) >= 8 &&
+         std::all_of(&head[4], &head[8],
+                     [](uint8_t letter) { return g_ascii_isalnum(letter) || letter == ' '; });
+}
+
+}  // namespace
 
 GstFlowReturn FrameAssembler::feed(Mini<GstBuffer> buffer) {
-  std::array<uint8_t, kSignatureBytes> head{};
+  Head head{};
   const size_t head_size = gst_buffer_extract(buffer.get(), 0, head.data(), head.size());
   if (head_size == 0) return GST_FLOW_OK;
   const bool starts_frame = sniff_frame_start({head.data(), head_size}) != FrameStart::kNone;
-  if (starts_frame && !(follower_ && follower_->is_own_signature(size()))) {
-    if (const GstFlowReturn flow = drain(); flow != GST_FLOW_OK && flow != GST_FLOW_NOT_LINKED) return flow;
+  if (starts_frame && !(follower_ && follower_->is_own_signature(bytes_.size()))) {
+    if (const GstFlowReturn flow = drain(); !goes_on(flow)) return flow;
   }
 
-  const size_t start = size();
-  const bool expects_frame = !follower_ && (!in_junk_ || GST_BUFFER_PTS_IS_VALID(buffer.get()));
-  marks_.push_back({position_ + start, GST_BUFFER_PTS(buffer.get()), GST_BUFFER_DTS(buffer.get()),
-                    GST_BUFFER_DURATION(buffer.get()), GST_BUFFER_FLAGS(buffer.get())});
-  gst_adapter_push(adapter_.get(), buffer.release());
-  if (expects_frame && !starts_frame && head_size == head.size() && !find_frame_start(*this, 0)) on_junk_();
+  const bool in_boxes = in_file_ && (box_left_ > 0 || bytes_.size() > 0 || is_other_box(head));
+  const bool expects_frame = !follower_ && !in_boxes && (!in_junk_ || GST_BUFFER_PTS_IS_VALID(buffer.get()));
+  bytes_.push(Mini<GstBuffer>(gst_buffer_ref(buffer.get())));
+  if (expects_frame && !starts_frame && head_size == head.size() && !find_frame_start(bytes_, 0)) {
+    if (const GstFlowReturn flow = emit_(std::move(buffer)); !goes_on(flow)) return flow;
+  }
   return emit_frames(false);
 }
 
 void FrameAssembler::clear() {
-  gst_adapter_clear(adapter_.get());
-  marks_.clear();
+  bytes_.skip(bytes_.size());
   follower_.reset();
-  in_junk_ = false;
+  in_junk_ = in_file_ = false;
+  box_left_ = 0;
 }
 
 GstFlowReturn FrameAssembler::emit_frames(bool at_end) {
   GstFlowReturn flow = GST_FLOW_OK;
-  while ((flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED) && (follower_ || seek_frame(at_end))) {
-    std::optional<size_t> length = follower_->follow(*this);
-    if (!length && at_end) length = follower_->finish(*this);
+  while (goes_on(flow) && (follower_ || seek_frame(at_end))) {
+    std::optional<size_t> length = follower_->follow(bytes_);
+    if (!length && at_end) length = follower_->finish(bytes_);
     if (!length) break;
     follower_.reset();
-    flow = emit_(take_frame(*length));
+    flow = emit_(bytes_.take_frame(*length));
   }
+  if (at_end) clear();
   return flow;
 }
 
-// Drops what lies between frames: padding, or the boxes after a file's codestream.
+// Returns false while more of them may come.
+bool FrameAssembler::skip_trailing_boxes() {
+  for (Head head; in_file_;) {
+    const size_t skipped = std::min<uint64_t>(box_left_, bytes_.size());
+    bytes_.skip(skipped);
+    box_left_ -= skipped;
+    if (bytes_.size() < head.size()) return false;
+    bytes_.read(0, head);
+    in_file_ = is_other_box(head);
+    if (in_file_) box_left_ = big_endian_32(head.data());
+  }
+  return true;
+}
+
+// Drops what lies between frames.
 bool FrameAssembler::seek_frame(bool at_end) {
-  const std::optional<size_t> start = find_frame_start(*this, 0);
-  const size_t undecided = at_end ? 0 : std::min(size(), kSignatureBytes - 1);
-  const size_t skipped = start.value_or(size() - undecided);
-  if (skipped > 0) gst_adapter_flush(adapter_.get(), skipped);
-  advance(skipped);
-  in_junk_ = !start && !at_end && (in_junk_ || skipped > 0);
-  if (start) follower_.emplace();
-  return start.has_value();
-}
-
-Mini<GstBuffer> FrameAssembler::take_frame(size_t length) {
-  constexpr guint kKeptFlags =
-      GST_BUFFER_FLAG_DISCONT | GST_BUFFER_FLAG_CORRUPTED | GST_BUFFER_FLAG_DECODE_ONLY;
-  const bool has_mark = !marks_.empty() && marks_.front().position == position_;
-  const Mark mark =
-      has_mark ? marks_.front() : Mark{0, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, 0};
-  Mini<GstBuffer> frame(gst_buffer_make_writable(gst_adapter_take_buffer(adapter_.get(), length)));
-  advance(length);
-  GST_BUFFER_PTS(frame.get()) = mark.pts;
-  GST_BUFFER_DTS(frame.get()) = mark.dts;
-  GST_BUFFER_DURATION(frame.get()) = mark.duration;
-  GST_BUFFER_FLAG_UNSET(frame.get(), kKeptFlags | GST_BUFFER_FLAG_DELTA_UNIT);
-  GST_BUFFER_FLAG_SET(frame.get(), mark.flags & kKeptFlags);
-  return frame;
-}
-
-void FrameAssembler::advance(size_t bytes) {
-  position_ += bytes;
-  while (!marks_.empty() && marks_.front().position < position_) marks_.pop_front();
+  if (!skip_trailing_boxes()) return false;
+  const std::optional<size_t> start = find_frame_start(bytes_, 0);
+  const size_t undecided = at_end ? 0 : std::min(bytes_.size(), kSignatureBytes - 1);
+  const size_t skipped = start.value_or(bytes_.size() - undecided);
+  bytes_.skip(skipped);
+  in_junk_ = !start && (in_junk_ || skipped > 0);
+  if (!start) return false;
+  Head head{};
+  bytes_.read(0, std::span(head).first(std::min(head.size(), bytes_.size())));
+  in_file_ = sniff_frame_start(head) == FrameStart::kFile;
+  follower_.emplace();
+  return true;
 }
 
 }  // namespace j2kcuda::gst

@@ -17,7 +17,7 @@ Surface FrameInFlight::map_output(std::shared_ptr<const VideoOutput> video_outpu
   GstBuffer* buffer = nullptr;
   gst_buffer_pool_acquire_buffer(video->pool.get(), &buffer, nullptr);
   output.reset(buffer);
-  const auto flags = static_cast<GstMapFlags>(GST_MAP_WRITE | (video->on_device ? int{kMapCuda} : 0));
+  const auto flags = static_cast<GstMapFlags>(GST_MAP_WRITE | (video->on_device ? kMapCuda : 0));
   GstVideoFrame map;
   if (buffer == nullptr || !gst_video_frame_map(&map, &video->info, buffer, flags)) {
     fail(StatusCode::kOutOfMemory, "out of ", video->on_device ? "device" : "host",

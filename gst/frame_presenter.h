@@ -27,10 +27,10 @@ class FramePresenter {
   // For one thread. `limit` is how many frames may be in flight.
   GstFlowReturn present(FrameInFlight& frame, const DecodeResult& result, size_t limit);
 
-  // The rest is for any thread.
+  // For that thread, or any while no frame is in flight.
+  bool set_caps(const VideoOutput& video);
 
-  // Posts a warning, or an error once the base class's max-errors in a row is passed.
-  GstFlowReturn report(const std::string& text);
+  // The rest is for any thread.
 
   // If errors kept every frame from coming out, posts the last of them as fatal.
   GstFlowReturn check_any_output();
@@ -40,7 +40,8 @@ class FramePresenter {
   [[nodiscard]] FrameCounts counts() const;
 
  private:
-  bool set_caps(const VideoOutput& video);
+  // Posts a warning, or an error once the base class's max-errors in a row is passed.
+  GstFlowReturn report(const std::string& text);
   void declare_latency(const GstVideoInfo& info, GstClockTime decode_time, size_t limit);
 
   GstVideoDecoder* const decoder_;

@@ -33,16 +33,13 @@ void free_block(gpointer data) {
   block->source.device->release(MemoryKind::kPinned, block->data);
 }
 
-GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* parameters) {
+GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams*) {
   const Source& source = *reinterpret_cast<J2kCudaHostAllocator*>(allocator)->source;
   if (!source.device) {
-    GstMemory* memory = gst_allocator_alloc(nullptr, size, parameters);
-    GstMapInfo map;
-    if (memory != nullptr && gst_memory_map(memory, &map, GST_MAP_WRITE)) {
-      std::memset(map.data, 0, map.size);
-      gst_memory_unmap(memory, &map);
-    }
-    return memory;
+    // GStreamer's own allocator aborts when memory runs out.
+    void* data = g_try_malloc0(size);
+    return data != nullptr ? gst_memory_new_wrapped(GstMemoryFlags{}, data, size, 0, size, data, g_free)
+                           : nullptr;
   }
   void* data = nullptr;
   guarded([&] { data = source.device->allocate(MemoryKind::kPinned, size); });

@@ -15,8 +15,9 @@ constexpr uint64_t kChoiceLifetimeFrames = 64;
 
 }  // namespace
 
-OutputPlanner::OutputPlanner(GstElement* element, GstPad* source_pad, const Backend& backend)
-    : element_(element), source_pad_(source_pad), backend_(backend) {}
+OutputPlanner::OutputPlanner(GstElement* element, GstPad* source_pad, const Backend& backend,
+                             uint64_t memory_cap)
+    : element_(element), source_pad_(source_pad), backend_(backend), memory_cap_(memory_cap) {}
 
 void OutputPlanner::set_input_caps(GstCaps* caps) {
   input_caps_.reset(gst_structure_copy(gst_caps_get_structure(caps, 0)));
@@ -74,9 +75,13 @@ FrameOutput OutputPlanner::choose(const Canvas& canvas, const Colour& colour,
                                ". It asks for: ", wanted));
   }
   if (!choice->mapping.caveat.empty()) warn_once(choice->mapping.caveat);
-  return {video_output(std::move(choice->caps), choice->on_device),
-          std::make_shared<Rendering>(
-              render_pixels(canvas, colour, choice->mapping, settings.selection, choice->format))};
+  auto rendering = std::make_shared<Rendering>(
+      render_pixels(canvas, colour, choice->mapping, settings.selection, choice->format));
+  // Each sample needs at least two bytes of workspace. What cannot fit gets no output buffer either.
+  uint64_t samples = 0;
+  for (const ComponentOutput& component : rendering->components) samples += component.region.area();
+  check_memory_cap(2 * samples, memory_cap_);
+  return {video_output(std::move(choice->caps), choice->on_device), std::move(rendering)};
 }
 
 std::shared_ptr<const VideoOutput> OutputPlanner::video_output(Mini<GstCaps> caps, bool on_device) const {

@@ -33,7 +33,7 @@ class NotNegotiated : public std::runtime_error {
 // For the streaming thread alone.
 class OutputPlanner {
  public:
-  OutputPlanner(GstElement* element, GstPad* source_pad, const Backend& backend);
+  OutputPlanner(GstElement* element, GstPad* source_pad, const Backend& backend, uint64_t memory_cap);
 
   void set_input_caps(GstCaps* caps);
 
@@ -60,6 +60,7 @@ class OutputPlanner {
   GstElement* const element_;
   GstPad* const source_pad_;
   const Backend& backend_;
+  const uint64_t memory_cap_;
   Structure input_caps_;
   ColourHint hint_;
   std::vector<Choice> choices_;

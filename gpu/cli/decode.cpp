@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cctype>
 #include <cstring>
 #include <iostream>
 
@@ -10,15 +9,6 @@
 
 namespace j2kcuda::cli {
 namespace {
-
-bool wants_png(const std::filesystem::path& output) {
-  std::string extension = output.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (extension != ".png" && extension != ".pgx") {
-    fail(StatusCode::kBadArgument, "the output's name must end in .pgx or .png, but is ", output.string());
-  }
-  return extension == ".png";
-}
 
 Decoder open_decoder(const DecodeArguments& arguments) {
   DecoderOptions options = arguments.options;
@@ -67,11 +57,13 @@ void write_components(const std::filesystem::path& output, const PictureInfo& in
 }  // namespace
 
 int run_decode(const DecodeArguments& arguments) {
-  const bool png = wants_png(arguments.output);
+  const bool png = lower_case_extension(arguments.output) == ".png";
   const std::vector<uint8_t> bytes = read_file(arguments.input);
   Decoder decoder = open_decoder(arguments);
   Picture picture{bytes, arguments.selection, png || arguments.srgb ? Samples::kSrgb : Samples::kAsCoded, {}};
   const PictureInfo info = decoder.inspect(bytes, picture.selection, picture.samples);
+  if (!info.caveat.empty())
+    std::cerr << "j2kcuda: " << arguments.input.string() << ": " << info.caveat << "\n";
   const int depth = std::ranges::max(info.components, {}, &ComponentInfo::depth).depth;
   const int bits = arguments.srgb ? 8 : !png ? 32 : depth <= 8 ? 8 : 16;
   const std::vector<uint8_t> samples =

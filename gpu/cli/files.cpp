@@ -2,6 +2,7 @@
 
 #include <png.h>
 
+#include <cctype>
 #include <cerrno>
 #include <csetjmp>
 #include <cstdio>
@@ -19,18 +20,18 @@ struct FileCloser {
 };
 using File = std::unique_ptr<FILE, FileCloser>;
 
-[[noreturn]] void fail_on(const char* verb, const std::filesystem::path& path) {
-  fail(StatusCode::kBadArgument, "cannot ", verb, " ", path.string(), ": ", std::strerror(errno));
+[[noreturn]] void fail_to_write(const std::filesystem::path& path) {
+  fail(StatusCode::kBadArgument, "cannot write ", path.string(), ": ", std::strerror(errno));
 }
 
 File create(const std::filesystem::path& path) {
   File file(std::fopen(path.c_str(), "wb"));
-  if (!file) fail_on("write", path);
+  if (!file) fail_to_write(path);
   return file;
 }
 
 void close(File file, const std::filesystem::path& path) {
-  if (std::ferror(file.get()) != 0 || std::fclose(file.release()) != 0) fail_on("write", path);
+  if (std::ferror(file.get()) != 0 || std::fclose(file.release()) != 0) fail_to_write(path);
 }
 
 // libpng reports errors by longjmp, so nothing here may have a destructor.
@@ -59,10 +60,16 @@ bool encode_png(FILE* file, uint32_t width, uint32_t height, int channels, int d
 
 }  // namespace
 
+std::string lower_case_extension(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
+}
+
 std::vector<uint8_t> read_file(const std::filesystem::path& path) {
   constexpr size_t kChunkBytes = size_t{1} << 20;
   const File file(std::fopen(path.c_str(), "rb"));
-  if (!file) fail_on("read", path);
+  if (!file) fail(StatusCode::kBadArgument, "cannot be read: ", std::strerror(errno));
   std::vector<uint8_t> bytes;
   while (std::feof(file.get()) == 0) {
     const size_t size = bytes.size();
@@ -70,7 +77,8 @@ std::vector<uint8_t> read_file(const std::filesystem::path& path) {
       fail(StatusCode::kTooLarge, "the file is larger than ", limits::kMaxFrameBytes, " bytes");
     bytes.resize(size + kChunkBytes);
     bytes.resize(size + std::fread(&bytes[size], 1, kChunkBytes, file.get()));
-    if (std::ferror(file.get()) != 0) fail_on("read", path);
+    if (std::ferror(file.get()) != 0)
+      fail(StatusCode::kBadArgument, "cannot be read: ", std::strerror(errno));
   }
   return bytes;
 }
@@ -91,7 +99,7 @@ void write_pgx(const std::filesystem::path& path, const ComponentInfo& component
 void write_png(const std::filesystem::path& path, uint32_t width, uint32_t height, int channels, int depth,
                std::span<const uint8_t> samples) {
   File file = create(path);
-  if (!encode_png(file.get(), width, height, channels, depth, samples)) fail_on("write", path);
+  if (!encode_png(file.get(), width, height, channels, depth, samples)) fail_to_write(path);
   close(std::move(file), path);
 }
 

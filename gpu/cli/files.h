@@ -11,6 +11,8 @@
 namespace j2kcuda::cli {
 
 // Each throws Error with the file's name and the system's reason.
+std::string lower_case_extension(const std::filesystem::path& path);
+
 std::vector<uint8_t> read_file(const std::filesystem::path& path);
 
 // One component, in the format of the conformance suite (T.803 B.2.6).

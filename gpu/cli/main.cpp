@@ -2,6 +2,8 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/files.h"
+#include "codestream/limits.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -12,7 +14,11 @@ void add_decode_options(CLI::App& decode, DecodeArguments& arguments) {
   decode
       .add_option("OUT", arguments.output,
                   "OUT.pgx for OUT_0.pgx, OUT_1.pgx, ... as coded, or OUT.png for sRGB")
-      ->required();
+      ->required()
+      ->check([](const std::string& name) {
+        const std::string extension = lower_case_extension(name);
+        return extension == ".png" || extension == ".pgx" ? "" : "it must end in .pgx or .png";
+      });
   decode.add_flag("--srgb", arguments.srgb, "Write 8-bit sRGB or grey, after palette and colour conversion");
   decode.add_option("--reduce", arguments.selection.reduce,
                     "Resolution levels to discard; each halves the size");
@@ -42,6 +48,7 @@ int run(int argc, char** argv) {
   for (CLI::App* command : {info, decode}) {
     command->add_option("IN", arguments.input, "A codestream, or a JP2 or JPH file")->required();
     command->add_option("--max-pixels", arguments.options.max_pixels, "Refuse larger pictures")
+        ->check(CLI::Range(uint64_t{1}, limits::kMaxPixels))
         ->capture_default_str();
   }
   add_decode_options(*decode, arguments);

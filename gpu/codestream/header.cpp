@@ -36,6 +36,8 @@ Header HeaderReader::read(Bytes frame, uint64_t max_pixels) {
   auto found = std::ranges::find(cache_, key_, &Cached::key);
   if (found == cache_.end()) {
     Cached fresh{key_, std::make_shared<Layout>(build_layout(header.index.segments, max_pixels))};
+    std::erase_if(
+        cache_, [](const Cached& old) { return old.layout->planning_bytes() > limits::kKeptPlanningBytes; });
     if (cache_.size() == kCachedLayouts) cache_.pop_back();
     found = cache_.insert(cache_.end(), std::move(fresh));
   }

@@ -77,6 +77,11 @@ struct Layout {
   std::vector<Packet> packets;
   uint32_t blocks = 0;
   uint32_t tree_nodes = 0;
+
+  // Roughly what this and the plan of one frame take.
+  [[nodiscard]] uint64_t planning_bytes() const {
+    return 400 * bands.size() + 80 * precincts.size() + 8 * packets.size() + 32 * uint64_t{blocks};
+  }
 };
 
 // Throws kTooLarge, before allocating, for a header past the limits.

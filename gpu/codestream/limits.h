@@ -21,4 +21,9 @@ constexpr int64_t kMaxPackets = int64_t{1} << 23;
 // Bounds the parser's time: blocks times layers, plus packets times progression changes.
 constexpr int64_t kMaxParseSteps = int64_t{1} << 28;
 
+// A stream's frames in flight may take about this much host memory for their geometry and plans; a
+// frame that needs more goes alone. Layouts and plans over a sixteenth of it are not kept for reuse.
+constexpr uint64_t kPlanningBytes = uint64_t{512} << 20;
+constexpr uint64_t kKeptPlanningBytes = kPlanningBytes / 16;
+
 }  // namespace j2kcuda::limits

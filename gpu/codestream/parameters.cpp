@@ -195,10 +195,16 @@ ImageSize parse_image_size(std::span<const MarkerSegment> segments) {
 
 void apply_coding_segments(std::span<const MarkerSegment> segments, TileCoding& coding) {
   // Within a header the per-component segments outrank the defaults, whichever comes first (A.6).
+  // Only the last of each default counts, so that repeating them costs no time for each component.
+  const MarkerSegment* cod = nullptr;
+  const MarkerSegment* qcd = nullptr;
   for (const MarkerSegment& segment : segments) {
-    if (segment.marker == kCod) apply_cod(segment.body, coding);
-    if (segment.marker != kQcd) continue;
-    ByteReader in(segment.body, "QCD marker segment");
+    if (segment.marker == kCod) cod = &segment;
+    if (segment.marker == kQcd) qcd = &segment;
+  }
+  if (cod != nullptr) apply_cod(cod->body, coding);
+  if (qcd != nullptr) {
+    ByteReader in(qcd->body, "QCD marker segment");
     const Quantisation quantisation = parse_quantisation(in);
     for (ComponentCoding& component : coding.components) component.quantisation = quantisation;
   }

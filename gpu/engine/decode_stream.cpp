@@ -57,6 +57,7 @@ DecodeResult DecodeStream::collect() {
   finished_.wait(lock, [this] { return jobs_.front()->done; });
   Job& job = *spare_jobs_.emplace_back(std::move(jobs_.front()));
   jobs_.pop_front();
+  if (job.request.header.layout->planning_bytes() > limits::kKeptPlanningBytes) job.plan = {};
   job.request = {};
   return std::exchange(job.result, {});
 }

@@ -109,6 +109,7 @@ PictureInfo Decoder::inspect(std::span<const uint8_t> bytes, const Selection& se
     return info;
   }
   const Colour colour = describe_colour(header);
+  info.caveat = map_colours(colour, {}).caveat;
   const Rect pixels = select_pixels(canvas, colour, selection).pixels;
   for (int c = 0; c < (colour.model == ColourModel::kGrey ? 1 : 3); ++c)
     add(pixels, colour.channels[c].depth, false);

@@ -129,6 +129,12 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<Queue> make_queue() override { return std::make_unique<CudaQueue>(context_); }
+
+  void wait_for(CudaStream stream) override {
+    const ContextScope scope(context_);
+    check(cudaStreamSynchronize(stream), "waiting for another element's CUDA stream");
+  }
+
   [[nodiscard]] int multiprocessors() const override { return multiprocessors_; }
 
  private:

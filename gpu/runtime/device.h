@@ -40,6 +40,8 @@ class Device {
   virtual void* allocate(MemoryKind kind, size_t bytes) = 0;
   virtual void release(MemoryKind kind, void* memory) noexcept = 0;
   virtual std::unique_ptr<Queue> make_queue() = 0;
+  // Returns when all that is on someone else's stream has run.
+  virtual void wait_for(CudaStream stream) = 0;
   [[nodiscard]] virtual int multiprocessors() const = 0;
 };
 

@@ -23,16 +23,19 @@ size_t size_class(size_t bytes) {
 
 }  // namespace
 
+void check_memory_cap(size_t bytes, size_t cap) {
+  if (bytes <= cap) return;
+  fail(StatusCode::kTooLarge, "the picture needs at least ", round_up(bytes, kMebibyte) / kMebibyte,
+       " MiB of working memory, but max-device-memory allows ", cap / kMebibyte, " MiB");
+}
+
 MemoryPool::MemoryPool(std::shared_ptr<Device> device, MemoryKind kind, size_t cap)
     : device_(std::move(device)), kind_(kind), cap_(cap) {}
 
 MemoryPool::~MemoryPool() { release(evict(0)); }
 
 MemoryPool::Block MemoryPool::take(size_t bytes) {
-  if (bytes > cap_) {
-    fail(StatusCode::kTooLarge, "the picture needs ", round_up(bytes, kMebibyte) / kMebibyte,
-         " MiB of working memory, but max-device-memory allows ", cap_ / kMebibyte, " MiB");
-  }
+  check_memory_cap(bytes, cap_);
   std::unique_lock lock(mutex_);
   if (const Block block = take_idle(bytes); !block.empty()) return block;
   const size_t size = std::min(size_class(bytes), cap_);

@@ -13,6 +13,9 @@
 
 namespace j2kcuda {
 
+// Throws kTooLarge if the bytes exceed the cap.
+void check_memory_cap(size_t bytes, size_t cap);
+
 class MemoryPool {
  public:
   using Block = std::span<uint8_t>;

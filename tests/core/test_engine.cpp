@@ -17,6 +17,7 @@ class RiggedDevice final : public Device {
   }
   void release(MemoryKind kind, void* memory) noexcept override { real_->release(kind, memory); }
   std::unique_ptr<Queue> make_queue() override { return std::make_unique<RiggedQueue>(*this); }
+  void wait_for(CudaStream stream) override { real_->wait_for(stream); }
   [[nodiscard]] int multiprocessors() const override { return real_->multiprocessors(); }
 
   std::atomic<int> allocations_left = INT32_MAX;

@@ -24,10 +24,11 @@ void expect_frames(const std::vector<Output>& outputs, uint64_t first, uint64_t 
   }
 }
 
-void start_segment(Harness& harness, GstClockTime start) {
+void start_segment(Harness& harness, GstClockTime start, GstClockTime stop = GST_CLOCK_TIME_NONE) {
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
   segment.start = segment.time = start;
+  segment.stop = stop;
   gst_harness_push_event(harness.get(), gst_event_new_segment(&segment));
 }
 
@@ -56,6 +57,29 @@ TEST_P(Flow, AFlushDropsWhatWasInFlight) {
   push_frames(harness, 498, 510);
   expect_frames(harness.finish(), 500, 510);
   EXPECT_THAT(harness.warnings(), IsEmpty());
+}
+
+TEST_P(Flow, TheEndOfOneSegmentDoesNotEndTheNext) {
+  Harness harness(with());
+  start_segment(harness, 0, 2 * kFramePeriod);
+  push_frames(harness, 0, 2);
+  harness.push_at(kBlack.bytes, 3 * kFramePeriod);
+  start_segment(harness, 2 * kFramePeriod);
+  push_frames(harness, 2, 6);
+  expect_frames(harness.finish(), 0, 6);
+}
+
+TEST_P(Flow, GoesOnOnceItIsLinkedAgain) {
+  Harness harness(with("max-frames-in-flight=1"));
+  harness.decode(kBlack.bytes);
+  GstPad* source = GST_VIDEO_DECODER_SRC_PAD(harness.element());
+  gst_pad_unlink(source, harness.get()->sinkpad);
+  harness.push(kBlack.bytes);
+  EXPECT_EQ(harness.push(kBlack.bytes), GST_FLOW_NOT_LINKED);
+  gst_pad_peer_query(harness.get()->srcpad, Mini<GstQuery>(gst_query_new_drain()).get());
+  gst_pad_link(source, harness.get()->sinkpad);
+  push_frames(harness, 4, 6);
+  expect_frames(harness.finish(), 4, 6);
 }
 
 TEST_P(Flow, ALiveFrameLeavesWithoutTheNext) {

@@ -82,14 +82,48 @@ TEST(Framing, JunkBetweenFramesCostsNoFrame) {
   for (const Blob& bytes : {kFirst.bytes, Blob(500, 0x42), kSecond.bytes})
     EXPECT_EQ(harness.push(bytes), GST_FLOW_OK);
   expect_images(harness.finish(), {kFirst.image, kSecond.image});
-  EXPECT_THAT(harness.warnings(), ElementsAre(HasSubstr("not JPEG 2000")));
+  EXPECT_THAT(harness.warnings(), ElementsAre(HasSubstr("JPEG 2000")));
+}
+
+TEST(Framing, AFrameOfJunkKeepsItsPlaceInTime) {
+  Harness harness("backend=cpu");
+  for (const Blob& bytes : {kFirst.bytes, Blob(500), kFirst.bytes})
+    harness.push_at(bytes, GST_CLOCK_TIME_NONE);
+  EXPECT_EQ(harness.finish().at(1).pts, 2 * kFramePeriod);
+  EXPECT_THAT(harness.warnings(), ElementsAre(HasSubstr("Frame 1")));
+}
+
+TEST(Framing, AFrameBehindPaddingKeepsItsBuffersTime) {
+  Harness harness("backend=cpu");
+  for (const GstClockTime pts : {4 * GST_SECOND, 5 * GST_SECOND}) {
+    harness.push_at(join({Blob(4), kFirst.bytes}), pts);
+    EXPECT_EQ(harness.pull().pts, pts);
+  }
+}
+
+TEST(Framing, BoxesAfterTheCodestreamAreSkippedWhateverTheyHold) {
+  const Blob file = make_file(kFirst.canvas, kFirst.bytes, enumerated_colour(16));
+  Harness harness("backend=cpu");
+  for (const Blob& bytes : {file, box("xml ", Blob(99)), box("uuid", join({Blob(16), file})), kSecond.bytes})
+    harness.push_at(bytes, GST_CLOCK_TIME_NONE);
+  expect_images(harness.finish(), {kFirst.image, kSecond.image});
+  EXPECT_THAT(harness.warnings(), IsEmpty());
+}
+
+TEST(Framing, RepeatedCapsCutNoFrame) {
+  Harness harness("backend=cpu", "video/x-raw", "image/x-jpc");
+  harness.push(slice(kFirst.bytes, 0, 500));
+  gst_harness_push_event(harness.get(),
+                         gst_event_new_caps(Mini<GstCaps>(gst_caps_from_string("image/x-jpc")).get()));
+  harness.push_at(slice(kFirst.bytes, 500), GST_CLOCK_TIME_NONE);
+  expect_images(harness.finish(), {kFirst.image});
 }
 
 TEST(Framing, NothingButJunkIsAnError) {
   Harness harness("backend=cpu");
   harness.push(Blob(500, 0x42));
   EXPECT_THAT(harness.finish(), IsEmpty());
-  EXPECT_THAT(harness.errors(), ElementsAre(HasSubstr("not JPEG 2000")));
+  EXPECT_THAT(harness.errors(), ElementsAre(HasSubstr("JPEG 2000")));
 }
 
 }  // namespace

@@ -54,6 +54,32 @@ TEST_P(Memory, OneLargePictureAmidSmallOnesStaysUnderTheCap) {
   EXPECT_LE(harness.statistic("working-memory"), 64 * kMebibyte);
 }
 
+TEST_P(Memory, APictureOverTheCapGetsNoBuffer) {
+  Blob bytes = Sample(make_canvas(16, 16, 4, 16), Content::kBlack).bytes;
+  for (const int field : {8, 12, 24, 28}) write_number(bytes, field, 4, 8192);
+  Harness harness(with("max-device-memory=67108864"));
+  const uint64_t heap_before = heap_in_use();
+  harness.push(bytes);
+  EXPECT_THAT(harness.finish(), IsEmpty());
+  EXPECT_THAT(harness.warnings(), ElementsAre(HasSubstr("max-device-memory")));
+  EXPECT_LT(heap_in_use(), heap_before + 32 * kMebibyte);
+  EXPECT_FALSE(gst_pad_has_current_caps(harness.get()->sinkpad));
+}
+
+TEST_P(Memory, HeadersOfManyTilesAreNotHoarded) {
+  Blob bytes = Sample(make_canvas(16, 16, 3, 8), Content::kBlack, {.levels = 0}).bytes;
+  for (const int field : {24, 28}) write_number(bytes, field, 4, 1);
+  write_number(bytes, 8, 4, 255);
+  Harness harness(with("max-frames-in-flight=64"));
+  uint64_t heap_after_two = 0;
+  for (int i = 0; i < 8; ++i) {
+    write_number(bytes, 12, 4, 250 - i);
+    EXPECT_TRUE(harness.decode(bytes).is_corrupt);
+    if (i == 1) heap_after_two = heap_in_use();
+  }
+  EXPECT_LT(heap_in_use(), heap_after_two + 64 * kMebibyte);
+}
+
 TEST_P(Memory, TenThousandCutFramesLeakNothing) {
   const Sample sample(make_canvas(32, 24, 1, 8), Content::kNoise);
   Harness harness(with("max-frames-in-flight=8"), "video/x-raw", "image/x-jpc,parsed=true,framerate=25/1");

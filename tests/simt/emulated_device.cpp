@@ -33,6 +33,7 @@ class EmulatedDevice final : public Device {
   }
   void release(MemoryKind, void* memory) noexcept override { std::free(memory); }
   std::unique_ptr<Queue> make_queue() override { return std::make_unique<EmulatedQueue>(); }
+  void wait_for(CudaStream) override {}
   // So few that small pictures meet both full warps and split ones.
   [[nodiscard]] int multiprocessors() const override { return 1; }
 };

@@ -55,6 +55,7 @@ struct PictureInfo {
   std::vector<ComponentInfo> components;  // As they will be written.
   int max_reduce = 0;
   int layers = 0;
+  std::string caveat;  // For kSrgb: what could not be understood of its colours, if anything.
 };
 
 enum class SampleLayout {

@@ -1,0 +1,108 @@
+#include "frame_pump.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace j2kcuda::gst {
+
+FramePump::FramePump(const char* thread_name) : thread_([this] { run(); }) {
+  pthread_setname_np(thread_.native_handle(), thread_name);
+}
+
+FramePump::~FramePump() {
+  {
+    const std::lock_guard lock(mutex_);
+    flushing_ = stopping_ = true;
+  }
+  has_frames_.notify_one();
+}
+
+void FramePump::wait_for_room(size_t limit) {
+  std::unique_lock lock(mutex_);
+  has_room_.wait(lock, [&] { return in_flight_ < limit; });
+}
+
+GstFlowReturn FramePump::add(std::unique_ptr<Frame> frame) {
+  // Taken first, so that it is never the new frame's own.
+  const GstFlowReturn flow = take_flow();
+  {
+    const std::lock_guard lock(mutex_);
+    queue_.push_back(std::move(frame));
+    ++in_flight_;
+  }
+  has_frames_.notify_one();
+  return flow;
+}
+
+GstFlowReturn FramePump::take_flow() {
+  const std::lock_guard lock(mutex_);
+  if (flushing_) return GST_FLOW_FLUSHING;
+  // Demuxers must keep hearing that a pad is not linked; the other flows end the streaming once.
+  return flow_ == GST_FLOW_NOT_LINKED ? flow_ : std::exchange(flow_, GST_FLOW_OK);
+}
+
+GstFlowReturn FramePump::drain() {
+  wait_for_room(1);
+  return take_flow();
+}
+
+void FramePump::end_flush() {
+  wait_for_room(1);
+  const std::lock_guard lock(mutex_);
+  flushing_ = false;
+  flow_ = GST_FLOW_OK;
+}
+
+void FramePump::forget_not_linked() {
+  const std::lock_guard lock(mutex_);
+  if (flow_ == GST_FLOW_NOT_LINKED) flow_ = GST_FLOW_OK;
+}
+
+size_t FramePump::paced(size_t limit) const {
+  constexpr double kLookAheadSeconds = 0.25;
+  constexpr size_t kFewest = 4;
+  return std::min(
+      limit, kFewest + static_cast<size_t>(kLookAheadSeconds / std::max(seconds_per_push_.load(), 1e-6)));
+}
+
+void FramePump::run() {
+  // Prerolling and pausing say nothing of the pace.
+  constexpr double kLongestPush = 0.1;
+  for (std::unique_lock lock(mutex_);;) {
+    has_frames_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+    if (queue_.empty()) return;
+    std::unique_ptr<Frame> frame = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+
+    frame->wait_until_done();
+    const auto began = std::chrono::steady_clock::now();
+    const GstFlowReturn flow = flushing_ ? GST_FLOW_FLUSHING : frame->push();
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
+    seconds_per_push_ = 0.9 * seconds_per_push_ + 0.1 * std::min(took.count(), kLongestPush);
+    frame.reset();
+
+    lock.lock();
+    if (flow_ == GST_FLOW_OK || flow_ == GST_FLOW_NOT_LINKED) flow_ = flow;
+    --in_flight_;
+    has_room_.notify_all();
+  }
+}
+
+size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_device) {
+  // The GPU is full with about this many pixels in flight. Host buffers are pinned or staged, and
+  // move only at the bus's speed.
+  constexpr size_t kPixels = size_t{128} << 20;
+  constexpr size_t kFewestForTheGpu = 64;
+  constexpr size_t kMost = 256;
+  constexpr size_t kDeviceBytes = size_t{2560} << 20;
+  constexpr size_t kHostBytes = size_t{512} << 20;
+  const size_t pixels = static_cast<size_t>(info.width) * info.height;
+  const size_t wanted = backend.is_cuda() ? std::clamp(kPixels / pixels, kFewestForTheGpu, kMost)
+                                          : static_cast<size_t>(backend.engine()->workers().threads()) + 2;
+  return std::clamp<size_t>((on_device ? kDeviceBytes : kHostBytes) / info.size, 2, wanted);
+}
+
+}  // namespace j2kcuda::gst
