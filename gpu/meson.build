@@ -2,44 +2,63 @@ core_includes = include_directories('.', 'include')
 core_dependencies = [threads, dependency('lcms2', include_type: 'system')]
 
 host_sources = files(
+  'blocks/classic_encode_reference.cpp',
   'blocks/classic_reference.cpp',
+  'blocks/encode_reference.cpp',
+  'blocks/ht_encode_reference.cpp',
   'blocks/ht_reference.cpp',
   'blocks/reference.cpp',
   'blocks/scheduler.cpp',
   'codestream/boxes.cpp',
   'codestream/colour_description.cpp',
+  'codestream/frame_writer.cpp',
   'codestream/framing.cpp',
   'codestream/header.cpp',
+  'codestream/header_writer.cpp',
   'codestream/layout.cpp',
   'codestream/markers.cpp',
+  'codestream/packet_writer.cpp',
   'codestream/packets.cpp',
   'codestream/parameters.cpp',
+  'codestream/profiles.cpp',
   'codestream/progression.cpp',
   'codestream/scan.cpp',
   'engine/block_plan.cpp',
   'engine/decode_stream.cpp',
   'engine/decoder.cpp',
+  'engine/encode_choices.cpp',
+  'engine/encode_plan.cpp',
+  'engine/encode_stream.cpp',
+  'engine/encoder.cpp',
   'engine/engine.cpp',
   'engine/frame_plan.cpp',
+  'engine/job_stream.cpp',
   'engine/launcher.cpp',
   'engine/plane_plan.cpp',
-  'engine/stages.cpp',
   'image/colour_mapping.cpp',
   'image/colour_math.cpp',
   'image/conversion_builder.cpp',
   'image/icc.cpp',
+  'image/preparation.cpp',
   'image/reference.cpp',
   'image/rendering.cpp',
   'runtime/memory_pool.cpp',
   'runtime/worker_pool.cpp',
+  'transform/analysis_reference.cpp',
   'transform/reference.cpp',
 )
 
 kernel_sources = [
+  'blocks/classic_encode_kernels.cu',
   'blocks/classic_kernels.cu',
+  'blocks/encode_kernels.cu',
+  'blocks/ht_encode_kernels.cu',
   'blocks/ht_kernels.cu',
   'blocks/kernels.cu',
   'image/kernels.cu',
+  'image/preparation_kernels.cu',
+  'runtime/upload_kernels.cu',
+  'transform/analysis_kernels.cu',
   'transform/kernels.cu',
 ]
 
@@ -89,7 +108,7 @@ core = declare_dependency(link_with: core_library, include_directories: core_inc
 install_subdir('include/j2kcuda', install_dir: get_option('includedir'))
 import('pkgconfig').generate(core_library, description: 'JPEG 2000 and HTJ2K on NVIDIA GPUs')
 
-command = executable('j2kcuda', 'cli/decode.cpp', 'cli/files.cpp', 'cli/info.cpp', 'cli/main.cpp',
+command = executable('j2kcuda', 'cli/check.cpp', 'cli/decode.cpp', 'cli/files.cpp', 'cli/info.cpp', 'cli/main.cpp',
   dependencies: [core, dependency('CLI11', include_type: 'system'), dependency('libpng', include_type: 'system')],
   install: true,
   install_rpath: get_option('prefix') / get_option('libdir'))

@@ -29,8 +29,15 @@ class Backend {
   [[nodiscard]] const char* name() const { return is_cuda() ? "cuda" : "cpu"; }
   [[nodiscard]] const std::shared_ptr<Engine>& engine() const { return engine_; }
 
+  [[nodiscard]] const std::shared_ptr<SharedContext>& context() const { return context_; }
+
   // False if it is no query for a CUDA context, or there is none.
   bool answer_query(GstElement* element, GstQuery* query) const;
+
+  // Whether the buffer is CUDA memory of this context. If so, this waits until it has been written.
+  [[nodiscard]] bool can_read_on_device(GstBuffer* buffer) const {
+    return context_ && context_->can_read(buffer);
+  }
 
   // Has no upper limit, so that acquiring never waits for downstream. Throws.
   [[nodiscard]] ActivePool make_pool(GstCaps* caps, const GstVideoInfo& info, bool on_device) const;

@@ -31,7 +31,7 @@ namespace {
 
 static_assert(kMapCuda == GST_MAP_CUDA);
 
-// Of the formats that we write.
+// Of the formats that we read or write.
 constexpr GstVideoFormat kCudaFormats[] = {
     GST_VIDEO_FORMAT_I420,      GST_VIDEO_FORMAT_NV12,       GST_VIDEO_FORMAT_Y42B,
     GST_VIDEO_FORMAT_Y444,      GST_VIDEO_FORMAT_I420_10LE,  GST_VIDEO_FORMAT_I422_10LE,
@@ -39,7 +39,8 @@ constexpr GstVideoFormat kCudaFormats[] = {
     GST_VIDEO_FORMAT_Y444_16LE, GST_VIDEO_FORMAT_RGB,        GST_VIDEO_FORMAT_BGR,
     GST_VIDEO_FORMAT_RGBA,      GST_VIDEO_FORMAT_BGRA,       GST_VIDEO_FORMAT_RGBx,
     GST_VIDEO_FORMAT_BGRx,      GST_VIDEO_FORMAT_RGBP,       GST_VIDEO_FORMAT_GBR,
-    GST_VIDEO_FORMAT_GBRA,      GST_VIDEO_FORMAT_RGB10A2_LE,
+    GST_VIDEO_FORMAT_GBRA,      GST_VIDEO_FORMAT_RGB10A2_LE, GST_VIDEO_FORMAT_UYVY,
+    GST_VIDEO_FORMAT_YUY2,
 #if GST_CHECK_VERSION(1, 24, 0)
     GST_VIDEO_FORMAT_GBR_10LE,  GST_VIDEO_FORMAT_GBR_12LE,   GST_VIDEO_FORMAT_GBR_16LE,
     GST_VIDEO_FORMAT_Y444_10LE, GST_VIDEO_FORMAT_Y444_12LE,  GST_VIDEO_FORMAT_I420_12LE,
@@ -132,6 +133,17 @@ bool SharedContext::answer_query(GstElement* element, GstQuery* query) const {
   return gst_cuda_handle_context_query(element, query, as_context(context_));
 }
 
+bool SharedContext::can_read(GstBuffer* buffer) const {
+  if (gst_buffer_n_memory(buffer) != 1 || !gst_is_cuda_memory(gst_buffer_peek_memory(buffer, 0)))
+    return false;
+  GstCudaMemory* memory = GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0));
+  if (gst_cuda_context_get_handle(memory->context) != handle()) return false;
+#if GST_CHECK_VERSION(1, 24, 0)
+  gst_cuda_memory_sync(memory);
+#endif
+  return true;
+}
+
 Object<GstBufferPool> SharedContext::make_pool() const {
   return Object<GstBufferPool>(gst_cuda_buffer_pool_new(as_context(context_)));
 }
@@ -148,6 +160,7 @@ void DownstreamReaders::learn(GstQuery*) {}
 SharedContext::SharedContext(GstElement*, int device_id) { primary_context(device_id); }
 CudaContext SharedContext::handle() const { return nullptr; }
 bool SharedContext::answer_query(GstElement*, GstQuery*) const { return false; }
+bool SharedContext::can_read(GstBuffer*) const { return false; }
 Object<GstBufferPool> SharedContext::make_pool() const { return nullptr; }
 
 }  // namespace j2kcuda::gst

@@ -39,6 +39,7 @@ class SharedContext {
 
   [[nodiscard]] CudaContext handle() const;
   bool answer_query(GstElement* element, GstQuery* query) const;
+  bool can_read(GstBuffer* buffer) const;
   [[nodiscard]] Object<GstBufferPool> make_pool() const;
 
  private:

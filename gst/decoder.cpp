@@ -1,11 +1,8 @@
 // Connects GstVideoDecoder's calls to a frame assembler and a decode session.
-#include "decoder.h"
-
-#include <mutex>
-
 #include "decode_session.h"
+#include "element_core.h"
+#include "elements.h"
 #include "frame_assembler.h"
-#include "runtime/error.h"
 #include "video_formats.h"
 
 namespace j2kcuda::gst {
@@ -13,13 +10,7 @@ namespace {
 
 constexpr const char* kSinkCaps = "image/x-jpc; image/x-j2c; image/jp2";
 
-struct State {
-  std::mutex mutex;  // For the members that follow, which queries and properties read from any thread.
-  DecoderSettings settings;
-  std::shared_ptr<const Backend> backend;
-  std::unique_ptr<DecodeSession> session;
-  Structure last_statistics = make_statistics("none", {}, {});
-
+struct State : ElementCore<DecoderSettings, DecodeSession> {
   // For the streaming thread.
   GstPadChainFunction base_chain = nullptr;
   std::optional<FrameAssembler> assembler;
@@ -40,55 +31,13 @@ G_DEFINE_TYPE(GstJ2kCudaDec, j2kcudadec, GST_TYPE_VIDEO_DECODER)
 State& state_of(void* decoder) { return *static_cast<GstJ2kCudaDec*>(decoder)->state; }
 GstVideoDecoderClass* base() { return GST_VIDEO_DECODER_CLASS(j2kcudadec_parent_class); }
 
-DecoderSettings settings_of(void* decoder) {
-  const std::lock_guard lock(state_of(decoder).mutex);
-  return state_of(decoder).settings;
-}
-
-gboolean open(GstVideoDecoder* decoder) {
-  const DecoderSettings settings = settings_of(decoder);
-  const Status status = guarded([&] {
-    auto backend = std::make_shared<Backend>(GST_ELEMENT(decoder), settings.backend, settings.device_id);
-    const std::lock_guard lock(state_of(decoder).mutex);
-    state_of(decoder).last_statistics = make_statistics(backend->name(), {}, {});
-    state_of(decoder).backend = std::move(backend);
-  });
-  if (!status.ok()) {
-    GST_ELEMENT_ERROR(decoder, RESOURCE, NOT_FOUND,
-                      ("The CUDA backend cannot be used: %s.", status.message.c_str()), (nullptr));
-  }
-  return status.ok();
-}
-
-gboolean close(GstVideoDecoder* decoder) {
-  const std::lock_guard lock(state_of(decoder).mutex);
-  state_of(decoder).backend.reset();
-  return TRUE;
-}
-
 gboolean start(GstVideoDecoder* decoder) {
   State& state = state_of(decoder);
   state.assembler.emplace([decoder, &state](Mini<GstBuffer> frame) {
     return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder), frame.release());
   });
   state.buffers_end_frames = false;
-  const std::lock_guard lock(state.mutex);
-  state.session = std::make_unique<DecodeSession>(decoder, state.backend, state.settings.max_device_memory);
-  return TRUE;
-}
-
-gboolean stop(GstVideoDecoder* decoder) {
-  State& state = state_of(decoder);
-  if (!state.session) return TRUE;
-  state.session->begin_flush();
-  state.session->pump().drain();
-  state.assembler.reset();
-  std::unique_ptr<DecodeSession> session;
-  const std::lock_guard lock(state.mutex);
-  session = std::move(state.session);
-  state.last_statistics = session->statistics();
-  gst_structure_set(state.last_statistics.get(), "working-memory", G_TYPE_UINT64, guint64{0}, nullptr);
-  return TRUE;
+  return state.start(decoder);
 }
 
 // Framing is done in front of the base class. Its own parsing mode holds the stream lock twice,
@@ -110,7 +59,7 @@ gboolean set_format(GstVideoDecoder* decoder, GstVideoCodecState* input) {
 
 GstFlowReturn handle_frame(GstVideoDecoder* decoder, GstVideoCodecFrame* frame) {
   const StreamUnlocked unlocked(decoder->stream_lock);
-  return state_of(decoder).session->decode(CodecFrame(frame), settings_of(decoder));
+  return state_of(decoder).session->decode(CodecFrame(frame), state_of(decoder).settings());
 }
 
 GstFlowReturn drain(GstVideoDecoder* decoder) {
@@ -135,40 +84,24 @@ bool changes_caps(GstVideoDecoder* decoder, GstEvent* event) {
 gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
   State& state = state_of(decoder);
   switch (GST_EVENT_TYPE(event)) {
-    case GST_EVENT_FLUSH_START: {
-      const std::lock_guard lock(state.mutex);
-      if (state.session) state.session->begin_flush();
-      break;
-    }
     case GST_EVENT_FLUSH_STOP:
-      if (!state.session) break;
-      state.session->begin_flush();
-      state.session->pump().end_flush();
-      state.assembler->clear();
-      break;
-    case GST_EVENT_GAP:
-      state.session->pump().drain();  // The base class forwards a gap at once.
-      break;
-    case GST_EVENT_SEGMENT:
-      state.assembler->drain();
-      state.session->pump().drain();  // Or the old segment's end would be given as the new one's flow.
+      if (state.assembler) state.assembler->clear();
       break;
     case GST_EVENT_CAPS:
       if (changes_caps(decoder, event)) state.assembler->drain();
       break;
     case GST_EVENT_EOS:
+    case GST_EVENT_SEGMENT:
     case GST_EVENT_SEGMENT_DONE:
     case GST_EVENT_STREAM_START: state.assembler->drain(); break;
     default: break;
   }
+  state.note_sink_event(event);
   return base()->sink_event(decoder, event);
 }
 
 gboolean source_event(GstVideoDecoder* decoder, GstEvent* event) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) {
-    const std::lock_guard lock(state_of(decoder).mutex);
-    if (state_of(decoder).session) state_of(decoder).session->reconsider_output();
-  }
+  state_of(decoder).note_source_event(event);
   return base()->src_event(decoder, event);
 }
 
@@ -190,18 +123,15 @@ gboolean decide_allocation(GstVideoDecoder* decoder, GstQuery* query) {
   return TRUE;
 }
 
-bool answer_context_query(GstVideoDecoder* decoder, GstQuery* query) {
-  const std::lock_guard lock(state_of(decoder).mutex);
-  return state_of(decoder).backend && state_of(decoder).backend->answer_query(GST_ELEMENT(decoder), query);
-}
-
 gboolean sink_query(GstVideoDecoder* decoder, GstQuery* query) {
   if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) state_of(decoder).session->pump().drain();
-  return answer_context_query(decoder, query) || base()->sink_query(decoder, query);
+  return state_of(decoder).answer_context_query(GST_ELEMENT(decoder), query) ||
+         base()->sink_query(decoder, query);
 }
 
 gboolean source_query(GstVideoDecoder* decoder, GstQuery* query) {
-  return answer_context_query(decoder, query) || base()->src_query(decoder, query);
+  return state_of(decoder).answer_context_query(GST_ELEMENT(decoder), query) ||
+         base()->src_query(decoder, query);
 }
 
 // The output's size follows from the codestream and the properties, so it says nothing of the input caps.
@@ -211,52 +141,35 @@ GstCaps* sink_caps(GstVideoDecoder* decoder, GstCaps* filter) {
                            : caps.release();
 }
 
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) {
-  const std::lock_guard lock(state_of(object).mutex);
-  if (!state_of(object).settings.set(id, value)) G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-}
-
-void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
-  State& state = state_of(object);
-  const std::lock_guard lock(state.mutex);
-  if (id == DecoderSettings::kStatsProperty) {
-    g_value_set_boxed(value, state.session ? state.session->statistics().get() : state.last_statistics.get());
-  } else if (!state.settings.get(id, value)) {
-    G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-  }
-}
-
-void finalize(GObject* object) {
-  delete &state_of(object);
-  G_OBJECT_CLASS(j2kcudadec_parent_class)->finalize(object);
-}
-
-void add_pad_template(GstElementClass* klass, const char* name, GstPadDirection direction,
-                      const Mini<GstCaps>& caps) {
-  GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template(klass,
-                                     gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps.get()));
-}
-
 void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
-  object_class->finalize = finalize;
-  DecoderSettings::install_properties(object_class);
+  object_class->set_property = [](GObject* self, guint id, const GValue* value, GParamSpec*) {
+    state_of(self).set_property(id, value);
+  };
+  object_class->get_property = [](GObject* self, guint id, GValue* value, GParamSpec*) {
+    state_of(self).get_property(id, value);
+  };
+  object_class->finalize = [](GObject* self) {
+    delete &state_of(self);
+    G_OBJECT_CLASS(j2kcudadec_parent_class)->finalize(self);
+  };
+  State::install_properties(object_class);
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
   gst_element_class_set_static_metadata(element_class, "JPEG 2000 CUDA decoder", "Codec/Decoder/Video/Image",
                                         "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU",
                                         "The j2kcuda authors");
   add_pad_template(element_class, "sink", GST_PAD_SINK, Mini<GstCaps>(gst_caps_from_string(kSinkCaps)));
-  add_pad_template(element_class, "src", GST_PAD_SRC, raw_video_caps());
+  add_pad_template(element_class, "src", GST_PAD_SRC, raw_video_caps(video_formats()));
 
   GstVideoDecoderClass* decoder_class = GST_VIDEO_DECODER_CLASS(klass);
-  decoder_class->open = open;
-  decoder_class->close = close;
+  decoder_class->open = [](GstVideoDecoder* self) { return state_of(self).open(GST_ELEMENT(self)); };
+  decoder_class->close = [](GstVideoDecoder* self) { return state_of(self).close(); };
   decoder_class->start = start;
-  decoder_class->stop = stop;
+  decoder_class->stop = [](GstVideoDecoder* self) {
+    state_of(self).assembler.reset();
+    return state_of(self).stop();
+  };
   decoder_class->set_format = set_format;
   decoder_class->handle_frame = handle_frame;
   decoder_class->drain = drain;

@@ -5,37 +5,27 @@
 
 #include <optional>
 
-#include "backend.h"
-#include "codestream/limits.h"
-#include "engine/decode_stream.h"
 #include "image/colour_mapping.h"
+#include "properties.h"
 
 namespace j2kcuda::gst {
 
 // The part that shapes the output.
 struct PictureSettings {
   Selection selection;
-  std::optional<XyzOutput> xyz;  // None for auto.
+  int xyz_choice = 0;  // 0 is auto; the others are one more than their XyzOutput.
   bool apply_icc = true;
 
+  [[nodiscard]] std::optional<XyzOutput> xyz() const {
+    return xyz_choice == 0 ? std::nullopt : std::optional(static_cast<XyzOutput>(xyz_choice - 1));
+  }
   bool operator==(const PictureSettings&) const = default;
 };
 
-struct DecoderSettings {
-  BackendChoice backend = BackendChoice::kAuto;
-  int device_id = -1;
-  uint32_t max_frames_in_flight = 0;
-  uint64_t max_device_memory = kDefaultMemoryCap;
-  uint64_t max_pixels = limits::kDefaultMaxPixels;
+struct DecoderSettings : CommonSettings {
   PictureSettings picture;
 
-  // The read-only `stats`, which the element answers itself.
-  static constexpr guint kStatsProperty = 1;
-  static void install_properties(GObjectClass* klass);
-
-  // False for an unknown id.
-  bool set(guint id, const GValue* value);
-  bool get(guint id, GValue* value) const;
+  static void add_properties(PropertyTable<DecoderSettings>& table);
 };
 
 }  // namespace j2kcuda::gst

@@ -1,17 +1,9 @@
 #include "frame_presenter.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
 namespace {
-
-constexpr GstClockTime kLatencyWithoutFrameRate = 40 * GST_MSECOND;
-constexpr GstClockTime kLongestLatency = 2 * GST_SECOND;
-// These pay for allocating memory and loading kernels, and say nothing of the frames to come.
-constexpr uint64_t kWarmUpFrames = 3;
 
 std::string frame_name(const FrameInFlight& frame) {
   if (!GST_CLOCK_TIME_IS_VALID(frame.frame->pts)) return concat("Frame ", frame.number);
@@ -19,35 +11,7 @@ std::string frame_name(const FrameInFlight& frame) {
                 take_string(g_strdup_printf("%" GST_TIME_FORMAT, GST_TIME_ARGS(frame.frame->pts))));
 }
 
-bool upstream_is_live(GstVideoDecoder* decoder) {
-  const Mini<GstQuery> query(gst_query_new_latency());
-  gboolean live = FALSE;
-  if (gst_pad_peer_query(GST_VIDEO_DECODER_SINK_PAD(decoder), query.get())) {
-    gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
-  }
-  return live;
-}
-
 }  // namespace
-
-Structure make_statistics(const char* backend, const FrameCounts& counts, const DecodeStatistics& engine) {
-  Structure structure(
-      gst_structure_new("application/x-j2kcudadec-stats", "backend", G_TYPE_STRING, backend, nullptr));
-  const std::pair<const char*, guint64> fields[] = {
-      {"frames", counts.frames},
-      {"errors", counts.errors},
-      {"dropped", counts.dropped},
-      {"blocks", engine.blocks},
-      {"bytes-to-device", engine.bytes_to_device},
-      {"bytes-from-device", engine.bytes_from_device},
-      {"shared-launch-frames", engine.shared_launch_frames},
-      {"working-memory", engine.working_memory},
-      {"allocations", engine.allocations},
-  };
-  for (const auto& [name, value] : fields)
-    gst_structure_set(structure.get(), name, G_TYPE_UINT64, value, nullptr);
-  return structure;
-}
 
 GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& result, size_t limit) {
   const Status& status = result.status;
@@ -67,7 +31,6 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& 
   }
   const bool goes_out = has_picture && flow == GST_FLOW_OK;
   std::unique_lock lock(mutex_);
-  const bool is_warm = counts_.frames >= kWarmUpFrames;
   counts_.frames += goes_out ? 1 : 0;
   counts_.dropped += !frame.submitted && status.ok() ? 1 : 0;
   if (goes_out && status.ok()) errors_in_a_row_ = 0;
@@ -76,7 +39,8 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& 
     gst_video_decoder_drop_frame(decoder_, frame.frame.release());
     return flow;
   }
-  declare_latency(frame.video->info, is_live_ && is_warm ? result.decode_time.count() : 0, limit);
+  if (const auto range = latency_.update(frame.video->info, result.decode_time, limit))
+    gst_video_decoder_set_latency(decoder_, range->first, range->second);
   if (!status.ok()) GST_VIDEO_CODEC_FRAME_FLAG_SET(frame.frame.get(), GST_VIDEO_CODEC_FRAME_FLAG_CORRUPTED);
   frame.frame->output_buffer = frame.output.release();
   return gst_video_decoder_finish_frame(decoder_, frame.frame.release());
@@ -96,23 +60,8 @@ bool FramePresenter::set_caps(const VideoOutput& video) {
   setting_caps_ = false;
   GST_VIDEO_DECODER_STREAM_UNLOCK(decoder_);
   caps_.reset(accepted ? gst_caps_ref(video.caps.get()) : nullptr);
-  is_live_ = upstream_is_live(decoder_);
+  latency_.ask_if_live(GST_VIDEO_DECODER_SINK_PAD(decoder_));
   return accepted;
-}
-
-// No frame waits for another, so the latency is one frame's decoding. It is declared as a frame
-// period of at most 40 ms, and raised if a live stream's frames prove to take longer.
-void FramePresenter::declare_latency(const GstVideoInfo& info, GstClockTime decode_time, size_t limit) {
-  const GstClockTime period =
-      info.fps_n > 0 ? gst_util_uint64_scale_int(GST_SECOND, info.fps_d, info.fps_n) : 0;
-  const GstClockTime usual =
-      std::min(period > 0 ? period : kLatencyWithoutFrameRate, kLatencyWithoutFrameRate);
-  if (decode_time > std::max(usual, slowest_))
-    slowest_ = std::min(decode_time + decode_time / 4, kLongestLatency);
-  const GstClockTime least = std::max(usual, slowest_);
-  const std::pair latency{least, least + (limit - 1) * period};
-  if (std::exchange(latency_, latency) != latency)
-    gst_video_decoder_set_latency(decoder_, latency.first, latency.second);
 }
 
 GstFlowReturn FramePresenter::report(const std::string& text) {

@@ -8,17 +8,9 @@
 
 #include "engine/request.h"
 #include "frame_in_flight.h"
+#include "reporting.h"
 
 namespace j2kcuda::gst {
-
-struct FrameCounts {
-  uint64_t frames = 0;   // Given out, damaged ones included.
-  uint64_t errors = 0;   // Damaged, or not decodable at all.
-  uint64_t dropped = 0;  // Not decoded because they were late.
-};
-
-// The value of the `stats` property.
-Structure make_statistics(const char* backend, const FrameCounts& counts, const DecodeStatistics& engine);
 
 class FramePresenter {
  public:
@@ -42,14 +34,11 @@ class FramePresenter {
  private:
   // Posts a warning, or an error once the base class's max-errors in a row is passed.
   GstFlowReturn report(const std::string& text);
-  void declare_latency(const GstVideoInfo& info, GstClockTime decode_time, size_t limit);
 
   GstVideoDecoder* const decoder_;
   Mini<GstCaps> caps_;
   std::atomic<bool> setting_caps_ = false;
-  bool is_live_ = false;
-  GstClockTime slowest_ = 0;
-  std::pair<GstClockTime, GstClockTime> latency_{};
+  Latency latency_;
 
   mutable std::mutex mutex_;
   FrameCounts counts_;

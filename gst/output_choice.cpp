@@ -104,14 +104,19 @@ Structure fixed_fields(const OutputWish& wish) {
   return fields;
 }
 
+bool names_carrier(const GstStructure* offer) {
+  return gst_structure_has_field(offer, kComponentsField) || gst_structure_has_field(offer, kDepthField);
+}
+
 class Chooser {
  public:
-  explicit Chooser(const OutputWish& wish) : wish_(wish), fixed_(fixed_fields(wish)) {}
+  // A consumer that names the carrier wants every bit, even if that takes system memory.
+  Chooser(const OutputWish& wish, bool wants_every_bit)
+      : wish_(wish), fixed_(fixed_fields(wish)), system_memory_cost_(wants_every_bit ? 250 : 1000000) {}
 
   void consider(const GstStructure* offer, bool on_device) {
     if (!gst_structure_can_intersect(offer, fixed_.get())) return;
-    const bool named =
-        gst_structure_has_field(offer, kComponentsField) || gst_structure_has_field(offer, kDepthField);
+    const bool named = names_carrier(offer);
     const bool names_xyz =
         gst_structure_has_field(offer, kComponentsField) && accepts_string(offer, kComponentsField, "xyz");
     const ColourMapping& mapping =
@@ -126,14 +131,15 @@ class Chooser {
       if (on_device &&
           !(cuda_memory_holds(video_format) && cuda_memory_copies(video_format, wish_.grid.pixels.height())))
         continue;
-      const bool carries = named && video_format == kCarrierFormat;
-      PixelFormat format =
-          carries ? describe_carrier(content.model, content.depth) : describe_format(video_format);
+      const bool carries = named && (video_format == kCarrierFormat ||
+                                     (is_carrier(video_format) && content.model == ColourModel::kYcbcr));
+      PixelFormat format = carries ? describe_carrier(video_format, content.model, content.depth)
+                                   : describe_format(video_format);
       // The carrier comes just after a plain format that fits exactly, and X'Y'Z' for those who name it
       // before all.
       int cost = format_cost(content, format) + (carries ? 1 : named ? 100 : 0);
       if (wish_.colour.model == ColourModel::kXyz && !wish_.xyz && !names_xyz) cost += kConvertedCinemaCost;
-      if (!on_device) cost += kSystemMemoryCost;
+      if (!on_device) cost += system_memory_cost_;
       if (cost >= best_.cost || !accepts_string(offer, "format", gst_video_format_to_string(video_format)))
         continue;
       best_ = {cost, offer, on_device, named, video_format, std::move(format), &mapping, content};
@@ -168,7 +174,6 @@ class Chooser {
 
  private:
   static constexpr int kConvertedCinemaCost = 1000;
-  static constexpr int kSystemMemoryCost = 1000000;
 
   const ColourMapping& mapping_for(XyzOutput xyz) {
     std::optional<ColourMapping>& mapping = mappings_[xyz == XyzOutput::kRaw ? 0 : 1];
@@ -211,6 +216,7 @@ class Chooser {
 
   const OutputWish& wish_;
   const Structure fixed_;
+  const int system_memory_cost_;
   std::array<std::optional<ColourMapping>, 2> mappings_;
   Candidate best_;
 };
@@ -218,7 +224,10 @@ class Chooser {
 }  // namespace
 
 std::optional<OutputChoice> choose_output(const OutputWish& wish, const GstCaps* downstream) {
-  Chooser chooser(wish);
+  bool wants_every_bit = false;
+  for (guint i = 0; i < gst_caps_get_size(downstream); ++i)
+    wants_every_bit |= names_carrier(gst_caps_get_structure(downstream, i));
+  Chooser chooser(wish, wants_every_bit);
   const Structure anything(gst_structure_new_empty("video/x-raw"));
   if (gst_caps_is_any(downstream)) chooser.consider(anything.get(), false);
   for (guint i = 0; i < gst_caps_get_size(downstream); ++i) {

@@ -60,7 +60,7 @@ FrameOutput OutputPlanner::choose(const Canvas& canvas, const Colour& colour,
   const OutputWish wish{canvas,
                         colour,
                         select_pixels(canvas, colour, settings.selection),
-                        settings.xyz,
+                        settings.xyz(),
                         settings.apply_icc,
                         backend_.is_cuda(),
                         input_caps_.get()};

@@ -1,6 +1,6 @@
 #include <gst/gst.h>
 
-#include "decoder.h"
+#include "elements.h"
 #include "handles.h"
 #include "runtime/device.h"
 
@@ -15,9 +15,10 @@ gboolean plugin_init(GstPlugin* plugin) {
                                    GST_PLUGIN_DEPENDENCY_FLAG_FILE_NAME_IS_PREFIX);
   const auto problem = j2kcuda::gpu_problem(0);
   if (problem) GST_INFO("no GPU: %s", problem->c_str());
-  // openjpegdec is primary, and faster than our CPU backend.
+  // The OpenJPEG elements are primary, and faster than our CPU backend.
   const guint rank = problem ? GST_RANK_SECONDARY : GST_RANK_PRIMARY + 1;
-  return gst_element_register(plugin, "j2kcudadec", rank, j2kcuda::gst::decoder_type());
+  return gst_element_register(plugin, "j2kcudadec", rank, j2kcuda::gst::decoder_type()) &&
+         gst_element_register(plugin, "j2kcudaenc", rank, j2kcuda::gst::encoder_type());
 }
 
 }  // namespace

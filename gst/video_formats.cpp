@@ -7,16 +7,17 @@ namespace {
 
 // By name, since not every version of GStreamer has all of them.
 constexpr const char* kFormatNames[] = {
-    "GRAY8",      "GRAY16_LE", "RGB",       "BGR",       "GBR",       "RGBP",      "RGBx",      "BGRx",
-    "RGBA",       "BGRA",      "GBRA",      "GBR_10LE",  "GBR_12LE",  "GBR_16LE",  "GBRA_10LE", "GBRA_12LE",
-    "RGB10A2_LE", "RGBA64_LE", "I420",      "NV12",      "Y42B",      "Y444",      "A420",      "AYUV",
-    "I420_10LE",  "P010_10LE", "I422_10LE", "Y444_10LE", "A420_10LE", "A422_10LE", "A444_10LE", "I420_12LE",
-    "I422_12LE",  "Y444_12LE", "P016_LE",   "Y444_16LE", "AYUV64",
+    "RGB",       "BGR",       "GBR",       "RGBP",      "RGBx",      "BGRx",      "RGBA",       "BGRA",
+    "GBRA",      "GBR_10LE",  "GBR_12LE",  "GBR_16LE",  "GBRA_10LE", "GBRA_12LE", "RGB10A2_LE", "RGBA64_LE",
+    "I420",      "NV12",      "Y42B",      "Y444",      "A420",      "AYUV",      "I420_10LE",  "P010_10LE",
+    "I422_10LE", "Y444_10LE", "A420_10LE", "A422_10LE", "A444_10LE", "I420_12LE", "I422_12LE",  "Y444_12LE",
+    "P016_LE",   "Y444_16LE", "AYUV64",    "GRAY8",     "GRAY16_LE",
 };
 
-void append_caps(GstCaps* caps, bool on_device) {
+void append_caps(GstCaps* caps, const std::vector<GstVideoFormat>& formats, const std::string& more_fields,
+                 bool on_device) {
   std::string list;
-  for (const GstVideoFormat format : video_formats()) {
+  for (const GstVideoFormat format : formats) {
     if (on_device && !cuda_memory_holds(format)) continue;
     list += std::string(list.empty() ? "" : ", ") + gst_video_format_to_string(format);
   }
@@ -24,7 +25,8 @@ void append_caps(GstCaps* caps, bool on_device) {
   const std::string feature = on_device ? std::string("(") + kCudaMemoryFeature + ")" : "";
   const std::string text = "video/x-raw" + feature + ", format={" + list +
                            "}, width=" GST_VIDEO_SIZE_RANGE ", height=" GST_VIDEO_SIZE_RANGE
-                           ", framerate=" GST_VIDEO_FPS_RANGE;
+                           ", framerate=" GST_VIDEO_FPS_RANGE +
+                           more_fields;
   gst_caps_append(caps, gst_caps_from_string(text.c_str()));
 }
 
@@ -40,10 +42,10 @@ const std::vector<GstVideoFormat>& video_formats() {
   return formats;
 }
 
-Mini<GstCaps> raw_video_caps() {
+Mini<GstCaps> raw_video_caps(const std::vector<GstVideoFormat>& formats, const std::string& more_fields) {
   Mini<GstCaps> caps(gst_caps_new_empty());
-  append_caps(caps.get(), true);
-  append_caps(caps.get(), false);
+  append_caps(caps.get(), formats, more_fields, true);
+  append_caps(caps.get(), formats, more_fields, false);
   return caps;
 }
 
@@ -82,8 +84,8 @@ PixelFormat describe_format(GstVideoFormat format) {
   return described;
 }
 
-PixelFormat describe_carrier(ColourModel model, int depth) {
-  PixelFormat carrier = describe_format(kCarrierFormat);
+PixelFormat describe_carrier(GstVideoFormat format, ColourModel model, int depth) {
+  PixelFormat carrier = describe_format(format);
   carrier.model = model == ColourModel::kXyz ? ColourModel::kRgb : model;
   for (SamplePlace& place : carrier.colours) {
     place.depth = depth;
@@ -109,15 +111,19 @@ std::string colorimetry_name(const Signal& signal) {
   return take_string(gst_video_colorimetry_to_string(&colorimetry));
 }
 
-std::optional<Signal> parse_colorimetry(const std::string& name) {
-  GstVideoColorimetry colorimetry{};
-  if (name.empty() || !gst_video_colorimetry_from_string(&colorimetry, name.c_str())) return std::nullopt;
+Signal signal_of(const GstVideoColorimetry& colorimetry) {
   const bool full_range = colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN
                               ? colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_RGB
                               : colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
   return Signal{static_cast<int>(gst_video_color_primaries_to_iso(colorimetry.primaries)),
                 static_cast<int>(gst_video_transfer_function_to_iso(colorimetry.transfer)),
                 static_cast<int>(gst_video_color_matrix_to_iso(colorimetry.matrix)), full_range};
+}
+
+std::optional<Signal> parse_colorimetry(const std::string& name) {
+  GstVideoColorimetry colorimetry{};
+  if (name.empty() || !gst_video_colorimetry_from_string(&colorimetry, name.c_str())) return std::nullopt;
+  return signal_of(colorimetry);
 }
 
 ColourHint read_colour_hint(const GstStructure* caps) {

@@ -13,23 +13,28 @@ namespace j2kcuda::gst {
 constexpr const char* kComponentsField = "j2k-components";
 constexpr const char* kDepthField = "j2k-depth";
 constexpr GstVideoFormat kCarrierFormat = GST_VIDEO_FORMAT_Y444_16LE;
+constexpr GstVideoFormat kSubsampledCarrierFormat = GST_VIDEO_FORMAT_P016_LE;  // For YCbCr only.
+constexpr bool is_carrier(GstVideoFormat format) {
+  return format == kCarrierFormat || format == kSubsampledCarrierFormat;
+}
 
 // The formats that can be written; among equals the earlier is preferred.
 const std::vector<GstVideoFormat>& video_formats();
 
 // All of them in system memory, after those that CUDAMemory can hold.
-Mini<GstCaps> raw_video_caps();
+Mini<GstCaps> raw_video_caps(const std::vector<GstVideoFormat>& formats, const std::string& more_fields = "");
 
 // Its signal is left for the caller to set.
 PixelFormat describe_format(GstVideoFormat format);
 
 // The carrier: the model's channels in plane order, each value in the top `depth` bits of its word.
-PixelFormat describe_carrier(ColourModel model, int depth);
+PixelFormat describe_carrier(GstVideoFormat format, ColourModel model, int depth);
 
 // The value of kComponentsField.
 const char* components_name(ColourModel model);
 
 std::string colorimetry_name(const Signal& signal);
+Signal signal_of(const GstVideoColorimetry& colorimetry);
 std::optional<Signal> parse_colorimetry(const std::string& name);
 
 // What the caps of compressed frames say of their colour.

@@ -30,12 +30,15 @@ support = declare_dependency(
 # Compiled once, and linked against both the real library and the emulated one.
 core_cases = static_library('core-cases',
   'core/decoding.cpp',
+  'core/encoding.cpp',
   'core/random_streams.cpp',
   'core/test_codestreams.cpp',
   'core/test_colour.cpp',
+  'core/test_encoding.cpp',
   'core/test_engine.cpp',
   'core/test_files.cpp',
   'core/test_interface.cpp',
+  'core/test_profiles.cpp',
   'core/test_properties.cpp',
   dependencies: [support, core_dependencies],
   override_options: ['optimization=0'])
@@ -44,7 +47,7 @@ core_tests = executable('core-tests', link_whole: core_cases, dependencies: [sup
 
 sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
 emulated_tests = executable('emulated-tests',
-  host_sources, 'simt/emulated_device.cpp', 'simt/emulation.cpp', 'simt/kernels.cpp',
+  host_sources, 'simt/emulated_device.cpp', 'simt/emulation.cpp', 'simt/encode_kernels.cpp', 'simt/kernels.cpp',
   link_whole: core_cases,
   cpp_args: [sanitizers, '-g1', '-fno-strict-aliasing', '-Wno-unknown-pragmas'],
   link_args: sanitizers,
@@ -55,6 +58,7 @@ element_tests = executable('element-tests',
   'elements/harness.cpp',
   'elements/test_backends.cpp',
   'elements/test_command.cpp',
+  'elements/test_encoder.cpp',
   'elements/test_flow.cpp',
   'elements/test_formats.cpp',
   'elements/test_framing.cpp',

@@ -10,21 +10,6 @@ constexpr uint32_t kDecodeWarps = 2;
 constexpr uint32_t kDecodeBlocksPerMultiprocessor = 12;
 constexpr uint32_t kExpandWarps = 8;
 
-__device__ const ClassicTables kClassicTables = make_classic_tables();
-
-J2K_DEVICE Unit locate_unit(const BlockTask& task, int index, int column, int stripe) {
-  const int columns_left = task.width - 32 * column;
-  const int rows_left = task.height - 4 * stripe;
-  return {index,
-          unit_columns(task),
-          column > 0,
-          columns_left > 32,
-          stripe > 0,
-          rows_left > 4 && (task.style & kVerticallyCausal) == 0,
-          columns_left >= 32 ? ~0U : (1U << columns_left) - 1,
-          rows_left};
-}
-
 // All lanes of the warp call this together and meet after every unit, so that they run the same
 // code and touch neighbouring memory. A lane with nothing to do passes `active` false.
 J2K_DEVICE void run_pass(ClassicPasses& passes, const BlockTask& task, int pass, bool active,
@@ -37,7 +22,8 @@ J2K_DEVICE void run_pass(ClassicPasses& passes, const BlockTask& task, int pass,
   int stripe = 0;
   for (int index = 0; index < group_units; ++index) {
     if (index < units) {
-      const Unit unit = locate_unit(task, index, column, stripe);
+      const Unit unit =
+          locate_unit(task.width, task.height, (task.style & kVerticallyCausal) != 0, index, column, stripe);
       if (kind == kCleanupPass) {
         passes.clean_up(unit, plane_array);
       } else if (kind == kSignificancePass) {

@@ -5,53 +5,23 @@
 // only the unit at hand, whatever the block's size, and does not limit how many warps run.
 #pragma once
 
-#include "blocks/classic_scratch.cuh"
+#include "blocks/classic_window.cuh"
 #include "blocks/mq_decoder.cuh"
 
 namespace j2kcuda {
 
-// A unit's rows with the one above and the one below. Bit 0 is the column left of the unit.
-constexpr int kWindowRows = 6;
-
-struct WarpState {
-  uint64_t significant[kWindowRows][kWarpSize];
-  uint64_t negative[kWindowRows][kWarpSize];
-  uint32_t contexts[kContextCount][kWarpSize];
-};
-
-struct Unit {
-  int index;
-  int columns;  // Units across the block.
-  bool has_left;
-  bool has_right;
-  bool has_above;
-  bool has_below;   // And may look at it.
-  uint32_t inside;  // The columns that are in the block.
-  int rows;         // May exceed 4.
-};
-
-class ClassicPasses {
+class ClassicPasses : ClassicWindow {
  public:
   J2K_DEVICE ClassicPasses(const ClassicTables& tables, WarpState& warp, ClassicScratch scratch,
                            int orientation)
-      : in(tables, &warp.contexts[0][lane_index()]),
-        tables_(tables),
-        significance_contexts_(tables.significance[orientation]),
-        significant_(&warp.significant[0][lane_index()]),
-        negative_(&warp.negative[0][lane_index()]),
-        scratch_(scratch) {}
+      : ClassicWindow(tables, warp, scratch, orientation), in(tables, &warp.contexts[0][lane_index()]) {}
 
   template <bool kRaw>
   J2K_DEVICE void propagate_significance(const Unit& unit, int plane_array) {
     uint64_t window[kWindowRows];
     load_window(kSignificantArray, unit, window);
     Rows open;
-    Rows todo;
-#pragma unroll
-    for (int r = 0; r < 4; ++r) {
-      open.row[r] = inside(unit, r) & ~middle(window[r + 1]);
-      todo.row[r] = spread(window[r] | window[r + 1] | window[r + 2]) & open.row[r];
-    }
+    Rows todo = find_candidates(unit, window, open);
     Rows visited = todo;
     Rows found{};
     if (todo.any() != 0) {
@@ -61,15 +31,7 @@ class ClassicPasses {
         const uint32_t near = neighbourhood(significant_, pick);
         if ((kRaw ? in.raw_bit() : in.decode(significance_contexts_[near])) == 0) continue;
         become_significant<kRaw>(pick, near);
-        // Its neighbours that the scan has yet to reach are now coded too.
-        const uint32_t* from = pick.from_row;
-        const uint32_t reached[4] = {(from[0] ^ from[2]) << 1, (from[0] ^ from[3]) << 1 | (from[0] ^ from[1]),
-                                     from[1] << 1 | (from[1] ^ from[2]), from[2] << 1 | (from[2] ^ from[3])};
-#pragma unroll
-        for (int r = 0; r < 4; ++r) {
-          todo.row[r] |= reached[r] & open.row[r];
-          visited.row[r] |= reached[r] & open.row[r];
-        }
+        reach_neighbours(pick, open, todo, visited);
       } while (todo.any() != 0);
       found = leave(unit, open);
     }
@@ -79,47 +41,19 @@ class ClassicPasses {
 
   template <bool kRaw>
   J2K_DEVICE void refine_magnitudes(const Unit& unit, int plane_array) {
-    uint64_t window[kWindowRows];
-    load_window(kSignificantArray, unit, window);
-    const Rows visited = scratch_.at(kVisitedArray, unit.index);
-    const Rows refined = scratch_.at(kRefinedArray, unit.index);
     Rows plane = scratch_.at(plane_array, unit.index);
-    Rows todo;
-    Rows crowded;
-#pragma unroll
-    for (int r = 0; r < 4; ++r) {
-      const uint64_t own = window[r + 1];
-      todo.row[r] = middle(own) & ~visited.row[r];
-      crowded.row[r] = spread(window[r] | window[r + 2]) | static_cast<uint32_t>(own | own >> 2);
-    }
-    uint32_t columns = todo.any();
-    if (columns == 0) return;
-    scratch_.at(kRefinedArray, unit.index) = todo;
-    do {
-      const uint32_t column = columns & (0 - columns);
-      columns ^= column;
-#pragma unroll
-      for (int r = 0; r < 4; ++r) {
-        if ((todo.row[r] & column) == 0) continue;
-        const uint32_t context = (refined.row[r] & column) != 0   ? kLaterRefinementContext
-                                 : (crowded.row[r] & column) != 0 ? kFirstRefinementContext
-                                                                  : kLoneRefinementContext;
-        if ((kRaw ? in.raw_bit() : in.decode(context)) != 0) plane.row[r] |= column;
-      }
-    } while (columns != 0);
-    scratch_.at(plane_array, unit.index) = plane;
+    const auto decode = [&](uint32_t context, int row, uint32_t column) {
+      if ((kRaw ? in.raw_bit() : in.decode(context)) != 0) plane.row[row] |= column;
+    };
+    if (for_each_refinement(unit, decode)) scratch_.at(plane_array, unit.index) = plane;
   }
 
   J2K_DEVICE void clean_up(const Unit& unit, int plane_array) {
     uint64_t window[kWindowRows];
     load_window(kSignificantArray, unit, window);
-    Rows open = scratch_.at(kVisitedArray, unit.index);
-#pragma unroll
-    for (int r = 0; r < 4; ++r) open.row[r] = inside(unit, r) & ~middle(window[r + 1]) & ~open.row[r];
+    Rows open;
+    uint32_t quiet = find_cleanup(unit, window, open);
     if (open.any() == 0) return;
-    // The columns that are coded in run-length mode.
-    uint32_t quiet =
-        open.row[3] & ~spread(window[0] | window[1] | window[2] | window[3] | window[4] | window[5]);
     enter(unit, window);
     Rows todo = open;
     do {
@@ -130,8 +64,7 @@ class ClassicPasses {
       const bool hit = in.decode(is_run ? uint32_t{kRunContext} : significance_contexts_[near]) != 0;
       if (is_run) {
         pick.row = hit ? uniform_bits(2) : 3;
-#pragma unroll
-        for (uint32_t r = 1; r < 4; ++r) todo.row[r] &= r <= pick.row ? ~column : ~0U;
+        skip_run(pick, todo);
       }
       if (hit) {
         become_significant<false>(pick, near);
@@ -156,113 +89,19 @@ class ClassicPasses {
   MqDecoder in;
 
  private:
-  struct Pick {
-    uint32_t column;
-    uint32_t row;
-    uint32_t from_row[4];  // Entry r is the column's bit if the sample is in row r or below it, else 0.
-  };
-
-  static J2K_DEVICE uint32_t middle(uint64_t row) { return static_cast<uint32_t>(row >> 1); }
-  static J2K_DEVICE uint32_t spread(uint64_t row) { return static_cast<uint32_t>(row | row >> 1 | row >> 2); }
-  static J2K_DEVICE uint32_t inside(const Unit& unit, int row) { return row < unit.rows ? unit.inside : 0; }
-
-  // Removes the first sample in scan order from the masks.
-  static J2K_DEVICE Pick take_first(Rows& todo) {
-    Pick pick;
-    const uint32_t columns = todo.any();
-    uint32_t bit = columns & (0 - columns);
-    pick.column = static_cast<uint32_t>(31 - leading_zeros(bit));
-#pragma unroll
-    for (int r = 0; r < 4; ++r) {
-      pick.from_row[r] = bit;
-      const uint32_t row = todo.row[r];
-      todo.row[r] = row & ~bit;
-      bit &= ~row;
-    }
-    pick.row = static_cast<uint32_t>((uint64_t{pick.from_row[1]} + pick.from_row[2] + pick.from_row[3]) >>
-                                     pick.column);
-    return pick;
-  }
-
-  static J2K_DEVICE uint32_t neighbourhood(const uint64_t* rows, const Pick& pick) {
-    rows += pick.row * kWarpSize;
-    const auto three = [&](int r) { return static_cast<uint32_t>(rows[r * kWarpSize] >> pick.column) & 7; };
-    return three(0) | three(1) << 3 | three(2) << 6;
-  }
-
   template <bool kRaw>
   J2K_DEVICE void become_significant(const Pick& pick, uint32_t near) {
-    constexpr uint32_t kStraight = 0b010'101'010;
     uint32_t is_negative = 0;
     if constexpr (kRaw) {
       is_negative = in.raw_bit();
     } else {
-      const uint32_t sign =
-          tables_.signs[(near & kStraight) >> 1 | (neighbourhood(negative_, pick) & kStraight)];
+      const uint32_t sign = sign_context_at(pick, near);
       is_negative = in.decode(sign >> 1) ^ (sign & 1);
     }
     const uint64_t bit = uint64_t{2} << pick.column;
     significant_[(pick.row + 1) * kWarpSize] |= bit;
     if (is_negative != 0) negative_[(pick.row + 1) * kWarpSize] |= bit;
   }
-
-  J2K_DEVICE void load_column(int array, const Unit& unit, int index, uint32_t (&rows)[kWindowRows]) const {
-    const Rows own = scratch_.at(array, index);
-    rows[0] = unit.has_above ? scratch_.at(array, index - unit.columns).row[3] : 0;
-#pragma unroll
-    for (int r = 0; r < 4; ++r) rows[r + 1] = own.row[r];
-    rows[5] = unit.has_below ? scratch_.at(array, index + unit.columns).row[0] : 0;
-  }
-
-  J2K_DEVICE void load_window(int array, const Unit& unit, uint64_t (&window)[kWindowRows]) const {
-    uint32_t rows[kWindowRows];
-    load_column(array, unit, unit.index, rows);
-#pragma unroll
-    for (int r = 0; r < kWindowRows; ++r) window[r] = uint64_t{rows[r]} << 1;
-    if (unit.has_left) {
-      load_column(array, unit, unit.index - 1, rows);
-#pragma unroll
-      for (int r = 0; r < kWindowRows; ++r) window[r] |= rows[r] >> 31;
-    }
-    if (unit.has_right) {
-      load_column(array, unit, unit.index + 1, rows);
-#pragma unroll
-      for (int r = 0; r < kWindowRows; ++r) window[r] |= uint64_t{rows[r] & 1} << 33;
-    }
-  }
-
-  // Puts the unit in shared memory, where rows can be picked by index.
-  J2K_DEVICE void enter(const Unit& unit, uint64_t (&window)[kWindowRows]) {
-#pragma unroll
-    for (int r = 0; r < kWindowRows; ++r) significant_[r * kWarpSize] = window[r];
-    load_window(kNegativeArray, unit, window);
-#pragma unroll
-    for (int r = 0; r < kWindowRows; ++r) negative_[r * kWarpSize] = window[r];
-  }
-
-  // Writes the unit back, and returns those of the `open` samples that became significant.
-  J2K_DEVICE Rows leave(const Unit& unit, const Rows& open) {
-    Rows significant;
-    Rows negative;
-    Rows found;
-#pragma unroll
-    for (int r = 0; r < 4; ++r) {
-      significant.row[r] = middle(significant_[(r + 1) * kWarpSize]);
-      negative.row[r] = middle(negative_[(r + 1) * kWarpSize]);
-      found.row[r] = significant.row[r] & open.row[r];
-    }
-    if (found.any() != 0) {
-      scratch_.at(kSignificantArray, unit.index) = significant;
-      scratch_.at(kNegativeArray, unit.index) = negative;
-    }
-    return found;
-  }
-
-  const ClassicTables& tables_;
-  const uint8_t* significance_contexts_;
-  uint64_t* significant_;
-  uint64_t* negative_;
-  ClassicScratch scratch_;
 };
 
 }  // namespace j2kcuda

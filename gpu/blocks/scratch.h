@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "runtime/frame_tables.h"
+#include "runtime/encode_tables.h"
 
 namespace j2kcuda {
 
@@ -20,6 +20,14 @@ J2K_PORTABLE int unit_columns(const BlockTask& task) { return (task.width + 31) 
 J2K_PORTABLE int stripes(const BlockTask& task) { return (task.height + 3) / 4; }
 J2K_PORTABLE int classic_units(const BlockTask& task) { return unit_columns(task) * stripes(task); }
 J2K_PORTABLE int decoded_planes(int passes) { return (passes + 4) / 3; }
+
+// In encoding, this array marks the samples that a significance pass found, and the planes follow from the
+// lowest.
+constexpr int kPropagatedArray = kFirstPlaneArray;
+constexpr int kLowestPlaneArray = kPropagatedArray + 1;
+J2K_PORTABLE int classic_units(const EncodeBlock& block) {
+  return (block.width + 31) / 32 * ((block.height + 3) / 4);
+}
 
 // An HT block has a unit for every 16 columns of each row of quads. If it has refinement passes, one
 // for every 8 columns of each stripe follows.

@@ -11,7 +11,7 @@ namespace j2kcuda::cli {
 namespace {
 
 Decoder open_decoder(const DecodeArguments& arguments) {
-  DecoderOptions options = arguments.options;
+  Options options = arguments.options;
   if (arguments.backend == "cpu") options.backend = Backend::kCpu;
   if (const auto problem = arguments.backend == "auto" ? gpu_problem(options.device_id) : std::nullopt) {
     std::cerr << "j2kcuda: decoding on the CPU, since " << *problem << "\n";

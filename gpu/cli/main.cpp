@@ -1,9 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <regex>
 
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "codestream/limits.h"
+#include "codestream/profiles.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -37,21 +39,46 @@ void add_decode_options(CLI::App& decode, DecodeArguments& arguments) {
       ->capture_default_str();
 }
 
+void add_check_options(CLI::App& check, Profile& profile, FrameRate& rate) {
+  const std::vector<std::string> names(kProfileNames.begin() + 1, kProfileNames.end());
+  const auto set_profile = [&profile](const std::string& name) {
+    profile = static_cast<Profile>(std::ranges::find(kProfileNames, name) - kProfileNames.begin());
+  };
+  check.add_option_function<std::string>("--profile", set_profile, "The profile whose rules apply")
+      ->required()
+      ->check(CLI::IsMember(names));
+  const auto set_rate = [&rate](const std::string& text) {
+    std::smatch match;
+    if (!std::regex_match(text, match, std::regex("([1-9][0-9]{0,7})(/([1-9][0-9]{0,7}))?")))
+      throw CLI::ValidationError("--framerate", "it must be like 24 or 60000/1001");
+    rate = {static_cast<uint32_t>(std::stoul(match[1])),
+            match[3].matched ? static_cast<uint32_t>(std::stoul(match[3])) : 1};
+  };
+  check.add_option_function<std::string>("--framerate", set_rate,
+                                         "For the level and the byte caps: 24, 60000/1001, ...");
+}
+
 int run(int argc, char** argv) {
-  CLI::App app("Inspects and decodes JPEG 2000 and HTJ2K pictures.", "j2kcuda");
+  CLI::App app("Inspects, checks and decodes JPEG 2000 and HTJ2K pictures.", "j2kcuda");
   app.set_version_flag("--version", "j2kcuda " J2KCUDA_VERSION);
-  app.footer("Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but the picture is damaged.");
+  app.footer(
+      "Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but the picture is damaged, 4 it breaks its "
+      "profile.");
   app.require_subcommand(1);
   DecodeArguments arguments;
   CLI::App* info = app.add_subcommand("info", "Print a picture's size, colour and coding");
   CLI::App* decode = app.add_subcommand("decode", "Decode a picture to PGX or PNG");
-  for (CLI::App* command : {info, decode}) {
+  CLI::App* check = app.add_subcommand("check", "List the rules of a profile that a picture breaks");
+  for (CLI::App* command : {info, decode, check}) {
     command->add_option("IN", arguments.input, "A codestream, or a JP2 or JPH file")->required();
     command->add_option("--max-pixels", arguments.options.max_pixels, "Refuse larger pictures")
         ->check(CLI::Range(uint64_t{1}, limits::kMaxPixels))
         ->capture_default_str();
   }
   add_decode_options(*decode, arguments);
+  Profile profile = Profile::kNone;
+  FrameRate rate;
+  add_check_options(*check, profile, rate);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -60,8 +87,9 @@ int run(int argc, char** argv) {
 
   int exit_status = kExitFailed;
   const Status status = guarded([&] {
-    exit_status =
-        info->parsed() ? run_info(arguments.input, arguments.options.max_pixels) : run_decode(arguments);
+    exit_status = info->parsed()    ? run_info(arguments.input, arguments.options.max_pixels)
+                  : check->parsed() ? run_check(arguments.input, profile, rate, arguments.options.max_pixels)
+                                    : run_decode(arguments);
   });
   if (!status.ok()) std::cerr << "j2kcuda: " << arguments.input.string() << ": " << status.message << "\n";
   return exit_status;

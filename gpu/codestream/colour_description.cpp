@@ -114,7 +114,11 @@ Specification read_specification(const FileBoxes& boxes, Colour& colour) {
       const Signal signal{static_cast<int>(big_endian_16(&body[0])),
                           static_cast<int>(big_endian_16(&body[2])),
                           static_cast<int>(big_endian_16(&body[4])), (body[6] & 0x80) != 0};
-      found = {signal.matrix == Signal::kMatrixRgb ? ColourModel::kRgb : ColourModel::kYcbcr, signal, {}};
+      const ColourModel unmixed =
+          signal.primaries == Signal::kPrimariesXyz && signal.transfer == Signal::kTransferCinema
+              ? ColourModel::kXyz
+              : ColourModel::kRgb;
+      found = {signal.matrix == Signal::kMatrixRgb ? unmixed : ColourModel::kYcbcr, signal, {}};
     }
     if (found) return *found;
   }
@@ -225,6 +229,13 @@ Colour describe_colour(const Header& header, const ColourHint& hint) {
     }
   }
   colour.signal = choose_signal(layout, colour, specification, hint);
+  // Our own comment is exact where a container or a JP2 colour box can only come near.
+  if (const std::optional<StatedColour>& stated = header.index.colour;
+      stated && colour.icc_profile.empty() && header.boxes.palette.empty() &&
+      channels_of(stated->model) == colour.channels.size() && colour.model != ColourModel::kXyz) {
+    colour.model = stated->model;
+    colour.signal = stated->signal;
+  }
   if (colour.model == ColourModel::kLab) colour.lab = lab_coding(specification.lab_parameters, colour);
   return colour;
 }

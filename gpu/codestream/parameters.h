@@ -36,6 +36,8 @@ struct ProgressionVolume {
   int end_component = 0;
   int end_layer = 0;
   Progression order = Progression::kLrcp;
+
+  bool operator==(const ProgressionVolume&) const = default;
 };
 
 struct CodingStyle {
@@ -45,6 +47,8 @@ struct CodingStyle {
   uint8_t block_style = 0;
   bool reversible = false;
   std::array<uint8_t, kMaxLevels + 1> precinct_sizes{};  // As coded: PPy << 4 | PPx.
+
+  bool operator==(const CodingStyle&) const = default;
 };
 
 struct Quantisation {

@@ -85,6 +85,10 @@ class Scanner {
       case kQcc:
       case kRgn:
       case kPoc: index_.segments.push_back(segment); break;
+      case kTlm: index_.has_tile_part_lengths = true; break;
+      case kCom:
+        if (!index_.colour) index_.colour = read_colour_comment(segment.body);
+        break;
       case kPpm:
       case kPpt:
         if (segment.body.empty()) fail(StatusCode::kInvalid, "a PPM or PPT marker segment is empty");
@@ -167,6 +171,7 @@ class Scanner {
       index_.segments.resize(kept_segments);
       part.cut = true;
     }
+    part.length = end - at;
     attach_packed_headers(part);
     index_.tile_parts.push_back(part);
     return end;

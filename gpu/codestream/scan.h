@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "codestream/colour_comment.h"
 #include "runtime/picture.h"
 
 namespace j2kcuda {
@@ -20,6 +21,7 @@ struct MarkerSegment {
 struct TilePart {
   uint32_t tile = 0;
   uint32_t declared_parts = 0;  // TNsot.
+  size_t length = 0;            // With its header.
   Bytes body;
   bool cut = false;  // Its end is missing, or may be.
   bool has_packed_headers = false;
@@ -31,6 +33,8 @@ struct CodestreamIndex {
   std::vector<MarkerSegment> segments;  // SIZ first; sorted by tile.
   std::vector<TilePart> tile_parts;     // Sorted by tile, each tile's in stream order.
   std::vector<uint8_t> packed_headers;
+  std::optional<StatedColour> colour;
+  bool has_tile_part_lengths = false;
   bool has_end_marker = false;
   std::string damage;  // The first fault found after the main header, if any.
 };

@@ -35,22 +35,25 @@ class TagTreeShape {
       row_[level] = level_[level].first + (y >> level) * level_[level].columns;
   }
 
+  [[nodiscard]] int levels() const { return levels_; }
+  // The leaf at x in that row, or its ancestor.
+  [[nodiscard]] uint32_t node(int level, uint32_t x) const { return row_[level] + (x >> level); }
+
   // For a leaf of that row whose value is not known yet.
   Finding decode(TagNode* nodes, uint32_t x, uint32_t threshold, HeaderBits& in) const {
     // Nothing is left to read above the first ancestor that is settled for this threshold.
     int level = 1;
     uint32_t bound = 0;
     for (; level < levels_; ++level) {
-      const TagNode node = nodes[row_[level] + (x >> level)];
-      if ((node & 1) != 0 || node >> 1 >= threshold) {
-        bound = node >> 1;
+      const TagNode state = nodes[node(level, x)];
+      if ((state & 1) != 0 || state >> 1 >= threshold) {
+        bound = state >> 1;
         break;
       }
     }
-    while (bound < threshold && --level > 0)
-      bound = refine(nodes[row_[level] + (x >> level)], bound, threshold, in);
+    while (bound < threshold && --level > 0) bound = refine(nodes[node(level, x)], bound, threshold, in);
     if (level > 0) return {bound, level};
-    return {refine(nodes[x + row_[0]], bound, threshold, in), 0};
+    return {refine(nodes[node(0, x)], bound, threshold, in), 0};
   }
 
  private:

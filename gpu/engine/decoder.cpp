@@ -3,17 +3,11 @@
 
 #include "codestream/colour_description.h"
 #include "engine/decode_stream.h"
-#include "runtime/error.h"
+#include "engine/frame_plan.h"
+#include "engine/interface.h"
 
 namespace j2kcuda {
 namespace {
-
-constexpr uintptr_t kPerThreadStream = 2;
-
-CudaContext context_for(const DecoderOptions& options) {
-  if (options.backend == Backend::kCpu) return nullptr;
-  return options.context != nullptr ? options.context : primary_context(options.device_id);
-}
 
 PixelFormat srgb_format(const Colour& colour, int depth, SampleLayout layout) {
   PixelFormat format =
@@ -48,25 +42,13 @@ Surface bind_surface(const Destination& destination, const Rendering& rendering)
     fail(StatusCode::kBadArgument, "the destination has ", destination.planes.size(),
          " planes, but the picture needs ", rendering.planes.size());
   }
-  if (destination.memory == nullptr) fail(StatusCode::kBadArgument, "the destination has no memory");
   Surface surface{{}, !destination.on_host};
   for (size_t p = 0; p < rendering.planes.size(); ++p) {
     const auto [offset, pitch] = destination.planes[p];
-    const auto [row_bytes, rows] = rendering.planes[p];
-    if (pitch < row_bytes)
-      fail(StatusCode::kBadArgument, "plane ", p, " has a pitch of ", pitch, " but rows of ", row_bytes,
-           " bytes");
-    if (rows > 0 && (offset > destination.size || row_bytes > destination.size - offset ||
-                     rows - 1 > (destination.size - offset - row_bytes) / pitch)) {
-      fail(StatusCode::kBadArgument, "plane ", p, " reaches past the destination's ", destination.size,
-           " bytes");
-    }
-    uint8_t* data = static_cast<uint8_t*>(destination.memory) + (rows > 0 ? offset : 0);
-    if ((reinterpret_cast<uintptr_t>(data) | pitch) % (destination.sample_bits / 8) != 0) {
-      fail(StatusCode::kBadArgument, "plane ", p, " is not aligned to its ", destination.sample_bits,
-           "-bit samples");
-    }
-    surface.planes.push_back({data, pitch});
+    check_plane(p, destination.memory, destination.size, offset, pitch, rendering.planes[p],
+                destination.sample_bits / 8);
+    surface.planes.push_back(
+        {static_cast<uint8_t*>(destination.memory) + (rendering.planes[p].rows > 0 ? offset : 0), pitch});
   }
   return surface;
 }
@@ -74,9 +56,8 @@ Surface bind_surface(const Destination& destination, const Rendering& rendering)
 }  // namespace
 
 struct Decoder::State {
-  explicit State(const DecoderOptions& options)
-      : stream(Engine::shared(context_for(options)), options.max_device_memory),
-        max_pixels(options.max_pixels) {}
+  explicit State(const Options& options)
+      : stream(engine_for(options), options.max_device_memory), max_pixels(options.max_pixels) {}
 
   Header read(Bytes bytes, const Selection& selection) {
     Header header = headers.read(bytes, max_pixels);
@@ -89,7 +70,7 @@ struct Decoder::State {
   uint64_t max_pixels;
 };
 
-Decoder::Decoder(const DecoderOptions& options) : state_(std::make_unique<State>(options)) {}
+Decoder::Decoder(const Options& options) : state_(std::make_unique<State>(options)) {}
 Decoder::Decoder(Decoder&&) noexcept = default;
 Decoder& Decoder::operator=(Decoder&&) noexcept = default;
 Decoder::~Decoder() = default;
@@ -122,10 +103,7 @@ std::vector<Status> Decoder::decode(std::span<const Picture> pictures, CUstream_
   std::vector<DecodeRequest> requests;
   for (const Picture& picture : pictures) {
     statuses.push_back(guarded([&] {
-      if (reinterpret_cast<uintptr_t>(stream) == kPerThreadStream) {
-        fail(StatusCode::kBadArgument,
-             "cudaStreamPerThread cannot be used, since other threads queue the work");
-      }
+      check_stream(stream);
       Header header = state_->read(picture.bytes, picture.selection);
       auto rendering = std::make_shared<Rendering>(render(header, picture));
       Surface surface = bind_surface(picture.destination, *rendering);

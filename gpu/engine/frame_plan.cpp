@@ -10,7 +10,6 @@
 namespace j2kcuda {
 namespace {
 
-constexpr uint64_t kTableAlignment = 16;
 constexpr uint64_t kPlaneAlignment = 256;
 constexpr size_t kPitchAlignment = 32;
 constexpr uint64_t kCodedBytesMargin = 16;
@@ -26,11 +25,6 @@ Rect wanted_area(const Canvas& canvas, const Rendering& rendering) {
       area = area.unite({region.x0 * dx, region.y0 * dy, (region.x1 - 1) * dx + 1, (region.y1 - 1) * dy + 1});
   }
   return area;
-}
-
-template <class T>
-void place(Arena& arena, Table<T>& table, size_t count) {
-  table = {arena.take(count * sizeof(T), kTableAlignment), static_cast<uint32_t>(count)};
 }
 
 void place_planes(Arena& arena, std::span<const PlaneShape> shapes,
@@ -93,14 +87,14 @@ void FramePlan::lay_out(const Rendering& rendering, bool stage_output) {
   const uint64_t scratch_bytes = BlockScheduler::group(sorted_blocks_, planes_.targets, groups_);
 
   Arena arena(sizeof(FrameTables));
-  place(arena, tables_.segment_lengths, blocks_.segment_lengths.size());
-  place(arena, tables_.bands, planes_.targets.size());
-  place(arena, tables_.blocks, sorted_blocks_.size());
-  for (int path = 0; path < kBlockPaths; ++path) place(arena, tables_.groups[path], groups_[path].size());
-  place(arena, tables_.fills, planes_.fills.size());
-  place(arena, tables_.sinks, rendering.components.size());
-  place(arena, tables_.levels, tables_.launch_begin[kLevelLaunches]);
-  place(arena, tables_.stores, planes_.stores.size());
+  arena.place(tables_.segment_lengths, blocks_.segment_lengths.size());
+  arena.place(tables_.bands, planes_.targets.size());
+  arena.place(tables_.blocks, sorted_blocks_.size());
+  for (int path = 0; path < kBlockPaths; ++path) arena.place(tables_.groups[path], groups_[path].size());
+  arena.place(tables_.fills, planes_.fills.size());
+  arena.place(tables_.sinks, rendering.components.size());
+  arena.place(tables_.levels, tables_.launch_begin[kLevelLaunches]);
+  arena.place(tables_.stores, planes_.stores.size());
   if (rendering.conversion) {
     tables_.conversion = arena.take(sizeof(Conversion), kTableAlignment);
     tables_.conversion_cells =
@@ -111,7 +105,7 @@ void FramePlan::lay_out(const Rendering& rendering, bool stage_output) {
       arena.take(blocks_.coded_bytes + 2 * kCodedBytesMargin, kTableAlignment) + kCodedBytesMargin;
   upload_bytes_ = arena.end();
 
-  place(arena, tables_.statuses, sorted_blocks_.size());
+  arena.place(tables_.statuses, sorted_blocks_.size());
   const uint64_t scratch = arena.take(scratch_bytes, kPlaneAlignment);
   for (std::vector<BlockGroup>& groups : groups_) {
     for (BlockGroup& group : groups) group.scratch += scratch;

@@ -3,9 +3,10 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <typeinfo>
 
-#include "engine/stages.h"
 #include "runtime/error.h"
+#include "runtime/upload.h"
 
 namespace j2kcuda {
 namespace {
@@ -20,48 +21,25 @@ constexpr uint64_t kBatchWorkspaceBytes = uint64_t{768} << 20;
 constexpr uint64_t kWarpsPerMultiprocessor = 12;
 constexpr uint32_t kMaxSplit = 16;
 
-uint32_t classic_groups(const Job& job) { return job.plan.tables().groups[kClassicPath].count; }
-
-void download_output(Queue& queue, Job& job) {
-  const std::span staged = job.plan.staged_output();
-  for (size_t p = 0; p < staged.size(); ++p) {
-    const PlaneShape& shape = job.request.rendering->planes[p];
-    const Surface::Plane& plane = job.request.surface.planes[p];
-    if (shape.rows == 0) continue;
-    queue.copy_rows(plane.data, plane.pitch, job.workspace.data() + staged[p].offset, staged[p].pitch,
-                    shape.row_bytes, shape.rows);
-    job.statistics.bytes_from_device += shape.row_bytes * shape.rows;
-  }
-}
-
 void queue_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
   CudaStream stream = queue.select(jobs.front()->stream);
   const bool shared =
       std::ranges::any_of(jobs, [&](const Job* job) { return job->owner != jobs.front()->owner; });
   Batch batch{};
-  std::array<const FrameTables*, Batch::kMaxFrames> tables{};
+  Uploads uploads{};
   for (Job* job : jobs) {
-    queue.copy(job->workspace.data(), job->staging.data(), job->plan.upload_bytes());
-    job->statistics.bytes_to_device = job->plan.upload_bytes();
+    if (job->needs.upload_bytes > kLargestKernelUpload) {
+      queue.copy(job->workspace.data(), job->staging.data(), job->needs.upload_bytes);
+    } else {
+      uploads.sources[batch.count] = job->staging.data();
+      uploads.bytes[batch.count] = static_cast<uint32_t>(job->needs.upload_bytes);
+    }
+    job->statistics.bytes_to_device += job->needs.upload_bytes;
     job->statistics.shared_launch_frames = shared ? 1 : 0;
-    tables[batch.count] = &job->plan.tables();
     batch.frames[batch.count++] = Workspace(job->workspace.data());
   }
-  launch_stages(batch, {tables.data(), jobs.size()}, split, stream);
-  for (Job* job : jobs) download_output(queue, *job);
-}
-
-// The blocks' statuses cross the bus only when one of them has something to say.
-Status read_verdict(Queue& queue, Job& job) {
-  std::vector<BlockStatus> statuses;
-  if (*job.fault_flag != 0) {
-    const Table<BlockStatus>& table = job.plan.tables().statuses;
-    statuses.resize(table.count);
-    queue.copy(statuses.data(), job.workspace.data() + table.offset, table.count * sizeof(BlockStatus));
-    queue.wait();
-    job.statistics.bytes_from_device += table.count * sizeof(BlockStatus);
-  }
-  return job.plan.verdict(*job.request.header.layout, statuses);
+  launch_uploads(batch, uploads, stream);
+  jobs.front()->launch(batch, jobs, split, queue, stream);
 }
 
 Status run_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
@@ -69,9 +47,10 @@ Status run_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
   // Even after a failure, what was queued must end before its memory is used again.
   const Status ran = guarded([&] { queue.wait(); });
   if (!queued.ok() || !ran.ok()) return queued.ok() ? ran : queued;
-  return guarded([&] {
-    for (Job* job : jobs) job->result.status = read_verdict(queue, *job);
-  });
+  bool downloads = false;
+  for (Job* job : jobs) job->status = guarded([&] { downloads |= job->download(queue); });
+  downloads |= std::ranges::any_of(jobs, [](const Job* job) { return !job->status.ok(); });
+  return downloads ? guarded([&] { queue.wait(); }) : Status();
 }
 
 }  // namespace
@@ -93,7 +72,7 @@ void Launcher::enqueue(std::span<Job* const> jobs) {
     const std::lock_guard lock(mutex_);
     for (Job* job : jobs) {
       ready_.push_back(job);
-      classic_groups_ += classic_groups(*job);
+      classic_groups_ += job->needs.classic_groups;
     }
   }
   wake_.notify_one();
@@ -111,12 +90,18 @@ uint32_t Launcher::take_batch(std::vector<Job*>& jobs) {
   uint64_t groups = 0;
   uint64_t upload_bytes = 0;
   uint64_t workspace_bytes = 0;
-  while (!ready_.empty() && ready_.front()->stream == stream && jobs.size() < Batch::kMaxFrames) {
-    const FramePlan& plan = jobs.emplace_back(ready_.front())->plan;
-    ready_.pop_front();
-    for (const Table<BlockGroup>& path : plan.tables().groups) groups += path.count;
-    upload_bytes += plan.upload_bytes();
-    workspace_bytes += plan.workspace_bytes();
+  const Job& first = *ready_.front();
+  for (auto next = ready_.begin(); next != ready_.end() && jobs.size() < Batch::kMaxFrames;) {
+    const Job& job = **next;
+    if (job.stream != stream || typeid(job) != typeid(first)) {
+      ++next;
+      continue;
+    }
+    jobs.push_back(*next);
+    next = ready_.erase(next);
+    groups += job.needs.warps;
+    upload_bytes += job.needs.upload_bytes;
+    workspace_bytes += job.needs.workspace_bytes;
     // Batches on a caller's stream cannot overlap, so there the larger the better.
     if (!stream && (groups >= kBatchGroupsPerMultiprocessor * multiprocessors ||
                     upload_bytes >= kBatchUploadBytes || workspace_bytes >= kBatchWorkspaceBytes)) {
@@ -142,11 +127,11 @@ void Launcher::work() {
     lock.unlock();
     const Status status = opened.ok() ? run_batch(*queue, jobs, split) : opened;
     lock.lock();
-    for (const Job* job : jobs) classic_groups_ -= classic_groups(*job);
+    for (const Job* job : jobs) classic_groups_ -= job->needs.classic_groups;
     lock.unlock();
     for (Job* job : jobs) {
-      if (!status.ok()) job->result.status = status;
-      job->owner->finish(*job);
+      if (!status.ok()) job->status = status;
+      job->owner->ran(*job);
     }
     lock.lock();
   }

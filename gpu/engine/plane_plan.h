@@ -8,26 +8,11 @@
 #include <vector>
 
 #include "codestream/layout.h"
+#include "engine/arena.h"
 #include "image/rendering.h"
 #include "runtime/frame_tables.h"
 
 namespace j2kcuda {
-
-// Hands out offsets in a workspace.
-class Arena {
- public:
-  explicit Arena(uint64_t start = 0) : end_(start) {}
-
-  uint64_t take(uint64_t bytes, uint64_t alignment) {
-    const uint64_t offset = round_up(end_, alignment);
-    end_ = offset + bytes;
-    return offset;
-  }
-  [[nodiscard]] uint64_t end() const { return end_; }
-
- private:
-  uint64_t end_;
-};
 
 // A subband that is needed; runs parallel to PlanePlan::targets.
 struct BandUse {

@@ -36,13 +36,4 @@ struct DecodeResult {
   std::chrono::nanoseconds decode_time{};  // From the start of parsing; waiting for a worker is left out.
 };
 
-struct DecodeStatistics {
-  uint64_t blocks = 0;
-  uint64_t bytes_to_device = 0;
-  uint64_t bytes_from_device = 0;
-  uint64_t shared_launch_frames = 0;  // Frames that were launched beside another stream's.
-  uint64_t working_memory = 0;        // Held now.
-  uint64_t allocations = 0;
-};
-
 }  // namespace j2kcuda

@@ -1,8 +1,12 @@
 // Takes the place of the kernels and the CUDA device in a build without nvcc. No device can be
 // opened, so nothing is ever launched.
 #include "blocks/blocks.h"
+#include "blocks/encoding.h"
 #include "image/conversion.h"
+#include "image/preparation.h"
 #include "runtime/error.h"
+#include "runtime/upload.h"
+#include "transform/analysis.h"
 #include "transform/transform.h"
 
 namespace j2kcuda {
@@ -19,8 +23,14 @@ using Tables = std::span<const FrameTables* const>;
 std::optional<std::string> gpu_problem(int) { return kReason; }
 CudaContext primary_context(int) { refuse(); }
 std::shared_ptr<Device> open_device(CudaContext) { refuse(); }
+void launch_uploads(const Batch&, const Uploads&, CudaStream) { refuse(); }
 void launch_block_decoders(const Batch&, Tables, uint32_t, CudaStream) { refuse(); }
 void launch_synthesis(const Batch&, Tables, CudaStream) { refuse(); }
 void launch_conversion(const Batch&, Tables, CudaStream) { refuse(); }
+void launch_preparation(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
+void launch_analysis(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
+void launch_block_encoders(const Batch&, std::span<const EncodeTables* const>, uint32_t, CudaStream) {
+  refuse();
+}
 
 }  // namespace j2kcuda

@@ -62,6 +62,21 @@ Matrix3 romm_to_xyz() {
                     from_chromaticity(0.0366, 0.0001), kD50);
 }
 
+std::optional<Matrix3> primaries_to_xyz(int primaries) {
+  const auto xy = from_chromaticity;
+  switch (primaries) {
+    case Signal::kUnspecified:
+    case Signal::kPrimariesBt709: return bt709_to_xyz();
+    case 5: return rgb_to_xyz(xy(0.64, 0.33), xy(0.29, 0.60), xy(0.15, 0.06), kD65);
+    case 6:
+    case 7: return rgb_to_xyz(xy(0.630, 0.340), xy(0.310, 0.595), xy(0.155, 0.070), kD65);
+    case 9: return rgb_to_xyz(xy(0.708, 0.292), xy(0.170, 0.797), xy(0.131, 0.046), kD65);
+    case 11: return rgb_to_xyz(xy(0.680, 0.320), xy(0.265, 0.690), xy(0.150, 0.060), xy(0.314, 0.351));
+    case Signal::kPrimariesP3D65: return display_p3_to_xyz();
+    default: return std::nullopt;
+  }
+}
+
 Matrix3 d50_to_srgb() {
   constexpr Matrix3 kBradford{
       {{0.8951, 0.2664, -0.1614}, {-0.7502, 1.7135, 0.0367}, {0.0389, -0.0685, 1.0296}}};

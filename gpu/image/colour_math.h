@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "runtime/picture.h"
 
@@ -21,6 +22,8 @@ Matrix3 diagonal(const Vector3& entries);
 Matrix3 bt709_to_xyz();
 Matrix3 display_p3_to_xyz();
 Matrix3 romm_to_xyz();
+// For an H.273 code of primaries; unspecified ones are BT.709's. Nothing if it is not known here.
+std::optional<Matrix3> primaries_to_xyz(int primaries);
 
 // From XYZ under D50, as ICC profiles, CIELab and ROMM have it, to linear sRGB.
 Matrix3 d50_to_srgb();

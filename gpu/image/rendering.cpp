@@ -92,6 +92,16 @@ bool store_directly(const Canvas& canvas, const Colour& colour, const ColourMapp
 
 }  // namespace
 
+std::vector<PlaneShape> plane_shapes(const PixelFormat& format, int64_t width, int64_t height) {
+  std::vector<PlaneShape> planes;
+  const auto cover_place = [&](const SamplePlace& place) {
+    cover(planes, place, format.bytes, ceil_div(width, place.dx), ceil_div(height, place.dy));
+  };
+  std::ranges::for_each(format.colours, cover_place);
+  if (format.alpha) cover_place(*format.alpha);
+  return planes;
+}
+
 PixelGrid select_pixels(const Canvas& canvas, const Colour& colour, const Selection& selection) {
   PixelGrid grid{0, 0, {}};
   const auto include = [&](const Channel& channel) {
@@ -139,12 +149,7 @@ Rendering render_pixels(const Canvas& canvas, const Colour& colour, const Colour
   const PixelGrid grid = select_pixels(canvas, colour, selection);
   Rendering rendering;
   rendering.selection = selection;
-  const auto cover_place = [&](const SamplePlace& place) {
-    cover(rendering.planes, place, format.bytes, ceil_div(grid.pixels.width(), place.dx),
-          ceil_div(grid.pixels.height(), place.dy));
-  };
-  std::ranges::for_each(format.colours, cover_place);
-  if (format.alpha) cover_place(*format.alpha);
+  rendering.planes = plane_shapes(format, grid.pixels.width(), grid.pixels.height());
 
   rendering.components.resize(canvas.components.size());
   if (!store_directly(canvas, colour, mapping, grid, format, rendering)) {

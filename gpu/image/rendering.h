@@ -19,6 +19,8 @@ struct PlaneShape {
   size_t rows = 0;
 };
 
+std::vector<PlaneShape> plane_shapes(const PixelFormat& format, int64_t width, int64_t height);
+
 struct ComponentOutput {
   Rect region;  // In the component's samples at the decoded resolution; empty if it is not wanted.
   SamplePlace place;

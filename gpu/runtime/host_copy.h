@@ -21,6 +21,8 @@ inline void copy_for_device(std::span<const uint8_t> from, uint8_t* to) {
   size_t done = std::min(-reinterpret_cast<uintptr_t>(to) % kLine, from.size());
   copy_for_host(from.first(done), to);
   for (; done + kLine <= from.size(); done += kLine) {
+    // The hardware prefetcher stops at each page.
+    _mm_prefetch(&from[std::min(done + 4096, from.size() - 1)], _MM_HINT_T1);
     for (size_t at = done; at < done + kLine; at += sizeof(__m128i)) {
       _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
                        _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[at])));

@@ -38,9 +38,11 @@ enum class ColourModel { kGrey, kRgb, kYcbcr, kXyz, kCmyk, kLab };
 struct Signal {
   static constexpr int kUnspecified = 2;
   static constexpr int kPrimariesBt709 = 1;
+  static constexpr int kPrimariesXyz = 10;
   static constexpr int kPrimariesP3D65 = 12;
   static constexpr int kTransferBt709 = 1;
   static constexpr int kTransferSrgb = 13;
+  static constexpr int kTransferCinema = 17;
   static constexpr int kMatrixRgb = 0;
   static constexpr int kMatrixBt709 = 1;
   static constexpr int kMatrixBt601 = 6;

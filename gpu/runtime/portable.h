@@ -7,8 +7,11 @@
 
 #ifdef __CUDACC__
 #define J2K_PORTABLE __host__ __device__ __forceinline__
+#define J2K_STAGE __device__ __forceinline__
 #else
 #define J2K_PORTABLE inline
+// Stage code that is device code under nvcc, and so may call what kernels pass to it.
+#define J2K_STAGE inline
 #endif
 
 namespace j2kcuda {
@@ -32,6 +35,24 @@ J2K_PORTABLE int32_t wrapping_add(int32_t a, int32_t b) {
 
 J2K_PORTABLE int32_t wrapping_subtract(int32_t a, int32_t b) {
   return static_cast<int32_t>(static_cast<uint32_t>(a) - static_cast<uint32_t>(b));
+}
+
+// The number of bits that a value needs.
+J2K_PORTABLE int width_of(uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return 32 - __clz(static_cast<int>(value));
+#else
+  return value == 0 ? 0 : 32 - __builtin_clz(value);
+#endif
+}
+
+J2K_PORTABLE uint32_t magnitude_of(int32_t value) {
+  return static_cast<uint32_t>(value < 0 ? -value : value);
+}
+
+template <class T>
+J2K_PORTABLE T larger(T a, T b) {
+  return a > b ? a : b;
 }
 
 template <class T>

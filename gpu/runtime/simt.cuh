@@ -50,6 +50,7 @@ J2K_DEVICE T from_next_lane(T value) {
 J2K_DEVICE int leading_zeros(uint32_t value) { return __clz(static_cast<int>(value)); }
 J2K_DEVICE int count_ones(uint32_t value) { return __popc(value); }
 J2K_DEVICE void atomic_or(uint32_t& word, uint32_t bits) { atomicOr(&word, bits); }
+J2K_DEVICE uint32_t atomic_add(uint32_t& word, uint32_t value) { return atomicAdd(&word, value); }
 J2K_DEVICE uint32_t swap_bytes(uint32_t value) { return __byte_perm(value, 0, 0x0123); }
 // The low 16 bits of each, the first lowest.
 J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) {
@@ -105,6 +106,20 @@ J2K_DEVICE uint32_t inclusive_sum(uint32_t value, int team_size = kWarpSize) {
     if ((lane_index() & (team_size - 1)) >= distance) value += earlier;
   }
   return value;
+}
+
+// Gives every lane what `combine` makes of all lanes' values.
+template <class T, class Combine>
+J2K_DEVICE T across_warp(T value, Combine combine) {
+#pragma unroll
+  for (int distance = 1; distance < kWarpSize; distance *= 2)
+    value = combine(value, from_lane(value, lane_index() ^ distance));
+  return value;
+}
+
+template <class T>
+J2K_DEVICE T warp_sum(T value) {
+  return across_warp(value, [](T a, T b) { return a + b; });
 }
 
 // The shape of a launch with `warps` warps for each frame; blockIdx.y is the frame.

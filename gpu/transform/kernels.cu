@@ -11,18 +11,6 @@ namespace {
 
 constexpr uint32_t kWarps = 4;
 
-// The last of the tasks whose first work item is not after `item`.
-template <class Task>
-J2K_DEVICE const Task* find_task(const Task* tasks, uint32_t count, uint32_t Task::* first_item,
-                                 uint32_t item) {
-  while (count > 1) {
-    const uint32_t half = count / 2;
-    if (tasks[half].*first_item <= item) tasks += half;
-    count -= half;
-  }
-  return tasks;
-}
-
 template <class Filter, class Writer, bool kNarrow, bool kAtEdge>
 J2K_DEVICE void synthesize_strip(Workspace frame, const LevelTask* tasks, int left, int top) {
   using Value = typename Filter::Value;

@@ -7,6 +7,18 @@
 
 namespace j2kcuda {
 
+// The last of the tasks whose first work item is not after `item`.
+template <class Task>
+J2K_DEVICE const Task* find_task(const Task* tasks, uint32_t count, uint32_t Task::* first_item,
+                                 uint32_t item) {
+  while (count > 1) {
+    const uint32_t half = count / 2;
+    if (tasks[half].*first_item <= item) tasks += half;
+    count -= half;
+  }
+  return tasks;
+}
+
 struct Reversible {
   using Value = int32_t;
   static constexpr int kSteps = 2;
@@ -48,8 +60,8 @@ struct RowEnds {
 };
 
 // Filters a row of which each lane holds four columns, the first of them even. The outer two lanes
-// end up wrong. With kAtEdge the row mirrors at its ends.
-template <class Filter, bool kAtEdge>
+// end up wrong. With kAtEdge the row mirrors at its ends. The first step lifts the columns of kFirstParity.
+template <class Filter, bool kAtEdge, int kFirstParity = 0>
 J2K_DEVICE void filter_row(typename Filter::Value (&row)[4], RowEnds ends) {
   if (kAtEdge && ends.first == ends.last) {
 #pragma unroll
@@ -58,9 +70,10 @@ J2K_DEVICE void filter_row(typename Filter::Value (&row)[4], RowEnds ends) {
   }
 #pragma unroll
   for (int step = 0; step < Filter::kSteps; ++step) {
-    const auto outside = step % 2 == 0 ? from_previous_lane(row[3]) : from_next_lane(row[0]);
+    const int parity = (step + kFirstParity) % 2;
+    const auto outside = parity == 0 ? from_previous_lane(row[3]) : from_next_lane(row[0]);
 #pragma unroll
-    for (int i = step % 2; i < 4; i += 2) {
+    for (int i = parity; i < 4; i += 2) {
       const auto before = i == 0 ? outside : row[(i + 3) % 4];
       const auto after = i == 3 ? outside : row[(i + 1) % 4];
       row[i] = Filter::lift(step, row[i], kAtEdge && i == ends.first ? after : before,

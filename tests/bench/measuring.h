@@ -8,6 +8,7 @@
 #include <chrono>
 #include <iostream>
 #include <stdexcept>
+#include <thread>
 
 #include "support/files.h"
 #include "support/oracles.h"
@@ -22,6 +23,8 @@ constexpr int kLatencyFrames = 41;
 inline void check(cudaError_t result) {
   if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
 }
+
+inline void sleep_for(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
 
 inline std::vector<Blob> read_frames(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(folder), {});
@@ -56,6 +59,8 @@ struct Figures {
   double device_mebibytes = 0;  // Beyond an idle context's.
   int checked = 0;
   int64_t peak_error = 0;
+  double bytes = 0;  // Encoding only: the sums over what was checked.
+  double psnr = 0;
   std::string setting;
 
   void set_rate(uint64_t frames, const Moment& begin, const Moment& end) {
@@ -81,10 +86,18 @@ struct Figures {
     ++checked;
   }
 
+  void judge(Bytes codestream, const Image& source) {
+    const Image decoded = test::oracle_decode(codestream);
+    compare(decoded, source);
+    bytes += static_cast<double>(codestream.size());
+    psnr += std::min(test::psnr(decoded, source), 999.0);
+  }
+
   void print() const {
     std::cout << R"({"fps": )" << frames_per_second << R"(, "cores": )" << cores << R"(, "latency_ms": )"
               << latency_ms << R"(, "device_mib": )" << device_mebibytes << R"(, "checked": )" << checked
-              << R"(, "peak_error": )" << peak_error << R"(, "setting": ")" << setting << "\"}\n";
+              << R"(, "peak_error": )" << peak_error << R"(, "bytes": )" << bytes / std::max(checked, 1)
+              << R"(, "psnr": )" << psnr / std::max(checked, 1) << R"(, "setting": ")" << setting << "\"}\n";
   }
 };
 

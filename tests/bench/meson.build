@@ -1,6 +1,7 @@
 bench_dependencies = [support, core, gstreamer, cuda_runtime]
 
-executable('bench-element', 'element.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)
+executable('bench-decoder', 'decoder.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)
+executable('bench-encoder', 'encoder.cpp', dependencies: [bench_dependencies, gstreamer_cuda], override_options: quick_to_compile)
 executable('bench-batch', 'batch.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)
 
 peer_root = get_option('nvjpeg2000')

@@ -1,11 +1,11 @@
-// nvJPEG2000, from pinned memory to device planes.
-//   bench-peer FOLDER SECONDS: finds its best number of threads and frames in flight, and times that.
+// nvJPEG2000, between pinned memory and device planes, at its best number of threads and frames in flight.
+//   bench-peer FOLDER SECONDS: times decoding the folder's frames.
+//   bench-peer FOLDER SECONDS QUALITY: times encoding their pictures.
 //   bench-peer --grade FILE: says whether it decodes that conformance file within its limits.
 #include <atomic>
-#include <deque>
 #include <thread>
 
-#include "bench/peer_decoder.h"
+#include "bench/peer_encoder.h"
 #include "runtime/worker_pool.h"
 #include "support/conformance.h"
 
@@ -20,30 +20,56 @@ struct Setting {
   int depth = 1;  // Frames in flight for each thread.
 };
 
+// Work makes the slots, each of which holds one frame in flight, starts a frame in one, and checks its
+// output.
+template <class Work>
 class Peer {
  public:
-  Peer(nvjpeg2kHandle_t handle, const std::vector<Blob>& frames) : handle_(handle) {
-    for (const Blob& frame : frames) {
-      void* pinned = nullptr;
-      check(cudaMallocHost(&pinned, frame.size()));
-      frames_.emplace_back(static_cast<uint8_t*>(std::memcpy(pinned, frame.data(), frame.size())),
-                           frame.size());
+  explicit Peer(Work& work) : work_(work) {}
+
+  Figures measure(double seconds) {
+    const double idle_memory = device_mebibytes_in_use();
+    const Setting best = find_best();
+    resize(static_cast<size_t>(best.threads) * best.depth);
+    for (auto& slot : slots_) slot->spoil_output();
+    Figures figures = time(best, seconds);
+    figures.device_mebibytes = device_mebibytes_in_use() - idle_memory;
+    // One output of the timed run for each of the workload's frames, or else a fresh one.
+    for (size_t frame = 0; frame < work_.frames(); ++frame) {
+      const size_t slot = std::ranges::find(last_frames_, frame) - last_frames_.begin();
+      if (slot == slots_.size()) run_alone(frame);
+      work_.check_output(*slots_[slot % slots_.size()], frame, figures);
     }
+    figures.measure_latency([&](int i) { run_alone(i % work_.frames()); });
+    figures.setting = concat(NVJPEG2K_VER_MAJOR, ".", NVJPEG2K_VER_MINOR, ".", NVJPEG2K_VER_PATCH, ", ",
+                             best.threads, " threads, ", slots_.size(), " in flight");
+    return figures;
   }
 
-  // Makes this many decoders exist, each having decoded every frame once, so that none allocates later.
+ private:
+  void run_alone(size_t frame) {
+    work_.start(*slots_[0], last_frames_[0] = frame);
+    slots_[0]->wait();
+  }
+
+  // Each new slot does every frame once, so that none allocates later.
   void resize(size_t count) {
-    while (decoders_.size() > count) decoders_.pop_back();
-    while (decoders_.size() < count) {
-      PeerDecoder& decoder = decoders_.emplace_back(handle_, frames_[0]);
-      for (const Bytes frame : frames_) {
-        decoder.start(frame);
-        decoder.wait();
-      }
-    }
+    const size_t old_count = std::min(slots_.size(), count);
+    slots_.resize(count);
     last_frames_.resize(count);
+    std::vector<std::jthread> threads;
+    for (auto& slot : std::span(slots_).subspan(old_count)) {
+      threads.emplace_back([this, &slot] {
+        slot = work_.make_slot();
+        for (size_t frame = 0; frame < work_.frames(); ++frame) {
+          work_.start(*slot, frame);
+          slot->wait();
+        }
+      });
+    }
   }
 
+  // Frames are counted as they end.
   Figures time(Setting setting, double seconds) {
     std::atomic<uint64_t> next = 0;
     std::vector<std::jthread> threads(setting.threads);
@@ -51,31 +77,30 @@ class Peer {
       threads[t] = std::jthread([&, t](const std::stop_token& stop) {
         for (int turn = 0; !stop.stop_requested(); ++turn) {
           const int slot = t * setting.depth + turn % setting.depth;
-          decoders_[slot].wait();
-          last_frames_[slot] = next++;
-          decoders_[slot].start(frames_[last_frames_[slot] % frames_.size()]);
+          slots_[slot]->wait();
+          work_.start(*slots_[slot], last_frames_[slot] = next++ % work_.frames());
         }
       });
     }
-    std::this_thread::sleep_for(std::chrono::duration<double>(seconds / 3));
+    while (next <= uint64_t{2} * setting.threads * setting.depth) sleep_for(0.001);
+    sleep_for(seconds / 4);
     const uint64_t first = next;
     const Moment begin;
-    std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
-    Figures figures{.setting =
-                        concat(setting.threads, " threads, ", setting.threads * setting.depth, " in flight")};
+    sleep_for(seconds);
+    Figures figures;
     figures.set_rate(next - first, begin, {});
     for (std::jthread& thread : threads) thread.request_stop();
     threads.clear();
-    check(cudaDeviceSynchronize());
+    for (auto& slot : slots_) slot->wait();
     return figures;
   }
 
   Setting find_best() {
-    resize(kMostInFlight);
     Setting best;
     double best_rate = 0;
     for (const int threads : {4, 8, 12, std::max(available_cores() - 1, 1)}) {
-      for (int depth = 1; depth <= 8 && threads * depth <= kMostInFlight; depth *= 2) {
+      for (int depth = 1; depth <= Work::kDeepest && threads * depth <= kMostInFlight; depth *= 2) {
+        resize(std::max<size_t>(slots_.size(), static_cast<size_t>(threads) * depth));
         const double rate = time({threads, depth}, kTrialSeconds).frames_per_second;
         if (rate > best_rate) best = {threads, depth};
         best_rate = std::max(best_rate, rate);
@@ -84,28 +109,55 @@ class Peer {
     return best;
   }
 
-  Figures measure(double seconds, Expectations& expectations) {
-    const double idle_memory = device_mebibytes_in_use();
-    const Setting best = find_best();
-    resize(static_cast<size_t>(best.threads) * best.depth);
-    for (PeerDecoder& decoder : decoders_) decoder.spoil_output();
-    Figures figures = time(best, seconds);
-    figures.device_mebibytes = device_mebibytes_in_use() - idle_memory;
-    for (size_t slot = 0; slot < 4 && slot < decoders_.size(); ++slot) {
-      figures.compare(decoders_[slot].read_output(), expectations.of(last_frames_[slot]));
+  Work& work_;
+  std::vector<decltype(std::declval<Work>().make_slot())> slots_;
+  std::vector<size_t> last_frames_;
+};
+
+class Decoding {
+ public:
+  static constexpr int kDeepest = 8;
+
+  Decoding(nvjpeg2kHandle_t handle, const std::filesystem::path& folder)
+      : handle_(handle), frames_(read_frames(folder)) {
+    for (const Blob& frame : frames_) {
+      void* pinned = nullptr;
+      check(cudaMallocHost(&pinned, frame.size()));
+      pinned_.emplace_back(static_cast<uint8_t*>(std::memcpy(pinned, frame.data(), frame.size())),
+                           frame.size());
     }
-    figures.measure_latency([&](int i) {
-      decoders_[0].start(frames_[i % frames_.size()]);
-      decoders_[0].wait();
-    });
-    return figures;
+  }
+
+  [[nodiscard]] size_t frames() const { return frames_.size(); }
+  std::unique_ptr<PeerDecoder> make_slot() { return std::make_unique<PeerDecoder>(handle_, pinned_[0]); }
+  void start(PeerDecoder& slot, size_t frame) { slot.start(pinned_[frame]); }
+  void check_output(PeerDecoder& slot, size_t frame, Figures& figures) {
+    figures.compare(slot.read_output(), test::oracle_decode(frames_[frame]));
   }
 
  private:
   nvjpeg2kHandle_t handle_;
-  std::vector<Bytes> frames_;
-  std::deque<PeerDecoder> decoders_;
-  std::vector<uint64_t> last_frames_;
+  std::vector<Blob> frames_;
+  std::vector<Bytes> pinned_;
+};
+
+class Encoding {
+ public:
+  static constexpr int kDeepest = 2;
+
+  Encoding(const std::filesystem::path& folder, double quality)
+      : pictures_(folder), input_(pictures_, quality) {}
+
+  [[nodiscard]] size_t frames() const { return pictures_.images.size(); }
+  std::unique_ptr<PeerEncoder> make_slot() { return std::make_unique<PeerEncoder>(input_); }
+  static void start(PeerEncoder& slot, size_t frame) { slot.start(frame); }
+  void check_output(PeerEncoder& slot, size_t frame, Figures& figures) {
+    figures.judge(slot.output(), pictures_.images[frame]);
+  }
+
+ private:
+  Pictures pictures_;
+  PeerInput input_;
 };
 
 // It applies no ICC profile, so a JP2 file passes if it is right either as coded or as RGB.
@@ -122,7 +174,7 @@ std::string grade(nvjpeg2kHandle_t handle, const test::ConformanceCase& test) {
                                                                                  : test.grade(decode(true));
 }
 
-int run(const std::string& first, const std::string& second) {
+int run(const std::string& first, const std::string& second, const std::string& quality) {
   nvjpeg2kHandle_t handle = nullptr;
   check(nvjpeg2kCreateSimple(&handle));
   if (first == "--grade") {
@@ -132,12 +184,13 @@ int run(const std::string& first, const std::string& second) {
     if (!misses.empty()) throw std::runtime_error(misses);
     return 0;
   }
-  const std::vector<Blob> frames = read_frames(first);
-  Expectations expectations(frames, 0);
-  Figures figures = Peer(handle, frames).measure(std::stod(second), expectations);
-  figures.setting =
-      concat(NVJPEG2K_VER_MAJOR, ".", NVJPEG2K_VER_MINOR, ".", NVJPEG2K_VER_PATCH, ", ", figures.setting);
-  figures.print();
+  if (quality.empty()) {
+    Decoding work(handle, first);
+    Peer(work).measure(std::stod(second)).print();
+  } else {
+    Encoding work(first, std::stod(quality));
+    Peer(work).measure(std::stod(second)).print();
+  }
   return 0;
 }
 
@@ -146,7 +199,8 @@ int run(const std::string& first, const std::string& second) {
 
 int main(int argc, char** argv) {
   return j2kcuda::bench::report_failure([&] {
-    if (argc != 3) throw std::runtime_error("usage: bench-peer FOLDER SECONDS, or bench-peer --grade FILE");
-    return j2kcuda::bench::run(argv[1], argv[2]);
+    if (argc < 3)
+      throw std::runtime_error("usage: bench-peer FOLDER SECONDS [QUALITY], or bench-peer --grade FILE");
+    return j2kcuda::bench::run(argv[1], argv[2], argc > 3 ? argv[3] : "");
   });
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times j2kcudadec beside nvJPEG2000 and prints a Markdown table.
+"""Times j2kcudadec or j2kcudaenc beside nvJPEG2000 and prints a Markdown table.
 
 Exits with 1 if a checked output is wrong or a speed target is missed.
 """
@@ -7,6 +7,7 @@ Exits with 1 if a checked output is wrong or a speed target is missed.
 import argparse
 import csv
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -16,70 +17,109 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 OUR_CORES = 8
-# How many times the peer's rate each workload must reach.
+# How many times the peer's rate each workload must reach, in decoding and in encoding.
 TARGETS = {
-    "dci-2k": 3,
-    "dci-4k": 3,
-    "broadcast-hd": 3,
-    "imf-uhd-lossless": 3,
-    "ht-uhd": 2,
-    "ht-uhd-lossless": 2,
-    "ht-tiles": 2,
+    "dci-2k": (3, 4),
+    "dci-4k": (3, 4),
+    "broadcast-hd": (3, 4),
+    "imf-uhd-lossless": (3, 4),
+    "ht-uhd": (2, 1.5),
+    "ht-uhd-lossless": (2, 1.5),
+    "ht-tiles": (2, 1.5),
 }
 EXACT = {"imf-uhd-lossless", "ht-uhd-lossless", "ht-tiles"}
 ALSO_REDUCED = {"dci-4k", "ht-uhd"}
+# The peer has no byte cap. It is given a PSNR, or for HT a step, and we match the size that comes out.
+PEER_PSNR = 50
+PEER_STEP = 4.5
+LEAST_PSNR = 45
 
 
 def find_program(build, name):
     return shutil.which(name, path=f"{build}/tests/bench:{build}/tests:{os.environ['PATH']}")
 
 
-def measure(command, workload, environment=None):
-    output = subprocess.check_output([str(part) for part in command], env=os.environ | (environment or {}))
-    figures = json.loads(output)
-    if figures["checked"] == 0 or figures["peak_error"] > (0 if workload in EXACT else 1):
-        sys.exit(f"{workload}: wrong or unchecked output from {command}: {figures}")
-    return figures
+class Workload:
+    def __init__(self, arguments, name):
+        self.arguments, self.name = arguments, name
+        self.has_peer = find_program(arguments.build, "bench-peer") and not arguments.no_peer
 
+    def measure(self, program, *more, prefix=(), environment=None):
+        path = find_program(self.arguments.build, program)
+        command = [*prefix, path, self.arguments.streams / self.name, self.arguments.seconds, *more]
+        figures = json.loads(subprocess.check_output(list(map(str, command)), env=os.environ | (environment or {})))
+        if self.name in EXACT:
+            is_right = figures["peak_error"] == 0
+        else:
+            is_right = figures["psnr"] >= LEAST_PSNR if figures["bytes"] else figures["peak_error"] <= 1
+        if figures["checked"] == 0 or not is_right:
+            sys.exit(f"{self.name}: wrong or unchecked output from {program}: {figures}")
+        return figures
 
-def measure_element(arguments, workload, reduce):
-    cores = ",".join(str(core) for core in sorted(os.sched_getaffinity(0))[:OUR_CORES])
-    program = find_program(arguments.build, "bench-element")
-    return measure(["taskset", "-c", cores, program, arguments.streams / workload, arguments.seconds, reduce], workload)
+    def measure_ours(self, program, *more):
+        cores = ",".join(str(core) for core in sorted(os.sched_getaffinity(0))[:OUR_CORES])
+        return self.measure(program, *more, prefix=("taskset", "-c", cores))
 
+    def measure_peer(self, *more):
+        runs = []
+        for queues in ("8", "32"):
+            runs.append(self.measure("bench-peer", *more, environment={"CUDA_DEVICE_MAX_CONNECTIONS": queues}))
+            runs[-1]["setting"] += f", {queues} queues"
+        best = max(runs, key=lambda run: run["fps"]) | {"latency_ms": min(run["latency_ms"] for run in runs)}
+        self.print_row("nvJPEG2000", best, "")
+        return best
 
-def measure_peer(arguments, workload):
-    command = [find_program(arguments.build, "bench-peer"), arguments.streams / workload, arguments.seconds]
-    runs = []
-    for queues in ("8", "32"):
-        runs.append(measure(command, workload, {"CUDA_DEVICE_MAX_CONNECTIONS": queues}))
-        runs[-1]["setting"] += f", {queues} queues"
-    return max(runs, key=lambda run: run["fps"]) | {"latency_ms": min(run["latency_ms"] for run in runs)}
+    def print_row(self, codec, figures, note):
+        size = f" {figures['bytes'] / 1e6:.3f} MB" if figures["bytes"] else ""
+        quality = f", {figures['psnr']:.1f} dB" if size and self.name not in EXACT else ""
+        print(
+            f"| {self.name} | {codec} ({figures['setting']}){size}{quality} | {figures['fps']:,.0f} "
+            f"| {figures['latency_ms']:.2f} | {figures['cores']:.1f} | {figures['device_mib']:,.0f} | {note} |",
+            flush=True,
+        )
 
+    def report(self, element, ours, peer, direction):
+        """Returns whether the target, if there is one, was met."""
+        target = TARGETS.get(self.name, (0, 0))[direction]
+        met = not peer or ours["fps"] >= target * peer["fps"]
+        note = f"{ours['fps'] / peer['fps']:.2f}x the peer" if peer else "no peer"
+        self.print_row(element, ours, note + ("" if met else f", MISSES {target}x"))
+        return met
 
-def print_row(workload, decoder, figures, note):
-    print(
-        f"| {workload} | {decoder} ({figures['setting']}) | {figures['fps']:,.0f} | {figures['latency_ms']:.2f} "
-        f"| {figures['cores']:.1f} | {figures['device_mib']:,.0f} | {note} |",
-        flush=True,
-    )
+    def decode(self):
+        peer = self.measure_peer() if self.has_peer else None
+        ours = self.measure_ours("bench-decoder", 0)
+        met = self.report("j2kcudadec", ours, peer, 0)
+        if self.name in ALSO_REDUCED:
+            reduced = self.measure_ours("bench-decoder", 1)
+            self.print_row("reduce=1", reduced, f"{reduced['fps'] / ours['fps']:.1f}x full size")
+        return met
 
+    def match_by_quality(self, size):
+        """Each step of quality is about 4 % of the size."""
+        quality = 84
+        for _ in range(4):
+            figures = self.measure_ours("bench-encoder", f"quality={quality}")
+            if abs(figures["bytes"] / size - 1) <= 0.05:
+                break
+            quality = min(100, quality + round(math.log(size / figures["bytes"]) / 0.04))
+        return f"j2kcudaenc quality={quality}", figures
 
-def run_workload(arguments, workload):
-    """Returns whether the target, if there is one, was met."""
-    ours = measure_element(arguments, workload, 0)
-    met, note = True, "no peer"
-    if find_program(arguments.build, "bench-peer") and not arguments.no_peer:
-        peer = measure_peer(arguments, workload)
-        print_row(workload, "nvJPEG2000", peer, "")
-        ratio = ours["fps"] / peer["fps"]
-        met = ratio >= TARGETS.get(workload, 0)
-        note = f"{ratio:.1f}x the peer" + ("" if met else f", MISSES {TARGETS[workload]}x")
-    print_row(workload, "j2kcudadec", ours, note)
-    if workload in ALSO_REDUCED:
-        reduced = measure_element(arguments, workload, 1)
-        print_row(workload, "reduce=1", reduced, f"{reduced['fps'] / ours['fps']:.1f}x full size")
-    return met
+    def encode(self):
+        is_ht = self.name.startswith("ht-")
+        peer = self.measure_peer(PEER_STEP if is_ht else PEER_PSNR) if self.has_peer else None
+        frames = list((self.arguments.streams / self.name).iterdir())
+        size = peer["bytes"] if peer else sum(frame.stat().st_size for frame in frames) / len(frames)
+        if self.name in EXACT:
+            label, ours = "j2kcudaenc", self.measure_ours("bench-encoder")
+        else:
+            label, ours = "j2kcudaenc, capped", self.measure_ours("bench-encoder", f"max-frame-bytes={size:.0f}")
+            if is_ht:
+                self.print_row(label, ours, f"{ours['fps'] / peer['fps']:.2f}x the peer" if peer else "")
+                label, ours = self.match_by_quality(size)
+        if abs(ours["bytes"] / size - 1) > 0.05:
+            sys.exit(f"{self.name}: {ours['bytes']:.0f} bytes do not match {size:.0f}")
+        return self.report(label, ours, peer, 1)
 
 
 def count_conformance(arguments):
@@ -116,6 +156,7 @@ def main():
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--seconds", type=float, default=3, help="of steady state, for each figure")
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
+    parser.add_argument("--encode", action="store_true", help="encode the frames' pictures instead")
     parser.add_argument("--no-peer", action="store_true")
     parser.add_argument(
         "--conformance", action="store_true", help="count the conformance files that each decoder passes"
@@ -128,10 +169,12 @@ def main():
     if arguments.streams:
         subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True)
         print(
-            "| Workload | Decoder | Frames/s | Latency, ms | Host cores | Device MiB | |\n|---|---|--:|--:|--:|--:|---|"
+            "| Workload | Codec | Frames/s | Latency, ms | Host cores | Device MiB | |\n|---|---|--:|--:|--:|--:|---|"
         )
         workloads = arguments.only or sorted(path.name for path in arguments.streams.iterdir() if path.is_dir())
-        results += [run_workload(arguments, workload) for workload in workloads]
+        results += [
+            (Workload.encode if arguments.encode else Workload.decode)(Workload(arguments, name)) for name in workloads
+        ]
     return 0 if all(results) else 1
 
 

@@ -30,7 +30,7 @@ Plane read_plane(const Blob& bytes, const ComponentInfo& info, PlanePlace place,
 
 }  // namespace
 
-OutputMemory::OutputMemory(Backend backend, size_t size) : host_(std::max<size_t>(size, 1), kUntouched) {
+OutputMemory::OutputMemory(Backend backend, Blob contents) : host_(std::move(contents)) {
   if (backend == Backend::kCpu) return;
   device_ = open_device(primary_context(0));
   on_device_ = device_->allocate(MemoryKind::kDevice, host_.size());
@@ -60,7 +60,7 @@ const Blob& OutputMemory::read() {
 
 Decoder& decoder_for(Backend backend) {
   static auto* decoders = new std::map<Backend, Decoder>;
-  return decoders->try_emplace(backend, DecoderOptions{.backend = backend}).first->second;
+  return decoders->try_emplace(backend, Options{.backend = backend}).first->second;
 }
 
 std::vector<Decoded> decode_all(Backend backend, std::vector<Picture> pictures) {

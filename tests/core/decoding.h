@@ -26,7 +26,9 @@ class OutputMemory {
  public:
   static constexpr uint8_t kUntouched = 0xCD;
 
-  OutputMemory(Backend backend, size_t size);
+  OutputMemory(Backend backend, size_t size)
+      : OutputMemory(backend, Blob(std::max<size_t>(size, 1), kUntouched)) {}
+  OutputMemory(Backend backend, Blob contents);
   OutputMemory(const OutputMemory&) = delete;
   OutputMemory& operator=(const OutputMemory&) = delete;
   ~OutputMemory();

@@ -1,11 +1,18 @@
 // Seeded streams that between them use every coding option.
 #pragma once
 
+#include <cstdlib>
 #include <ostream>
 
 #include "support/oracles.h"
 
 namespace j2kcuda::test {
+
+// J2KCUDA_SEEDS multiplies the number of cases, for a longer search.
+inline uint32_t seeds(uint32_t count) {
+  const char* factor = std::getenv("J2KCUDA_SEEDS");
+  return count * (factor != nullptr ? std::stoul(factor) : 1);
+}
 
 struct Stream {
   uint32_t seed = 0;

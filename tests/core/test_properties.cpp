@@ -7,12 +7,6 @@
 namespace j2kcuda::test {
 namespace {
 
-// J2KCUDA_SEEDS multiplies the number of cases, for a longer search.
-uint32_t seeds(uint32_t count) {
-  const char* factor = std::getenv("J2KCUDA_SEEDS");
-  return count * (factor != nullptr ? std::stoul(factor) : 1);
-}
-
 Selection random_selection(Random& random, const Stream& stream) {
   const auto width = static_cast<int>(stream.canvas.area.width());
   const auto height = static_cast<int>(stream.canvas.area.height());

@@ -37,10 +37,20 @@ std::vector<std::string> take_messages(GstBus* bus, GstMessageType type) {
   return texts;
 }
 
+std::vector<std::string> template_formats(bool on_device) {
+  const Object<GstElement> decoder(gst_element_factory_make("j2kcudadec", nullptr));
+  const Mini<GstCaps> caps(gst_pad_get_pad_template_caps(GST_VIDEO_DECODER_SRC_PAD(decoder.get())));
+  const GValue* list = gst_structure_get_value(
+      gst_caps_get_structure(caps.get(), on_device ? 0 : gst_caps_get_size(caps.get()) - 1), "format");
+  std::vector<std::string> names(gst_value_list_get_size(list));
+  for (guint i = 0; i < names.size(); ++i) names[i] = g_value_get_string(gst_value_list_get_value(list, i));
+  return names;
+}
+
 Harness::Harness(const std::string& properties, const std::string& output_caps, const std::string& input_caps,
-                 GstContext* context) {
-  GstElement* made = gst_parse_launch(("j2kcudadec " + properties).c_str(), nullptr);
-  if (made == nullptr) throw std::runtime_error("there is no j2kcudadec: is GST_PLUGIN_PATH set?");
+                 GstContext* context, const std::string& element) {
+  GstElement* made = gst_parse_launch((element + " " + properties).c_str(), nullptr);
+  if (made == nullptr) throw std::runtime_error("there is no " + element + ": is GST_PLUGIN_PATH set?");
   const Object<GstElement> decoder(GST_ELEMENT(gst_object_ref_sink(made)));
   gst_element_set_bus(decoder.get(), bus_.get());
   if (context != nullptr) gst_element_set_context(decoder.get(), context);
@@ -57,6 +67,13 @@ Output Harness::pull() {
   Image image = read_frame(buffer.get(), caps.get());
   return {std::move(image), std::move(caps), GST_BUFFER_PTS(buffer.get()), GST_BUFFER_DURATION(buffer.get()),
           GST_BUFFER_FLAG_IS_SET(buffer.get(), GST_BUFFER_FLAG_CORRUPTED)};
+}
+
+Blob Harness::pull_bytes(GstClockTime* pts) {
+  const Mini<GstBuffer> buffer(gst_harness_pull(harness_));
+  if (!buffer) throw std::runtime_error("no frame came out");
+  if (pts != nullptr) *pts = GST_BUFFER_PTS(buffer.get());
+  return bytes_of(buffer.get());
 }
 
 std::vector<Output> Harness::finish() {

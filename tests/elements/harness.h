@@ -1,4 +1,4 @@
-// j2kcudadec in a GstHarness, with a bus, on each backend.
+// An element in a GstHarness, with a bus, on each backend.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -32,6 +32,9 @@ struct Output {
 
 Mini<GstBuffer> make_buffer(const Blob& bytes, GstClockTime pts = GST_CLOCK_TIME_NONE);
 
+// Those that the decoder can give.
+std::vector<std::string> template_formats(bool on_device);
+
 // Takes the warnings or errors that are on the bus, and drops every other message.
 std::vector<std::string> take_messages(GstBus* bus, GstMessageType type);
 
@@ -40,7 +43,7 @@ class Harness {
   // `properties` is as in gst-launch. A context is set on the element before it starts.
   explicit Harness(const std::string& properties, const std::string& output_caps = "video/x-raw",
                    const std::string& input_caps = "image/x-jpc,framerate=25/1",
-                   GstContext* context = nullptr);
+                   GstContext* context = nullptr, const std::string& element = "j2kcudadec");
   Harness(const Harness&) = delete;
   Harness& operator=(const Harness&) = delete;
   ~Harness() { gst_harness_teardown(harness_); }
@@ -53,6 +56,7 @@ class Harness {
 
   // Waits for the next frame, and throws if none comes.
   Output pull();
+  Blob pull_bytes(GstClockTime* pts = nullptr);
   Output decode(const Blob& bytes) {
     push(bytes);
     return pull();

@@ -1,5 +1,5 @@
 // The j2kcuda command, which must be on the search path.
-#include "elements/harness.h"
+#include "elements/pipeline.h"
 #include "support/conformance.h"
 
 namespace j2kcuda::test {
@@ -69,6 +69,23 @@ TEST_F(Command, WritesSrgbAsPgxAndPng) {
                  image),
       0);
   gst_harness_teardown(reader);
+}
+
+TEST_F(Command, CheckListsEachBrokenRule) {
+  const Outcome broken = run("check", sample.bytes, {"--profile", "dci-2k"});
+  EXPECT_EQ(broken.exit_status, 4);
+  for (const char* rule : {"3 components", "12 bits", "TLM", "CPRL", "Rsiz", "1 layer"})
+    EXPECT_THAT(broken.output, HasSubstr(rule));
+  ASSERT_EQ(run_launch("videotestsrc num-buffers=1 ! video/x-raw,format=RGB ! j2kcudaenc profile=imf ! "
+                       "filesink location=" +
+                       folder / "imf.j2c")
+                .exit_status,
+            0);
+  EXPECT_EQ(run("check", read_file(folder / "imf.j2c"), {"--profile", "imf", "--framerate", "60000/1001"})
+                .exit_status,
+            0);
+  EXPECT_THAT(run("check", read_file(folder / "imf.j2c"), {"--profile", "imf", "--framerate", "1000"}).output,
+              HasSubstr("level 1 allows"));
 }
 
 TEST_F(Command, ItsExitStatusSaysWhatWentWrong) {

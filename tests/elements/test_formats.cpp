@@ -23,16 +23,6 @@ Image scaled(const Image& image, int depth) {
 
 Image colours_of(const Output& output) { return {output.image.begin(), output.image.begin() + 3}; }
 
-std::vector<std::string> template_formats(bool on_device) {
-  const Object<GstElement> decoder(gst_element_factory_make("j2kcudadec", nullptr));
-  const Mini<GstCaps> caps(gst_pad_get_pad_template_caps(GST_VIDEO_DECODER_SRC_PAD(decoder.get())));
-  const GValue* list = gst_structure_get_value(
-      gst_caps_get_structure(caps.get(), on_device ? 0 : gst_caps_get_size(caps.get()) - 1), "format");
-  std::vector<std::string> names(gst_value_list_get_size(list));
-  for (guint i = 0; i < names.size(); ++i) names[i] = g_value_get_string(gst_value_list_get_value(list, i));
-  return names;
-}
-
 ON_BOTH_BACKENDS(Formats);
 
 TEST_P(Formats, ByDefaultKeepDepthAndSampling) {

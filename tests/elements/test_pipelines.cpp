@@ -1,5 +1,5 @@
 // Whole pipelines on real material, and the examples in pipelines/.
-#include "elements/harness.h"
+#include "elements/pipeline.h"
 #include "runtime/error.h"
 #include "support/colour_reference.h"
 
@@ -9,52 +9,14 @@ namespace {
 constexpr const char* kTrack = "mxf/libdcp_test3.mxf";
 constexpr const char* kFilmFrame = "wild/X_5_2K_24_235_CBR_STEM24_000.j2k";
 
-// Ends in an appsink.
-class Pipeline {
- public:
-  explicit Pipeline(const std::string& description)
-      : pipeline_(gst_parse_launch((description + " ! appsink name=sink sync=false max-buffers=2").c_str(),
-                                   nullptr)),
-        sink_(gst_bin_get_by_name(GST_BIN(pipeline_.get()), "sink")) {
-    gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
-  }
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
-  ~Pipeline() {
-    EXPECT_THAT(take_messages(GST_ELEMENT_BUS(pipeline_.get()), GST_MESSAGE_ERROR), IsEmpty());
-    gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
-  }
-
-  // Null at the end.
-  Mini<GstSample> pull() {
-    return Mini<GstSample>(gst_app_sink_try_pull_sample(GST_APP_SINK(sink_.get()), 20 * GST_SECOND));
-  }
-  bool seek(GstClockTime time) {
-    return gst_element_seek_simple(pipeline_.get(), GST_FORMAT_TIME,
-                                   static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
-                                   static_cast<gint64>(time));
-  }
-
- private:
-  Object<GstElement> pipeline_;
-  Object<GstElement> sink_;
-};
-
 std::string track_source() { return concat("filesrc location=", data_path(kTrack), " ! mxfdemux"); }
 std::string film_source() { return concat("filesrc location=", data_path(kFilmFrame), " ! image/x-jpc"); }
-
-Blob first_codestream(const std::string& source) {
-  const Mini<GstSample> sample = Pipeline(source).pull();
-  Blob bytes(gst_buffer_get_size(gst_sample_get_buffer(sample.get())));
-  gst_buffer_extract(gst_sample_get_buffer(sample.get()), 0, bytes.data(), bytes.size());
-  return bytes;
-}
 
 // As 8-bit RGB, by what the caps say. Deep RGB in CUDA memory is YCbCr on GStreamer 1.22.
 Image as_rgb(GstSample* sample) {
   GstVideoInfo info;
   gst_video_info_from_caps(&info, gst_sample_get_caps(sample));
-  const Image image = read_frame(gst_sample_get_buffer(sample), gst_sample_get_caps(sample));
+  const Image image = image_of(sample);
   const double unit = ((1 << image[0].depth) - 1) / 255.0;
   if (GST_VIDEO_INFO_IS_RGB(&info))
     return map_pixels(image, 8, [&](Triple v) { return Triple{v[0] / unit, v[1] / unit, v[2] / unit}; });
@@ -81,7 +43,7 @@ class Cinema : public ElementTest {
   static void check(const std::string& source, const Blob& codestream, int frames) {
     const Mini<GstSample> first = Pipeline(source + decoder("", ",j2k-components=xyz")).pull();
     ASSERT_TRUE(first);
-    const Image raw = read_frame(gst_sample_get_buffer(first.get()), gst_sample_get_caps(first.get()));
+    const Image raw = image_of(first.get());
     EXPECT_LE(peak_error(raw, oracle_decode(codestream)), 1);
 
     Pipeline pipeline(source + decoder("") + (is_cuda() ? " ! cudadownload ! video/x-raw" : ""));
@@ -99,7 +61,7 @@ INSTANTIATE_TEST_SUITE_P(, Cinema, testing::Values("cpu", "cuda"),
 
 TEST_P(Cinema, ATrackPlaysInItsRightColours) {
   NEED_DATA(kTrack);
-  check(track_source(), first_codestream(track_source()), 24);
+  check(track_source(), bytes_of(Pipeline(track_source()).pull().get()), 24);
 }
 
 TEST_P(Cinema, AFilmFrameShowsInItsRightColours) {
@@ -110,9 +72,9 @@ TEST_P(Cinema, AFilmFrameShowsInItsRightColours) {
 TEST_P(Cinema, ASeekLandsOnItsFrame) {
   const TemporaryFolder folder;
   const std::string location = "location=" + folder / "clip.mj2";
-  ASSERT_EQ(run_program({"gst-launch-1.0", "videotestsrc", "num-buffers=48", "!",
-                         "video/x-raw,format=I420,framerate=24/1", "!", "openjpegenc", "!", "image/x-j2c",
-                         "!", "mj2mux", "!", "filesink", location})
+  ASSERT_EQ(run_launch("videotestsrc num-buffers=48 ! video/x-raw,format=I420,framerate=24/1 ! j2kcudaenc ! "
+                       "mj2mux ! filesink " +
+                       location)
                 .exit_status,
             0);
   Pipeline pipeline("filesrc " + location + " ! qtdemux" + decoder("max-frames-in-flight=8"));
@@ -197,6 +159,17 @@ TEST(Examples, DcpThumbnailsAreSmall) {
   const Outcome outcome = run_example("dcp-thumbnails", {data_path(kTrack), folder / "thumbnails"});
   ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
   EXPECT_EQ(read_png(folder / "thumbnails/000023.png").at(0).width, 500);
+}
+
+TEST(Examples, DcpToHtWritesFilesOfTheSameSamples) {
+  NEED_DATA(kTrack);
+  const TemporaryFolder folder;
+  const Outcome outcome = run_example("dcp-to-ht", {data_path(kTrack), folder / "files"});
+  ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
+  EXPECT_LE(peak_error(oracle_decode(read_file(folder / "files/000000.jph")),
+                       oracle_decode(bytes_of(Pipeline(track_source()).pull().get()))),
+            1);
+  EXPECT_TRUE(std::filesystem::exists(folder / "files/000023.jph"));
 }
 
 TEST(Examples, DcpToRawWritesEveryFrame) {

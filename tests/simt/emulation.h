@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 #define __global__
@@ -73,6 +74,7 @@ using std::min;
 inline int leading_zeros(uint32_t value) { return std::countl_zero(value); }
 inline int count_ones(uint32_t value) { return std::popcount(value); }
 inline void atomic_or(uint32_t& word, uint32_t bits) { word |= bits; }
+inline uint32_t atomic_add(uint32_t& word, uint32_t value) { return std::exchange(word, word + value); }
 inline uint32_t swap_bytes(uint32_t value) { return __builtin_bswap32(value); }
 inline uint32_t pack_halves(uint32_t first, uint32_t second) { return (first & 0xFFFF) | second << 16; }
 inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {

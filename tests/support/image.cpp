@@ -86,6 +86,29 @@ int64_t peak_error(const Image& a, const Image& b) {
   return peak;
 }
 
+Blob raw_planes(const Image& image) {
+  Blob bytes;
+  for (const Plane& plane : image) {
+    for (const int32_t sample : plane.samples) {
+      bytes.push_back(static_cast<uint8_t>(sample));
+      if (plane.depth > 8) bytes.push_back(static_cast<uint8_t>(sample >> 8));
+    }
+  }
+  return bytes;
+}
+
+double psnr(const Image& a, const Image& b) {
+  if (a.size() != b.size()) return 0;
+  double error = 0;
+  double samples = 0;
+  for (size_t c = 0; c < a.size(); ++c) {
+    const auto count = static_cast<double>(b[c].samples.size());
+    error += count * difference(a[c], b[c]).mean_square;
+    samples += count;
+  }
+  return 10 * std::log10(std::pow((1 << b[0].depth) - 1, 2) * samples / error);
+}
+
 std::string sha256(const Image& image) {
   GChecksum* checksum = g_checksum_new(G_CHECKSUM_SHA256);
   for (const Plane& plane : image) {

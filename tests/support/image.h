@@ -63,6 +63,12 @@ struct Difference {
 Difference difference(const Plane& a, const Plane& b);
 int64_t peak_error(const Image& a, const Image& b);
 
+// Over all samples, in dB.
+double psnr(const Image& a, const Image& b);
+
+// The planes in order, with no gaps, as bytes or as little-endian 16-bit words.
+Blob raw_planes(const Image& image);
+
 // Of the planes in order, as little-endian 32-bit integers.
 std::string sha256(const Image& image);
 

@@ -14,17 +14,6 @@ constexpr const char* kProgram = "ojph_compress";
 std::string pair_of(int64_t first, int64_t second) { return concat("{", first, ",", second, "}"); }
 std::string pair_of(Size size) { return pair_of(size.width, size.height); }
 
-Blob raw_planes(const Image& image) {
-  Blob bytes;
-  for (const Plane& plane : image) {
-    for (const int32_t sample : plane.samples) {
-      bytes.push_back(static_cast<uint8_t>(sample));
-      if (plane.depth > 8) bytes.push_back(static_cast<uint8_t>(sample >> 8));
-    }
-  }
-  return bytes;
-}
-
 // It does the component transform only for a PPM file.
 Blob portable_pixmap(const Image& image) {
   const std::string header =
@@ -81,6 +70,29 @@ Blob encode_ht(const Canvas& canvas, const Image& image, const Coding& coding) {
   if (outcome.exit_status != 0)
     throw std::runtime_error(concat(kProgram, " failed: ", outcome.output, outcome.errors));
   return read_file(folder / "out.j2c");
+}
+
+Image decode_ht(Bytes bytes, Image shape, bool has_component_transform) {
+  const TemporaryFolder folder;
+  const std::string output = folder / (has_component_transform ? "out.ppm" : "out.yuv");
+  write_file(folder / "in.j2c", bytes);
+  const Outcome outcome = run_program({"ojph_expand", "-i", folder / "in.j2c", "-o", output});
+  if (outcome.exit_status != 0)
+    throw std::runtime_error(concat("ojph_expand failed: ", outcome.output, outcome.errors));
+  const Blob file = read_file(output);
+  const size_t size = shape[0].depth > 8 ? 2 : 1;
+  size_t plane_start = file.size() - raw_planes(shape).size();
+  for (Plane& plane : shape) {
+    for (size_t i = 0; i < plane.samples.size(); ++i) {
+      const size_t at = plane_start + size * i * (has_component_transform ? 3 : 1);
+      const uint8_t first = file.at(at);
+      plane.samples[i] = size == 1                 ? first
+                         : has_component_transform ? first << 8 | file.at(at + 1)
+                                                   : first | file.at(at + 1) << 8;
+    }
+    plane_start += size * (has_component_transform ? 1 : plane.samples.size());
+  }
+  return shape;
 }
 
 }  // namespace j2kcuda::test

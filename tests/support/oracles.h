@@ -46,4 +46,7 @@ Image oracle_decode(Bytes bytes, int reduce = 0, int layers = 0, bool may_be_cut
 bool has_ht_encoder();
 Blob encode_ht(const Canvas& canvas, const Image& image, const Coding& coding = {});
 
+// With its ojph_expand, for one component or three, like those of `shape`.
+Image decode_ht(Bytes bytes, Image shape, bool has_component_transform);
+
 }  // namespace j2kcuda::test

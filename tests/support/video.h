@@ -54,6 +54,12 @@ inline Image read_frame(GstBuffer* buffer, const GstCaps* caps) {
   return image;
 }
 
+inline Blob bytes_of(GstBuffer* buffer) {
+  Blob bytes(gst_buffer_get_size(buffer));
+  gst_buffer_extract(buffer, 0, bytes.data(), bytes.size());
+  return bytes;
+}
+
 inline uint64_t statistic(GstElement* decoder, const char* name) {
   GstStructure* structure = nullptr;
   g_object_get(decoder, "stats", &structure, nullptr);

@@ -8,6 +8,7 @@
 //   const std::vector<j2kcuda::Status> statuses = decoder.decode({&picture, 1}, stream);
 #pragma once
 
+#include <j2kcuda/options.h>
 #include <j2kcuda/selection.h>
 #include <j2kcuda/status.h>
 
@@ -17,23 +18,7 @@
 #include <span>
 #include <vector>
 
-struct CUctx_st;
-struct CUstream_st;
-
 namespace j2kcuda {
-
-enum class Backend { kCuda, kCpu };
-
-struct DecoderOptions {
-  // There is no fallback: with kCuda and no usable GPU the constructor throws.
-  Backend backend = Backend::kCuda;
-  int device_id = 0;
-  // A CUcontext that outlives the decoder; null for the device's primary one, which the CUDA runtime uses.
-  CUctx_st* context = nullptr;
-  // Caps the working memory, and reserves none. A batch that needs more runs in parts.
-  uint64_t max_device_memory = uint64_t{4} << 30;
-  uint64_t max_pixels = uint64_t{1} << 28;
-};
 
 enum class Samples {
   // Each component as coded, at its own size, depth and sign, after the codestream's own component
@@ -90,7 +75,7 @@ struct Picture {
 class Decoder {
  public:
   // Throws Error if the backend cannot be had.
-  explicit Decoder(const DecoderOptions& options = {});
+  explicit Decoder(const Options& options = {});
   Decoder(Decoder&&) noexcept;
   Decoder& operator=(Decoder&&) noexcept;
   ~Decoder();

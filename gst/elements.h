@@ -1,4 +1,4 @@
-// The j2kcudadec element.
+// The plugin's elements.
 #pragma once
 
 #include <gst/gst.h>
@@ -6,5 +6,6 @@
 namespace j2kcuda::gst {
 
 GType decoder_type();
+GType encoder_type();
 
 }  // namespace j2kcuda::gst

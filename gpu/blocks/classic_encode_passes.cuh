@@ -1,0 +1,100 @@
+// The three coding passes (T.800 D.3) over one unit of one lane's block, for encoding.
+#pragma once
+
+#include "blocks/classic_window.cuh"
+#include "blocks/encoding.h"
+#include "blocks/mq_encoder.h"
+
+namespace j2kcuda {
+
+// The array of signs is whole from the start; a sign counts only once its sample is significant.
+class ClassicEncodePasses : ClassicWindow {
+ public:
+  J2K_DEVICE ClassicEncodePasses(const ClassicTables& tables, WarpState& warp, ClassicScratch scratch,
+                                 const EncodeView& view)
+      : ClassicWindow(tables, warp, scratch, view.block.orientation),
+        out(tables, &warp.contexts[0][lane_index()], view.slot, view.block.capacity) {}
+
+  J2K_DEVICE void propagate_significance(const Unit& unit, const Rows& bits) {
+    uint64_t window[kWindowRows];
+    load_window(kSignificantArray, unit, window);
+    Rows open;
+    Rows todo = find_candidates(unit, window, open);
+    Rows visited = todo;
+    if (todo.any() != 0) {
+      enter(unit, window);
+      do {
+        const Pick pick = take_first(todo);
+        const uint32_t near = neighbourhood(significant_, pick);
+        const bool hit = is_set(bits, pick);
+        out.encode(significance_contexts_[near], hit ? 1 : 0);
+        if (!hit) continue;
+        become_significant(pick, near);
+        reach_neighbours(pick, open, todo, visited);
+      } while (todo.any() != 0);
+      Rows found = leave(unit, open);
+      const Rows earlier = scratch_.at(kPropagatedArray, unit.index);
+#pragma unroll
+      for (int r = 0; r < 4; ++r) found.row[r] |= earlier.row[r];
+      scratch_.at(kPropagatedArray, unit.index) = found;
+    }
+    scratch_.at(kVisitedArray, unit.index) = visited;
+  }
+
+  J2K_DEVICE void refine_magnitudes(const Unit& unit, const Rows& bits) {
+    for_each_refinement(unit, [&](uint32_t context, int row, uint32_t column) {
+      out.encode(context, (bits.row[row] & column) != 0 ? 1 : 0);
+    });
+  }
+
+  J2K_DEVICE void clean_up(const Unit& unit, const Rows& bits) {
+    uint64_t window[kWindowRows];
+    load_window(kSignificantArray, unit, window);
+    Rows open;
+    uint32_t quiet = find_cleanup(unit, window, open);
+    if (open.any() == 0) return;
+    enter(unit, window);
+    Rows todo = open;
+    do {
+      Pick pick = take_first(todo);
+      const uint32_t column = pick.from_row[0];
+      const uint32_t near = neighbourhood(significant_, pick);
+      const bool is_run = (quiet & column) != 0;
+      const bool hit = is_run ? (bits.any() & column) != 0 : is_set(bits, pick);
+      out.encode(is_run ? uint32_t{kRunContext} : significance_contexts_[near], hit ? 1 : 0);
+      if (is_run) {
+        pick.row = (bits.row[0] & column) != 0   ? 0
+                   : (bits.row[1] & column) != 0 ? 1
+                   : (bits.row[2] & column) != 0 ? 2
+                                                 : 3;
+#pragma unroll 1
+        for (int bit = 1; hit && bit >= 0; --bit) out.encode(kUniformContext, pick.row >> bit & 1);
+        skip_run(pick, todo);
+      }
+      if (hit) {
+        become_significant(pick, near);
+        quiet &= ~(column | column << 1);
+      }
+    } while (todo.any() != 0);
+    leave(unit, open);
+  }
+
+  MqEncoder<kWarpSize> out;
+
+ private:
+  static J2K_DEVICE bool is_set(const Rows& bits, const Pick& pick) {
+    const uint32_t* from = pick.from_row;
+    return ((bits.row[0] & (from[0] ^ from[1])) | (bits.row[1] & (from[1] ^ from[2])) |
+            (bits.row[2] & (from[2] ^ from[3])) | (bits.row[3] & from[3])) != 0;
+  }
+
+  J2K_DEVICE void become_significant(const Pick& pick, uint32_t near) {
+    const uint32_t sign = sign_context_at(pick, near);
+    out.encode(
+        sign >> 1,
+        (static_cast<uint32_t>(negative_[(pick.row + 1) * kWarpSize] >> (pick.column + 1)) ^ sign) & 1);
+    significant_[(pick.row + 1) * kWarpSize] |= uint64_t{2} << pick.column;
+  }
+};
+
+}  // namespace j2kcuda

@@ -1,0 +1,68 @@
+// The encoder's block stage on the host, in order.
+#include <algorithm>
+#include <utility>
+
+#include "blocks/rate.h"
+#include "blocks/scratch.h"
+
+namespace j2kcuda {
+namespace {
+
+struct OneThread {
+  static uint32_t index() { return 0; }
+  static uint32_t size() { return 1; }
+  static void sync() {}
+  static uint32_t add(uint32_t& sum, uint32_t value) { return std::exchange(sum, sum + value); }
+  static void mark(uint32_t& flag) { flag = 1; }
+};
+
+void survey(const EncodeView& view) {
+  for (int y = 0; y < view.block.height; y += kSurveyStep) {
+    for (int x = 0; x < view.block.width; ++x) {
+      view.tables.samples_by_width[width_of(magnitude_of(view.at(x, y)))] +=
+          std::min(kSurveyStep, view.block.height - y);
+    }
+  }
+}
+
+}  // namespace
+
+uint64_t group_for_encoding(std::span<const EncodeBlock> blocks, int planes, std::span<BlockGroup> groups) {
+  uint64_t scratch = 0;
+  for (size_t g = 0; g < groups.size(); ++g) {
+    const std::span own =
+        blocks.subspan(g * kWarpSize, std::min<size_t>(kWarpSize, blocks.size() - g * kWarpSize));
+    int units = 0;
+    for (const EncodeBlock& block : own) units = std::max(units, classic_units(block));
+    groups[g] = {scratch, static_cast<uint32_t>(g * kWarpSize), static_cast<uint8_t>(own.size()), 0,
+                 static_cast<uint16_t>(units)};
+    scratch += kUnitBytes * (kLowestPlaneArray + planes) * units * kWarpSize;
+  }
+  return scratch;
+}
+
+void encode_blocks_on_host(Workspace frame) {
+  EncodeTables& tables = encode_tables(frame);
+  const auto for_each_block = [&](auto visit) {
+    for (uint32_t index = 0; index < tables.blocks.count; ++index) visit(EncodeView(frame, index), index);
+  };
+  if (tables.budgets.may_skip_planes) for_each_block([](const EncodeView& view, uint32_t) { survey(view); });
+  const int lowest = lowest_plane(tables);
+  if (!tables.high_throughput)
+    for_each_block([&](const EncodeView& view, uint32_t) { encode_classic_block(view, lowest); });
+  if (tables.weighs_rates) {
+    if (tables.high_throughput)
+      for_each_block([&](const EncodeView& view, uint32_t) { measure_ht_block(view, lowest); });
+    for_each_block(build_hull);
+    RateRoom room;
+    RateDecision(frame, OneThread(), room).run();
+  }
+  if (tables.high_throughput) for_each_block([](const EncodeView& view, uint32_t) { encode_ht_block(view); });
+  auto* const bodies = frame.at<uint8_t>(tables.bodies);
+  uint8_t* end = bodies;
+  for_each_block(
+      [&](const EncodeView& view, uint32_t) { end = std::copy_n(view.slot, view.whole().bytes, end); });
+  send_report(tables, static_cast<uint32_t>(end - bodies));
+}
+
+}  // namespace j2kcuda

@@ -1,0 +1,129 @@
+#include "codestream/header_writer.h"
+
+#include <algorithm>
+
+#include "codestream/byte_writer.h"
+#include "codestream/markers.h"
+
+namespace j2kcuda {
+namespace {
+
+// Ccap for Part 15 (T.814 A.3): the bound B on the magnitudes, and whether the wavelet is irreversible.
+uint32_t ht_capabilities(const StreamParameters& parameters) {
+  const CodingStyle& style = parameters.style;
+  int bound = 8;
+  for (int band = 0; band < std::ssize(parameters.steps); ++band) {
+    const int level = style.levels - std::max(band - 1, 0) / 3;
+    bound = std::max(
+        bound, parameters.steps[band].exponent + parameters.guard_bits - (style.reversible ? 1 : level));
+  }
+  return (bound < 28 ? bound - 8 : 13 + bound / 4) | (style.reversible ? 0 : 0x20);
+}
+
+void write_cod(const StreamParameters& parameters, ByteWriter& out) {
+  const CodingStyle& style = parameters.style;
+  const bool has_precincts = style.precinct_sizes[0] != 0xFF;
+  out.u8((has_precincts ? 1 : 0) | (parameters.sop ? 2 : 0) | (parameters.eph ? 4 : 0));
+  out.u8(static_cast<uint8_t>(parameters.order)).u16(parameters.layers).u8(parameters.component_transform);
+  out.u8(style.levels)
+      .u8(style.block_width_log2 - 2)
+      .u8(style.block_height_log2 - 2)
+      .u8(style.block_style)
+      .u8(style.reversible);
+  for (int r = 0; has_precincts && r <= style.levels; ++r) out.u8(style.precinct_sizes[r]);
+}
+
+void write_colour_boxes(const StreamParameters& parameters, ByteWriter& out) {
+  const ColourModel model = parameters.colour.model;
+  const Signal signal = model == ColourModel::kXyz
+                            ? Signal{Signal::kPrimariesXyz, Signal::kTransferCinema, Signal::kMatrixRgb, true}
+                            : parameters.colour.signal;
+  const bool is_enumerated = signal.primaries == Signal::kPrimariesBt709 &&
+                             signal.transfer == Signal::kTransferSrgb && signal.full_range &&
+                             (model != ColourModel::kYcbcr || signal.matrix == Signal::kMatrixBt601);
+  const bool is_grey = model == ColourModel::kGrey;
+  // A JP2 reader needs one of its three spaces first, so it gets the nearest. Later readers take the
+  // specification of the highest precedence.
+  if (is_enumerated || is_grey || !parameters.is_ht()) {
+    out.box("colr", [&] {
+      out.u8(1).u8(0).u8(0).u32(is_grey ? 17 : model == ColourModel::kYcbcr ? 18 : 16);
+    });
+  }
+  if (is_enumerated || is_grey) return;
+  out.box("colr", [&] {
+    out.u8(5)
+        .u8(1)
+        .u8(1)
+        .u16(signal.primaries)
+        .u16(signal.transfer)
+        .u16(signal.matrix)
+        .u8(signal.full_range ? 0x80 : 0);
+  });
+}
+
+}  // namespace
+
+std::vector<uint8_t> write_main_header(const StreamParameters& parameters) {
+  const Canvas& canvas = parameters.canvas;
+  const CodingStyle& style = parameters.style;
+  std::vector<uint8_t> bytes;
+  ByteWriter out(bytes);
+  out.u16(kSoc);
+  out.segment(kSiz, [&] {
+    out.u16(parameters.rsiz).u32(canvas.area.x1).u32(canvas.area.y1).u32(0).u32(0);
+    out.u32(parameters.tile_width).u32(parameters.tile_height).u32(0).u32(0).u16(canvas.components.size());
+    for (const Component& component : canvas.components)
+      out.u8(component.depth - 1).u8(component.dx).u8(component.dy);
+  });
+  if (parameters.is_ht())
+    out.segment(kCap, [&] { out.u32(1 << (32 - 15)).u16(ht_capabilities(parameters)); });
+  out.segment(kCod, [&] { write_cod(parameters, out); });
+  out.segment(kQcd, [&] {
+    out.u8(parameters.guard_bits << 5 | (style.reversible ? Quantisation::kNone : Quantisation::kExpounded));
+    for (const auto [exponent, mantissa] : parameters.steps)
+      style.reversible ? out.u8(exponent << 3) : out.u16(exponent << 11 | mantissa);
+  });
+  if (parameters.last_resolution_last) {
+    out.segment(kPoc, [&] {
+      for (const int first : {0, style.levels}) {
+        out.u8(first).u8(0).u16(parameters.layers).u8(first == 0 ? style.levels : style.levels + 1);
+        out.u8(canvas.components.size()).u8(static_cast<uint8_t>(parameters.order));
+      }
+    });
+  }
+  if (parameters.states_colour)
+    out.segment(kCom, [&] { out.u16(1).text(write_colour_comment(parameters.colour)); });
+  return bytes;
+}
+
+std::vector<uint8_t> write_file_boxes(const StreamParameters& parameters) {
+  const std::vector<Component>& components = parameters.canvas.components;
+  const size_t colours = parameters.colour.model == ColourModel::kGrey ? 1 : 3;
+  const bool has_one_depth = components.back().depth == components.front().depth;
+  const char* brand = parameters.is_ht() ? "jph " : "jp2 ";
+  std::vector<uint8_t> bytes;
+  ByteWriter out(bytes);
+  out.box("jP  ", [&] { out.u32(0x0D0A870A); });
+  out.box("ftyp", [&] { out.text(brand).u32(0).text(brand); });
+  out.box("jp2h", [&] {
+    out.box("ihdr", [&] {
+      out.u32(parameters.canvas.area.y1).u32(parameters.canvas.area.x1).u16(components.size());
+      out.u8(has_one_depth ? components.front().depth - 1 : 255).u8(7).u8(0).u8(0);
+    });
+    if (!has_one_depth) {
+      out.box("bpcc", [&] {
+        for (const Component& component : components) out.u8(component.depth - 1);
+      });
+    }
+    write_colour_boxes(parameters, out);
+    if (components.size() == colours) return;
+    out.box("cdef", [&] {
+      out.u16(components.size());
+      for (size_t c = 0; c < components.size(); ++c)
+        out.u16(c).u16(c < colours ? 0 : 1).u16(c < colours ? c + 1 : 0);
+    });
+  });
+  return bytes;
+}
+
+}  // namespace j2kcuda

@@ -1,0 +1,41 @@
+// Writes what is the same in every frame of a stream: the main header, and a file's leading boxes.
+#pragma once
+
+#include <vector>
+
+#include "codestream/colour_comment.h"
+#include "codestream/parameters.h"
+
+namespace j2kcuda {
+
+// One coding and one quantisation for all tiles and components, with the origin at 0.
+struct StreamParameters {
+  Canvas canvas;
+  uint32_t rsiz = 0;
+  int64_t tile_width = 0;
+  int64_t tile_height = 0;
+  CodingStyle style;
+  Progression order = Progression::kLrcp;
+  int layers = 1;
+  bool component_transform = false;
+  int guard_bits = 0;
+  std::vector<Quantisation::Step> steps;  // By subband.
+  StatedColour colour;
+  bool states_colour = true;
+  bool last_resolution_last = false;  // As 4K cinema has it, by a POC.
+  bool part_per_component = false;
+  bool tlm = false;
+  bool plt = false;
+  bool sop = false;
+  bool eph = false;
+
+  [[nodiscard]] bool is_ht() const { return (style.block_style & kHighThroughput) != 0; }
+};
+
+// Up to where TLM and the first tile-part would follow.
+std::vector<uint8_t> write_main_header(const StreamParameters& parameters);
+
+// Those before the codestream box.
+std::vector<uint8_t> write_file_boxes(const StreamParameters& parameters);
+
+}  // namespace j2kcuda

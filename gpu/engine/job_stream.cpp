@@ -1,0 +1,187 @@
+#include "engine/job_stream.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "runtime/error.h"
+#include "runtime/geometry.h"
+
+namespace j2kcuda {
+namespace {
+
+// The report follows the upload, in a cache line of its own.
+size_t report_offset(const Job& job) { return round_up(job.needs.upload_bytes, Job::kReportBytes); }
+
+void check_not_cancelled(const Job& job) {
+  if (job.cancelled) throw Error(StatusCode::kCancelled, "cancelled");
+}
+
+}  // namespace
+
+JobStream::JobStream(std::shared_ptr<Engine> engine, uint64_t memory_cap)
+    : engine_(std::move(engine)),
+      workspaces_(engine_->device(), MemoryKind::kDevice, memory_cap),
+      staging_(engine_->device(), MemoryKind::kPinned) {}
+
+JobStream::~JobStream() {
+  cancel();
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock,
+                 [this] { return std::ranges::all_of(jobs_, [](const auto& job) { return job->done; }); });
+}
+
+void JobStream::announce(size_t jobs, std::optional<CudaStream> stream) {
+  if (!stream) return;
+  const std::lock_guard lock(mutex_);
+  preparing_ += jobs;
+}
+
+void JobStream::start(std::unique_ptr<Job> job, std::optional<CudaStream> stream) {
+  Job* started = job.get();
+  job->owner = this;
+  job->stream = stream;
+  job->statistics = {};
+  job->cancelled = job->done = false;
+  std::unique_lock lock(mutex_);
+  jobs_.push_back(std::move(job));
+  lock.unlock();
+  engine_->workers().post([this, started] { prepare(*started); });
+}
+
+std::unique_ptr<Job> JobStream::take_oldest() {
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock, [this] { return jobs_.front()->done; });
+  std::unique_ptr<Job> job = std::move(jobs_.front());
+  jobs_.pop_front();
+  return job;
+}
+
+void JobStream::keep_spare(std::unique_ptr<Job> job) {
+  const std::lock_guard lock(mutex_);
+  spare_jobs_.push_back(std::move(job));
+}
+
+void JobStream::cancel() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& job : jobs_) job->cancelled = true;
+}
+
+Statistics JobStream::statistics() const {
+  const std::lock_guard lock(mutex_);
+  Statistics statistics = statistics_;
+  statistics.working_memory = workspaces_.held_bytes();
+  statistics.allocations = workspaces_.allocations() + staging_.allocations();
+  return statistics;
+}
+
+void JobStream::prepare(Job& job) {
+  job.started = std::chrono::steady_clock::now();
+  job.status = guarded([&] {
+    check_not_cancelled(job);
+    job.needs = job.plan(engine_->device() != nullptr);
+  });
+  admit(job);
+}
+
+// Takes the job on to its end, or to the launcher, or parks it until memory is released.
+void JobStream::admit(Job& job) {
+  while (job.status.ok()) {
+    std::unique_lock lock(mutex_);
+    const uint64_t releases = releases_;
+    lock.unlock();
+    bool has_memory = false;
+    job.status = guarded([&] { has_memory = take_memory(job); });
+    lock.lock();
+    if (has_memory) {
+      retry_parked();
+      break;
+    }
+    if (job.status.ok() && releases == releases_) {
+      parked_.push_back(&job);
+      return leave_preparation(job, false);
+    }
+  }
+  const bool has_device = engine_->device() != nullptr;
+  if (job.status.ok()) {
+    job.status = guarded([&] {
+      if (has_device) return job.write(job.staging.data(), job.staging.data() + report_offset(job));
+      alignas(Job::kReportBytes) std::array<uint8_t, Job::kReportBytes> report{};
+      job.write(job.workspace.data(), report.data());
+      job.run_on_host();
+    });
+  }
+  const bool staged = has_device && job.status.ok();
+  {
+    const std::lock_guard lock(mutex_);
+    leave_preparation(job, staged);
+  }
+  if (staged) return;
+  release_memory(job);
+  conclude(job);
+}
+
+bool JobStream::take_memory(Job& job) {
+  check_not_cancelled(job);
+  job.workspace = workspaces_.take(job.needs.workspace_bytes);
+  if (job.workspace.empty() || !engine_->device()) return !job.workspace.empty();
+  job.staging = staging_.take(report_offset(job) + Job::kReportBytes);
+  if (job.staging.empty()) workspaces_.give_back(std::exchange(job.workspace, {}));
+  return !job.staging.empty();
+}
+
+void JobStream::release_memory(Job& job) {
+  workspaces_.give_back(std::exchange(job.workspace, {}));
+  staging_.give_back(std::exchange(job.staging, {}));
+  const std::lock_guard lock(mutex_);
+  ++releases_;
+  retry_parked();
+}
+
+// Needs the lock. Frames for a caller's stream wait for each other, to go in one batch.
+void JobStream::leave_preparation(Job& job, bool staged) {
+  if (staged) gathered_.push_back(&job);
+  if (job.stream) --preparing_;
+  if (gathered_.empty() || (job.stream && preparing_ > 0 && gathered_.size() < Batch::kMaxFrames)) return;
+  engine_->launcher().enqueue(gathered_);
+  gathered_.clear();
+}
+
+// Needs the lock. One is enough: if it finds memory it calls this again.
+void JobStream::retry_parked() {
+  if (parked_.empty()) return;
+  const auto oldest = std::ranges::min_element(parked_, {}, [](const Job* job) { return job->started; });
+  Job* job = *oldest;
+  parked_.erase(oldest);
+  if (job->stream) ++preparing_;
+  engine_->workers().post([this, job] { admit(*job); });
+}
+
+void JobStream::ran(Job& job) {
+  release_memory(job);
+  job.concludes_quickly() ? conclude(job) : engine_->workers().post([this, &job] { conclude(job); });
+}
+
+void JobStream::conclude(Job& job) {
+  bool is_final = true;
+  if (const Status failure = guarded([&] { is_final = job.conclude(); }); !failure.ok()) job.status = failure;
+  if (!is_final) {
+    ++job.statistics.repeats;
+    announce(1, job.stream);
+    return engine_->workers().post([this, &job] { admit(job); });
+  }
+  job.duration = std::chrono::steady_clock::now() - job.started;
+  const std::lock_guard lock(mutex_);
+  for (const auto counter :
+       {&Statistics::blocks, &Statistics::bytes_to_device, &Statistics::bytes_from_device,
+        &Statistics::shared_launch_frames, &Statistics::repeats}) {
+    statistics_.*counter += job.statistics.*counter;
+  }
+  ++releases_;
+  retry_parked();
+  job.done = true;
+  // Under the lock, since the stream may be destroyed as soon as its last job is seen done.
+  if (jobs_.front()->done) finished_.notify_all();
+}
+
+}  // namespace j2kcuda

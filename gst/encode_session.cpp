@@ -1,0 +1,194 @@
+#include "encode_session.h"
+
+#include <algorithm>
+
+#include "encoder_caps.h"
+#include "runtime/error.h"
+#include "video_formats.h"
+
+namespace j2kcuda::gst {
+
+namespace {
+
+// What an output buffer keeps alive. Its bytes may be pinned in the context.
+struct Lease {
+  std::shared_ptr<SharedContext> context;
+  std::shared_ptr<uint8_t> bytes;
+};
+
+}  // namespace
+
+// Each frame in flight holds its own, so settings can change with no drain.
+struct EncodeSession::Output {
+  std::shared_ptr<const EncodePlan> plan;
+  Mini<GstCaps> caps;
+  InputState input;
+};
+
+class EncodeSession::Frame final : public FramePump::Frame {
+ public:
+  Frame(EncodeSession& session, CodecFrame codec_frame)
+      : frame(std::move(codec_frame)), output(session.output_), session_(session) {}
+
+  // False if the buffer cannot be read.
+  bool submit(bool on_device) {
+    GstVideoFrame map;
+    if (!gst_video_frame_map(&map, &output->input->info, frame->input_buffer,
+                             static_cast<GstMapFlags>(GST_MAP_READ | (on_device ? kMapCuda : 0))))
+      return false;
+    map_ = map;
+    EncodeRequest request{output->plan, {}, on_device};
+    for (guint p = 0; p < GST_VIDEO_FRAME_N_PLANES(&map); ++p) {
+      request.planes.push_back({static_cast<const uint8_t*>(GST_VIDEO_FRAME_PLANE_DATA(&map, p)),
+                                static_cast<size_t>(GST_VIDEO_FRAME_PLANE_STRIDE(&map, p))});
+    }
+    session_.stream_.submit({&request, 1});
+    return true;
+  }
+
+  void wait_until_done() override {
+    result = session_.stream_.collect();
+    gst_video_frame_unmap(&map_);
+  }
+  GstFlowReturn push() override { return session_.present(*this); }
+
+  CodecFrame frame;
+  const std::shared_ptr<const Output> output;
+  EncodeResult result;
+
+ private:
+  EncodeSession& session_;
+  GstVideoFrame map_{};
+};
+
+EncodeSession::EncodeSession(GstVideoEncoder* encoder, std::shared_ptr<const Backend> backend,
+                             uint64_t memory_cap)
+    : encoder_(encoder), backend_(std::move(backend)), stream_(backend_->engine(), memory_cap) {}
+
+bool EncodeSession::set_input(GstVideoCodecState* input, const EncoderSettings& settings) {
+  pump_.wait_for_room(1);
+  input_.reset(gst_video_codec_state_ref(input));
+  output_.reset();
+  return update_output(settings) == GST_FLOW_OK;
+}
+
+EncodeSettings EncodeSession::resolve(const EncoderSettings& settings) const {
+  const GstVideoInfo& info = input_->info;
+  EncodeSettings coding = settings.coding;
+  coding.frame_rate = {static_cast<uint32_t>(info.fps_n), static_cast<uint32_t>(info.fps_d)};
+  coding.container = container_;
+  if (settings.bitrate == 0) return coding;
+  if (info.fps_n == 0)
+    fail(StatusCode::kBadArgument,
+         "bitrate needs a frame rate, and the input has none; set max-frame-bytes instead");
+  const uint64_t bytes = std::max<uint64_t>(
+      gst_util_uint64_scale_int(uint64_t{125} * settings.bitrate, info.fps_d, info.fps_n), 1);
+  coding.max_bytes = coding.max_bytes != 0 ? std::min(coding.max_bytes, bytes) : bytes;
+  return coding;
+}
+
+GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
+  GstPad* source = GST_VIDEO_ENCODER_SRC_PAD(encoder_);
+  Mini<GstCaps> downstream;
+  const Status status = guarded([&] {
+    if (!reconsider_.exchange(false) && output_ && output_->plan->serves(format_, resolve(settings))) return;
+    output_.reset();
+    downstream.reset(gst_pad_peer_query_caps(source, nullptr));
+    container_ = choose_container(downstream.get());
+    format_ = describe_input(*input_);
+    auto plan = std::make_shared<EncodePlan>(format_, resolve(settings), settings.max_pixels);
+    Mini<GstCaps> caps = describe_output(plan->form(), downstream.get());
+    if (caps)
+      output_ = std::make_shared<Output>(
+          Output{std::move(plan), std::move(caps), InputState(gst_video_codec_state_ref(input_.get()))});
+  });
+  if (output_ && status.ok()) return GST_FLOW_OK;
+  if (GST_PAD_IS_FLUSHING(source)) return GST_FLOW_FLUSHING;
+  if (status.ok()) {
+    GST_ELEMENT_ERROR(encoder_, CORE, NEGOTIATION,
+                      ("Downstream does not accept this picture. It asks for: %s",
+                       take_string(gst_caps_to_string(downstream.get())).c_str()),
+                      (nullptr));
+  } else {
+    GST_ELEMENT_ERROR(encoder_, LIBRARY, SETTINGS, ("Cannot encode: %s.", status.message.c_str()), (nullptr));
+  }
+  return GST_FLOW_NOT_NEGOTIATED;
+}
+
+GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSettings& settings) {
+  if (const GstFlowReturn flow = update_output(settings); flow != GST_FLOW_OK) return flow;
+  const bool on_device = backend_->can_read_on_device(codec_frame->input_buffer);
+  const bool is_automatic = settings.max_frames_in_flight == 0;
+  limit_ = is_automatic ? frames_to_fill(*backend_, input_->info, on_device) : settings.max_frames_in_flight;
+  pump_.wait_for_room(is_automatic ? pump_.paced(limit_) : limit_.load());
+  auto frame = std::make_unique<Frame>(*this, std::move(codec_frame));
+  if (frame->submit(on_device)) return pump_.add(std::move(frame));
+  GST_ELEMENT_ERROR(encoder_, STREAM, FORMAT,
+                    ("A buffer cannot be read as the frame that its caps describe."), (nullptr));
+  return GST_FLOW_ERROR;
+}
+
+bool EncodeSession::set_caps(const Output& output) {
+  if (announced_ && announced_->input == output.input &&
+      gst_caps_is_equal(announced_->caps.get(), output.caps.get()))
+    return true;
+  const StatedColour& colour = output.plan->form().parameters.colour;
+  GST_VIDEO_ENCODER_STREAM_LOCK(encoder_);
+  const InputState state(
+      gst_video_encoder_set_output_state(encoder_, gst_caps_copy(output.caps.get()), output.input.get()));
+  // The base class writes this into the caps. Muxers insist on one, and GStreamer has none for X'Y'Z'.
+  gst_video_colorimetry_from_string(&state->info.colorimetry, colour.model == ColourModel::kXyz
+                                                                  ? GST_VIDEO_COLORIMETRY_SRGB
+                                                                  : colorimetry_name(colour.signal).c_str());
+  const bool accepted = gst_video_encoder_negotiate(encoder_);
+  GST_VIDEO_ENCODER_STREAM_UNLOCK(encoder_);
+  latency_.ask_if_live(GST_VIDEO_ENCODER_SINK_PAD(encoder_));
+  return accepted;
+}
+
+GstFlowReturn EncodeSession::present(Frame& frame) {
+  EncodeResult& result = frame.result;
+  GstFlowReturn flow = GST_FLOW_OK;
+  if (!result.status.ok()) {
+    // A master must not lose a frame unnoticed, so unlike in decoding this is fatal.
+    ++errors_;
+    GST_ELEMENT_ERROR(
+        encoder_, STREAM, ENCODE,
+        ("Frame %u cannot be encoded: %s.", frame.frame->system_frame_number, result.status.message.c_str()),
+        (nullptr));
+    flow = GST_FLOW_ERROR;
+  } else if (!set_caps(*frame.output)) {
+    flow = GST_PAD_IS_FLUSHING(GST_VIDEO_ENCODER_SRC_PAD(encoder_)) ? GST_FLOW_FLUSHING
+                                                                    : GST_FLOW_NOT_NEGOTIATED;
+  }
+  announced_ = flow == GST_FLOW_OK ? frame.output : nullptr;
+  if (flow == GST_FLOW_OK) {
+    if (const auto range = latency_.update(frame.output->input->info, result.encode_time, limit_))
+      gst_video_encoder_set_latency(encoder_, range->first, range->second);
+    frame.frame->output_buffer =
+        gst_buffer_new_wrapped_full(GstMemoryFlags{}, result.bytes.get(), result.size, 0, result.size,
+                                    new Lease{backend_->context(), result.bytes},
+                                    [](gpointer lease) { delete static_cast<Lease*>(lease); });
+    frame.frame->dts = frame.frame->pts;
+    GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame.frame.get());
+    ++frames_;
+  }
+  const GstFlowReturn pushed = gst_video_encoder_finish_frame(encoder_, frame.frame.release());
+  return flow != GST_FLOW_OK ? flow : pushed;
+}
+
+void EncodeSession::begin_flush() {
+  pump_.begin_flush();
+  stream_.cancel();
+}
+
+void EncodeSession::reconsider_output() {
+  reconsider_ = true;
+  pump_.forget_not_linked();
+}
+
+Structure EncodeSession::statistics() const {
+  return make_statistics(backend_->name(), {frames_, errors_}, stream_.statistics());
+}
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,121 @@
+// Connects GstVideoEncoder's calls to an encode session.
+#include "element_core.h"
+#include "elements.h"
+#include "encode_session.h"
+#include "encoder_caps.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+using Core = ElementCore<EncoderSettings, EncodeSession>;
+
+struct GstJ2kCudaEnc {
+  GstVideoEncoder parent;
+  Core* core;
+};
+
+struct GstJ2kCudaEncClass {
+  GstVideoEncoderClass parent_class;
+};
+
+G_DEFINE_TYPE(GstJ2kCudaEnc, j2kcudaenc, GST_TYPE_VIDEO_ENCODER)
+
+Core& core_of(void* encoder) { return *static_cast<GstJ2kCudaEnc*>(encoder)->core; }
+GstVideoEncoderClass* base() { return GST_VIDEO_ENCODER_CLASS(j2kcudaenc_parent_class); }
+
+gboolean set_format(GstVideoEncoder* encoder, GstVideoCodecState* input) {
+  const StreamUnlocked unlocked(encoder->stream_lock);
+  return core_of(encoder).session->set_input(input, core_of(encoder).settings());
+}
+
+GstFlowReturn handle_frame(GstVideoEncoder* encoder, GstVideoCodecFrame* frame) {
+  const StreamUnlocked unlocked(encoder->stream_lock);
+  return core_of(encoder).session->encode(CodecFrame(frame), core_of(encoder).settings());
+}
+
+GstFlowReturn finish(GstVideoEncoder* encoder) {
+  const StreamUnlocked unlocked(encoder->stream_lock);
+  const GstFlowReturn flow = core_of(encoder).session->pump().drain();
+  // Upstream has sent everything, so it will not hear of this flow and post the error itself.
+  if (flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED) GST_ELEMENT_FLOW_ERROR(encoder, flow);
+  return flow;
+}
+
+gboolean sink_event(GstVideoEncoder* encoder, GstEvent* event) {
+  core_of(encoder).note_sink_event(event);
+  return base()->sink_event(encoder, event);
+}
+
+gboolean source_event(GstVideoEncoder* encoder, GstEvent* event) {
+  core_of(encoder).note_source_event(event);
+  return base()->src_event(encoder, event);
+}
+
+gboolean sink_query(GstVideoEncoder* encoder, GstQuery* query) {
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) core_of(encoder).session->pump().drain();
+  return core_of(encoder).answer_context_query(GST_ELEMENT(encoder), query) ||
+         base()->sink_query(encoder, query);
+}
+
+gboolean source_query(GstVideoEncoder* encoder, GstQuery* query) {
+  return core_of(encoder).answer_context_query(GST_ELEMENT(encoder), query) ||
+         base()->src_query(encoder, query);
+}
+
+// Any pitch and any memory will do.
+gboolean propose_allocation(GstVideoEncoder*, GstQuery* query) {
+  gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  return TRUE;
+}
+
+void j2kcudaenc_class_init(GstJ2kCudaEncClass* klass) {
+  GObjectClass* object_class = G_OBJECT_CLASS(klass);
+  object_class->set_property = [](GObject* self, guint id, const GValue* value, GParamSpec*) {
+    core_of(self).set_property(id, value);
+  };
+  object_class->get_property = [](GObject* self, guint id, GValue* value, GParamSpec*) {
+    core_of(self).get_property(id, value);
+  };
+  object_class->finalize = [](GObject* self) {
+    delete &core_of(self);
+    G_OBJECT_CLASS(j2kcudaenc_parent_class)->finalize(self);
+  };
+  Core::install_properties(object_class);
+
+  GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
+  gst_element_class_set_static_metadata(element_class, "JPEG 2000 CUDA encoder", "Codec/Encoder/Video/Image",
+                                        "Encodes JPEG 2000 and HTJ2K on an NVIDIA GPU",
+                                        "The j2kcuda authors");
+  add_pad_template(element_class, "sink", GST_PAD_SINK, encoder_input_caps());
+  const Mini<GstCaps> output(gst_caps_new_empty());
+  for (const char* type : kCodedMediaTypes) {
+    gst_caps_append_structure(output.get(), gst_structure_new(type, "alignment", G_TYPE_STRING, "frame",
+                                                              "parsed", G_TYPE_BOOLEAN, TRUE, nullptr));
+  }
+  add_pad_template(element_class, "src", GST_PAD_SRC, output);
+
+  GstVideoEncoderClass* encoder_class = GST_VIDEO_ENCODER_CLASS(klass);
+  encoder_class->open = [](GstVideoEncoder* self) { return core_of(self).open(GST_ELEMENT(self)); };
+  encoder_class->close = [](GstVideoEncoder* self) { return core_of(self).close(); };
+  encoder_class->start = [](GstVideoEncoder* self) { return core_of(self).start(self); };
+  encoder_class->stop = [](GstVideoEncoder* self) { return core_of(self).stop(); };
+  encoder_class->set_format = set_format;
+  encoder_class->handle_frame = handle_frame;
+  encoder_class->finish = finish;
+  encoder_class->sink_event = sink_event;
+  encoder_class->src_event = source_event;
+  encoder_class->sink_query = sink_query;
+  encoder_class->src_query = source_query;
+  encoder_class->propose_allocation = propose_allocation;
+}
+
+void j2kcudaenc_init(GstJ2kCudaEnc* self) {
+  self->core = new Core;
+  GST_PAD_SET_ACCEPT_TEMPLATE(GST_VIDEO_ENCODER_SINK_PAD(self));
+}
+
+}  // namespace
+
+GType encoder_type() { return j2kcudaenc_get_type(); }
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,100 @@
+#include "encoder_caps.h"
+
+#include "runtime/error.h"
+#include "video_formats.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+// As a list, since rtpj2kpay and jpeg2000parse spell one of them differently.
+std::string sampling_of(const StreamParameters& parameters) {
+  const std::vector<Component>& components = parameters.canvas.components;
+  if (components.size() < 3) return "GRAYSCALE";
+  if (parameters.colour.model != ColourModel::kYcbcr) return components.size() == 4 ? "RGBA" : "RGB";
+  if (components.size() == 4) return R"({"YCbCrA-4:4:4:4", YCbCrA})";
+  return components[1].dy == 2 ? "YCbCr-4:2:0" : components[1].dx == 2 ? "YCbCr-4:2:2" : "YCbCr-4:4:4";
+}
+
+}  // namespace
+
+Mini<GstCaps> encoder_input_caps() {
+  std::vector<GstVideoFormat> formats = video_formats();
+  formats.insert(formats.end(), {GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_v210});
+  std::erase_if(formats, is_carrier);
+  // Intersections drop a structure that an earlier one covers, so the named carriers must precede the
+  // plain ones. An element that knows nothing of their fields takes the first values, which are true of it.
+  const std::string named =
+      concat(", ", kDepthField, "={16, 15, 14, 13, 12, 11, 10, 9, 8}, ", kComponentsField, "=");
+  Mini<GstCaps> caps = raw_video_caps(formats);
+  gst_caps_append(caps.get(), raw_video_caps({kCarrierFormat}, named + "{ycbcr, rgb, xyz, gray}").release());
+  gst_caps_append(caps.get(), raw_video_caps({kSubsampledCarrierFormat}, named + "ycbcr").release());
+  gst_caps_append(caps.get(), raw_video_caps({kCarrierFormat, kSubsampledCarrierFormat}).release());
+  return caps;
+}
+
+InputFormat describe_input(const GstVideoCodecState& input) {
+  const GstVideoInfo& info = input.info;
+  const GstStructure* fields = gst_caps_get_structure(input.caps, 0);
+  const GstVideoFormat video_format = GST_VIDEO_INFO_FORMAT(&info);
+  const std::string components = string_field(fields, kComponentsField);
+  InputFormat format{info.width, info.height, describe_format(video_format), false,
+                     video_format == GST_VIDEO_FORMAT_v210};
+  if (is_carrier(video_format)) {
+    int depth = 16;
+    gst_structure_get_int(fields, kDepthField, &depth);
+    if (depth < 8 || depth > 16)
+      fail(StatusCode::kBadArgument, kDepthField, " is ", depth, "; it must be 8 to 16");
+    const bool is_named = video_format == kCarrierFormat && !components.empty() && components != "ycbcr";
+    format.pixels = describe_carrier(video_format,
+                                     !is_named              ? ColourModel::kYcbcr
+                                     : components == "gray" ? ColourModel::kGrey
+                                                            : ColourModel::kRgb,
+                                     depth);
+  }
+  format.is_xyz = components == "xyz" && format.pixels.model == ColourModel::kRgb;
+
+  // GStreamer makes up a YCbCr colorimetry for the carrier, so the caps' own words come first.
+  const bool is_ycbcr = format.pixels.model == ColourModel::kYcbcr;
+  Signal& signal = format.pixels.signal;
+  signal = parse_colorimetry(string_field(fields, "colorimetry"))
+               .value_or(is_ycbcr ? signal_of(info.colorimetry)
+                                  : Signal{Signal::kPrimariesBt709, Signal::kTransferSrgb});
+  if (!is_ycbcr) signal.matrix = Signal::kMatrixRgb;
+  if (is_ycbcr && (signal.matrix == Signal::kMatrixRgb || signal.matrix == Signal::kUnspecified))
+    signal.matrix = signal_of(info.colorimetry).matrix;
+  return format;
+}
+
+Container choose_container(const GstCaps* downstream) {
+  // mj2mux lists the box first, and in GStreamer 1.22 fails when it must add that itself.
+  if (gst_caps_get_size(downstream) > 0 &&
+      gst_structure_has_name(gst_caps_get_structure(downstream, 0), "image/x-j2c"))
+    return Container::kCodestreamBox;
+  for (size_t i = 0; i < kCodedMediaTypes.size(); ++i) {
+    if (gst_caps_can_intersect(downstream,
+                               Mini<GstCaps>(gst_caps_new_empty_simple(kCodedMediaTypes[i])).get()))
+      return static_cast<Container>(i);
+  }
+  return Container::kCodestream;
+}
+
+Mini<GstCaps> describe_output(const StreamForm& form, GstCaps* downstream) {
+  const StreamParameters& parameters = form.parameters;
+  const ColourModel model = parameters.colour.model;
+  const uint32_t profile = form.layout.size.profile;
+  const std::string text =
+      concat(kCodedMediaTypes.at(static_cast<size_t>(form.container)),
+             ", alignment=frame, parsed=true, width=", parameters.canvas.area.x1,
+             ", height=", parameters.canvas.area.y1, ", sampling=", sampling_of(parameters), ", colorspace=",
+             model == ColourModel::kGrey    ? "GRAY"
+             : model == ColourModel::kYcbcr ? "sYUV"
+                                            : "sRGB",
+             ", num-components=", parameters.canvas.components.size(), ", profile=", profile,
+             profile > 0xFF ? concat(", main-level=(uint)", profile & 15) : "",
+             model == ColourModel::kXyz ? concat(", ", kComponentsField, "=xyz") : "");
+  Mini<GstCaps> agreed(gst_caps_intersect_full(Mini<GstCaps>(gst_caps_from_string(text.c_str())).get(),
+                                               downstream, GST_CAPS_INTERSECT_FIRST));
+  return gst_caps_is_empty(agreed.get()) ? nullptr : Mini<GstCaps>(gst_caps_fixate(agreed.release()));
+}
+
+}  // namespace j2kcuda::gst

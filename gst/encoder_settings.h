@@ -1,0 +1,17 @@
+// The properties of j2kcudaenc.
+#pragma once
+
+#include <j2kcuda/encode_settings.h>
+
+#include "properties.h"
+
+namespace j2kcuda::gst {
+
+struct EncoderSettings : CommonSettings {
+  EncodeSettings coding;  // Its frame rate and container come from the caps.
+  uint32_t bitrate = 0;   // In kbit/s.
+
+  static void add_properties(PropertyTable<EncoderSettings>& table);
+};
+
+}  // namespace j2kcuda::gst

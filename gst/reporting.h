@@ -1,0 +1,39 @@
+// What an element tells of its work: its statistics and its latency.
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "engine/job.h"
+#include "handles.h"
+
+namespace j2kcuda::gst {
+
+struct FrameCounts {
+  uint64_t frames = 0;   // Given out, damaged ones included.
+  uint64_t errors = 0;   // Damaged, or not done at all.
+  uint64_t dropped = 0;  // Left out because they were late.
+};
+
+// The value of the `stats` property.
+Structure make_statistics(const char* backend, const FrameCounts& counts, const Statistics& engine);
+
+// No frame waits for another, so the latency is one frame's work. It is declared as a frame period of
+// at most 40 ms, and raised if a live stream's frames prove to take longer.
+class Latency {
+ public:
+  using Range = std::pair<GstClockTime, GstClockTime>;
+
+  void ask_if_live(GstPad* sink_pad);
+
+  // For each frame that goes out, with how many may be in flight. Returns the range if it has changed.
+  std::optional<Range> update(const GstVideoInfo& info, std::chrono::nanoseconds took, size_t limit);
+
+ private:
+  bool is_live_ = false;
+  uint64_t frames_ = 0;
+  GstClockTime slowest_ = 0;
+  Range declared_{};
+};
+
+}  // namespace j2kcuda::gst

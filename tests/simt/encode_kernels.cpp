@@ -1,0 +1,8 @@
+// The encoder's kernel files, as C++.
+// NOLINTBEGIN(bugprone-suspicious-include)
+#include "blocks/encode_kernels.cu"
+#include "blocks/classic_encode_kernels.cu"
+#include "blocks/ht_encode_kernels.cu"
+#include "image/preparation_kernels.cu"
+#include "transform/analysis_kernels.cu"
+// NOLINTEND(bugprone-suspicious-include)
