@@ -15,6 +15,13 @@ BlockPath path_of(const BlockTask& task, const BandTarget& band) {
                                              : kGeneralHtPath;
 }
 
+constexpr size_t kLongestRun = 0xFFFF;
+
+bool is_like_ht(const BlockTask& a, const BlockTask& b) {
+  return a.band == b.band && a.width == b.width && a.height == b.height && a.passes == b.passes &&
+         (a.style & b.style & kHighThroughput) != 0;
+}
+
 // Rises with the length, by an eighth of an octave, to at most 127.
 uint32_t length_class(uint32_t length) {
   length = std::min(length, 0xFFFFU);
@@ -48,16 +55,24 @@ void sort_by_byte(const std::vector<uint64_t>& from, int shift, std::vector<uint
 
 void BlockScheduler::sort(std::span<const BlockTask> blocks, std::span<const uint32_t> coded_lengths,
                           std::span<const BandTarget> bands, std::vector<BlockTask>& sorted) {
-  keys_.resize(blocks.size());
-  spare_keys_.resize(blocks.size());
-  for (size_t i = 0; i < blocks.size(); ++i) {
-    keys_[i] = uint64_t{sort_key(blocks[i], coded_lengths[i], bands[blocks[i].band])} << 32 | i;
+  // Runs of like HT blocks are sorted as one.
+  keys_.clear();
+  for (size_t first = 0, end = 0; first < blocks.size(); first = end) {
+    for (end = first + 1;
+         end < std::min(blocks.size(), first + kLongestRun) && is_like_ht(blocks[first], blocks[end]);)
+      ++end;
+    keys_.push_back(uint64_t{end - first} << 48 |
+                    uint64_t{sort_key(blocks[first], coded_lengths[first], bands[blocks[first].band])} << 32 |
+                    first);
   }
+  spare_keys_.resize(keys_.size());
   sort_by_byte(keys_, 32, spare_keys_);
   sort_by_byte(spare_keys_, 40, keys_);
   sorted.resize(blocks.size());
-  std::ranges::transform(keys_, sorted.begin(),
-                         [&](uint64_t key) { return blocks[static_cast<uint32_t>(key)]; });
+  BlockTask* next = sorted.data();
+  for (const uint64_t key : keys_) {
+    for (const BlockTask& task : blocks.subspan(static_cast<uint32_t>(key), key >> 48)) *next++ = task;
+  }
 }
 
 uint64_t BlockScheduler::group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands,
@@ -70,9 +85,9 @@ uint64_t BlockScheduler::group(std::span<const BlockTask> sorted, std::span<cons
     int passes = 0;
     uint32_t width = 0;
     size_t end = first;
-    for (; end < std::min(first + kWarpSize, sorted.size()) &&
-           path_of(sorted[end], bands[sorted[end].band]) == path;
-         ++end) {
+    for (; end < std::min(first + kWarpSize, sorted.size()); ++end) {
+      if (end > first && is_like_ht(sorted[end - 1], sorted[end])) continue;
+      if (path_of(sorted[end], bands[sorted[end].band]) != path) break;
       units = std::max(units, path == kClassicPath ? classic_units(sorted[end]) : ht_units(sorted[end]));
       passes = std::max<int>(passes, sorted[end].passes);
       width = std::max<uint32_t>(width, sorted[end].width);

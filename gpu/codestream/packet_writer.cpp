@@ -89,7 +89,7 @@ class PacketWriter::Frame {
     }
   }
 
-  [[gnu::flatten]] void write_packet(const Packet& packet, int slack) {
+  J2K_HOT void write_packet(const Packet& packet, int slack) {
     constexpr size_t kMostBytesForABlock = 24;
     const Precinct& precinct = layout_.precincts[packet.precinct];
     const std::span parts = std::span(layout_.precinct_bands).subspan(precinct.first_band, precinct.bands);

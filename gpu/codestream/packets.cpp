@@ -93,7 +93,7 @@ class TileReader {
   }
 
   // Returns what is wrong with the packet, or null. Flattened, so that the bit reader stays in registers.
-  [[gnu::flatten]] const char* read_packet(const Tile& tile, const Packet& packet) {
+  J2K_HOT const char* read_packet(const Tile& tile, const Packet& packet) {
     skip_marker(body_, kSop, 6);
     Bytes& headers = packed_ ? packed_headers_ : body_;
     const size_t first_piece = out_.pieces.size();

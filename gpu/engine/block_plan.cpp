@@ -15,7 +15,7 @@ class BlockPlanner {
                BlockList& list)
       : layout_(layout), packets_(packets), planes_(planes), plan_(plan), list_(list) {}
 
-  void add_blocks() {
+  J2K_HOT void add_blocks() {
     for (size_t i = 0; i < packets_.blocks.size();) {
       const uint32_t band = packets_.blocks[i].band;
       const uint32_t target = planes_.target_of_band[band];
@@ -79,7 +79,7 @@ class BlockPlanner {
     return has_passes;
   }
 
-  [[nodiscard]] std::string place_of(const CodedBlock& block) const {
+  [[nodiscard, gnu::noinline]] std::string place_of(const CodedBlock& block) const {
     const Band& band = layout_.bands[block.band];
     return block_place(layout_, block.band, (band.grid.x0 + block.column) << band.block_width_log2,
                        (band.grid.y0 + block.row) << band.block_height_log2);
@@ -117,7 +117,7 @@ class BlockPlanner {
     if (run_begin_ != run_end_) plan_.runs.emplace_back(run_begin_, run_end_);
   }
 
-  [[gnu::cold]] void note_too_many_passes(const CodedBlock& block) {
+  [[gnu::cold, gnu::noinline]] void note_too_many_passes(const CodedBlock& block) {
     if (!plan_.damage.empty()) return;
     plan_.damage = concat(place_of(block), ": it has more coding passes than bit-planes");
   }

@@ -14,6 +14,14 @@
 #define J2K_STAGE inline
 #endif
 
+// For the host's per-block loops: all that they call is inlined, and there is a second copy for
+// processors with the newer shift and bit-count instructions.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#define J2K_HOT [[gnu::flatten, gnu::target_clones("arch=x86-64-v3", "default")]]
+#else
+#define J2K_HOT [[gnu::flatten]]
+#endif
+
 namespace j2kcuda {
 
 J2K_PORTABLE uint32_t bits_of(float value) {

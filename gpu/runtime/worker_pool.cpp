@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <chrono>
+
 namespace j2kcuda {
 
 int available_cores() {
@@ -23,11 +25,28 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::post(std::function<void()> task) {
-  {
-    const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
-  }
+  std::unique_lock lock(mutex_);
+  tasks_.push_back(std::move(task));
+  queued_ = tasks_.size();
+  if (tasks_.size() <= watchers_) return;
+  lock.unlock();
   wake_.notify_one();
+}
+
+// Waking a thread costs the poster several microseconds, which is much of a small frame's time. So a
+// worker that runs out of tasks watches for the next for a moment before it sleeps.
+void WorkerPool::watch(std::unique_lock<std::mutex>& lock) {
+  constexpr size_t kMostWatchers = 2;
+  constexpr std::chrono::microseconds kPatience{60};
+  if (watchers_ == kMostWatchers) return;
+  ++watchers_;
+  for (const auto end = std::chrono::steady_clock::now() + kPatience;
+       tasks_.empty() && std::chrono::steady_clock::now() < end;) {
+    lock.unlock();
+    while (queued_ == 0 && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+    lock.lock();
+  }
+  --watchers_;
 }
 
 void WorkerPool::work() {
@@ -38,9 +57,11 @@ void WorkerPool::work() {
     if (tasks_.empty()) return;
     const std::function<void()> task = std::move(tasks_.front());
     tasks_.pop_front();
+    queued_ = tasks_.size();
     lock.unlock();
     task();
     lock.lock();
+    if (tasks_.empty()) watch(lock);
   }
 }
 

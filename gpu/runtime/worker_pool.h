@@ -1,6 +1,7 @@
 // Threads that run queued tasks in the order given.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -26,10 +27,13 @@ class WorkerPool {
 
  private:
   void work();
+  void watch(std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> tasks_;
+  std::atomic<size_t> queued_ = 0;  // The size of tasks_, for those without the lock.
+  size_t watchers_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

@@ -9,6 +9,7 @@ import csv
 import json
 import math
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,6 +40,16 @@ def find_program(build, name):
     return shutil.which(name, path=f"{build}/tests/bench:{build}/tests:{os.environ['PATH']}")
 
 
+def choose_cores():
+    """Logical processors, on as many different cores as there are."""
+
+    def rank_among_siblings(cpu):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        return siblings.exists() and re.split("[,-]", siblings.read_text().strip())[0] != str(cpu)
+
+    return sorted(os.sched_getaffinity(0), key=lambda cpu: (rank_among_siblings(cpu), cpu))[:OUR_CORES]
+
+
 class Workload:
     def __init__(self, arguments, name):
         self.arguments, self.name = arguments, name
@@ -57,8 +68,7 @@ class Workload:
         return figures
 
     def measure_ours(self, program, *more):
-        cores = ",".join(str(core) for core in sorted(os.sched_getaffinity(0))[:OUR_CORES])
-        return self.measure(program, *more, prefix=("taskset", "-c", cores))
+        return self.measure(program, *more, prefix=("taskset", "-c", ",".join(map(str, choose_cores()))))
 
     def measure_peer(self, *more):
         runs = []
