@@ -34,7 +34,7 @@ class Backend {
   // False if it is no query for a CUDA context, or there is none.
   bool answer_query(GstElement* element, GstQuery* query) const;
 
-  // Whether the buffer is CUDA memory of this context. If so, this waits until it has been written.
+  // Whether the buffer is CUDA memory of this context.
   [[nodiscard]] bool can_read_on_device(GstBuffer* buffer) const {
     return context_ && context_->can_read(buffer);
   }

@@ -136,12 +136,14 @@ bool SharedContext::answer_query(GstElement* element, GstQuery* query) const {
 bool SharedContext::can_read(GstBuffer* buffer) const {
   if (gst_buffer_n_memory(buffer) != 1 || !gst_is_cuda_memory(gst_buffer_peek_memory(buffer, 0)))
     return false;
-  GstCudaMemory* memory = GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0));
-  if (gst_cuda_context_get_handle(memory->context) != handle()) return false;
+  return gst_cuda_context_get_handle(GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0))->context) ==
+         handle();
+}
+
+void wait_until_written([[maybe_unused]] GstBuffer* buffer) {
 #if GST_CHECK_VERSION(1, 24, 0)
-  gst_cuda_memory_sync(memory);
+  gst_cuda_memory_sync(GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0)));
 #endif
-  return true;
 }
 
 Object<GstBufferPool> SharedContext::make_pool() const {
@@ -161,6 +163,7 @@ SharedContext::SharedContext(GstElement*, int device_id) { primary_context(devic
 CudaContext SharedContext::handle() const { return nullptr; }
 bool SharedContext::answer_query(GstElement*, GstQuery*) const { return false; }
 bool SharedContext::can_read(GstBuffer*) const { return false; }
+void wait_until_written(GstBuffer*) {}
 Object<GstBufferPool> SharedContext::make_pool() const { return nullptr; }
 
 }  // namespace j2kcuda::gst

@@ -37,6 +37,7 @@ class EncodeSession::Frame final : public FramePump::Frame {
                              static_cast<GstMapFlags>(GST_MAP_READ | (on_device ? kMapCuda : 0))))
       return false;
     map_ = map;
+    if (on_device) wait_until_written(frame->input_buffer);
     EncodeRequest request{output->plan, {}, on_device};
     for (guint p = 0; p < GST_VIDEO_FRAME_N_PLANES(&map); ++p) {
       request.planes.push_back({static_cast<const uint8_t*>(GST_VIDEO_FRAME_PLANE_DATA(&map, p)),
@@ -136,6 +137,9 @@ bool EncodeSession::set_caps(const Output& output) {
   GST_VIDEO_ENCODER_STREAM_LOCK(encoder_);
   const InputState state(
       gst_video_encoder_set_output_state(encoder_, gst_caps_copy(output.caps.get()), output.input.get()));
+  // In these caps, interlacing would mean a codestream for each field.
+  state->info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+  GST_VIDEO_INFO_FIELD_ORDER(&state->info) = GST_VIDEO_FIELD_ORDER_UNKNOWN;
   // The base class writes this into the caps. Muxers insist on one, and GStreamer has none for X'Y'Z'.
   gst_video_colorimetry_from_string(&state->info.colorimetry, colour.model == ColourModel::kXyz
                                                                   ? GST_VIDEO_COLORIMETRY_SRGB
@@ -156,8 +160,9 @@ GstFlowReturn EncodeSession::present(Frame& frame) {
         encoder_, STREAM, ENCODE,
         ("Frame %u cannot be encoded: %s.", frame.frame->system_frame_number, result.status.message.c_str()),
         (nullptr));
-    flow = GST_FLOW_ERROR;
-  } else if (!set_caps(*frame.output)) {
+    return GST_FLOW_ERROR;
+  }
+  if (!set_caps(*frame.output)) {
     flow = GST_PAD_IS_FLUSHING(GST_VIDEO_ENCODER_SRC_PAD(encoder_)) ? GST_FLOW_FLUSHING
                                                                     : GST_FLOW_NOT_NEGOTIATED;
   }

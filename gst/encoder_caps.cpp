@@ -17,9 +17,15 @@ std::string sampling_of(const StreamParameters& parameters) {
 
 }  // namespace
 
-Mini<GstCaps> encoder_input_caps() {
+Mini<GstCaps> encoder_input_caps(const GstCaps* filter) {
   std::vector<GstVideoFormat> formats = video_formats();
   formats.insert(formats.end(), {GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_v210});
+  // Given several structures, videoconvert 1.22 takes the first format and not the nearest. So an
+  // element that is settling on a picture, and knows no carrier, gets only one for each memory.
+  const GstStructure* asked =
+      filter != nullptr && gst_caps_get_size(filter) > 0 ? gst_caps_get_structure(filter, 0) : nullptr;
+  if (asked != nullptr && gst_structure_has_field_typed(asked, "width", G_TYPE_INT) && !names_carrier(asked))
+    return raw_video_caps(formats);
   std::erase_if(formats, is_carrier);
   // Intersections drop a structure that an earlier one covers, so the named carriers must precede the
   // plain ones. An element that knows nothing of their fields takes the first values, which are true of it.

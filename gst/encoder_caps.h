@@ -9,7 +9,8 @@ namespace j2kcuda::gst {
 // In order of preference, which is that of Container.
 constexpr std::array<const char*, 3> kCodedMediaTypes = {"image/x-jpc", "image/x-j2c", "image/jp2"};
 
-Mini<GstCaps> encoder_input_caps();
+// `filter` is that of a caps query, or null for the template.
+Mini<GstCaps> encoder_input_caps(const GstCaps* filter);
 InputFormat describe_input(const GstVideoCodecState& input);
 
 Container choose_container(const GstCaps* downstream);

@@ -48,8 +48,8 @@ void EncoderSettings::add_properties(PropertyTable<EncoderSettings>& table) {
             J2K_FIELD(coding.max_bytes), 0, G_MAXUINT64);
   table.add({"quality", "Quality", "From 1 to 100, about half a decibel apart (0: not used)", kLive},
             J2K_FIELD(coding.quality), 0, 100);
-  table.add({"psnr", "PSNR", "The PSNR to reach, in dB (0: not used)", kLive}, J2K_FIELD(coding.psnr), 0,
-            120);
+  table.add({"psnr", "PSNR", "The PSNR to reach, in dB; not beside quality (0: not used)", kLive},
+            J2K_FIELD(coding.psnr), 0, 120);
   table.add({"levels", "Levels", "Wavelet levels (-1: 5, or the profile's most)", kReady},
             J2K_FIELD(coding.levels), -1, kMaxEncodedLevels);
   table.add(

@@ -74,9 +74,14 @@ test_environment = environment({
 })
 test_environment.prepend('PATH', meson.project_build_root() / 'gpu')
 
-# The emulated device answers to the CUDA backend's name, so its program runs the same cases.
-foreach name, program : {'emulated': emulated_tests, 'elements': element_tests, 'core': core_tests}
-  test(name, program, env: test_environment, depends: [plugin, command], protocol: 'gtest', timeout: 1200)
+# The emulated device answers to the CUDA backend's name, so its program runs the same cases. It is
+# slow, so it runs in two halves.
+runs = {'core': [core_tests, []], 'elements': [element_tests, []]}
+runs += {'emulated-files': [emulated_tests, '--gtest_filter=Conformance*:Wild*']}
+runs += {'emulated-rest': [emulated_tests, '--gtest_filter=-Conformance*:Wild*']}
+foreach name, run : runs
+  test(name, run[0], args: run[1], env: test_environment, depends: [plugin, command], protocol: 'gtest',
+       priority: name.startswith('emulated') ? 1 : 0, timeout: 1200)
 endforeach
 
 if have_cuda

@@ -50,8 +50,8 @@ J2K_STAGE void build_hull(const EncodeView& view, uint32_t index) {
   float gain = 0;
   for (int i = 0; i < count; ++i) {
     const BlockRecord record = points[i].record;
-    const uint32_t cost =
-        record.bytes + (record.bytes < 128 ? 2 : 3) + (record.passes > 5 ? 1 : 0) + view.tables.layers - 1;
+    const uint32_t cost = record.bytes + (record.bytes < 128 ? 2 : 3) + (record.passes > 5 ? 1 : 0) +
+                          clamp_to(view.tables.layers - 1, 0, static_cast<int>(record.passes));
     gain += points[i].gain * view.block.weight;
     if (gain <= 0) continue;
     const auto key = [&] {

@@ -56,10 +56,12 @@ void FrameWriter::prepare(const StreamForm& form, CodedBlocks blocks) {
        "a length field cannot be kept from holding FF D9; change the tile or precinct size");
 }
 
-// SOP is optional before each packet, so it is left out where its number would read as EOC.
+// SOP is optional before each packet, so it is left out where its number, or that and the header's first
+// byte, could read as EOC.
 std::optional<uint16_t> FrameWriter::sequence_number(const StreamForm::Part& part, uint32_t packet) const {
   const auto number = static_cast<uint16_t>(packet - form_->layout.tiles[part.tile].first_packet);
-  return form_->parameters.sop && number != kEoc ? std::optional(number) : std::nullopt;
+  return form_->parameters.sop && number != kEoc && number % 256 != 0xFF ? std::optional(number)
+                                                                         : std::nullopt;
 }
 
 uint32_t FrameWriter::packet_length(const StreamForm::Part& part, uint32_t packet) const {

@@ -107,7 +107,9 @@ class Checker {
   void check_coding() {
     const bool is_ht = profile_ == Profile::kImfHt;
     need((style_.block_style & kHighThroughput) == (is_ht ? kHighThroughput : 0), "the coder must be ",
-         is_ht ? "ht" : "classic");
+         is_ht                       ? "ht"
+         : profile_ == Profile::kImf ? "classic (imf-ht is the profile for HT)"
+                                     : "classic");
     need((style_.block_style & ~kHighThroughput) == 0, "code-blocks must have no mode switch");
     const int width = 1 << style_.block_width_log2;
     const int height = 1 << style_.block_height_log2;
@@ -143,7 +145,8 @@ class Checker {
   void check_structure() {
     const CodestreamIndex& index = header_.index;
     const Rect& tile = size_.first_tile;
-    const bool is_imf_tiling = is_reversible_imf() && tile.x1 == tile.y1 &&
+    const bool is_imf_tiling = is_reversible_imf() &&
+                               tile.y1 == std::min(tile.x1, std::max(tile.y1, size_.canvas.area.y1)) &&
                                std::has_single_bit<uint64_t>(tile.x1) && tile.x1 >= 1024 &&
                                tile.x1 <= 1024 << imf_size_class(size_.canvas.area);
     const bool is_broadcast_tiling = profile_ == Profile::kBroadcast && family() >= 2 && size_.tiles() == 4;

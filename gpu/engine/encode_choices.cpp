@@ -70,11 +70,9 @@ CodingStyle choose_style(const EncodeSettings& settings, const Rect& area) {
 // Each step of quality is about half a decibel.
 // The HT coder needs two more planes below those that it may keep, to choose its dead zones.
 double base_step(const EncodeSettings& settings, int depth, double squared_error, bool is_ht) {
-  const double step = settings.quality != 0 ? std::exp2(depth - 9 + (100.0 - settings.quality) / 12.5)
-                      : squared_error > 0   ? std::max(std::sqrt(squared_error) / 2, 0.125)
-                                            : (depth > 8 ? 1 : 0.5) / (is_ht ? 4 : 1);
-  // Any finer, and the magnitudes could pass that profile's bound.
-  return settings.profile == Profile::kImfHt ? std::max(step, 1.125) : step;
+  if (settings.quality != 0) return std::exp2(depth - 9 + (100.0 - settings.quality) / 12.5);
+  if (squared_error > 0) return std::max(std::sqrt(squared_error) / 2, 0.125);
+  return (depth > 8 ? 1 : 0.5) / (is_ht ? 4 : 1);
 }
 
 // The steps weigh the subbands so that an error of one step costs the picture the same in each.
@@ -82,6 +80,8 @@ void choose_quantisation(const EncodeSettings& settings, double squared_error, S
   const CodingStyle& style = parameters.style;
   const int depth = parameters.canvas.components[0].depth;
   const double base = base_step(settings, depth, squared_error, parameters.is_ht());
+  // Any finer, and the magnitudes could pass that profile's bound.
+  const double least = settings.profile == Profile::kImfHt ? 1.125 : 0;
   parameters.guard_bits = style.reversible || settings.profile == Profile::kDci4k ? 2 : 1;
   for (int band = 0; band <= 3 * style.levels; ++band) {
     const int orientation = band == 0 ? 0 : (band - 1) % 3 + 1;
@@ -97,8 +97,9 @@ void choose_quantisation(const EncodeSettings& settings, double squared_error, S
                                ? std::exp2(std::fmod(0.618 * (3 * style.levels - band), 1))
                                : 1;
     const double finest = std::exp2(range + parameters.guard_bits - 1 - kMaxEncodedPlanes);
-    const double step = std::clamp(base * stagger / std::sqrt(synthesis_energy(false, level, orientation)),
-                                   finest, std::exp2(range - 2));
+    const double step =
+        std::clamp(std::max(base * stagger, least) / std::sqrt(synthesis_energy(false, level, orientation)),
+                   finest, std::exp2(range - 2));
     const int power = std::ilogb(step);
     // An even mantissa cannot end in the byte 0xFF.
     parameters.steps.push_back({range - power, static_cast<int>((std::ldexp(step, -power) - 1) * 1024) * 2});
@@ -124,7 +125,7 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
   require(profile == Profile::kNone || profile == Profile::kImfHt ||
               (settings.frame_rate.frames > 0 && settings.frame_rate.seconds > 0),
           "profile ", kProfileNames.at(static_cast<size_t>(profile)),
-          " needs a frame rate, for its level and its byte caps");
+          " needs a frame rate, for its level and its byte caps; give the input one");
 
   EncodeChoices choices;
   StreamParameters& parameters = choices.parameters;
@@ -150,8 +151,8 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
   parameters.order = settings.progression == PacketOrder::kAuto
                          ? usual_order
                          : static_cast<Progression>(static_cast<int>(settings.progression) - 1);
-  parameters.tile_width = or_else(settings.tile_width, input.width);
-  parameters.tile_height = or_else(settings.tile_height, input.height);
+  parameters.tile_width = std::min<int64_t>(or_else(settings.tile_width, input.width), input.width);
+  parameters.tile_height = std::min<int64_t>(or_else(settings.tile_height, input.height), input.height);
   const int64_t tiles =
       ceil_div(input.width, parameters.tile_width) * ceil_div(input.height, parameters.tile_height);
   require(tiles <= kMostTiles, "there would be ", tiles,
@@ -168,11 +169,13 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
   if (profile == Profile::kBroadcast && tiles > 1) parameters.rsiz += 0x100;
   choices.caps = profile_caps(profile, parameters.rsiz, settings.frame_rate);
   if (parameters.is_ht()) parameters.rsiz |= 0x4000;
-  require(choices.caps.frame == 0 || settings.max_bytes <= choices.caps.frame, "profile ",
-          kProfileNames.at(static_cast<size_t>(profile)), " allows ", choices.caps.frame,
+  // Cinema's bitrate at 24000/1001 frames a second is a thousandth over, and may pass.
+  require(choices.caps.frame == 0 || settings.max_bytes <= choices.caps.frame + choices.caps.frame / 999,
+          "profile ", kProfileNames.at(static_cast<size_t>(profile)), " allows ", choices.caps.frame,
           " bytes a frame at this frame rate, not ", settings.max_bytes,
           "; lower bitrate or max-frame-bytes");
-  if (settings.max_bytes != 0) choices.caps.frame = settings.max_bytes;
+  if (settings.max_bytes != 0 && (choices.caps.frame == 0 || settings.max_bytes < choices.caps.frame))
+    choices.caps.frame = settings.max_bytes;
   if (settings.psnr > 0)
     choices.squared_error = squared_error_for(settings.psnr, parameters.canvas.components[0].depth);
   choose_quantisation(settings, choices.squared_error, parameters);

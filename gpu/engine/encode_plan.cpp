@@ -228,6 +228,12 @@ void EncodePlan::lay_out(EncodeTables tables) {
     double samples = 0;
     for (const TileComponent& component : form_.layout.tile_components)
       samples += static_cast<double>(component.area.area());
+    // Errors of under a fiftieth vanish when the samples are rounded.
+    if (subbands.finest_error > std::max(choices_.squared_error, 0.02) * samples) {
+      fail(StatusCode::kBadArgument, "a psnr of ", settings_.psnr,
+           " dB is beyond the finest quantisation that is allowed here; lower it, or unset it to code "
+           "losslessly");
+    }
     tables.allowed_error =
         static_cast<float>(std::max(choices_.squared_error * samples - subbands.finest_error, 0.0));
   }

@@ -24,7 +24,7 @@ class BudgetKeeper {
   explicit BudgetKeeper(const EncodePlan& plan) : budgets(plan.tables().budgets), caps_(plan.caps()) {}
 
   bool accepts(const FrameWriter& frame, const EncodeReport& report) {
-    constexpr int kMostRaises = 2;
+    constexpr int kMostRaises = 3;
     bool fits = lower(budgets.frame, frame.size(), caps_.frame);
     for (int c = 0; c < kMaxEncodedComponents; ++c)
       fits &= lower(budgets.components[c], frame.component_sizes()[c], caps_.component);
@@ -37,8 +37,10 @@ class BudgetKeeper {
     // The survey took the picture for harder than it is.
     if (report.budget_binds == 0)
       return report.lowest_plane == 0 || !std::exchange(budgets.may_skip_planes, false);
-    budgets.frame =
-        static_cast<uint32_t>(std::min<uint64_t>(budgets.frame + unused - caps_.frame / 200, kNoBudget - 1));
+    budgets.frame = static_cast<uint32_t>(
+        std::min<uint64_t>(budgets.frame + (unused - caps_.frame / 200) *
+                                               std::max<uint64_t>(budgets.frame, frame.size()) / frame.size(),
+                           kNoBudget - 1));
     return raises_++ == kMostRaises;
   }
 

@@ -128,6 +128,10 @@ TEST_P(Encoding, ABindingCapIsNearlyUsedUp) {
       }
     }
   }
+  EXPECT_GE(
+      encode_with(GetParam(), kScene, {.max_bytes = 20000, .block_width = 8, .block_height = 8, .layers = 16})
+          .size(),
+      19400U);
   // Its signs and low bits are so predictable that it takes far less than its magnitudes suggest.
   EXPECT_GT(psnr(oracle_decode(encode_with(GetParam(), stripes, {.max_bytes = 20000})), stripes), 50);
 }
@@ -221,6 +225,7 @@ TEST(EncoderSettings, ThatContradictEachOtherSayWhatToChange) {
   EXPECT_THAT(message({.quality = 50, .psnr = 40}), HasSubstr("choose one"));
   EXPECT_THAT(message({.coder = Coder::kHt, .layers = 2}), HasSubstr("layers=1"));
   EXPECT_THAT(message({.block_width = 128, .block_height = 64}), HasSubstr("4096"));
+  EXPECT_THAT(message({.psnr = 55, .profile = Profile::kImfHt}), HasSubstr("beyond the finest"));
   EXPECT_THAT(message({.max_bytes = 50}), HasSubstr("raise bitrate"));
   EXPECT_THAT(message({.tile_width = 1, .tile_height = 1}), HasSubstr("tiles"));
   EXPECT_THAT(message({.profile = Profile::kImf}), HasSubstr("frame rate"));

@@ -155,6 +155,15 @@ TEST(Checking, PassesARealCinemaFrameAndFailsItElsewhere) {
               Contains(HasSubstr("mode switch")));
 }
 
+TEST(PacketNumbers, NeverHoldTheEndMarker) {
+  const Image image = make_image(make_canvas(256, 256, 3, 8), Content::kNoise);
+  const Blob bytes =
+      encode_with(Backend::kCpu, image,
+                  {.block_width = 4, .block_height = 4, .precinct_width = 8, .layers = 16, .sop = true});
+  EXPECT_EQ(std::ranges::search(bytes, Blob{0xFF, 0xD9}).begin(), bytes.end() - 2);
+  EXPECT_EQ(peak_error(oracle_decode(bytes), image), 0);
+}
+
 // The bodies are zeros, so any FF D9 before the end is in a length field.
 TEST(LengthFields, NeverHoldTheEndMarker) {
   const InputFormat input{512, 512, interleaved_format(ColourModel::kGrey, false, 8)};

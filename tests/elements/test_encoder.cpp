@@ -87,9 +87,17 @@ TEST_P(EncoderElement, V210IsUnpacked) {
   EXPECT_EQ(peak_error(oracle_decode(pull_all(source + encoder()).at(0)), image_of(planar.get())), 0);
 }
 
+TEST_P(EncoderElement, AConverterInFrontKeepsDepthAndAlpha) {
+  const Image image =
+      oracle_decode(pull_all(bars(concat("format=ARGB64,", kSize)) + " ! videoconvert" + encoder()).at(0));
+  EXPECT_EQ(image.size(), 4U);
+  EXPECT_EQ(image.at(0).depth, 16);
+}
+
 TEST_P(EncoderElement, CapsSayWhatMuxersNeed) {
   const Mini<GstSample> sample =
-      Pipeline(bars(concat("format=I422_10LE,colorimetry=bt709,", kSize)) + encoder("profile=broadcast"))
+      Pipeline(bars(concat("format=I422_10LE,colorimetry=bt709,interlace-mode=interleaved,", kSize)) +
+               encoder("profile=broadcast"))
           .pull();
   const Mini<GstCaps> expected(
       gst_caps_from_string("image/x-jpc,alignment=frame,parsed=true,width=94,height=62,framerate=25/"
@@ -154,7 +162,7 @@ TEST_P(EncoderElement, BehindTheDecoderKeepsEveryBitAndMovesNoPixel) {
   for (const Sample& sample : samples) {
     write_file(folder / "in.j2c", sample.bytes);
     Pipeline pipeline("filesrc location=" + folder / "in.j2c" + " ! image/x-jpc" + decoder("name=decoder") +
-                      encoder("name=encoder"));
+                      " ! queue" + encoder("name=encoder"));
     const Blob bytes = bytes_of(pipeline.pull().get());
     const Image image = oracle_decode(bytes);
     EXPECT_EQ(peak_error(image, sample.image), 0) << &sample - samples.data();
