@@ -86,7 +86,7 @@ void j2kcudaenc_class_init(GstJ2kCudaEncClass* klass) {
   gst_element_class_set_static_metadata(
       element_class, "JPEG 2000 CUDA encoder", "Codec/Encoder/Video/Image",
       "Encodes JPEG 2000 and HTJ2K on an NVIDIA GPU, losslessly unless a rate is set", "The j2kcuda authors");
-  add_pad_template(element_class, "sink", GST_PAD_SINK, encoder_input_caps(nullptr));
+  add_pad_template(element_class, "sink", GST_PAD_SINK, encoder_input_caps());
   const Mini<GstCaps> output(gst_caps_new_empty());
   for (const char* type : kCodedMediaTypes) {
     gst_caps_append_structure(output.get(), gst_structure_new(type, "alignment", G_TYPE_STRING, "frame",
@@ -107,7 +107,7 @@ void j2kcudaenc_class_init(GstJ2kCudaEncClass* klass) {
   encoder_class->sink_query = sink_query;
   encoder_class->src_query = source_query;
   encoder_class->getcaps = [](GstVideoEncoder* self, GstCaps* filter) {
-    return gst_video_encoder_proxy_getcaps(self, encoder_input_caps(filter).get(), filter);
+    return with_formats_first(gst_video_encoder_proxy_getcaps(self, nullptr, filter));
   };
   encoder_class->propose_allocation = propose_allocation;
 }

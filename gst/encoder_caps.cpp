@@ -17,15 +17,9 @@ std::string sampling_of(const StreamParameters& parameters) {
 
 }  // namespace
 
-Mini<GstCaps> encoder_input_caps(const GstCaps* filter) {
+Mini<GstCaps> encoder_input_caps() {
   std::vector<GstVideoFormat> formats = video_formats();
   formats.insert(formats.end(), {GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_v210});
-  // Given several structures, videoconvert 1.22 takes the first format and not the nearest. So an
-  // element that is settling on a picture, and knows no carrier, gets only one for each memory.
-  const GstStructure* asked =
-      filter != nullptr && gst_caps_get_size(filter) > 0 ? gst_caps_get_structure(filter, 0) : nullptr;
-  if (asked != nullptr && gst_structure_has_field_typed(asked, "width", G_TYPE_INT) && !names_carrier(asked))
-    return raw_video_caps(formats);
   std::erase_if(formats, is_carrier);
   // Intersections drop a structure that an earlier one covers, so the named carriers must precede the
   // plain ones. An element that knows nothing of their fields takes the first values, which are true of it.
@@ -35,6 +29,22 @@ Mini<GstCaps> encoder_input_caps(const GstCaps* filter) {
   gst_caps_append(caps.get(), raw_video_caps({kCarrierFormat}, named + "{ycbcr, rgb, xyz, gray}").release());
   gst_caps_append(caps.get(), raw_video_caps({kSubsampledCarrierFormat}, named + "ycbcr").release());
   gst_caps_append(caps.get(), raw_video_caps({kCarrierFormat, kSubsampledCarrierFormat}).release());
+  return caps;
+}
+
+GstCaps* with_formats_first(GstCaps* caps) {
+  caps = gst_caps_make_writable(caps);
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    GstStructure* fields = gst_caps_get_structure(caps, i);
+    const Structure old(gst_structure_copy(fields));
+    gst_structure_remove_all_fields(fields);
+    const auto copy = [&](const char* name) {
+      gst_structure_set_value(fields, name, gst_structure_get_value(old.get(), name));
+    };
+    copy("format");
+    for (int field = 0; field < gst_structure_n_fields(old.get()); ++field)
+      copy(gst_structure_nth_field_name(old.get(), field));
+  }
   return caps;
 }
 

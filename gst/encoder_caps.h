@@ -9,8 +9,12 @@ namespace j2kcuda::gst {
 // In order of preference, which is that of Container.
 constexpr std::array<const char*, 3> kCodedMediaTypes = {"image/x-jpc", "image/x-j2c", "image/jp2"};
 
-// `filter` is that of a caps query, or null for the template.
-Mini<GstCaps> encoder_input_caps(const GstCaps* filter);
+Mini<GstCaps> encoder_input_caps();
+
+// Unless `format` precedes the size, videoconvert 1.22 takes the first format and not the nearest, and
+// so drops depth and alpha. Takes and gives ownership.
+GstCaps* with_formats_first(GstCaps* caps);
+
 InputFormat describe_input(const GstVideoCodecState& input);
 
 Container choose_container(const GstCaps* downstream);

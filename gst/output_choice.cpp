@@ -104,6 +104,10 @@ Structure fixed_fields(const OutputWish& wish) {
   return fields;
 }
 
+bool names_carrier(const GstStructure* offer) {
+  return gst_structure_has_field(offer, kComponentsField) || gst_structure_has_field(offer, kDepthField);
+}
+
 class Chooser {
  public:
   // A consumer that names the carrier wants every bit, even if that takes system memory.

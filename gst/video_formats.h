@@ -18,10 +18,6 @@ constexpr bool is_carrier(GstVideoFormat format) {
   return format == kCarrierFormat || format == kSubsampledCarrierFormat;
 }
 
-inline bool names_carrier(const GstStructure* offer) {
-  return gst_structure_has_field(offer, kComponentsField) || gst_structure_has_field(offer, kDepthField);
-}
-
 // The formats that can be written; among equals the earlier is preferred.
 const std::vector<GstVideoFormat>& video_formats();
 
