@@ -69,8 +69,7 @@ GstFlowReturn drain(GstVideoDecoder* decoder) {
 
 GstFlowReturn finish(GstVideoDecoder* decoder) {
   const GstFlowReturn flow = drain(decoder);
-  // Upstream has sent everything, so it will not hear of this flow and post the error itself.
-  if (flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED) GST_ELEMENT_FLOW_ERROR(decoder, flow);
+  report_last_flow(GST_ELEMENT(decoder), flow);
   return flow == GST_FLOW_OK ? state_of(decoder).session->presenter().check_any_output() : flow;
 }
 
@@ -143,17 +142,11 @@ GstCaps* sink_caps(GstVideoDecoder* decoder, GstCaps* filter) {
 
 void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = [](GObject* self, guint id, const GValue* value, GParamSpec*) {
-    state_of(self).set_property(id, value);
-  };
-  object_class->get_property = [](GObject* self, guint id, GValue* value, GParamSpec*) {
-    state_of(self).get_property(id, value);
-  };
   object_class->finalize = [](GObject* self) {
     delete &state_of(self);
     G_OBJECT_CLASS(j2kcudadec_parent_class)->finalize(self);
   };
-  State::install_properties(object_class);
+  State::install_properties<state_of>(object_class);
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
   gst_element_class_set_static_metadata(element_class, "JPEG 2000 CUDA decoder", "Codec/Decoder/Video/Image",

@@ -16,7 +16,15 @@ namespace j2kcuda::gst {
 template <class Settings, class Session>
 class ElementCore {
  public:
+  // `kCoreOf` gives an instance's core.
+  template <auto kCoreOf>
   static void install_properties(GObjectClass* klass) {
+    klass->set_property = [](GObject* self, guint id, const GValue* value, GParamSpec*) {
+      kCoreOf(self).set_property(id, value);
+    };
+    klass->get_property = [](GObject* self, guint id, GValue* value, GParamSpec*) {
+      kCoreOf(self).get_property(id, value);
+    };
     add_common_properties(properties_.emplace(klass));
     Settings::add_properties(*properties_);
   }
@@ -108,6 +116,11 @@ class ElementCore {
   std::shared_ptr<const Backend> backend_;
   Structure last_statistics_ = make_statistics("none", {}, {});
 };
+
+// At the end upstream has sent everything, so it will not hear of this flow and post the error itself.
+inline void report_last_flow(GstElement* element, GstFlowReturn flow) {
+  if (flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED) GST_ELEMENT_FLOW_ERROR(element, flow);
+}
 
 inline void add_pad_template(GstElementClass* klass, const char* name, GstPadDirection direction,
                              const Mini<GstCaps>& caps) {

@@ -36,8 +36,7 @@ GstFlowReturn handle_frame(GstVideoEncoder* encoder, GstVideoCodecFrame* frame) 
 GstFlowReturn finish(GstVideoEncoder* encoder) {
   const StreamUnlocked unlocked(encoder->stream_lock);
   const GstFlowReturn flow = core_of(encoder).session->pump().drain();
-  // Upstream has sent everything, so it will not hear of this flow and post the error itself.
-  if (flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED) GST_ELEMENT_FLOW_ERROR(encoder, flow);
+  report_last_flow(GST_ELEMENT(encoder), flow);
   return flow;
 }
 
@@ -70,17 +69,11 @@ gboolean propose_allocation(GstVideoEncoder*, GstQuery* query) {
 
 void j2kcudaenc_class_init(GstJ2kCudaEncClass* klass) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = [](GObject* self, guint id, const GValue* value, GParamSpec*) {
-    core_of(self).set_property(id, value);
-  };
-  object_class->get_property = [](GObject* self, guint id, GValue* value, GParamSpec*) {
-    core_of(self).get_property(id, value);
-  };
   object_class->finalize = [](GObject* self) {
     delete &core_of(self);
     G_OBJECT_CLASS(j2kcudaenc_parent_class)->finalize(self);
   };
-  Core::install_properties(object_class);
+  Core::install_properties<core_of>(object_class);
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
   gst_element_class_set_static_metadata(

@@ -35,9 +35,7 @@ void write_cod(const StreamParameters& parameters, ByteWriter& out) {
 
 void write_colour_boxes(const StreamParameters& parameters, ByteWriter& out) {
   const ColourModel model = parameters.colour.model;
-  const Signal signal = model == ColourModel::kXyz
-                            ? Signal{Signal::kPrimariesXyz, Signal::kTransferCinema, Signal::kMatrixRgb, true}
-                            : parameters.colour.signal;
+  const Signal& signal = parameters.colour.signal;
   const bool is_enumerated = signal.primaries == Signal::kPrimariesBt709 &&
                              signal.transfer == Signal::kTransferSrgb && signal.full_range &&
                              (model != ColourModel::kYcbcr || signal.matrix == Signal::kMatrixBt601);

@@ -199,7 +199,7 @@ void EncodePlan::lay_out(EncodeTables tables) {
   input_offset_ = arena.take(0, kAlignment);
   uint64_t input_end = input_offset_;
   for (const PlaneShape& shape : input_shapes_)
-    input_end += round_up<uint64_t>(shape.row_bytes, 16) * shape.rows;
+    input_end += round_up(shape.row_bytes, kInputPitchAlignment) * shape.rows;
   uint64_t slot_bytes = 0;
   for (EncodeBlock& block : blocks) {
     block.slot = arena.take(block.capacity, 4);

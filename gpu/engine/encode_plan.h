@@ -36,7 +36,8 @@ class EncodePlan {
   [[nodiscard]] size_t tables_bytes() const { return upload_.size(); }
 
   [[nodiscard]] uint64_t workspace_bytes() const { return workspace_bytes_; }
-  // Where input from the host is uploaded to, with its pitches rounded up to 16.
+  // Where input from the host is uploaded to, with its pitches rounded up.
+  static constexpr size_t kInputPitchAlignment = 16;
   [[nodiscard]] uint64_t input_offset() const { return input_offset_; }
 
  private:

@@ -13,7 +13,6 @@
 namespace j2kcuda {
 namespace {
 
-constexpr size_t kPitchAlignment = 16;
 constexpr size_t kBlocksForADownload = 32;
 
 // The stages only estimate packet headers and HT lengths. This holds a frame to its caps by what was
@@ -74,7 +73,8 @@ class EncodeJob final : public Job {
     uploads_input_ = has_device && !request.on_device;
     size_t upload_bytes = uploads_input_ ? shared.input_offset() : shared.tables_bytes();
     for (const PlaneShape& shape : shared.input_shapes())
-      upload_bytes += uploads_input_ ? round_up(shape.row_bytes, kPitchAlignment) * shape.rows : 0;
+      upload_bytes +=
+          uploads_input_ ? round_up(shape.row_bytes, EncodePlan::kInputPitchAlignment) * shape.rows : 0;
     const EncodeTables& tables = shared.tables();
     return {upload_bytes, shared.workspace_bytes(), tables.blocks.count / kWarpSize + 1, tables.groups.count};
   }
@@ -139,7 +139,7 @@ class EncodeJob final : public Job {
     size_t offset = request.plan->input_offset();
     for (const auto [row_bytes, rows] : request.plan->input_shapes()) {
       const EncodePlan::InputPlane& from = request.planes[planes.size()];
-      const size_t pitch = round_up(row_bytes, kPitchAlignment);
+      const size_t pitch = round_up(row_bytes, EncodePlan::kInputPitchAlignment);
       planes.push_back({workspace.data() + offset, pitch});
       for (size_t y = 0; y < rows; ++y, offset += pitch)
         copy_for_device({from.data + y * from.pitch, row_bytes}, to + offset);
