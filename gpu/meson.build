@@ -62,6 +62,10 @@ kernel_sources = [
   'transform/kernels.cu',
 ]
 
+command_sources = files('cli/check.cpp', 'cli/decode.cpp', 'cli/files.cpp', 'cli/info.cpp', 'cli/main.cpp')
+sources_without_cuda = files('engine/without_cuda.cpp')
+subdir('transcode')
+
 # nvcc is called directly: Meson's own CUDA support would also make it the linker.
 if have_cuda
   architectures = get_option('gpu_architectures')
@@ -92,7 +96,7 @@ if have_cuda
     dependencies: cuda_runtime,
     compile_args: '-DJ2KCUDA_ARCHITECTURES=' + ','.join(architectures))
 else
-  device_sources = files('engine/without_cuda.cpp')
+  device_sources = sources_without_cuda
   device_dependency = declare_dependency()
 endif
 
@@ -108,7 +112,7 @@ core = declare_dependency(link_with: core_library, include_directories: core_inc
 install_subdir('include/j2kcuda', install_dir: get_option('includedir'))
 import('pkgconfig').generate(core_library, description: 'JPEG 2000 and HTJ2K on NVIDIA GPUs')
 
-command = executable('j2kcuda', 'cli/check.cpp', 'cli/decode.cpp', 'cli/files.cpp', 'cli/info.cpp', 'cli/main.cpp',
+command = executable('j2kcuda', command_sources,
   dependencies: [core, dependency('CLI11', include_type: 'system'), dependency('libpng', include_type: 'system')],
   install: true,
   install_rpath: get_option('prefix') / get_option('libdir'))

@@ -8,4 +8,7 @@ namespace j2kcuda::gst {
 GType decoder_type();
 GType encoder_type();
 
+bool register_ingest(GstPlugin* plugin);
+bool register_transcoder(GstPlugin* plugin);
+
 }  // namespace j2kcuda::gst

@@ -9,7 +9,7 @@ if have_cuda
 endif
 cuda_define = '-DJ2KCUDA_HAVE_CUDA=@0@'.format(have_cuda.to_int())
 
-plugin = shared_module('gstj2kcuda',
+plugin_sources = files(
   'backend.cpp',
   'cuda_bridge.cpp',
   'decode_session.cpp',
@@ -29,7 +29,13 @@ plugin = shared_module('gstj2kcuda',
   'plugin.cpp',
   'reporting.cpp',
   'video_formats.cpp',
-  dependencies: [core, gstreamer, gstreamer_cuda],
+)
+plugin_dependencies = [core, gstreamer, gstreamer_cuda]
+subdir('ingest')
+subdir('transcode')
+
+plugin = shared_module('gstj2kcuda', plugin_sources,
+  dependencies: plugin_dependencies,
   cpp_args: cuda_define,
   gnu_symbol_visibility: 'hidden',
   install: true,

@@ -18,7 +18,8 @@ gboolean plugin_init(GstPlugin* plugin) {
   // The OpenJPEG elements are primary, and faster than our CPU backend.
   const guint rank = problem ? GST_RANK_SECONDARY : GST_RANK_PRIMARY + 1;
   return gst_element_register(plugin, "j2kcudadec", rank, j2kcuda::gst::decoder_type()) &&
-         gst_element_register(plugin, "j2kcudaenc", rank, j2kcuda::gst::encoder_type());
+         gst_element_register(plugin, "j2kcudaenc", rank, j2kcuda::gst::encoder_type()) &&
+         j2kcuda::gst::register_ingest(plugin) && j2kcuda::gst::register_transcoder(plugin);
 }
 
 }  // namespace

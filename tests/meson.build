@@ -27,8 +27,7 @@ support = declare_dependency(
     dependencies: test_dependencies,
     override_options: quick_to_compile))
 
-# Compiled once, and linked against both the real library and the emulated one.
-core_cases = static_library('core-cases',
+core_sources = files(
   'core/decoding.cpp',
   'core/encoding.cpp',
   'core/random_streams.cpp',
@@ -40,21 +39,8 @@ core_cases = static_library('core-cases',
   'core/test_interface.cpp',
   'core/test_profiles.cpp',
   'core/test_properties.cpp',
-  dependencies: [support, core_dependencies],
-  override_options: ['optimization=0'])
-
-core_tests = executable('core-tests', link_whole: core_cases, dependencies: [support, core, gtest_main])
-
-sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
-emulated_tests = executable('emulated-tests',
-  host_sources, 'simt/emulated_device.cpp', 'simt/emulation.cpp', 'simt/encode_kernels.cpp', 'simt/kernels.cpp',
-  link_whole: core_cases,
-  cpp_args: [sanitizers, '-g1', '-fno-strict-aliasing', '-Wno-unknown-pragmas'],
-  link_args: sanitizers,
-  dependencies: [support, core_dependencies, boost_context, gtest_main],
-  override_options: quick_to_compile)
-
-element_tests = executable('element-tests',
+)
+element_sources = files(
   'elements/harness.cpp',
   'elements/test_backends.cpp',
   'elements/test_command.cpp',
@@ -64,6 +50,28 @@ element_tests = executable('element-tests',
   'elements/test_framing.cpp',
   'elements/test_memory.cpp',
   'elements/test_pipelines.cpp',
+)
+emulated_sources = files('simt/emulated_device.cpp', 'simt/emulation.cpp', 'simt/encode_kernels.cpp', 'simt/kernels.cpp')
+subdir('ingest')
+subdir('transcode')
+
+# Compiled once, and linked against both the real library and the emulated one.
+core_cases = static_library('core-cases', core_sources,
+  dependencies: [support, core_dependencies],
+  override_options: ['optimization=0'])
+
+core_tests = executable('core-tests', link_whole: core_cases, dependencies: [support, core, gtest_main])
+
+sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
+emulated_tests = executable('emulated-tests',
+  host_sources, emulated_sources,
+  link_whole: core_cases,
+  cpp_args: [sanitizers, '-g1', '-fno-strict-aliasing', '-Wno-unknown-pragmas'],
+  link_args: sanitizers,
+  dependencies: [support, core_dependencies, boost_context, gtest_main],
+  override_options: quick_to_compile)
+
+element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
   dependencies: [support, core, gstreamer, gstreamer_cuda],
   override_options: ['optimization=0'])
