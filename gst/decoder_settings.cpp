@@ -18,6 +18,9 @@ void DecoderSettings::add_properties(PropertyTable<DecoderSettings>& table) {
             J2K_FIELD(picture.apply_icc));
   table.add({"reduce", "Reduce", "Resolution levels to discard; each halves the width and height", kLive},
             J2K_FIELD(picture.selection.reduce), 0, kMaxLevels);
+  table.add({"auto-reduce", "Reduce automatically",
+             "Also discard the levels that a cudatensorconvert downstream does not need", kLive},
+            J2K_FIELD(picture.auto_reduce));
   table.add({"max-layers", "Layers", "Quality layers to decode (0: all)", kLive},
             J2K_FIELD(picture.selection.max_layers), 0, G_MAXUINT16);
   table.add({"crop-x", "Crop x", "Left edge of the window, in full-size pixels", kLive},

@@ -15,6 +15,7 @@ struct PictureSettings {
   Selection selection;
   int xyz_choice = 0;  // 0 is auto; the others are one more than their XyzOutput.
   bool apply_icc = true;
+  bool auto_reduce = false;
 
   [[nodiscard]] std::optional<XyzOutput> xyz() const {
     return xyz_choice == 0 ? std::nullopt : std::optional(static_cast<XyzOutput>(xyz_choice - 1));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "output_choice.h"
+#include "reduction.h"
 #include "runtime/error.h"
 #include "video_formats.h"
 
@@ -31,8 +32,8 @@ void OutputPlanner::forget_choices() {
 
 FrameOutput OutputPlanner::plan(const Header& header, PictureSettings settings) {
   const Canvas& canvas = header.layout->size.canvas;
-  if (const auto levels = static_cast<uint32_t>(header.layout->fewest_levels);
-      settings.selection.reduce > levels) {
+  const auto levels = static_cast<uint32_t>(header.layout->fewest_levels);
+  if (settings.selection.reduce > levels) {
     warn_once(concat("reduce is ", settings.selection.reduce, ", but the picture has only ", levels,
                      " levels to discard"));
     settings.selection.reduce = levels;
@@ -40,13 +41,14 @@ FrameOutput OutputPlanner::plan(const Header& header, PictureSettings settings) 
   Colour colour = describe_colour(header, hint_);
   ++frames_;
   auto found = std::ranges::find_if(choices_, [&](const Choice& choice) {
-    return choice.valid && choice.canvas == canvas && choice.settings == settings && choice.colour == colour;
+    return choice.valid && choice.canvas == canvas && choice.levels == levels &&
+           choice.settings == settings && choice.colour == colour;
   });
   if (found == choices_.end()) {
-    FrameOutput output = choose(canvas, colour, settings);
+    FrameOutput output = choose(canvas, levels, colour, settings);
     if (choices_.size() == kMostChoices)
       choices_.erase(std::ranges::min_element(choices_, {}, &Choice::last_use));
-    found = choices_.insert(choices_.end(), {canvas, std::move(colour), settings, std::move(output)});
+    found = choices_.insert(choices_.end(), {canvas, levels, std::move(colour), settings, std::move(output)});
   }
   found->last_use = frames_;
   FrameOutput output = found->output;
@@ -55,8 +57,11 @@ FrameOutput OutputPlanner::plan(const Header& header, PictureSettings settings) 
   return output;
 }
 
-FrameOutput OutputPlanner::choose(const Canvas& canvas, const Colour& colour,
-                                  const PictureSettings& settings) {
+FrameOutput OutputPlanner::choose(const Canvas& canvas, uint32_t levels, const Colour& colour,
+                                  PictureSettings settings) {
+  const Rect full = select_pixels(canvas, colour, {.window = settings.selection.window}).pixels;
+  uint32_t& reduce = settings.selection.reduce;
+  if (settings.auto_reduce) reduce = std::max(reduce, std::min(levels, ask_for_reduction(source_pad_, full)));
   const OutputWish wish{canvas,
                         colour,
                         select_pixels(canvas, colour, settings.selection),
@@ -74,6 +79,8 @@ FrameOutput OutputPlanner::choose(const Canvas& canvas, const Colour& colour,
                                needs_gpu ? " (the CPU backend cannot write CUDAMemory)" : "",
                                ". It asks for: ", wanted));
   }
+  if (settings.auto_reduce && reduce > 0)
+    write_reduction(Reduction{full, static_cast<int>(reduce)}.near_origin(), choice->caps.get());
   if (!choice->mapping.caveat.empty()) warn_once(choice->mapping.caveat);
   auto rendering = std::make_shared<Rendering>(
       render_pixels(canvas, colour, choice->mapping, settings.selection, choice->format));

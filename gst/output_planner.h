@@ -46,6 +46,7 @@ class OutputPlanner {
  private:
   struct Choice {
     Canvas canvas;
+    uint32_t levels;  // Those that can be discarded.
     Colour colour;
     PictureSettings settings;
     FrameOutput output;
@@ -53,7 +54,7 @@ class OutputPlanner {
     bool valid = true;  // If not, it is kept only for its pool.
   };
 
-  FrameOutput choose(const Canvas& canvas, const Colour& colour, const PictureSettings& settings);
+  FrameOutput choose(const Canvas& canvas, uint32_t levels, const Colour& colour, PictureSettings settings);
   std::shared_ptr<const VideoOutput> video_output(Mini<GstCaps> caps, bool on_device) const;
   void warn_once(const std::string& text);
 

@@ -47,8 +47,8 @@ class PropertyTable {
   }
 
   template <class Field, class T = std::remove_reference_t<std::invoke_result_t<Field, Settings&>>>
-  void add(PropertyName n, Field field, std::type_identity_t<T> least = {},
-           std::type_identity_t<T> most = {}) {
+  void add(PropertyName n, Field field, const std::type_identity_t<T>& least = {},
+           const std::type_identity_t<T>& most = {}) {
     Settings defaults;
     const auto number = [&](auto make_spec, auto getter, auto setter) {
       install(make_spec(n.name, n.nick, n.blurb, least, most, field(defaults), n.flags()), field, getter,
@@ -57,6 +57,11 @@ class PropertyTable {
     if constexpr (std::is_same_v<T, bool>) {
       install(g_param_spec_boolean(n.name, n.nick, n.blurb, field(defaults), n.flags()), field,
               g_value_get_boolean, g_value_set_boolean);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      install(
+          g_param_spec_string(n.name, n.nick, n.blurb, field(defaults).c_str(), n.flags()), field,
+          [](const GValue* value) { return take_string(g_value_dup_string(value)); },
+          [](GValue* value, const std::string& text) { g_value_set_string(value, text.c_str()); });
     } else if constexpr (std::is_same_v<T, double>) {
       number(g_param_spec_double, g_value_get_double, g_value_set_double);
     } else if constexpr (std::is_same_v<T, uint64_t>) {
