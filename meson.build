@@ -29,6 +29,7 @@ endif
 
 subdir('gpu')
 subdir('gst')
+subdir('handoff')
 subdir('tests')
 
 summary('CUDA backend', have_cuda, bool_yn: true)

@@ -146,6 +146,15 @@ void wait_until_written([[maybe_unused]] GstBuffer* buffer) {
 #endif
 }
 
+std::optional<int> cuda_device_of(GstBuffer* buffer) {
+  if (gst_buffer_n_memory(buffer) != 1 || !gst_is_cuda_memory(gst_buffer_peek_memory(buffer, 0)))
+    return std::nullopt;
+  guint device_id = 0;
+  g_object_get(GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0))->context, "cuda-device-id", &device_id,
+               nullptr);
+  return static_cast<int>(device_id);
+}
+
 Object<GstBufferPool> SharedContext::make_pool() const {
   return Object<GstBufferPool>(gst_cuda_buffer_pool_new(as_context(context_)));
 }
@@ -164,6 +173,7 @@ CudaContext SharedContext::handle() const { return nullptr; }
 bool SharedContext::answer_query(GstElement*, GstQuery*) const { return false; }
 bool SharedContext::can_read(GstBuffer*) const { return false; }
 void wait_until_written(GstBuffer*) {}
+std::optional<int> cuda_device_of(GstBuffer*) { return std::nullopt; }
 Object<GstBufferPool> SharedContext::make_pool() const { return nullptr; }
 
 }  // namespace j2kcuda::gst

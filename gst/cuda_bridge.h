@@ -21,6 +21,9 @@ bool cuda_memory_copies(GstVideoFormat format, int64_t height);
 // For a buffer of CUDA memory. It must follow the map, which may itself start an upload.
 void wait_until_written(GstBuffer* buffer);
 
+// The device that holds the buffer, if it is CUDA memory.
+std::optional<int> cuda_device_of(GstBuffer* buffer);
+
 // From GStreamer 1.24 a consumer may let go of a buffer while its kernel, on the stream of the pool
 // that it proposed, has yet to read it. So that stream must be waited for before a buffer is reused.
 class DownstreamReaders {

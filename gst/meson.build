@@ -31,6 +31,7 @@ plugin_sources = files(
   'video_formats.cpp',
 )
 plugin_dependencies = [core, gstreamer, gstreamer_cuda]
+subdir('inference')
 subdir('ingest')
 subdir('transcode')
 

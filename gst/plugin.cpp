@@ -19,6 +19,10 @@ gboolean plugin_init(GstPlugin* plugin) {
   const guint rank = problem ? GST_RANK_SECONDARY : GST_RANK_PRIMARY + 1;
   return gst_element_register(plugin, "j2kcudadec", rank, j2kcuda::gst::decoder_type()) &&
          gst_element_register(plugin, "j2kcudaenc", rank, j2kcuda::gst::encoder_type()) &&
+         gst_element_register(plugin, "cudatensorconvert", GST_RANK_NONE,
+                              j2kcuda::gst::tensor_converter_type()) &&
+         gst_element_register(plugin, "cudaimagestats", GST_RANK_NONE,
+                              j2kcuda::gst::image_statistics_type()) &&
          j2kcuda::gst::register_ingest(plugin) && j2kcuda::gst::register_transcoder(plugin);
 }
 

@@ -52,6 +52,9 @@ element_sources = files(
   'elements/test_pipelines.cpp',
 )
 emulated_sources = files('simt/emulated_device.cpp', 'simt/emulation.cpp', 'simt/encode_kernels.cpp', 'simt/kernels.cpp')
+core_sources += files('inference/test_kernels.cpp')
+element_sources += files('inference/test_batches.cpp', 'inference/test_statistics.cpp')
+emulated_sources += files('simt/inference_kernels.cpp')
 subdir('ingest')
 subdir('transcode')
 
@@ -73,7 +76,7 @@ emulated_tests = executable('emulated-tests',
 
 element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
-  dependencies: [support, core, gstreamer, gstreamer_cuda],
+  dependencies: [support, core, handoff, gstreamer, gstreamer_cuda],
   override_options: ['optimization=0'])
 
 test_environment = environment({

@@ -32,6 +32,24 @@ struct PixelFormat {
   bool operator==(const PixelFormat&) const = default;
 };
 
+// Of raw video. Chroma may be halved across, or both ways.
+struct RawFormat {
+  int width = 0;
+  int height = 0;
+  PixelFormat pixels;
+  bool is_cosited_across = false;  // Otherwise subsampled chroma lies between its pixels.
+  bool is_cosited_down = false;
+
+  // Grey has one, even where its format fills three planes.
+  [[nodiscard]] int colours() const { return pixels.model == ColourModel::kGrey ? 1 : 3; }
+  [[nodiscard]] int components() const {
+    return colours() + (pixels.alpha && !pixels.alpha_is_padding ? 1 : 0);
+  }
+  [[nodiscard]] const SamplePlace& place(int component) const {
+    return component < colours() ? pixels.colours[component] : *pixels.alpha;
+  }
+};
+
 // Grey or RGB with the channels of a pixel side by side, alpha last, at the full range of 8 or 16 bits.
 inline PixelFormat interleaved_format(ColourModel model, bool has_alpha, int depth) {
   PixelFormat format;

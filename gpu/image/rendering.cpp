@@ -9,18 +9,6 @@
 namespace j2kcuda {
 namespace {
 
-Rect apply_window(const Rect& picture, const Window& window) {
-  const int64_t x = picture.x0 + window.x;
-  const int64_t y = picture.y0 + window.y;
-  const Rect area = picture.intersect({x, y, window.width == 0 ? picture.x1 : x + window.width,
-                                       window.height == 0 ? picture.y1 : y + window.height});
-  if (area.empty()) {
-    fail(StatusCode::kBadArgument, "the crop window at ", window.x, ",", window.y, " lies outside the ",
-         picture.width(), "x", picture.height(), " picture");
-  }
-  return area;
-}
-
 int reduction(const Selection& selection) {
   return static_cast<int>(std::min<uint32_t>(selection.reduce, kMaxLevels));
 }
@@ -91,6 +79,18 @@ bool store_directly(const Canvas& canvas, const Colour& colour, const ColourMapp
 }
 
 }  // namespace
+
+Rect apply_window(const Rect& picture, const Window& window) {
+  const int64_t x = picture.x0 + window.x;
+  const int64_t y = picture.y0 + window.y;
+  const Rect area = picture.intersect({x, y, window.width == 0 ? picture.x1 : x + window.width,
+                                       window.height == 0 ? picture.y1 : y + window.height});
+  if (area.empty()) {
+    fail(StatusCode::kBadArgument, "the crop window at ", window.x, ",", window.y, " lies outside the ",
+         picture.width(), "x", picture.height(), " picture");
+  }
+  return area;
+}
 
 std::vector<PlaneShape> plane_shapes(const PixelFormat& format, int64_t width, int64_t height) {
   std::vector<PlaneShape> planes;

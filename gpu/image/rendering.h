@@ -47,7 +47,8 @@ struct PixelGrid {
   Rect pixels;  // Those selected, at the decoded resolution.
 };
 
-// Both throw kBadArgument if the selection holds no pixel.
+// These throw kBadArgument if the selection holds no pixel.
+Rect apply_window(const Rect& picture, const Window& window);
 PixelGrid select_pixels(const Canvas& canvas, const Colour& colour, const Selection& selection);
 std::vector<Rect> select_samples(const Canvas& canvas, const Selection& selection);
 

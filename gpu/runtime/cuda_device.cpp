@@ -135,6 +135,22 @@ class CudaDevice final : public Device {
     check(cudaStreamSynchronize(stream), "waiting for another element's CUDA stream");
   }
 
+  std::shared_ptr<void> fence(CudaStream stream) override {
+    const ContextScope scope(context_);
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
+          "creating a CUDA event");
+    std::shared_ptr<void> fence(event, [context = context_](cudaEvent_t recorded) {
+      guarded([&] {
+        const ContextScope later(context);
+        cudaEventSynchronize(recorded);
+        cudaEventDestroy(recorded);
+      });
+    });
+    check(cudaEventRecord(event, stream), "recording a CUDA event");
+    return fence;
+  }
+
   [[nodiscard]] int multiprocessors() const override { return multiprocessors_; }
 
  private:

@@ -42,6 +42,11 @@ class Device {
   virtual std::unique_ptr<Queue> make_queue() = 0;
   // Returns when all that is on someone else's stream has run.
   virtual void wait_for(CudaStream stream) = 0;
+  // Marks what is on such a stream now. The result waits for that work when it is destroyed.
+  virtual std::shared_ptr<void> fence(CudaStream stream) {
+    wait_for(stream);
+    return nullptr;
+  }
   [[nodiscard]] virtual int multiprocessors() const = 0;
 };
 

@@ -78,6 +78,14 @@ J2K_PORTABLE int32_t round_to_int(float value) {
 #endif
 }
 
+J2K_PORTABLE int32_t round_to_int(double value) {
+#ifdef __CUDA_ARCH__
+  return __double2int_rn(value);
+#else
+  return static_cast<int32_t>(std::lrint(clamp_to(value, -2147483648.0, 2147483647.0)));
+#endif
+}
+
 // Writes the low 1, 2 or 4 bytes of a value, at an address aligned to that size.
 J2K_PORTABLE void store_sample(uint8_t* at, int bytes, uint32_t value) {
   if (bytes == 1) {

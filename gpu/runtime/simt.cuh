@@ -52,6 +52,7 @@ J2K_DEVICE int count_ones(uint32_t value) { return __popc(value); }
 J2K_DEVICE void atomic_or(uint32_t& word, uint32_t bits) { atomicOr(&word, bits); }
 J2K_DEVICE uint32_t atomic_add(uint32_t& word, uint32_t value) { return atomicAdd(&word, value); }
 J2K_DEVICE uint32_t swap_bytes(uint32_t value) { return __byte_perm(value, 0, 0x0123); }
+J2K_DEVICE uint32_t byte_of(uint32_t word, int index) { return __byte_perm(word, 0, 0x4440 + index); }
 // The low 16 bits of each, the first lowest.
 J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) {
   return __byte_perm(first, second, 0x5410);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -68,6 +69,17 @@ T from_next_lane(T value) {
   return from_lane(value, std::min(static_cast<int>(threadIdx.x % kWarpSize) + 1, kWarpSize - 1));
 }
 
+// Stands in for runtime/reduce.cuh.
+template <uint32_t kWarps, class T, class Combine>
+T reduce_warp(T value, Combine combine) {
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    auto words = std::bit_cast<std::array<uint32_t, sizeof(T) / 4>>(value);
+    for (uint32_t& word : words) word = from_lane(word, static_cast<int>(threadIdx.x % kWarpSize) ^ distance);
+    value = combine(value, std::bit_cast<T>(words));
+  }
+  return value;
+}
+
 using std::max;
 using std::min;
 
@@ -76,6 +88,7 @@ inline int count_ones(uint32_t value) { return std::popcount(value); }
 inline void atomic_or(uint32_t& word, uint32_t bits) { word |= bits; }
 inline uint32_t atomic_add(uint32_t& word, uint32_t value) { return std::exchange(word, word + value); }
 inline uint32_t swap_bytes(uint32_t value) { return __builtin_bswap32(value); }
+inline uint32_t byte_of(uint32_t word, int index) { return word >> (8 * index) & 0xFF; }
 inline uint32_t pack_halves(uint32_t first, uint32_t second) { return (first & 0xFFFF) | second << 16; }
 inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
   return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> (shift & 31));

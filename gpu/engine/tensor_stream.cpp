@@ -1,0 +1,95 @@
+#include "engine/tensor_stream.h"
+
+#include <cstring>
+
+#include "runtime/error.h"
+
+namespace j2kcuda {
+namespace {
+
+class TensorJob final : public Job {
+ public:
+  Needs plan(bool has_device) override {
+    if (request.item_on_device && !has_device)
+      fail(StatusCode::kBadArgument, "the CPU backend cannot write to device memory");
+    task_ = request.plan->task;
+    task_.is_filtered |= !has_device;
+    Arena arena(sizeof task_);
+    for_each_filter([&](Filter& filter, const FilterWeights& from) {
+      filter = {arena.take(sizeof(int32_t) * from.firsts.size(), kTableAlignment),
+                arena.take(sizeof(float) * from.weights.size(), kTableAlignment), from.taps};
+    });
+    task_.picture = input_.plan(request.frame, has_device, arena);
+    const uint64_t upload_bytes = arena.end();
+    staged_item_ =
+        has_device && !request.item_on_device ? arena.take(task_.shape.bytes(), kTableAlignment) : 0;
+    return {upload_bytes, round_up(arena.end(), kTableAlignment)};
+  }
+
+  void write(uint8_t* to, uint8_t*) override {
+    input_.write(request.frame, to, workspace.data(), task_.picture);
+    task_.output = staged_item_ != 0 ? workspace.data() + staged_item_ : request.item;
+    std::memcpy(to, &task_, sizeof task_);
+    for_each_filter([&](const Filter& filter, const FilterWeights& from) {
+      std::ranges::copy(from.firsts, reinterpret_cast<int32_t*>(to + filter.firsts));
+      std::ranges::copy(from.weights, reinterpret_cast<float*>(to + filter.weights));
+    });
+  }
+
+  void run_on_host() override { write_tensor_on_host(Workspace(workspace.data())); }
+
+  void launch(const Batch& batch, std::span<Job* const> jobs, uint32_t, Queue& queue,
+              CudaStream on) override {
+    std::array<const TensorTask*, Batch::kMaxFrames> tasks{};
+    std::ranges::transform(jobs, tasks.begin(),
+                           [](Job* job) { return &static_cast<TensorJob*>(job)->task_; });
+    launch_tensors(batch, {tasks.data(), jobs.size()}, on);
+    for (Job* job : jobs) static_cast<TensorJob*>(job)->download_item(queue);
+  }
+
+  bool download(Queue&) override { return false; }
+  bool conclude() override { return true; }
+  [[nodiscard]] bool concludes_quickly() const override { return true; }
+
+  TensorRequest request;
+
+ private:
+  template <class Visit>
+  void for_each_filter(Visit visit) {
+    for (int kind = 0; task_.is_filtered && kind < 2; ++kind) {
+      visit(task_.across[kind], request.plan->across[kind]);
+      visit(task_.down[kind], request.plan->down[kind]);
+    }
+  }
+
+  void download_item(Queue& queue) {
+    if (staged_item_ == 0) return;
+    queue.copy(request.item, task_.output, task_.shape.bytes());
+    statistics.bytes_from_device += task_.shape.bytes();
+  }
+
+  TensorTask task_{};
+  RawInput input_;
+  uint64_t staged_item_ = 0;
+};
+
+}  // namespace
+
+void TensorStream::submit(std::span<TensorRequest> requests, std::optional<CudaStream> stream) {
+  announce(requests.size(), stream);
+  for (auto& request : requests) {
+    auto job = take_spare<TensorJob>();
+    job->request = std::move(request);
+    start(std::move(job), stream);
+  }
+}
+
+Status TensorStream::collect() {
+  std::unique_ptr<Job> job = take_oldest();
+  Status status = std::move(job->status);
+  static_cast<TensorJob&>(*job).request = {};
+  keep_spare(std::move(job));
+  return status;
+}
+
+}  // namespace j2kcuda

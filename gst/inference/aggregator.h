@@ -1,0 +1,108 @@
+// What our two aggregators share between GstAggregator's calls and their sessions.
+#pragma once
+
+#include <gst/base/gstaggregator.h>
+
+#include <vector>
+
+#include "element_core.h"
+#include "encoder_caps.h"
+#include "raw_video.h"
+
+namespace j2kcuda::gst {
+
+inline void add_aggregator_pad_template(GstElementClass* klass, const char* name, GstPadDirection direction,
+                                        GstPadPresence presence, const Mini<GstCaps>& caps) {
+  GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template(
+      klass, gst_pad_template_new_with_gtype(name, direction, presence, caps.get(), GST_TYPE_AGGREGATOR_PAD));
+}
+
+inline GstAggregatorPad* make_aggregator_pad(GstPadTemplate* pad_template, const char* name) {
+  return GST_AGGREGATOR_PAD(g_object_new(GST_TYPE_AGGREGATOR_PAD, "name", name, "direction", GST_PAD_SINK,
+                                         "template", pad_template, nullptr));
+}
+
+inline GstPad* add_always_sink_pad(void* element) {
+  GstPad* pad =
+      GST_PAD(make_aggregator_pad(gst_element_get_pad_template(GST_ELEMENT(element), "sink"), "sink"));
+  gst_element_add_pad(GST_ELEMENT(element), pad);
+  return pad;
+}
+
+inline std::vector<Object<GstAggregatorPad>> sink_pads_of(GstAggregator* aggregator) {
+  std::vector<Object<GstAggregatorPad>> pads;
+  GST_OBJECT_LOCK(aggregator);
+  for (const GList* link = GST_ELEMENT(aggregator)->sinkpads; link != nullptr; link = link->next)
+    pads.emplace_back(GST_AGGREGATOR_PAD(gst_object_ref(link->data)));
+  GST_OBJECT_UNLOCK(aggregator);
+  return pads;
+}
+
+inline bool is_on_cpu(GstAggregator* element) {
+  GstStructure* statistics = nullptr;
+  g_object_get(element, "stats", &statistics, nullptr);
+  return string_field(Structure(statistics).get(), "backend") == "cpu";
+}
+
+inline gboolean answer_caps_query(GstQuery* query, Mini<GstCaps> caps, bool only_system_memory) {
+  if (only_system_memory) caps = in_system_memory(std::move(caps));
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+  if (filter != nullptr) caps.reset(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
+  caps.reset(with_formats_first(caps.release()));
+  gst_query_set_caps_result(query, caps.get());
+  return TRUE;
+}
+
+// Any pitch and any memory will do.
+inline gboolean answer_allocation_query(GstQuery* query) {
+  gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  return TRUE;
+}
+
+// The base class flushes downstream once every pad has had the event; its thread has stopped by then.
+template <class Core>
+gboolean start_flush(Core& core, GstAggregatorClass* base, GstAggregator* self, GstAggregatorPad* pad,
+                     GstEvent* event) {
+  const gboolean result = base->sink_event(self, pad, event);
+  if (GST_PAD_IS_FLUSHING(self->srcpad) && core.session) {
+    core.session->begin_flush();
+    core.session->pump().wait_for_room(1);
+  }
+  return result;
+}
+
+// `kCoreOf` gives an instance's core, and `kBase` the parent class.
+template <auto kCoreOf, auto kBase>
+void connect_aggregator(GstAggregatorClass* klass) {
+  using Core = std::remove_reference_t<decltype(kCoreOf(nullptr))>;
+  G_OBJECT_CLASS(klass)->finalize = [](GObject* self) {
+    delete &kCoreOf(self);
+    G_OBJECT_CLASS(kBase())->finalize(self);
+  };
+  Core::template install_properties<kCoreOf>(G_OBJECT_CLASS(klass));
+  GST_ELEMENT_CLASS(klass)->change_state = [](GstElement* self, GstStateChange change) {
+    if (change == GST_STATE_CHANGE_NULL_TO_READY && !kCoreOf(self).open(self))
+      return GST_STATE_CHANGE_FAILURE;
+    const GstStateChangeReturn result = GST_ELEMENT_CLASS(kBase())->change_state(self, change);
+    if (change == GST_STATE_CHANGE_READY_TO_NULL) kCoreOf(self).close();
+    return result;
+  };
+  klass->stop = [](GstAggregator* self) { return kCoreOf(self).stop(); };
+  klass->flush = [](GstAggregator* self) {
+    if (kCoreOf(self).session) kCoreOf(self).session->end_flush();
+    return GST_FLOW_OK;
+  };
+  // The sessions set the caps, in step with their buffers.
+  klass->negotiate = [](GstAggregator*) -> gboolean { return TRUE; };
+  klass->src_event = [](GstAggregator* self, GstEvent* event) {
+    kCoreOf(self).note_source_event(event);
+    return kBase()->src_event(self, event);
+  };
+  klass->src_query = [](GstAggregator* self, GstQuery* query) -> gboolean {
+    return kCoreOf(self).answer_context_query(GST_ELEMENT(self), query) || kBase()->src_query(self, query);
+  };
+}
+
+}  // namespace j2kcuda::gst

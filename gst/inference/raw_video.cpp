@@ -1,0 +1,79 @@
+#include "raw_video.h"
+
+#include "encoder_caps.h"
+#include "reduction.h"
+#include "runtime/error.h"
+#include "video_formats.h"
+
+namespace j2kcuda::gst {
+
+Mini<GstCaps> readable_video_caps() {
+  std::vector<GstVideoFormat> plain = video_formats();
+  std::erase_if(plain, is_carrier);
+  const std::vector<GstVideoFormat> carriers = {kCarrierFormat, kSubsampledCarrierFormat};
+  // Intersections drop a structure that an earlier one covers, so the named carriers precede the plain ones.
+  Mini<GstCaps> caps = raw_video_caps(plain);
+  gst_caps_append(
+      caps.get(),
+      raw_video_caps(carriers, concat(", ", kDepthField, "={16, 15, 14, 13, 12, 11, 10, 9, 8}")).release());
+  gst_caps_append(caps.get(), raw_video_caps(carriers).release());
+  return caps;
+}
+
+Mini<GstCaps> in_system_memory(Mini<GstCaps> caps) {
+  caps.reset(gst_caps_make_writable(caps.release()));
+  for (guint i = gst_caps_get_size(caps.get()); i-- > 0;) {
+    const GstCapsFeatures* features = gst_caps_get_features(caps.get(), i);
+    if (!gst_caps_features_is_any(features) && gst_caps_features_contains(features, kCudaMemoryFeature))
+      gst_caps_remove_structure(caps.get(), i);
+  }
+  return caps;
+}
+
+std::shared_ptr<const VideoInput> VideoInput::from(GstCaps* caps) {
+  auto input = std::make_shared<VideoInput>();
+  GstVideoCodecState state{};
+  state.caps = caps;
+  if (!gst_video_info_from_caps(&state.info, caps)) return nullptr;
+  const GstVideoInfo& info = input->info = state.info;
+  input->format = {info.width,
+                   info.height,
+                   {},
+                   (info.chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0,
+                   (info.chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0};
+  input->reduction = read_reduction(gst_caps_get_structure(caps, 0), info);
+  return guarded([&] { input->format.pixels = describe_input(state).pixels; }).ok() ? input : nullptr;
+}
+
+MappedFrame::MappedFrame(const Backend& backend, const VideoInput& input, GstBuffer* buffer,
+                         uint64_t max_pixels)
+    : frame{input.format, {}, backend.can_read_on_device(buffer)} {
+  const GstVideoInfo& info = input.info;
+  if (static_cast<uint64_t>(info.width) * info.height > max_pixels)
+    fail(StatusCode::kTooLarge, "it is ", info.width, "x", info.height, ", but max-pixels is ", max_pixels);
+  // The map would make a critical warning of a buffer that is too short.
+  const bool is_short =
+      gst_buffer_get_video_meta(buffer) == nullptr && gst_buffer_get_size(buffer) < info.size;
+  if (is_short ||
+      !gst_video_frame_map(&map_, &info, buffer,
+                           static_cast<GstMapFlags>(GST_MAP_READ | (frame.on_device ? kMapCuda : 0)))) {
+    fail(StatusCode::kInvalid, "its buffer of ", gst_buffer_get_size(buffer), " bytes cannot be read as ",
+         info.width, "x", info.height, " ", GST_VIDEO_INFO_NAME(&info));
+  }
+  if (frame.on_device) wait_until_written(buffer);
+  for (guint p = 0; p < GST_VIDEO_FRAME_N_PLANES(&map_); ++p) {
+    frame.planes.push_back({static_cast<const uint8_t*>(GST_VIDEO_FRAME_PLANE_DATA(&map_, p)),
+                            static_cast<size_t>(GST_VIDEO_FRAME_PLANE_STRIDE(&map_, p))});
+  }
+}
+
+GstClockTime running_time_of(GstAggregatorPad* pad, GstBuffer* buffer) {
+  GST_OBJECT_LOCK(pad);
+  const GstSegment segment = pad->segment;
+  GST_OBJECT_UNLOCK(pad);
+  return segment.format == GST_FORMAT_TIME
+             ? gst_segment_to_running_time(&segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
+             : GST_CLOCK_TIME_NONE;
+}
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,30 @@
+// Sums over a frame or a stream, and the structure in which cudaimagestats gives them.
+#pragma once
+
+#include "engine/statistics_stream.h"
+#include "handles.h"
+
+namespace j2kcuda::gst {
+
+constexpr const char* kStatisticsMeta = "GstJ2kCudaImageStatsMeta";
+
+// Of pictures of one colour model and depth.
+class StatisticsReport {
+ public:
+  // The reference, if there is one, has that many components.
+  void add(const RawFormat& format, int compared_components, const StatisticsResult& result);
+
+  [[nodiscard]] uint64_t frames() const { return frames_; }
+  void write(GstStructure* to) const;
+
+ private:
+  using WideTally = BasicTally<unsigned __int128>;
+
+  uint64_t frames_ = 0;
+  ColourModel model_ = ColourModel::kGrey;
+  std::vector<int> depths_;
+  std::vector<WideTally> samples_;
+  std::vector<WideTally> differences_;
+};
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,119 @@
+// Connects GstAggregator's calls to a tensor session.
+#include "aggregator.h"
+#include "elements.h"
+#include "reduction.h"
+#include "tensor_session.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+using Core = ElementCore<TensorProperties, TensorSession>;
+
+struct GstCudaTensorConvert {
+  GstAggregator parent;
+  Core* core;
+  GstPad* first_pad;
+};
+
+struct GstCudaTensorConvertClass {
+  GstAggregatorClass parent_class;
+};
+
+G_DEFINE_TYPE(GstCudaTensorConvert, cudatensorconvert, GST_TYPE_AGGREGATOR)
+
+Core& core_of(void* element) { return *static_cast<GstCudaTensorConvert*>(element)->core; }
+GstAggregatorClass* base() { return GST_AGGREGATOR_CLASS(cudatensorconvert_parent_class); }
+
+// The base class waits for every pad. So `sink`, if only request pads are used, ends when they start
+// and is flushed with them.
+void keep_unused_pad_in_step(GstAggregator* self, GstEvent* event) {
+  GstPad* pad = reinterpret_cast<GstCudaTensorConvert*>(self)->first_pad;
+  const GstEventType type = GST_EVENT_TYPE(event);
+  if (gst_pad_is_linked(pad)) return;
+  if (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) gst_pad_send_event(pad, gst_event_new_eos());
+  if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
+    gst_pad_send_event(pad, gst_event_ref(event));
+}
+
+void revive_on_link(GstPad* pad, GstPad*, gpointer) {
+  if (!GST_PAD_IS_EOS(pad)) return;
+  gst_pad_send_event(pad, gst_event_new_flush_start());
+  gst_pad_send_event(pad, gst_event_new_flush_stop(FALSE));
+}
+
+GstFlowReturn early_sink_event(GstAggregator* self, GstAggregatorPad* pad, GstEvent* event) {
+  if (GST_PAD(pad) != reinterpret_cast<GstCudaTensorConvert*>(self)->first_pad)
+    keep_unused_pad_in_step(self, event);
+  return base()->sink_event_pre_queue(self, pad, event);
+}
+
+gboolean sink_event(GstAggregator* self, GstAggregatorPad* pad, GstEvent* event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START)
+    return start_flush(core_of(self), base(), self, pad, event);
+  if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return base()->sink_event(self, pad, event);
+  const Mini<GstEvent> owner(event);
+  GstCaps* caps = nullptr;
+  gst_event_parse_caps(event, &caps);
+  TensorSession& session = *core_of(self).session;
+  const bool is_usable = session.set_input(pad, caps);
+  session.note_latency();
+  return is_usable;
+}
+
+// None of these needs to wait its turn behind the pad's pictures.
+gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* query) {
+  Core& core = core_of(self);
+  switch (GST_QUERY_TYPE(query)) {
+    case GST_QUERY_CAPS:
+      return answer_caps_query(query, Mini<GstCaps>(gst_pad_get_pad_template_caps(GST_PAD(pad))),
+                               is_on_cpu(self));
+    case GST_QUERY_ALLOCATION: return answer_allocation_query(query);
+    case GST_QUERY_CUSTOM:
+      answer_reduction_query(query, [&](int64_t width, int64_t height) {
+        uint32_t levels = 0;
+        guarded([&] { levels = Placement(core.settings().tensor, width, height).spare_levels(); });
+        return levels;
+      });
+      return FALSE;
+    default:
+      return core.answer_context_query(GST_ELEMENT(self), query) ||
+             base()->sink_query_pre_queue(self, pad, query);
+  }
+}
+
+void cudatensorconvert_class_init(GstCudaTensorConvertClass* klass) {
+  register_tensor_meta();
+  GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
+  gst_element_class_set_static_metadata(
+      element_class, "CUDA tensor converter", "Filter/Converter/Video/Tensor",
+      "Crops, resizes, normalises and batches pictures for a model, on an NVIDIA GPU", "The j2kcuda authors");
+  add_aggregator_pad_template(element_class, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, readable_video_caps());
+  add_aggregator_pad_template(element_class, "sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, readable_video_caps());
+  add_aggregator_pad_template(element_class, "src", GST_PAD_SRC, GST_PAD_ALWAYS, tensor_template_caps());
+
+  GstAggregatorClass* aggregator_class = GST_AGGREGATOR_CLASS(klass);
+  connect_aggregator<core_of, base>(aggregator_class);
+  aggregator_class->start = [](GstAggregator* self) -> gboolean {
+    Core& core = core_of(self);
+    return core.start(self) && (core.session->configure(core.settings()) || !core.stop());
+  };
+  aggregator_class->aggregate = [](GstAggregator* self, gboolean) {
+    return core_of(self).session->aggregate();
+  };
+  aggregator_class->get_next_time = [](GstAggregator* self) { return core_of(self).session->next_time(); };
+  aggregator_class->sink_event_pre_queue = early_sink_event;
+  aggregator_class->sink_event = sink_event;
+  aggregator_class->sink_query_pre_queue = early_sink_query;
+}
+
+void cudatensorconvert_init(GstCudaTensorConvert* self) {
+  self->core = new Core;
+  self->first_pad = add_always_sink_pad(self);
+  g_signal_connect(self->first_pad, "linked", G_CALLBACK(revive_on_link), nullptr);
+}
+
+}  // namespace
+
+GType tensor_converter_type() { return cudatensorconvert_get_type(); }
+
+}  // namespace j2kcuda::gst

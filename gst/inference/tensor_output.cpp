@@ -1,0 +1,145 @@
+#include "tensor_output.h"
+
+#include "raw_video.h"
+#include "runtime/error.h"
+#include "tensor_format.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+// GStreamer's pools count bytes in 32 bits.
+constexpr uint64_t kMostBytes = uint64_t{4000} << 20;
+
+Mini<GstCaps> in_both_memories(const std::string& fields) {
+  const std::string text =
+      concat(kTensorMediaType, "(", kCudaMemoryFeature, ")", fields, "; ", kTensorMediaType, fields);
+  return Mini<GstCaps>(gst_caps_from_string(text.c_str()));
+}
+
+// NNStreamer has the fastest dimension first.
+std::string fields_of(const TensorShape& shape, uint32_t items) {
+  const std::string size = concat(shape.width, ":", shape.height);
+  return concat(", format=static, num_tensors=1, types=", kTensorTypeNames[static_cast<size_t>(shape.type)],
+                ", dimensions=(string)\"",
+                shape.layout == TensorLayout::kNchw ? concat(size, ":", shape.channels)
+                                                    : concat(shape.channels, ":", size),
+                ":", items, "\", layout=", kTensorLayoutNames[static_cast<size_t>(shape.layout)]);
+}
+
+// CUDAMemory holds only video. Rows of this length have no padding, so to its allocator a tensor is an
+// RGBA picture.
+ActivePool make_dense_pool(const Backend& backend, uint64_t bytes, bool on_device) {
+  constexpr int kRowBytes = 4096;
+  GstVideoInfo info;
+  gst_video_info_set_format(&info, GST_VIDEO_FORMAT_RGBA, kRowBytes / 4, ceil_div(bytes, kRowBytes));
+  return backend.make_pool(Mini<GstCaps>(gst_video_info_to_caps(&info)).get(), info, on_device);
+}
+
+}  // namespace
+
+Mini<GstCaps> tensor_template_caps() {
+  Mini<GstCaps> caps = in_both_memories(
+      ", format=static, num_tensors=1, types={float32, float16, bfloat16, uint8, uint16}, layout={nchw, "
+      "nhwc}, "
+      "framerate=" GST_VIDEO_FPS_RANGE);
+  return cuda_memory_holds(GST_VIDEO_FORMAT_RGBA) ? std::move(caps) : in_system_memory(std::move(caps));
+}
+
+void register_tensor_meta() {
+  static const gchar* no_tags[] = {nullptr};
+  gst_meta_register_custom(kTensorMeta, no_tags, nullptr, nullptr, nullptr);
+}
+
+TensorOutput::TensorOutput(const Backend& backend, GstPad* source_pad, const TensorShape& item_shape,
+                           uint32_t items, int rate_numerator, int rate_denominator)
+    : shape(item_shape), batch_size(items) {
+  const uint64_t bytes = shape.bytes() * items;
+  if (bytes > kMostBytes)
+    fail(StatusCode::kTooLarge, "a batch would take ", bytes >> 20, " MiB; at most ", kMostBytes >> 20,
+         " fit a buffer");
+  const std::string fields = fields_of(shape, items);
+  Mini<GstCaps> ours = in_both_memories(fields + ", framerate=" GST_VIDEO_FPS_RANGE);
+  if (!backend.is_cuda()) ours = in_system_memory(std::move(ours));
+  const Mini<GstCaps> downstream(gst_pad_peer_query_caps(source_pad, nullptr));
+  caps.reset(gst_caps_intersect_full(ours.get(), downstream.get(), GST_CAPS_INTERSECT_FIRST));
+  if (gst_caps_is_empty(caps.get())) {
+    fail(StatusCode::kBadArgument, "downstream does not accept ", kTensorMediaType, fields,
+         backend.is_cuda() ? "" : " in system memory", "; it asks for ",
+         take_string(gst_caps_to_string(downstream.get())));
+  }
+  caps.reset(gst_caps_make_writable(gst_caps_truncate(caps.release())));
+  gst_structure_fixate_field_nearest_fraction(gst_caps_get_structure(caps.get(), 0), "framerate",
+                                              rate_numerator, rate_denominator);
+  caps.reset(gst_caps_fixate(caps.release()));
+  on_device = gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), kCudaMemoryFeature);
+  pool = make_dense_pool(backend, bytes, on_device);
+}
+
+TensorBatch::TensorBatch(std::shared_ptr<const TensorOutput> tensor_output)
+    : output(std::move(tensor_output)) {
+  const uint64_t bytes = output->shape.bytes() * output->batch_size;
+  GstBuffer* buffer = nullptr;
+  gst_buffer_pool_acquire_buffer(output->pool.get(), &buffer, nullptr);
+  buffer_.reset(buffer);
+  if (buffer != nullptr) {
+    gst_mini_object_set_qdata(GST_MINI_OBJECT_CAST(gst_buffer_peek_memory(buffer, 0)), pending_readers_key(),
+                              nullptr, nullptr);
+    if (GstVideoMeta* meta = gst_buffer_get_video_meta(buffer)) {
+      meta->meta.flags = GST_META_FLAG_NONE;  // The pool has locked it.
+      gst_buffer_remove_meta(buffer, &meta->meta);
+    }
+    gst_buffer_set_size(buffer, static_cast<gssize>(bytes));
+  }
+  if (buffer == nullptr ||
+      !gst_buffer_map(buffer, &map_,
+                      static_cast<GstMapFlags>(GST_MAP_WRITE | (output->on_device ? kMapCuda : 0)))) {
+    fail(StatusCode::kOutOfMemory, "out of ", output->on_device ? "device" : "host",
+         " memory for a batch of ", bytes >> 20, " MiB");
+  }
+}
+
+TensorBatch::~TensorBatch() {
+  if (buffer_) gst_buffer_unmap(buffer_.get(), &map_);
+}
+
+void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const Placement& placement) {
+  const bool is_corrupted = GST_BUFFER_FLAG_IS_SET(picture, GST_BUFFER_FLAG_CORRUPTED);
+  const Rect& crop = placement.crop;
+  const Rect& content = placement.content;
+  GstStructure* item = gst_structure_new(
+      "item", "source", G_TYPE_STRING, GST_PAD_NAME(source), "pts", G_TYPE_UINT64, GST_BUFFER_PTS(picture),
+      "corrupted", G_TYPE_BOOLEAN, static_cast<gboolean>(is_corrupted), "scale-x", G_TYPE_DOUBLE,
+      static_cast<double>(content.width()) / crop.width(), "scale-y", G_TYPE_DOUBLE,
+      static_cast<double>(content.height()) / crop.height(), nullptr);
+  const std::pair<const char*, int64_t> sizes[] = {
+      {"width", placement.picture.width()},
+      {"height", placement.picture.height()},
+      {"crop-x", crop.x0},
+      {"crop-y", crop.y0},
+      {"crop-width", crop.width()},
+      {"crop-height", crop.height()},
+      {"pad-left", content.x0},
+      {"pad-top", content.y0},
+  };
+  for (const auto& [name, value] : sizes)
+    gst_structure_set(item, name, G_TYPE_INT, static_cast<int>(value), nullptr);
+  items_.emplace_back(item);
+}
+
+Mini<GstBuffer> TensorBatch::finish() {
+  gst_buffer_unmap(buffer_.get(), &map_);
+  GstStructure* fields =
+      gst_custom_meta_get_structure(gst_buffer_add_custom_meta(buffer_.get(), kTensorMeta));
+  gst_structure_set(fields, "count", G_TYPE_UINT, count(), nullptr);
+  GValue items = G_VALUE_INIT;
+  gst_value_array_init(&items, count());
+  for (Structure& item : items_) {
+    GValue value = G_VALUE_INIT;
+    g_value_take_boxed(g_value_init(&value, GST_TYPE_STRUCTURE), item.release());
+    gst_value_array_append_and_take_value(&items, &value);
+  }
+  gst_structure_take_value(fields, "items", &items);
+  return std::move(buffer_);
+}
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,54 @@
+// The caps, buffers and meta of batches.
+#pragma once
+
+#include <vector>
+
+#include "backend.h"
+#include "image/tensor_settings.h"
+
+namespace j2kcuda::gst {
+
+Mini<GstCaps> tensor_template_caps();
+void register_tensor_meta();
+
+// Batches of one shape.
+struct TensorOutput {
+  // Throws Error if downstream takes no such tensor, or it is too large.
+  TensorOutput(const Backend& backend, GstPad* source_pad, const TensorShape& item_shape, uint32_t items,
+               int rate_numerator, int rate_denominator);
+
+  TensorShape shape;
+  uint32_t batch_size;
+  Mini<GstCaps> caps;
+  bool on_device = false;
+  ActivePool pool;
+};
+
+// One batch while it is filled.
+class TensorBatch {
+ public:
+  // Throws Error.
+  explicit TensorBatch(std::shared_ptr<const TensorOutput> tensor_output);
+  TensorBatch(const TensorBatch&) = delete;
+  TensorBatch& operator=(const TensorBatch&) = delete;
+  ~TensorBatch();
+
+  [[nodiscard]] uint32_t count() const { return static_cast<uint32_t>(items_.size()); }
+  [[nodiscard]] uint8_t* item(uint32_t index) const { return map_.data + index * output->shape.bytes(); }
+
+  void add_item(GstPad* source, GstBuffer* picture, const Placement& placement);
+
+  // Once every item is written.
+  Mini<GstBuffer> finish();
+
+  const std::shared_ptr<const TensorOutput> output;
+  GstClockTime running_time = GST_CLOCK_TIME_NONE;  // Of its first picture.
+  Status status;
+
+ private:
+  Mini<GstBuffer> buffer_;
+  GstMapInfo map_{};
+  std::vector<Structure> items_;
+};
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,182 @@
+// The tensor and statistics kernels against their host references, on random pictures and settings.
+#include <cmath>
+#include <cstring>
+
+#include "core/decoding.h"
+#include "engine/statistics_stream.h"
+#include "engine/tensor_stream.h"
+
+namespace j2kcuda::test {
+namespace {
+
+PixelFormat planar(ColourModel model, int depth, int dx, int dy, bool has_alpha) {
+  const int bytes = depth > 8 ? 2 : 1;
+  PixelFormat format{
+      model,
+      {},
+      bytes,
+      {{0, 0, bytes, depth}, {1, 0, bytes, depth, 0, dx, dy}, {2, 0, bytes, depth, 0, dx, dy}}};
+  if (has_alpha) format.alpha = {3, 0, bytes, depth};
+  return format;
+}
+
+PixelFormat random_pixels(Random& random) {
+  constexpr ColourModel kYcbcr = ColourModel::kYcbcr;
+  const int depth = random.pick({8, 10, 12, 16});
+  PixelFormat format = random.pick<PixelFormat>({
+      planar(ColourModel::kRgb, depth, 1, 1, random.one_in(2)),
+      planar(kYcbcr, depth, 2, 1, random.one_in(3)),
+      planar(kYcbcr, depth, 2, 2, random.one_in(3)),
+      interleaved_format(ColourModel::kGrey, false, random.pick({8, 16})),
+      interleaved_format(ColourModel::kRgb, false, 8),
+      interleaved_format(ColourModel::kRgb, true, random.pick({8, 16})),
+      {kYcbcr, {}, 1, {{0, 0, 1, 8}, {1, 0, 2, 8, 0, 2, 2}, {1, 1, 2, 8, 0, 2, 2}}},
+      {kYcbcr, {}, 2, {{0, 0, 2, 10, 6}, {1, 0, 4, 10, 6, 2, 2}, {1, 2, 4, 10, 6, 2, 2}}},
+      {ColourModel::kRgb,
+       {},
+       4,
+       {{0, 0, 4, 10, 0}, {0, 0, 4, 10, 10}, {0, 0, 4, 10, 20}},
+       SamplePlace{0, 0, 4, 2, 30}},
+  });
+  format.signal = {.matrix = random.pick({1, 6, 9}),
+                   .full_range = format.model != kYcbcr || random.one_in(2)};
+  return format;
+}
+
+// Some are wider than a kernel's segment or chunk.
+RawFormat random_format(Random& random) {
+  const int width = random.between(1, random.pick({12, 80, 700, 2600}));
+  return {width, random.between(1, width > 100 ? 5 : 30), random_pixels(random), random.one_in(2),
+          random.one_in(2)};
+}
+
+// Random bytes, each plane in an allocation that ends with its last sample. Some have unaligned rows.
+class RandomFrame {
+ public:
+  RandomFrame(const RawFormat& format, Random& random, int zeros_in = 1000)
+      : on_host{format}, on_device{format, {}, true} {
+    const size_t alignment = random.one_in(4) ? format.pixels.bytes : 64;
+    for (const PlaneShape& shape : plane_shapes(format.pixels, format.width, format.height)) {
+      const size_t pitch = round_up(shape.row_bytes, alignment);
+      Blob& bytes = planes_.emplace_back(pitch * (shape.rows - 1) + shape.row_bytes);
+      for (uint8_t& byte : bytes) byte = random.one_in(zeros_in) ? 0 : random.between(0, 255);
+      on_host.planes.push_back({bytes.data(), pitch});
+      void* memory = copies_.emplace_back(Backend::kCuda, bytes).destination(8, {}, {}).memory;
+      on_device.planes.push_back({static_cast<uint8_t*>(memory), pitch});
+    }
+    if (random.one_in(4)) on_device = on_host;
+  }
+
+  RawFrame on_host;
+  RawFrame on_device;
+
+ private:
+  std::deque<Blob> planes_;
+  std::deque<OutputMemory> copies_;
+};
+
+TensorSettings random_settings(const RawFormat& format, Random& random) {
+  TensorSettings settings{static_cast<TensorLayout>(random.between(0, 1)),
+                          static_cast<TensorType>(random.between(0, 4)),
+                          static_cast<TensorColours>(random.between(0, 3))};
+  if (random.one_in(2)) {
+    settings.crop = {static_cast<uint32_t>(random.between(0, format.width - 1)),
+                     static_cast<uint32_t>(random.between(0, format.height - 1)),
+                     static_cast<uint32_t>(random.between(0, format.width)),
+                     static_cast<uint32_t>(random.between(0, 9))};
+  }
+  if (random.one_in(2)) return settings;
+  settings.width = random.between(1, random.pick({3, 40, 300}));
+  settings.height = random.between(1, 4);
+  settings.interpolation = static_cast<Interpolation>(random.between(0, 2));
+  settings.maintain_aspect_ratio = random.one_in(3);
+  settings.symmetric_padding = random.one_in(2);
+  settings.pad_value = random.between(0, 255);
+  return settings;
+}
+
+double value_at(const Blob& bytes, size_t index, TensorType type) {
+  uint32_t word = 0;
+  std::memcpy(&word, &bytes[index * bytes_of(type)], bytes_of(type));
+  if (type == TensorType::kFloat16)
+    return static_cast<double>(std::bit_cast<_Float16>(static_cast<uint16_t>(word)));
+  return is_integer(type) ? word : double{float_of(type == TensorType::kBfloat16 ? word << 16 : word)};
+}
+
+template <class Stream>
+struct Streams {
+  Stream host{Engine::shared(nullptr)};
+  Stream device{Engine::shared(primary_context(0))};
+};
+
+TEST(TensorKernels, MatchTheirReference) {
+  NEED_GPU();
+  Streams<TensorStream> streams;
+  for (uint32_t seed = 0; seed < 250; ++seed) {
+    Random random(seed);
+    const RawFormat format = random_format(random);
+    const TensorSettings settings = random_settings(format, random);
+    const RandomFrame picture(format, random);
+    const auto plan =
+        std::make_shared<TensorPlan>(settings, format, Reduction{{0, 0, format.width, format.height}});
+    const size_t size = plan->placement.shape.bytes();
+    Blob expected(size);
+    TensorRequest request{plan, picture.on_host, expected.data()};
+    streams.host.submit({&request, 1});
+    // As in a batch, it starts anywhere; a blank item lies before it.
+    OutputMemory memory(Backend::kCuda, 2 * size);
+    auto* batch = static_cast<uint8_t*>(memory.destination(8, {}, {}).memory);
+    TensorRequest requests[] = {{std::make_shared<TensorPlan>(plan->blank()), {}, batch, true},
+                                {plan, picture.on_device, batch + size, true}};
+    streams.device.submit(requests, CudaStream());
+    for (TensorStream* stream : {&streams.host, &streams.device, &streams.device})
+      ASSERT_TRUE(stream->collect().ok());
+
+    const Blob& written = memory.read();
+    ASSERT_EQ(std::count(written.begin(), written.begin() + size, 0), size) << "seed " << seed;
+    const double limits[] = {4e-6, 1.0 / 2048, 1.0 / 256, plan->task.is_filtered ? 1.0 : 0,
+                             plan->task.is_filtered ? 1.0 : 0};
+    const size_t count = size / bytes_of(settings.type);
+    for (size_t i = 0; i < count; ++i) {
+      ASSERT_NEAR(value_at(written, count + i, settings.type), value_at(expected, i, settings.type),
+                  limits[static_cast<int>(settings.type)])
+          << "seed " << seed << ", value " << i;
+    }
+  }
+}
+
+TEST(StatisticsKernels, MatchTheirReferenceExactly) {
+  NEED_GPU();
+  Streams<StatisticsStream> streams;
+  for (uint32_t seed = 0; seed < 120; seed += 4) {
+    std::deque<RandomFrame> frames;
+    std::vector<StatisticsRequest> on_host(4);
+    std::vector<StatisticsRequest> on_device(4);
+    for (uint32_t i = 0; i < 4; ++i) {
+      Random random(seed + i);
+      RawFormat format = random_format(random);
+      if (random.one_in(12)) format.height = 100000 / format.width;
+      const auto add = [&](RawFrame StatisticsRequest::* role, const RawFormat& of, int zeros_in) {
+        on_host[i].*role = frames.emplace_back(of, random, zeros_in).on_host;
+        on_device[i].*role = frames.back().on_device;
+      };
+      add(&StatisticsRequest::frame, format, 1000);
+      if (random.one_in(3)) add(&StatisticsRequest::reference, format, 1000);
+      if (random.one_in(3))
+        add(&StatisticsRequest::mask,
+            {format.width, format.height, interleaved_format(ColourModel::kGrey, false, 8)},
+            random.between(1, 3));
+    }
+    streams.host.submit(on_host);
+    streams.device.submit(on_device, CudaStream());
+    for (uint32_t i = 0; i < 4; ++i) {
+      const StatisticsResult expected = streams.host.collect();
+      const StatisticsResult result = streams.device.collect();
+      EXPECT_TRUE(expected.status.ok() && result.status.ok()) << result.status.message;
+      EXPECT_TRUE(result.components == expected.components) << "seed " << seed + i;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace j2kcuda::test
