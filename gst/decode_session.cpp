@@ -3,9 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "ingest/coded_caps.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
+namespace {
+
+int severity(const Status& status) {
+  return status.ok() ? 0 : status.has_picture() ? 1 : status.code != StatusCode::kDeviceFailure ? 2 : 3;
+}
+
+}  // namespace
 
 class DecodeSession::Frame final : public FramePump::Frame, public FrameInFlight {
  public:
@@ -13,7 +21,12 @@ class DecodeSession::Frame final : public FramePump::Frame, public FrameInFlight
       : FrameInFlight(std::move(codec_frame), session.next_number_++), session_(session) {}
 
   void wait_until_done() override {
-    result_ = submitted ? session_.stream_.collect() : DecodeResult{refusal};
+    result_ = {requests > 0 && !damage.empty() ? Status{StatusCode::kDamaged, damage} : refusal};
+    for (size_t i = 0; i < requests; ++i) {
+      DecodeResult part = session_.stream_.collect();
+      result_.decode_time = std::max(result_.decode_time, part.decode_time);
+      if (severity(part.status) > severity(result_.status)) result_.status = std::move(part.status);
+    }
     unmap();
   }
   GstFlowReturn push() override { return session_.presenter_.present(*this, result_, session_.limit_); }
@@ -29,9 +42,17 @@ DecodeSession::DecodeSession(GstVideoDecoder* decoder, std::shared_ptr<const Bac
       backend_(std::move(backend)),
       stream_(backend_->engine(), memory_cap),
       planner_(GST_ELEMENT(decoder), GST_VIDEO_DECODER_SRC_PAD(decoder), *backend_, memory_cap),
-      presenter_(decoder) {}
+      presenter_(decoder),
+      validator_(GST_ELEMENT(decoder)) {}
+
+void DecodeSession::set_input_caps(GstCaps* caps) {
+  planner_.set_input_caps(caps);
+  validator_.set_input_caps(gst_caps_get_structure(caps, 0));
+  losses_.set_period(frame_period(gst_caps_get_structure(caps, 0)));
+}
 
 GstFlowReturn DecodeSession::decode(CodecFrame codec_frame, const DecoderSettings& settings) {
+  losses_.note(codec_frame->input_buffer);
   auto frame = std::make_unique<Frame>(*this, std::move(codec_frame));
   GstFlowReturn failure = GST_FLOW_OK;
   try {
@@ -41,36 +62,71 @@ GstFlowReturn DecodeSession::decode(CodecFrame codec_frame, const DecoderSetting
     failure = flushing ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
     if (!flushing) GST_ELEMENT_ERROR(decoder_, CORE, NEGOTIATION, ("%s", error.what()), (nullptr));
   }
-  if (!frame->submitted) pump_.wait_for_room(std::max<size_t>(limit_, 2));
+  if (frame->requests == 0) pump_.wait_for_room(std::max<size_t>(limit_, 2));
   const GstFlowReturn flow = pump_.add(std::move(frame));
   return failure != GST_FLOW_OK ? failure : flow;
 }
 
-FrameOutput DecodeSession::plan(const Header& header, const PictureSettings& settings) {
+// Leaves out a field that cannot be read, if the other can. Throws.
+std::vector<Header> DecodeSession::read_parts(FrameInFlight& frame, uint64_t max_pixels) {
+  const CodedFrame* rest = bundled_with(frame.frame->input_buffer);
+  const bool may_lack_one = rest != nullptr && has_fields(rest->arrangement);
+  std::vector<Header> parts;
+  Status failure;
+  const auto read = [&](GstBuffer* part) {
+    if (GST_BUFFER_FLAG_IS_SET(part, GST_BUFFER_FLAG_CORRUPTED)) frame.damage = "upstream says so";
+    const Status status = guarded([&] { parts.push_back(headers_.read(frame.map_input(part), max_pixels)); });
+    if (!status.ok()) failure = status;
+  };
+  read(frame.frame->input_buffer);
+  for (size_t i = 0; rest != nullptr && i < rest->parts.size(); ++i) read(rest->parts[i].get());
+  if (parts.empty() || (!failure.ok() && !may_lack_one)) throw Error(failure.code, failure.message);
+  if (may_lack_one && parts.size() == 1) {
+    frame.damage =
+        concat("one field ", failure.ok() ? "is missing" : "cannot be read (" + failure.message + ")",
+               ", so the other is shown twice");
+  } else if (rest != nullptr && rest->missing_parts > 0) {
+    fail(StatusCode::kInvalid, "it has only ", parts.size(), " of its ", parts.size() + rest->missing_parts,
+         " stripes");
+  }
+  return parts;
+}
+
+FrameOutput DecodeSession::plan(std::span<const Header> parts, Arrangement arrangement,
+                                const PictureSettings& settings) {
   if (reconsider_.exchange(false)) planner_.forget_choices();
-  FrameOutput output = planner_.plan(header, settings);
+  FrameOutput output = planner_.plan(parts, arrangement, settings);
   if (std::exchange(has_announced_, true)) return output;
   // The first caps make decodebin expose its pad, and only then does the real downstream appear.
   pump_.wait_for_room(1);
   presenter_.set_caps(*output.video);
-  return plan(header, settings);
+  return plan(parts, arrangement, settings);
 }
 
 void DecodeSession::submit(FrameInFlight& frame, const DecoderSettings& settings) {
-  DecodeRequest request{headers_.read(frame.map_input(), settings.max_pixels)};
-  FrameOutput output = plan(request.header, settings.picture);
+  std::vector<Header> parts = read_parts(frame, settings.max_pixels);
+  const CodedFrame* rest = bundled_with(frame.frame->input_buffer);
+  const Arrangement arrangement = rest != nullptr ? rest->arrangement : Arrangement::kWhole;
+  const size_t expected = has_fields(arrangement) ? 2 : parts.size();
+  if (settings.validate)
+    validator_.check(parts, expected, settings.validated_profile, frame.number, frame.frame->pts);
+  if (parts.size() < expected) parts.push_back(parts.front());
+  FrameOutput output = plan(parts, arrangement, settings.picture);
+  const uint64_t planning_bytes = parts.front().layout->planning_bytes() * parts.size();
   const bool is_automatic = settings.max_frames_in_flight == 0;
   limit_ = std::min(is_automatic ? frames_to_fill(*backend_, output.video->info, output.video->on_device)
                                  : settings.max_frames_in_flight,
-                    std::max<size_t>(limits::kPlanningBytes / request.header.layout->planning_bytes(), 1));
+                    std::max<size_t>(limits::kPlanningBytes / planning_bytes, 1));
   pump_.wait_for_room(is_automatic ? pump_.paced(limit_) : limit_.load());
   // Every frame stands alone, so a late one need not be decoded at all.
   if (pump_.is_flushing() || gst_video_decoder_get_max_decode_time(decoder_, frame.frame.get()) < 0) return;
-  request.rendering = std::move(output.rendering);
-  request.surface = frame.map_output(std::move(output.video));
-  if (request.surface.on_device) readers_.wait(*backend_->engine()->device());
-  stream_.submit({&request, 1});
-  frame.submitted = true;
+  frame.map_output(std::move(output.video));
+  if (frame.video->on_device) readers_.wait(*backend_->engine()->device());
+  std::vector<DecodeRequest> requests;
+  for (auto& [placement, rendering] : output.parts)
+    requests.push_back({std::move(parts[placement.part]), std::move(rendering), frame.surface(placement)});
+  stream_.submit(requests);
+  frame.requests = requests.size();
 }
 
 void DecodeSession::begin_flush() {
@@ -84,7 +140,9 @@ void DecodeSession::reconsider_output() {
 }
 
 Structure DecodeSession::statistics() const {
-  return make_statistics(backend_->name(), presenter_.counts(), stream_.statistics());
+  FrameCounts counts = presenter_.counts();
+  counts.lost = losses_.lost();
+  return make_statistics(backend_->name(), counts, stream_.statistics());
 }
 
 }  // namespace j2kcuda::gst

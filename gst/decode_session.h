@@ -11,6 +11,8 @@
 #include "frame_in_flight.h"
 #include "frame_presenter.h"
 #include "frame_pump.h"
+#include "ingest/loss_counter.h"
+#include "ingest/validator.h"
 #include "output_planner.h"
 
 namespace j2kcuda::gst {
@@ -21,7 +23,8 @@ class DecodeSession {
 
   // For the streaming thread, as the pump's methods are.
   GstFlowReturn decode(CodecFrame frame, const DecoderSettings& settings);
-  void set_input_caps(GstCaps* caps) { planner_.set_input_caps(caps); }
+  void set_input_caps(GstCaps* caps);
+  void begin_segment() { losses_.restart(); }
 
   // For any thread.
   void begin_flush();
@@ -34,7 +37,8 @@ class DecodeSession {
  private:
   class Frame;
 
-  FrameOutput plan(const Header& header, const PictureSettings& settings);
+  std::vector<Header> read_parts(FrameInFlight& frame, uint64_t max_pixels);
+  FrameOutput plan(std::span<const Header> parts, Arrangement arrangement, const PictureSettings& settings);
   void submit(FrameInFlight& frame, const DecoderSettings& settings);
 
   GstVideoDecoder* const decoder_;
@@ -44,6 +48,8 @@ class DecodeSession {
   OutputPlanner planner_;
   FramePresenter presenter_;
   DownstreamReaders readers_;
+  Validator validator_;
+  LossCounter losses_;
   uint64_t next_number_ = 0;
   bool has_announced_ = false;
   std::atomic<bool> reconsider_ = false;

@@ -1,20 +1,17 @@
-// Connects GstVideoDecoder's calls to a frame assembler and a decode session.
+// Connects GstVideoDecoder's calls to a frame gatherer and a decode session.
 #include "decode_session.h"
 #include "element_core.h"
 #include "elements.h"
-#include "frame_assembler.h"
+#include "ingest/coded_caps.h"
 #include "video_formats.h"
 
 namespace j2kcuda::gst {
 namespace {
 
-constexpr const char* kSinkCaps = "image/x-jpc; image/x-j2c; image/jp2";
-
 struct State : ElementCore<DecoderSettings, DecodeSession> {
   // For the streaming thread.
   GstPadChainFunction base_chain = nullptr;
-  std::optional<FrameAssembler> assembler;
-  bool buffers_end_frames = false;
+  std::optional<FrameGatherer> gatherer;
 };
 
 struct GstJ2kCudaDec {
@@ -33,10 +30,10 @@ GstVideoDecoderClass* base() { return GST_VIDEO_DECODER_CLASS(j2kcudadec_parent_
 
 gboolean start(GstVideoDecoder* decoder) {
   State& state = state_of(decoder);
-  state.assembler.emplace([decoder, &state](Mini<GstBuffer> frame) {
-    return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder), frame.release());
+  state.gatherer.emplace(FrameGatherer::Stripes::kGathered, [decoder, &state](CodedFrame frame) {
+    return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder),
+                            bundle(std::move(frame)).release());
   });
-  state.buffers_end_frames = false;
   return state.start(decoder);
 }
 
@@ -44,15 +41,10 @@ gboolean start(GstVideoDecoder* decoder) {
 // which would keep the pushing thread out.
 GstFlowReturn chain(GstPad*, GstObject* decoder, GstBuffer* buffer) {
   State& state = state_of(decoder);
-  const GstFlowReturn flow = state.assembler->feed(Mini<GstBuffer>(buffer));
-  return flow == GST_FLOW_OK && state.buffers_end_frames ? state.assembler->drain() : flow;
+  return state.gatherer->feed(Mini<GstBuffer>(buffer), state.settings().picture.field_order);
 }
 
 gboolean set_format(GstVideoDecoder* decoder, GstVideoCodecState* input) {
-  const GstStructure* caps = gst_caps_get_structure(input->caps, 0);
-  gboolean parsed = FALSE;
-  gst_structure_get_boolean(caps, "parsed", &parsed);
-  state_of(decoder).buffers_end_frames = parsed || string_field(caps, "alignment") == "frame";
   state_of(decoder).session->set_input_caps(input->caps);
   return TRUE;
 }
@@ -73,28 +65,10 @@ GstFlowReturn finish(GstVideoDecoder* decoder) {
   return flow == GST_FLOW_OK ? state_of(decoder).session->presenter().check_any_output() : flow;
 }
 
-bool changes_caps(GstVideoDecoder* decoder, GstEvent* event) {
-  GstCaps* caps = nullptr;
-  gst_event_parse_caps(event, &caps);
-  const Mini<GstCaps> current(gst_pad_get_current_caps(GST_VIDEO_DECODER_SINK_PAD(decoder)));
-  return !current || !gst_caps_is_equal(caps, current.get());
-}
-
 gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
   State& state = state_of(decoder);
-  switch (GST_EVENT_TYPE(event)) {
-    case GST_EVENT_FLUSH_STOP:
-      if (state.assembler) state.assembler->clear();
-      break;
-    case GST_EVENT_CAPS:
-      if (changes_caps(decoder, event)) state.assembler->drain();
-      break;
-    case GST_EVENT_EOS:
-    case GST_EVENT_SEGMENT:
-    case GST_EVENT_SEGMENT_DONE:
-    case GST_EVENT_STREAM_START: state.assembler->drain(); break;
-    default: break;
-  }
+  if (GST_EVENT_IS_SERIALIZED(event) && state.gatherer) state.gatherer->note_event(event);
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) state.session->begin_segment();
   state.note_sink_event(event);
   return base()->sink_event(decoder, event);
 }
@@ -152,7 +126,7 @@ void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
   gst_element_class_set_static_metadata(element_class, "JPEG 2000 CUDA decoder", "Codec/Decoder/Video/Image",
                                         "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU",
                                         "The j2kcuda authors");
-  add_pad_template(element_class, "sink", GST_PAD_SINK, Mini<GstCaps>(gst_caps_from_string(kSinkCaps)));
+  add_pad_template(element_class, "sink", GST_PAD_SINK, Mini<GstCaps>(gst_caps_from_string(kAllCodedCaps)));
   add_pad_template(element_class, "src", GST_PAD_SRC, raw_video_caps(video_formats()));
 
   GstVideoDecoderClass* decoder_class = GST_VIDEO_DECODER_CLASS(klass);
@@ -160,7 +134,7 @@ void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
   decoder_class->close = [](GstVideoDecoder* self) { return state_of(self).close(); };
   decoder_class->start = start;
   decoder_class->stop = [](GstVideoDecoder* self) {
-    state_of(self).assembler.reset();
+    state_of(self).gatherer.reset();
     return state_of(self).stop();
   };
   decoder_class->set_format = set_format;

@@ -11,11 +11,41 @@ void DecoderSettings::add_properties(PropertyTable<DecoderSettings>& table) {
       {4, "Display P3", "p3"},
       {},
   };
+  static constexpr GEnumValue kFieldOrders[] = {
+      {GST_VIDEO_FIELD_ORDER_UNKNOWN, "As the caps say", "auto"},
+      {GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST, "The first codestream is the top field", "top-field-first"},
+      {GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST, "The first codestream is the bottom field",
+       "bottom-field-first"},
+      {},
+  };
+  static constexpr GEnumValue kProfiles[] = {
+      {static_cast<int>(Profile::kNone), "The one that the container or the codestream names", "auto"},
+      {static_cast<int>(Profile::kDci2k), "2K digital cinema", "dci-2k"},
+      {static_cast<int>(Profile::kDci4k), "4K digital cinema", "dci-4k"},
+      {static_cast<int>(Profile::kImf), "IMF", "imf"},
+      {static_cast<int>(Profile::kImfHt), "IMF with HTJ2K", "imf-ht"},
+      {static_cast<int>(Profile::kBroadcast), "Broadcast", "broadcast"},
+      {},
+  };
   constexpr Mutable kLive = Mutable::kWhilePlaying;
   table.add_enum({"xyz-output", "X'Y'Z' output", "What becomes of cinema X'Y'Z'", kLive},
                  J2K_FIELD(picture.xyz_choice), "GstJ2kCudaXyzOutput", kXyzOutputs);
   table.add({"apply-icc", "Apply ICC profiles", "Convert pictures that have an ICC profile to sRGB", kLive},
             J2K_FIELD(picture.apply_icc));
+  table.add(
+      {"colorimetry", "Colorimetry",
+       "What the samples are, whatever the stream says: a GStreamer colorimetry, or xyz (empty: as it says)",
+       kLive},
+      J2K_FIELD(picture.colorimetry));
+  table.add_enum({"field-order", "Field order",
+                  "Weave pairs of codestreams in this order, whatever the caps say", kLive},
+                 J2K_FIELD(picture.field_order), "GstJ2kCudaFieldOrder", kFieldOrders);
+  table.add(
+      {"validate", "Validate", "Post a message for each profile rule or byte cap that a frame breaks", kLive},
+      J2K_FIELD(validate));
+  table.add_enum(
+      {"validate-profile", "Profile to validate", "The profile whose rules validate applies", kLive},
+      J2K_FIELD(validated_profile), "GstJ2kCudaValidatedProfile", kProfiles);
   table.add({"reduce", "Reduce", "Resolution levels to discard; each halves the width and height", kLive},
             J2K_FIELD(picture.selection.reduce), 0, kMaxLevels);
   table.add({"auto-reduce", "Reduce automatically",

@@ -1,6 +1,7 @@
 // The properties of j2kcudadec.
 #pragma once
 
+#include <j2kcuda/encode_settings.h>
 #include <j2kcuda/selection.h>
 
 #include <optional>
@@ -16,6 +17,8 @@ struct PictureSettings {
   int xyz_choice = 0;  // 0 is auto; the others are one more than their XyzOutput.
   bool apply_icc = true;
   bool auto_reduce = false;
+  std::string colorimetry;  // Empty to believe the stream.
+  GstVideoFieldOrder field_order = GST_VIDEO_FIELD_ORDER_UNKNOWN;
 
   [[nodiscard]] std::optional<XyzOutput> xyz() const {
     return xyz_choice == 0 ? std::nullopt : std::optional(static_cast<XyzOutput>(xyz_choice - 1));
@@ -25,6 +28,8 @@ struct PictureSettings {
 
 struct DecoderSettings : CommonSettings {
   PictureSettings picture;
+  bool validate = false;
+  Profile validated_profile = Profile::kNone;
 
   static void add_properties(PropertyTable<DecoderSettings>& table);
 };

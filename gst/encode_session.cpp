@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "encoder_caps.h"
+#include "ingest/coded_caps.h"
 #include "runtime/error.h"
 #include "video_formats.h"
 
@@ -23,6 +24,7 @@ struct EncodeSession::Output {
   std::shared_ptr<const EncodePlan> plan;
   Mini<GstCaps> caps;
   InputState input;
+  int fields;  // The plan is for one of them.
 };
 
 class EncodeSession::Frame final : public FramePump::Frame {
@@ -38,24 +40,31 @@ class EncodeSession::Frame final : public FramePump::Frame {
       return false;
     map_ = map;
     if (on_device) wait_until_written(frame->input_buffer);
-    EncodeRequest request{output->plan, {}, on_device};
-    for (guint p = 0; p < GST_VIDEO_FRAME_N_PLANES(&map); ++p) {
-      request.planes.push_back({static_cast<const uint8_t*>(GST_VIDEO_FRAME_PLANE_DATA(&map, p)),
-                                static_cast<size_t>(GST_VIDEO_FRAME_PLANE_STRIDE(&map, p))});
+    const int fields = output->fields;
+    const bool is_bottom_first =
+        GST_VIDEO_INFO_FIELD_ORDER(&output->input->info) == GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
+    std::vector<EncodeRequest> requests(fields, {output->plan, {}, on_device});
+    for (int field = 0; field < fields; ++field) {
+      const int row = is_bottom_first ? fields - 1 - field : field;
+      for (guint p = 0; p < GST_VIDEO_FRAME_N_PLANES(&map); ++p) {
+        const auto pitch = static_cast<size_t>(GST_VIDEO_FRAME_PLANE_STRIDE(&map, p));
+        requests[field].planes.push_back(
+            {static_cast<const uint8_t*>(GST_VIDEO_FRAME_PLANE_DATA(&map, p)) + row * pitch, fields * pitch});
+      }
     }
-    session_.stream_.submit({&request, 1});
+    session_.stream_.submit(requests);
     return true;
   }
 
   void wait_until_done() override {
-    result = session_.stream_.collect();
+    for (int field = 0; field < output->fields; ++field) results.push_back(session_.stream_.collect());
     gst_video_frame_unmap(&map_);
   }
   GstFlowReturn push() override { return session_.present(*this); }
 
   CodecFrame frame;
   const std::shared_ptr<const Output> output;
-  EncodeResult result;
+  std::vector<EncodeResult> results;
 
  private:
   EncodeSession& session_;
@@ -76,14 +85,15 @@ bool EncodeSession::set_input(GstVideoCodecState* input, const EncoderSettings& 
 EncodeSettings EncodeSession::resolve(const EncoderSettings& settings) const {
   const GstVideoInfo& info = input_->info;
   EncodeSettings coding = settings.coding;
-  coding.frame_rate = {static_cast<uint32_t>(info.fps_n), static_cast<uint32_t>(info.fps_d)};
+  coding.frame_rate = {static_cast<uint32_t>(info.fps_n) * fields_, static_cast<uint32_t>(info.fps_d)};
   coding.container = container_;
+  if (coding.max_bytes != 0) coding.max_bytes = std::max<uint64_t>(coding.max_bytes / fields_, 1);
   if (settings.bitrate == 0) return coding;
   if (info.fps_n == 0)
     fail(StatusCode::kBadArgument,
          "bitrate needs a frame rate, and the input has none; set max-frame-bytes instead");
   const uint64_t bytes = std::max<uint64_t>(
-      gst_util_uint64_scale_int(uint64_t{125} * settings.bitrate, info.fps_d, info.fps_n), 1);
+      gst_util_uint64_scale_int(uint64_t{125} * settings.bitrate, info.fps_d, info.fps_n) / fields_, 1);
   coding.max_bytes = coding.max_bytes != 0 ? std::min(coding.max_bytes, bytes) : bytes;
   return coding;
 }
@@ -96,12 +106,14 @@ GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
     output_.reset();
     downstream.reset(gst_pad_peer_query_caps(source, nullptr));
     container_ = choose_container(downstream.get());
+    fields_ = choose_fields(input_->info, resolve(settings), settings.fields, downstream.get());
     format_ = describe_input(*input_);
+    format_.height /= fields_;
     auto plan = std::make_shared<EncodePlan>(format_, resolve(settings), settings.max_pixels);
-    Mini<GstCaps> caps = describe_output(plan->form(), downstream.get());
+    Mini<GstCaps> caps = describe_output(plan->form(), downstream.get(), fields_);
     if (caps)
-      output_ = std::make_shared<Output>(
-          Output{std::move(plan), std::move(caps), InputState(gst_video_codec_state_ref(input_.get()))});
+      output_ = std::make_shared<Output>(Output{
+          std::move(plan), std::move(caps), InputState(gst_video_codec_state_ref(input_.get())), fields_});
   });
   if (output_ && status.ok()) return GST_FLOW_OK;
   if (GST_PAD_IS_FLUSHING(source)) return GST_FLOW_FLUSHING;
@@ -137,23 +149,35 @@ bool EncodeSession::set_caps(const Output& output) {
   GST_VIDEO_ENCODER_STREAM_LOCK(encoder_);
   const InputState state(
       gst_video_encoder_set_output_state(encoder_, gst_caps_copy(output.caps.get()), output.input.get()));
-  // In these caps, interlacing would mean a codestream for each field.
-  state->info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
-  GST_VIDEO_INFO_FIELD_ORDER(&state->info) = GST_VIDEO_FIELD_ORDER_UNKNOWN;
-  // The base class writes this into the caps. Muxers insist on one, and GStreamer has none for X'Y'Z'.
-  gst_video_colorimetry_from_string(&state->info.colorimetry, colour.model == ColourModel::kXyz
-                                                                  ? GST_VIDEO_COLORIMETRY_SRGB
-                                                                  : colorimetry_name(colour.signal).c_str());
+  // In these caps, interlacing means a codestream for each field.
+  if (output.fields == 1) {
+    state->info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+    GST_VIDEO_INFO_FIELD_ORDER(&state->info) = GST_VIDEO_FIELD_ORDER_UNKNOWN;
+  }
+  // The base class writes this into the caps.
+  gst_video_colorimetry_from_string(&state->info.colorimetry,
+                                    coded_colorimetry(colour.model, colour.signal).c_str());
   const bool accepted = gst_video_encoder_negotiate(encoder_);
   GST_VIDEO_ENCODER_STREAM_UNLOCK(encoder_);
   latency_.ask_if_live(GST_VIDEO_ENCODER_SINK_PAD(encoder_));
   return accepted;
 }
 
+GstBuffer* EncodeSession::wrap(const std::vector<EncodeResult>& results) const {
+  GstBuffer* buffer = gst_buffer_new();
+  for (const EncodeResult& result : results) {
+    gst_buffer_append_memory(
+        buffer, gst_memory_new_wrapped(GstMemoryFlags{}, result.bytes.get(), result.size, 0, result.size,
+                                       new Lease{backend_->context(), result.bytes},
+                                       [](gpointer lease) { delete static_cast<Lease*>(lease); }));
+  }
+  return buffer;
+}
+
 GstFlowReturn EncodeSession::present(Frame& frame) {
-  EncodeResult& result = frame.result;
   GstFlowReturn flow = GST_FLOW_OK;
-  if (!result.status.ok()) {
+  for (const EncodeResult& result : frame.results) {
+    if (result.status.ok()) continue;
     // A master must not lose a frame unnoticed, so unlike in decoding this is fatal.
     ++errors_;
     GST_ELEMENT_ERROR(
@@ -168,12 +192,11 @@ GstFlowReturn EncodeSession::present(Frame& frame) {
   }
   announced_ = flow == GST_FLOW_OK ? frame.output : nullptr;
   if (flow == GST_FLOW_OK) {
-    if (const auto range = latency_.update(frame.output->input->info, result.encode_time, limit_))
+    if (const auto range =
+            latency_.update(frame.output->input->info, frame.results.back().encode_time, limit_))
       gst_video_encoder_set_latency(encoder_, range->first, range->second);
-    frame.frame->output_buffer =
-        gst_buffer_new_wrapped_full(GstMemoryFlags{}, result.bytes.get(), result.size, 0, result.size,
-                                    new Lease{backend_->context(), result.bytes},
-                                    [](gpointer lease) { delete static_cast<Lease*>(lease); });
+    frame.frame->output_buffer = wrap(frame.results);
+    copy_view_flags(frame.frame->input_buffer, frame.frame->output_buffer);
     frame.frame->dts = frame.frame->pts;
     GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame.frame.get());
     ++frames_;

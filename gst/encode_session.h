@@ -36,6 +36,7 @@ class EncodeSession {
   GstFlowReturn update_output(const EncoderSettings& settings);
   [[nodiscard]] EncodeSettings resolve(const EncoderSettings& settings) const;
   bool set_caps(const Output& output);
+  [[nodiscard]] GstBuffer* wrap(const std::vector<EncodeResult>& results) const;
   GstFlowReturn present(Frame& frame);
 
   GstVideoEncoder* const encoder_;
@@ -44,6 +45,7 @@ class EncodeSession {
   InputState input_;
   InputFormat format_;
   Container container_ = Container::kCodestream;
+  int fields_ = 1;
   std::shared_ptr<const Output> output_;
   std::atomic<bool> reconsider_ = true;
   std::atomic<size_t> limit_ = 1;

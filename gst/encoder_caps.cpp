@@ -1,18 +1,20 @@
 #include "encoder_caps.h"
 
+#include "ingest/coded_caps.h"
 #include "runtime/error.h"
 #include "video_formats.h"
 
 namespace j2kcuda::gst {
 namespace {
 
-// As a list, since rtpj2kpay and jpeg2000parse spell one of them differently.
-std::string sampling_of(const StreamParameters& parameters) {
-  const std::vector<Component>& components = parameters.canvas.components;
-  if (components.size() < 3) return "GRAYSCALE";
-  if (parameters.colour.model != ColourModel::kYcbcr) return components.size() == 4 ? "RGBA" : "RGB";
-  if (components.size() == 4) return R"({"YCbCrA-4:4:4:4", YCbCrA})";
-  return components[1].dy == 2 ? "YCbCr-4:2:0" : components[1].dx == 2 ? "YCbCr-4:2:2" : "YCbCr-4:4:4";
+// Those that ask for a sampling or a profile and know of no fields take each codestream for a frame:
+// mpegtsmux, rtpj2kpay and openjpegdec.
+bool takes_fields(const GstStructure* offer) {
+  const Structure pair(gst_structure_new(gst_structure_get_name(offer), "fields", G_TYPE_INT, 2,
+                                         "interlace-mode", G_TYPE_STRING, "interleaved", nullptr));
+  const auto has = [&](const char* field) { return gst_structure_has_field(offer, field); };
+  return gst_structure_can_intersect(offer, pair.get()) &&
+         (has("fields") || !(has("sampling") || has("profile")));
 }
 
 }  // namespace
@@ -94,20 +96,32 @@ Container choose_container(const GstCaps* downstream) {
   return Container::kCodestream;
 }
 
-Mini<GstCaps> describe_output(const StreamForm& form, GstCaps* downstream) {
-  const StreamParameters& parameters = form.parameters;
-  const ColourModel model = parameters.colour.model;
-  const uint32_t profile = form.layout.size.profile;
-  const std::string text =
-      concat(kCodedMediaTypes.at(static_cast<size_t>(form.container)),
-             ", alignment=frame, parsed=true, width=", parameters.canvas.area.x1,
-             ", height=", parameters.canvas.area.y1, ", sampling=", sampling_of(parameters), ", colorspace=",
-             model == ColourModel::kGrey    ? "GRAY"
-             : model == ColourModel::kYcbcr ? "sYUV"
-                                            : "sRGB",
-             ", num-components=", parameters.canvas.components.size(), ", profile=", profile,
-             profile > 0xFF ? concat(", main-level=(uint)", profile & 15) : "",
-             model == ColourModel::kXyz ? concat(", ", kComponentsField, "=xyz") : "");
+int choose_fields(const GstVideoInfo& input, const EncodeSettings& coding, uint32_t wanted,
+                  const GstCaps* downstream) {
+  if (wanted == 1 || GST_VIDEO_INFO_INTERLACE_MODE(&input) != GST_VIDEO_INTERLACE_MODE_INTERLEAVED) return 1;
+  const int rows = 2 << GST_VIDEO_FORMAT_INFO_H_SUB(input.finfo, 1);
+  if (wanted == 2 && input.height % rows != 0) {
+    fail(StatusCode::kBadArgument,
+         "to be split into fields, this format needs a height that is a multiple of ", rows, ", not ",
+         input.height, "; set fields=1");
+  }
+  if (wanted == 2) return 2;
+  if (input.height % rows != 0 || is_cinema(coding.profile) || coding.container == Container::kFile) return 1;
+  bool is_taken = gst_caps_is_any(downstream);
+  for (guint i = 0; i < gst_caps_get_size(downstream); ++i) {
+    const GstStructure* offer = gst_caps_get_structure(downstream, i);
+    is_taken |= gst_structure_has_name(offer, kCodedMediaTypes.at(static_cast<size_t>(coding.container))) &&
+                takes_fields(offer);
+  }
+  return is_taken ? 2 : 1;
+}
+
+Mini<GstCaps> describe_output(const StreamForm& form, GstCaps* downstream, int fields) {
+  Canvas frame = form.parameters.canvas;
+  frame.area.y1 *= fields;
+  const std::string text = concat(
+      kCodedMediaTypes.at(static_cast<size_t>(form.container)),
+      picture_fields(frame, form.parameters.colour.model, form.layout.size.profile), ", fields=", fields);
   Mini<GstCaps> agreed(gst_caps_intersect_full(Mini<GstCaps>(gst_caps_from_string(text.c_str())).get(),
                                                downstream, GST_CAPS_INTERSECT_FIRST));
   return gst_caps_is_empty(agreed.get()) ? nullptr : Mini<GstCaps>(gst_caps_fixate(agreed.release()));

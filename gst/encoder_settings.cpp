@@ -50,6 +50,10 @@ void EncoderSettings::add_properties(PropertyTable<EncoderSettings>& table) {
             J2K_FIELD(coding.quality), 0, 100);
   table.add({"psnr", "PSNR", "The PSNR to reach, in dB; not beside quality (0: not used)", kLive},
             J2K_FIELD(coding.psnr), 0, 120);
+  table.add(
+      {"fields", "Fields",
+       "Codestreams to an interlaced frame (0: two, unless downstream or the format rules that out)", kReady},
+      J2K_FIELD(fields), 0, 2);
   table.add({"levels", "Levels", "Wavelet levels (-1: 5, or the profile's most)", kReady},
             J2K_FIELD(coding.levels), -1, kMaxEncodedLevels);
   table.add(

@@ -9,8 +9,6 @@ namespace {
 
 using Head = std::array<uint8_t, kSignatureBytes>;
 
-bool goes_on(GstFlowReturn flow) { return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED; }
-
 bool is_other_box(const Head& head) {
   return sniff_frame_start(head) == FrameStart::kNone && big_endian_32(head.data()) >= 8 &&
          std::all_of(&head[4], &head[8],

@@ -8,6 +8,8 @@
 
 namespace j2kcuda::gst {
 
+constexpr bool goes_on(GstFlowReturn flow) { return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED; }
+
 // A cut frame is known as such, and given out, when the next starts or at drain. A buffer that holds
 // no frame where one should start is given out too, so that it is reported and keeps its place in time.
 class FrameAssembler {

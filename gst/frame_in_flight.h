@@ -3,13 +3,22 @@
 
 #include <j2kcuda/status.h>
 
+#include <list>
 #include <memory>
 
 #include "engine/request.h"
 #include "handles.h"
+#include "ingest/frame_gatherer.h"
+#include "ingest/mapped_buffer.h"
 #include "output_planner.h"
 
 namespace j2kcuda::gst {
+
+// The base class knows of one buffer to a frame, so the frame's other parts ride on its first.
+Mini<GstBuffer> bundle(CodedFrame frame);
+
+// Those other parts. Null for a frame of one codestream.
+const CodedFrame* bundled_with(GstBuffer* first_part);
 
 class FrameInFlight {
  public:
@@ -20,19 +29,22 @@ class FrameInFlight {
   ~FrameInFlight() { unmap(); }
 
   // Both throw Error.
-  Bytes map_input();
-  Surface map_output(std::shared_ptr<const VideoOutput> video_output);
+  Bytes map_input(GstBuffer* part);
+  void map_output(std::shared_ptr<const VideoOutput> video_output);
+  // The rows of the output that a part is written to.
+  [[nodiscard]] Surface surface(const Placement& placement) const;
   void unmap();
 
   CodecFrame frame;
   const uint64_t number;  // Counted from 0 at the element's start.
   std::shared_ptr<const VideoOutput> video;
   Mini<GstBuffer> output;
-  bool submitted = false;
-  Status refusal;  // Why not, unless it was dropped for being late.
+  size_t requests = 0;  // Those submitted to the engine.
+  Status refusal;       // Why there are none, unless it was dropped for being late.
+  std::string damage;   // What is known to be wrong before it is decoded.
 
  private:
-  std::optional<GstMapInfo> input_map_;
+  std::list<MappedBuffer> input_maps_;
   std::optional<GstVideoFrame> output_map_;
 };
 

@@ -1,6 +1,8 @@
 #include "frame_presenter.h"
 
+#include "ingest/coded_caps.h"
 #include "runtime/error.h"
+#include "video_formats.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -11,11 +13,29 @@ std::string frame_name(const FrameInFlight& frame) {
                 take_string(g_strdup_printf("%" GST_TIME_FORMAT, GST_TIME_ARGS(frame.frame->pts))));
 }
 
+void flag_output(FrameInFlight& frame) {
+  GstBuffer* output = frame.output.get();
+  copy_view_flags(frame.frame->input_buffer, output);
+  const GstVideoInfo& info = frame.video->info;
+  if (GST_VIDEO_INFO_IS_INTERLACED(&info)) GST_BUFFER_FLAG_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  if (GST_VIDEO_INFO_FIELD_ORDER(&info) == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST)
+    GST_BUFFER_FLAG_SET(output, GST_VIDEO_BUFFER_FLAG_TFF);
+}
+
+bool has_other_hdr_data(GstVideoDecoder* decoder, GstCaps* chosen) {
+  const Mini<GstCaps> current(gst_pad_get_current_caps(GST_VIDEO_DECODER_SRC_PAD(decoder)));
+  return current &&
+         std::ranges::any_of(std::array{kMasteringField, kLightLevelField}, [&](const char* field) {
+           return string_field(gst_caps_get_structure(current.get(), 0), field) !=
+                  string_field(gst_caps_get_structure(chosen, 0), field);
+         });
+}
+
 }  // namespace
 
 GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& result, size_t limit) {
   const Status& status = result.status;
-  const bool has_picture = frame.submitted && status.has_picture();
+  const bool has_picture = frame.requests > 0 && status.has_picture();
   GstFlowReturn flow = GST_FLOW_OK;
   if (status.code == StatusCode::kDeviceFailure) {
     GST_ELEMENT_ERROR(decoder_, RESOURCE, FAILED,
@@ -32,7 +52,7 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& 
   const bool goes_out = has_picture && flow == GST_FLOW_OK;
   std::unique_lock lock(mutex_);
   counts_.frames += goes_out ? 1 : 0;
-  counts_.dropped += !frame.submitted && status.ok() ? 1 : 0;
+  counts_.dropped += frame.requests == 0 && status.ok() ? 1 : 0;
   if (goes_out && status.ok()) errors_in_a_row_ = 0;
   lock.unlock();
   if (!goes_out) {
@@ -42,6 +62,7 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& 
   if (const auto range = latency_.update(frame.video->info, result.decode_time, limit))
     gst_video_decoder_set_latency(decoder_, range->first, range->second);
   if (!status.ok()) GST_VIDEO_CODEC_FRAME_FLAG_SET(frame.frame.get(), GST_VIDEO_CODEC_FRAME_FLAG_CORRUPTED);
+  flag_output(frame);
   frame.frame->output_buffer = frame.output.release();
   return gst_video_decoder_finish_frame(decoder_, frame.frame.release());
 }
@@ -57,6 +78,9 @@ bool FramePresenter::set_caps(const VideoOutput& video) {
   gst_video_codec_state_unref(state);
   setting_caps_ = true;
   const bool accepted = gst_video_decoder_negotiate(decoder_);
+  // The base class adds upstream's HDR data to the caps, even where a colorimetry has overridden it.
+  if (accepted && has_other_hdr_data(decoder_, video.caps.get()))
+    gst_pad_set_caps(GST_VIDEO_DECODER_SRC_PAD(decoder_), video.caps.get());
   setting_caps_ = false;
   GST_VIDEO_DECODER_STREAM_UNLOCK(decoder_);
   caps_.reset(accepted ? gst_caps_ref(video.caps.get()) : nullptr);

@@ -10,6 +10,7 @@ namespace j2kcuda::gst {
 namespace {
 
 constexpr int kStandardDefinitionLines = 576;
+constexpr int kBt2020 = 9;  // The H.273 code of both its primaries and its matrix.
 
 // What a picture has that a format could keep or lose.
 struct Content {
@@ -67,6 +68,7 @@ Signal natural_signal(const ColourMapping& mapping, const PixelFormat& format, i
   if (format.model != ColourModel::kYcbcr)
     return {signal.primaries, signal.transfer, Signal::kMatrixRgb, true};
   signal.matrix = lines > kStandardDefinitionLines ? Signal::kMatrixBt709 : Signal::kMatrixBt601;
+  if (signal.primaries == kBt2020) signal.matrix = kBt2020;
   // Encoders expect limited range. Sixteen bits are asked for to keep precision.
   signal.full_range = format.colours.front().depth == 16;
   return signal;
@@ -83,24 +85,23 @@ Structure fixed_fields(const OutputWish& wish) {
   const GstStructure* input = wish.input_caps;
   int numerator = 1;
   int denominator = 1;
-  int input_height = 0;
-  if (input != nullptr) {
-    gst_structure_get_fraction(input, "pixel-aspect-ratio", &numerator, &denominator);
-    gst_structure_get_int(input, "height", &input_height);
-  }
+  if (input != nullptr) gst_structure_get_fraction(input, "pixel-aspect-ratio", &numerator, &denominator);
   gst_util_fraction_multiply(numerator, denominator, wish.grid.dx, wish.grid.dy, &numerator, &denominator);
-  Structure fields(gst_structure_new(
-      "video/x-raw", "width", G_TYPE_INT, static_cast<int>(wish.grid.pixels.width()), "height", G_TYPE_INT,
-      static_cast<int>(wish.grid.pixels.height()), "interlace-mode", G_TYPE_STRING, "progressive",
-      "pixel-aspect-ratio", GST_TYPE_FRACTION, numerator, denominator, nullptr));
+  Structure fields(
+      gst_structure_new("video/x-raw", "width", G_TYPE_INT, static_cast<int>(wish.grid.pixels.width()),
+                        "height", G_TYPE_INT, static_cast<int>(wish.grid.pixels.height()), "interlace-mode",
+                        G_TYPE_STRING, wish.interlacing ? "interleaved" : "progressive", "pixel-aspect-ratio",
+                        GST_TYPE_FRACTION, numerator, denominator, nullptr));
   if (input != nullptr && gst_structure_get_fraction(input, "framerate", &numerator, &denominator) &&
       numerator > 0) {
     copy_field(input, "framerate", fields.get());
   }
-  if (input_height == wish.grid.pixels.height() && string_field(input, "interlace-mode") == "interleaved") {
-    for (const char* field : {"interlace-mode", "field-order"}) copy_field(input, field, fields.get());
+  if (wish.interlacing && wish.interlacing != GST_VIDEO_FIELD_ORDER_UNKNOWN) {
+    gst_structure_set(fields.get(), "field-order", G_TYPE_STRING,
+                      gst_video_field_order_to_string(*wish.interlacing), nullptr);
   }
-  for (const char* field : {"multiview-mode", "multiview-flags"}) copy_field(input, field, fields.get());
+  for (const char* field : {"multiview-mode", "multiview-flags", "views"})
+    copy_field(input, field, fields.get());
   return fields;
 }
 
@@ -135,6 +136,7 @@ class Chooser {
                                      (is_carrier(video_format) && content.model == ColourModel::kYcbcr));
       PixelFormat format = carries ? describe_carrier(video_format, content.model, content.depth)
                                    : describe_format(video_format);
+      if (wish_.needs_every_chroma_row && format.colours.back().dy > 1) continue;
       // The carrier comes just after a plain format that fits exactly, and X'Y'Z' for those who name it
       // before all.
       int cost = format_cost(content, format) + (carries ? 1 : named ? 100 : 0);
@@ -159,6 +161,9 @@ class Chooser {
     const std::string colorimetry = colorimetry_name(best_.format.signal);
     prefer(ours.get(), "colorimetry", colorimetry);
     prefer(ours.get(), "chroma-site", chroma_site());
+    for (const char* field : {kMasteringField, kLightLevelField}) {
+      if (wish_.keeps_hdr_data) prefer(ours.get(), field, string_field(wish_.input_caps, field));
+    }
 
     GstStructure* agreed = gst_structure_intersect(ours.get(), best_.offer);
     if (!gst_structure_has_field(agreed, "framerate"))

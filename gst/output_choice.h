@@ -17,6 +17,9 @@ struct OutputWish {
   bool apply_icc;
   bool has_gpu;
   const GstStructure* input_caps;  // May be null.
+  std::optional<GstVideoFieldOrder> interlacing;
+  bool needs_every_chroma_row;
+  bool keeps_hdr_data;
 };
 
 struct OutputChoice {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingest/coded_caps.h"
 #include "output_choice.h"
 #include "reduction.h"
 #include "runtime/error.h"
@@ -13,6 +14,18 @@ namespace {
 // A choice and the buffers in its pool are dropped when they have gone unused this long.
 constexpr size_t kMostChoices = 8;
 constexpr uint64_t kChoiceLifetimeFrames = 64;
+
+Signal forced_signal(const std::string& colorimetry) {
+  if (colorimetry == "xyz") return {Signal::kPrimariesXyz, Signal::kTransferCinema, Signal::kMatrixRgb};
+  if (const std::optional<Signal> signal = parse_colorimetry(colorimetry)) return *signal;
+  throw NotNegotiated(concat("colorimetry is \"", colorimetry,
+                             "\"; it must be xyz or a GStreamer colorimetry, such as bt709 or 1:1:14:11."));
+}
+
+bool is_hdr(const Signal& signal) {
+  const GstVideoTransferFunction transfer = gst_video_transfer_function_from_iso(signal.transfer);
+  return transfer == GST_VIDEO_TRANSFER_SMPTE2084 || transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
+}
 
 }  // namespace
 
@@ -30,25 +43,33 @@ void OutputPlanner::forget_choices() {
   for (Choice& choice : choices_) choice.valid = false;
 }
 
-FrameOutput OutputPlanner::plan(const Header& header, PictureSettings settings) {
-  const Canvas& canvas = header.layout->size.canvas;
-  const auto levels = static_cast<uint32_t>(header.layout->fewest_levels);
+FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arrangement,
+                                PictureSettings settings) {
+  FrameShape shape{arrangement, {}};
+  uint32_t levels = kMaxLevels;
+  for (const Header& part : parts) {
+    shape.parts.push_back(part.layout->size.canvas);
+    levels = std::min<uint32_t>(levels, part.layout->fewest_levels);
+  }
   if (settings.selection.reduce > levels) {
     warn_once(concat("reduce is ", settings.selection.reduce, ", but the picture has only ", levels,
                      " levels to discard"));
     settings.selection.reduce = levels;
   }
-  Colour colour = describe_colour(header, hint_);
+  hint_.frame_lines = shape.lines();
+  Colour colour = describe_colour(parts.front(), hint_);
+  if (!settings.colorimetry.empty()) override_colour(forced_signal(settings.colorimetry), colour);
   ++frames_;
   auto found = std::ranges::find_if(choices_, [&](const Choice& choice) {
-    return choice.valid && choice.canvas == canvas && choice.levels == levels &&
-           choice.settings == settings && choice.colour == colour;
+    return choice.valid && choice.shape == shape && choice.levels == levels && choice.settings == settings &&
+           choice.colour == colour;
   });
   if (found == choices_.end()) {
-    FrameOutput output = choose(canvas, levels, colour, settings);
+    FrameOutput output = choose(shape, levels, colour, settings);
     if (choices_.size() == kMostChoices)
       choices_.erase(std::ranges::min_element(choices_, {}, &Choice::last_use));
-    found = choices_.insert(choices_.end(), {canvas, levels, std::move(colour), settings, std::move(output)});
+    found = choices_.insert(choices_.end(),
+                            {std::move(shape), levels, std::move(colour), settings, std::move(output)});
   }
   found->last_use = frames_;
   FrameOutput output = found->output;
@@ -57,38 +78,66 @@ FrameOutput OutputPlanner::plan(const Header& header, PictureSettings settings) 
   return output;
 }
 
-FrameOutput OutputPlanner::choose(const Canvas& canvas, uint32_t levels, const Colour& colour,
+std::optional<GstVideoFieldOrder> OutputPlanner::interlacing(const FrameShape& shape, const PixelGrid& grid,
+                                                             GstVideoFieldOrder forced) const {
+  const bool is_forced = forced != GST_VIDEO_FIELD_ORDER_UNKNOWN;
+  // The fields of a segmented frame make a progressive picture.
+  if (!is_forced && !says_interlaced(input_caps_.get())) return std::nullopt;
+  if (has_fields(shape.arrangement)) {
+    return shape.arrangement == Arrangement::kTopFieldFirst ? GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST
+                                                            : GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
+  }
+  // Fields that were coded together do not survive reducing or cropping.
+  if (int_field(input_caps_.get(), "height") != grid.pixels.height()) return std::nullopt;
+  return is_forced ? forced : stated_field_order(input_caps_.get());
+}
+
+FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, const Colour& colour,
                                   PictureSettings settings) {
-  const Rect full = select_pixels(canvas, colour, {.window = settings.selection.window}).pixels;
+  const Rect full = place_parts(shape, colour, {.window = settings.selection.window}).grid.pixels;
+  // Parts are reduced one by one, which the caps have no way to say.
+  settings.auto_reduce &= shape.arrangement == Arrangement::kWhole;
   uint32_t& reduce = settings.selection.reduce;
   if (settings.auto_reduce) reduce = std::max(reduce, std::min(levels, ask_for_reduction(source_pad_, full)));
-  const OutputWish wish{canvas,
+  const PlacedFrame placed = place_parts(shape, colour, settings.selection);
+  const OutputWish wish{shape.parts.front(),
                         colour,
-                        select_pixels(canvas, colour, settings.selection),
+                        placed.grid,
                         settings.xyz(),
                         settings.apply_icc,
                         backend_.is_cuda(),
-                        input_caps_.get()};
+                        input_caps_.get(),
+                        interlacing(shape, placed.grid, settings.field_order),
+                        placed.parts_share_row_pairs,
+                        settings.colorimetry.empty() || is_hdr(colour.signal)};
   const Mini<GstCaps> downstream(gst_pad_peer_query_caps(source_pad_, nullptr));
   std::optional<OutputChoice> choice = choose_output(wish, downstream.get());
   if (!choice) {
     const std::string wanted = take_string(gst_caps_to_string(downstream.get()));
     const bool needs_gpu = !backend_.is_cuda() && wanted.find(kCudaMemoryFeature) != std::string::npos;
-    throw NotNegotiated(concat("Downstream accepts no format in which this ", wish.grid.pixels.width(), "x",
-                               wish.grid.pixels.height(), " picture can be written",
-                               needs_gpu ? " (the CPU backend cannot write CUDAMemory)" : "",
-                               ". It asks for: ", wanted));
+    throw NotNegotiated(
+        concat("Downstream accepts no format in which this ", wish.grid.pixels.width(), "x",
+               wish.grid.pixels.height(), " picture can be written",
+               needs_gpu ? " (the CPU backend cannot write CUDAMemory)" : "",
+               placed.parts_share_row_pairs
+                   ? " (its fields or stripes have an odd number of rows, which rules out 4:2:0)"
+                   : "",
+               ". It asks for: ", wanted));
   }
   if (settings.auto_reduce && reduce > 0)
     write_reduction(Reduction{full, static_cast<int>(reduce)}.near_origin(), choice->caps.get());
   if (!choice->mapping.caveat.empty()) warn_once(choice->mapping.caveat);
-  auto rendering = std::make_shared<Rendering>(
-      render_pixels(canvas, colour, choice->mapping, settings.selection, choice->format));
-  // Each sample needs at least two bytes of workspace. What cannot fit gets no output buffer either.
+  std::vector<PartOutput> parts;
   uint64_t samples = 0;
-  for (const ComponentOutput& component : rendering->components) samples += component.region.area();
+  for (const Placement& placement : placed.placements) {
+    auto rendering = std::make_shared<Rendering>(render_pixels(
+        shape.parts[placement.part], colour, choice->mapping, placement.selection, choice->format));
+    for (const ComponentOutput& component : rendering->components) samples += component.region.area();
+    parts.push_back({placement, std::move(rendering)});
+  }
+  // Each sample needs at least two bytes of workspace. What cannot fit gets no output buffer either.
   check_memory_cap(2 * samples, memory_cap_);
-  return {video_output(std::move(choice->caps), choice->on_device), std::move(rendering)};
+  return {video_output(std::move(choice->caps), choice->on_device), std::move(parts)};
 }
 
 std::shared_ptr<const VideoOutput> OutputPlanner::video_output(Mini<GstCaps> caps, bool on_device) const {

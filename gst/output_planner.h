@@ -9,6 +9,7 @@
 #include "codestream/colour_description.h"
 #include "decoder_settings.h"
 #include "image/rendering.h"
+#include "ingest/frame_shape.h"
 
 namespace j2kcuda::gst {
 
@@ -20,9 +21,14 @@ struct VideoOutput {
   ActivePool pool;
 };
 
+struct PartOutput {
+  Placement placement;
+  std::shared_ptr<const Rendering> rendering;
+};
+
 struct FrameOutput {
   std::shared_ptr<const VideoOutput> video;
-  std::shared_ptr<const Rendering> rendering;
+  std::vector<PartOutput> parts;
 };
 
 class NotNegotiated : public std::runtime_error {
@@ -40,12 +46,13 @@ class OutputPlanner {
   // Makes the next frames ask downstream again.
   void forget_choices();
 
-  // Throws Error if this frame cannot be shown, and NotNegotiated if downstream is the obstacle.
-  FrameOutput plan(const Header& header, PictureSettings settings);
+  // Throws Error if this frame cannot be shown, and NotNegotiated if downstream or a property is the
+  // obstacle.
+  FrameOutput plan(std::span<const Header> parts, Arrangement arrangement, PictureSettings settings);
 
  private:
   struct Choice {
-    Canvas canvas;
+    FrameShape shape;
     uint32_t levels;  // Those that can be discarded.
     Colour colour;
     PictureSettings settings;
@@ -54,7 +61,10 @@ class OutputPlanner {
     bool valid = true;  // If not, it is kept only for its pool.
   };
 
-  FrameOutput choose(const Canvas& canvas, uint32_t levels, const Colour& colour, PictureSettings settings);
+  [[nodiscard]] std::optional<GstVideoFieldOrder> interlacing(const FrameShape& shape, const PixelGrid& grid,
+                                                              GstVideoFieldOrder forced) const;
+  FrameOutput choose(const FrameShape& shape, uint32_t levels, const Colour& colour,
+                     PictureSettings settings);
   std::shared_ptr<const VideoOutput> video_output(Mini<GstCaps> caps, bool on_device) const;
   void warn_once(const std::string& text);
 

@@ -11,6 +11,7 @@ Structure make_statistics(const char* backend, const FrameCounts& counts, const 
       {"frames", counts.frames},
       {"errors", counts.errors},
       {"dropped", counts.dropped},
+      {"lost", counts.lost},
       {"blocks", engine.blocks},
       {"repeats", engine.repeats},
       {"bytes-to-device", engine.bytes_to_device},

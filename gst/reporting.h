@@ -13,6 +13,7 @@ struct FrameCounts {
   uint64_t frames = 0;   // Given out, damaged ones included.
   uint64_t errors = 0;   // Damaged, or not done at all.
   uint64_t dropped = 0;  // Left out because they were late.
+  uint64_t lost = 0;     // Missing from the input.
 };
 
 // The value of the `stats` property.

@@ -18,6 +18,10 @@ constexpr bool is_carrier(GstVideoFormat format) {
   return format == kCarrierFormat || format == kSubsampledCarrierFormat;
 }
 
+// GStreamer's fields for HDR data.
+constexpr const char* kMasteringField = "mastering-display-info";
+constexpr const char* kLightLevelField = "content-light-level";
+
 // The formats that can be written; among equals the earlier is preferred.
 const std::vector<GstVideoFormat>& video_formats();
 

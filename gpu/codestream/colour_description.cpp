@@ -102,6 +102,11 @@ std::optional<Specification> profile_space(Bytes profile, Colour& colour) {
   return found;
 }
 
+ColourModel unmixed_model(const Signal& signal) {
+  const bool is_xyz = signal.primaries == Signal::kPrimariesXyz && signal.transfer == Signal::kTransferCinema;
+  return is_xyz ? ColourModel::kXyz : ColourModel::kRgb;
+}
+
 // The first specification that we understand counts.
 Specification read_specification(const FileBoxes& boxes, Colour& colour) {
   for (const Bytes box : boxes.colour_specifications) {
@@ -114,11 +119,7 @@ Specification read_specification(const FileBoxes& boxes, Colour& colour) {
       const Signal signal{static_cast<int>(big_endian_16(&body[0])),
                           static_cast<int>(big_endian_16(&body[2])),
                           static_cast<int>(big_endian_16(&body[4])), (body[6] & 0x80) != 0};
-      const ColourModel unmixed =
-          signal.primaries == Signal::kPrimariesXyz && signal.transfer == Signal::kTransferCinema
-              ? ColourModel::kXyz
-              : ColourModel::kRgb;
-      found = {signal.matrix == Signal::kMatrixRgb ? unmixed : ColourModel::kYcbcr, signal, {}};
+      found = {signal.matrix == Signal::kMatrixRgb ? unmixed_model(signal) : ColourModel::kYcbcr, signal, {}};
     }
     if (found) return *found;
   }
@@ -177,22 +178,31 @@ ColourModel correct_model(const Layout& layout, const Colour& colour, const Spec
   return is_ycbcr ? ColourModel::kYcbcr : ColourModel::kRgb;
 }
 
+// Takes what `stated` specifies. Its matrix and range count only if they are meant for the picture's model.
+void overlay(const Signal& stated, ColourModel model, Signal& signal) {
+  if (stated.primaries != Signal::kUnspecified) signal.primaries = stated.primaries;
+  if (stated.transfer != Signal::kUnspecified) signal.transfer = stated.transfer;
+  if ((model == ColourModel::kYcbcr) == (stated.matrix == Signal::kMatrixRgb)) return;
+  signal.full_range = stated.full_range;
+  if (stated.matrix != Signal::kUnspecified) signal.matrix = stated.matrix;
+}
+
 Signal choose_signal(const Layout& layout, const Colour& colour, const Specification& specification,
                      const ColourHint& hint) {
-  if (colour.model == ColourModel::kYcbcr) {
-    const auto is_ycbcr = [](const std::optional<Signal>& s) { return s && s->matrix != Signal::kMatrixRgb; };
-    // Video encoders write sYCC in the box whatever the range, so the container comes first.
-    Signal signal = layout.size.canvas.area.height() > kStandardDefinitionLines ? kHighDefinitionVideo
-                                                                                : kStandardDefinitionVideo;
-    const int default_matrix = signal.matrix;
-    if (is_ycbcr(specification.signal)) signal = *specification.signal;
-    if (is_ycbcr(hint.signal)) signal = *hint.signal;
-    if (signal.matrix == Signal::kUnspecified) signal.matrix = default_matrix;
-    return signal;
-  }
-  if (hint.signal && hint.signal->matrix == Signal::kMatrixRgb) return *hint.signal;
   Signal signal = specification.signal.value_or(kSrgb);
-  signal.matrix = Signal::kMatrixRgb;
+  if (colour.model == ColourModel::kYcbcr) {
+    const int64_t lines = hint.frame_lines > 0 ? hint.frame_lines : layout.size.canvas.area.height();
+    const Signal usual = lines > kStandardDefinitionLines ? kHighDefinitionVideo : kStandardDefinitionVideo;
+    if (signal.matrix == Signal::kMatrixRgb) signal = usual;
+    if (signal.matrix == Signal::kUnspecified) signal.matrix = usual.matrix;
+    // A container that calls YCbCr sRGB knows nothing of it.
+    if (hint.signal == kSrgb) return signal;
+    // Video encoders write sYCC in the box whatever the picture, so beside a container it counts for nothing.
+    if (hint.signal && hint.signal->matrix != Signal::kMatrixRgb && signal == kSycc) signal = usual;
+  } else {
+    signal.matrix = Signal::kMatrixRgb;
+  }
+  if (hint.signal) overlay(*hint.signal, colour.model, signal);
   return signal;
 }
 
@@ -238,6 +248,19 @@ Colour describe_colour(const Header& header, const ColourHint& hint) {
   }
   if (colour.model == ColourModel::kLab) colour.lab = lab_coding(specification.lab_parameters, colour);
   return colour;
+}
+
+void override_colour(const Signal& signal, Colour& colour) {
+  if (colour.model == ColourModel::kCmyk || colour.model == ColourModel::kLab) return;
+  const bool names_xyz = unmixed_model(signal) == ColourModel::kXyz;
+  if (names_xyz && colour.channels.size() != 3) return;
+  if (names_xyz || colour.model == ColourModel::kXyz) {
+    colour.model = unmixed_model(signal);
+    colour.signal = kSrgb;
+  }
+  colour.icc_profile.clear();
+  colour.romm = false;
+  overlay(signal, colour.model, colour.signal);
 }
 
 }  // namespace j2kcuda

@@ -1,1 +1,20 @@
-plugin_sources += files('register.cpp')
+plugin_sources += files(
+  'autoplugging.cpp',
+  'coded_caps.cpp',
+  'frame_gatherer.cpp',
+  'frame_parser.cpp',
+  'frame_shape.cpp',
+  'mxf/descriptors.cpp',
+  'mxf/index.cpp',
+  'mxf/klv.cpp',
+  'mxf/metadata.cpp',
+  'mxf/partition.cpp',
+  'mxf/reader.cpp',
+  'mxf_caps.cpp',
+  'mxf_demuxer.cpp',
+  'mxf_outputs.cpp',
+  'mxf_session.cpp',
+  'register.cpp',
+  'validator.cpp',
+)
+plugin_dependencies += dependency('gstreamer-audio-1.0', include_type: 'system')

@@ -1,6 +1,7 @@
 // Pipelines from gst-launch descriptions.
 #pragma once
 
+#include <functional>
 #include <iterator>
 #include <sstream>
 
@@ -11,10 +12,12 @@ namespace j2kcuda::test {
 // Ends in an appsink.
 class Pipeline {
  public:
-  explicit Pipeline(const std::string& description)
+  // `prepare` is called before it starts.
+  explicit Pipeline(const std::string& description, const std::function<void(Pipeline&)>& prepare = {})
       : pipeline_(gst_parse_launch((description + " ! appsink name=sink sync=false max-buffers=2").c_str(),
                                    nullptr)),
         sink_(gst_bin_get_by_name(GST_BIN(pipeline_.get()), "sink")) {
+    if (prepare) prepare(*this);
     gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
   }
   Pipeline(const Pipeline&) = delete;
@@ -34,6 +37,7 @@ class Pipeline {
                                    static_cast<gint64>(time));
   }
 
+  [[nodiscard]] GstElement* get() const { return pipeline_.get(); }
   Object<GstElement> element(const char* name) {
     return Object<GstElement>(gst_bin_get_by_name(GST_BIN(pipeline_.get()), name));
   }
@@ -54,6 +58,17 @@ inline Blob bytes_of(GstSample* sample) {
 inline Image image_of(GstSample* sample) {
   if (sample == nullptr) throw std::runtime_error("no frame came out");
   return read_frame(gst_sample_get_buffer(sample), gst_sample_get_caps(sample));
+}
+
+inline std::string caps_text(const GstCaps* caps) { return gst::take_string(gst_caps_to_string(caps)); }
+
+// `fields` are as in caps, with no media type.
+inline testing::AssertionResult has_fields(const GstCaps* caps, const std::string& fields) {
+  const std::string type = gst_structure_get_name(gst_caps_get_structure(caps, 0));
+  const gst::Structure wanted(gst_structure_from_string((type + "," + fields).c_str(), nullptr));
+  if (gst_structure_is_subset(gst_caps_get_structure(caps, 0), wanted.get()))
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << caps_text(caps) << " lacks some of " << fields;
 }
 
 // Runs it to its end in a process of its own. No word of it may hold a space.

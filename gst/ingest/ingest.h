@@ -1,0 +1,14 @@
+// The elements that bring JPEG 2000 to a decoder.
+#pragma once
+
+#include <gst/gst.h>
+
+namespace j2kcuda::gst {
+
+// MXF with JPEG 2000 or encrypted essence. It has a name of its own so that mxfdemux does not get it.
+constexpr const char* kMxfMediaType = "application/x-j2k-mxf";
+
+GType mxf_demuxer_type();
+GType frame_parser_type();
+
+}  // namespace j2kcuda::gst

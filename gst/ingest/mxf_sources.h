@@ -1,0 +1,94 @@
+// The bytes of an MXF file, pulled from upstream or pushed by it.
+#pragma once
+
+#include "buffer_queue.h"
+#include "runtime/error.h"
+
+namespace j2kcuda::gst {
+
+// Upstream is flushing, or has posted an error of its own.
+struct PullFailure {
+  GstFlowReturn flow;
+};
+
+class MxfSource : public ByteSource {
+ public:
+  // A writable buffer.
+  virtual Mini<GstBuffer> take(uint64_t offset, size_t length) = 0;
+};
+
+// A frame is one pull, whose memory goes downstream. Keys and lengths come from a small window.
+class PulledFile final : public MxfSource {
+ public:
+  PulledFile(GstPad* sink_pad, uint64_t size) : pad_(sink_pad), size_(size) {}
+
+  [[nodiscard]] size_t size() const override { return size_; }
+
+  void read(size_t offset, std::span<uint8_t> out) const override {
+    constexpr size_t kWindowBytes = 1024;
+    if (!window_ || offset < window_start_ ||
+        offset + out.size() > window_start_ + gst_buffer_get_size(window_.get())) {
+      window_ = pull(offset, std::max(out.size(), std::min<size_t>(kWindowBytes, size_ - offset)));
+      window_start_ = offset;
+    }
+    gst_buffer_extract(window_.get(), offset - window_start_, out.data(), out.size());
+  }
+
+  Mini<GstBuffer> take(uint64_t offset, size_t length) override {
+    return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
+  }
+
+ private:
+  [[nodiscard]] Mini<GstBuffer> pull(uint64_t offset, size_t length) const {
+    GstBuffer* pulled = nullptr;
+    const GstFlowReturn flow = gst_pad_pull_range(pad_, offset, length, &pulled);
+    Mini<GstBuffer> buffer(pulled);
+    if (flow != GST_FLOW_OK && flow != GST_FLOW_EOS) throw PullFailure{flow};
+    if (!buffer || gst_buffer_get_size(pulled) < length)
+      fail(StatusCode::kInvalid, "it has shrunk to less than ", offset + length, " bytes");
+    return buffer;
+  }
+
+  GstPad* const pad_;
+  const uint64_t size_;
+  mutable Mini<GstBuffer> window_;
+  mutable uint64_t window_start_ = 0;
+};
+
+class PushedStream final : public MxfSource {
+ public:
+  [[nodiscard]] size_t size() const override { return start_ + bytes_.size(); }
+
+  void read(size_t offset, std::span<uint8_t> out) const override {
+    if (offset < start_) fail(StatusCode::kInvalid, "its stream has jumped over byte ", offset);
+    bytes_.read(offset - start_, out);
+  }
+
+  // What lies before it is dropped.
+  Mini<GstBuffer> take(uint64_t offset, size_t length) override {
+    drop_before(offset);
+    start_ += length;
+    return bytes_.take_frame(length);
+  }
+
+  void push(Mini<GstBuffer> buffer) {
+    if (gst_buffer_get_size(buffer.get()) > 0) bytes_.push(std::move(buffer));
+  }
+
+  void drop_before(uint64_t offset) {
+    const size_t count = std::clamp<uint64_t>(offset, start_, size()) - start_;
+    bytes_.skip(count);
+    start_ += count;
+  }
+
+  void restart_at(uint64_t offset) {
+    bytes_.skip(bytes_.size());
+    start_ = offset;
+  }
+
+ private:
+  BufferQueue bytes_;
+  uint64_t start_ = 0;
+};
+
+}  // namespace j2kcuda::gst
