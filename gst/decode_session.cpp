@@ -74,7 +74,8 @@ std::vector<Header> DecodeSession::read_parts(FrameInFlight& frame, uint64_t max
   std::vector<Header> parts;
   Status failure;
   const auto read = [&](GstBuffer* part) {
-    if (GST_BUFFER_FLAG_IS_SET(part, GST_BUFFER_FLAG_CORRUPTED)) frame.damage = "upstream says so";
+    if (GST_BUFFER_FLAG_IS_SET(part, GST_BUFFER_FLAG_CORRUPTED))
+      frame.damage = "it arrived flagged as corrupt";
     const Status status = guarded([&] { parts.push_back(headers_.read(frame.map_input(part), max_pixels)); });
     if (!status.ok()) failure = status;
   };

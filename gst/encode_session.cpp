@@ -17,6 +17,13 @@ struct Lease {
   std::shared_ptr<uint8_t> bytes;
 };
 
+// The two eyes of a frame share its time, and so its bitrate.
+int eyes_of(const GstVideoInfo& info) {
+  return GST_VIDEO_INFO_MULTIVIEW_MODE(&info) == GST_VIDEO_MULTIVIEW_MODE_FRAME_BY_FRAME && info.views == 2
+             ? 2
+             : 1;
+}
+
 }  // namespace
 
 // Each frame in flight holds its own, so settings can change with no drain.
@@ -85,7 +92,8 @@ bool EncodeSession::set_input(GstVideoCodecState* input, const EncoderSettings& 
 EncodeSettings EncodeSession::resolve(const EncoderSettings& settings) const {
   const GstVideoInfo& info = input_->info;
   EncodeSettings coding = settings.coding;
-  coding.frame_rate = {static_cast<uint32_t>(info.fps_n) * fields_, static_cast<uint32_t>(info.fps_d)};
+  const uint32_t per_frame = fields_ * eyes_of(info);
+  coding.frame_rate = {static_cast<uint32_t>(info.fps_n) * per_frame, static_cast<uint32_t>(info.fps_d)};
   coding.container = container_;
   if (coding.max_bytes != 0) coding.max_bytes = std::max<uint64_t>(coding.max_bytes / fields_, 1);
   if (settings.bitrate == 0) return coding;
@@ -93,7 +101,7 @@ EncodeSettings EncodeSession::resolve(const EncoderSettings& settings) const {
     fail(StatusCode::kBadArgument,
          "bitrate needs a frame rate, and the input has none; set max-frame-bytes instead");
   const uint64_t bytes = std::max<uint64_t>(
-      gst_util_uint64_scale_int(uint64_t{125} * settings.bitrate, info.fps_d, info.fps_n) / fields_, 1);
+      gst_util_uint64_scale_int(uint64_t{125} * settings.bitrate, info.fps_d, info.fps_n) / per_frame, 1);
   coding.max_bytes = coding.max_bytes != 0 ? std::min(coding.max_bytes, bytes) : bytes;
   return coding;
 }
@@ -154,6 +162,7 @@ bool EncodeSession::set_caps(const Output& output) {
     state->info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
     GST_VIDEO_INFO_FIELD_ORDER(&state->info) = GST_VIDEO_FIELD_ORDER_UNKNOWN;
   }
+  if (eyes_of(output.input->info) == 2) gst_caps_set_simple(state->caps, "views", G_TYPE_INT, 2, nullptr);
   // The base class writes this into the caps.
   gst_video_colorimetry_from_string(&state->info.colorimetry,
                                     coded_colorimetry(colour.model, colour.signal).c_str());

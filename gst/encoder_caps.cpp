@@ -7,14 +7,16 @@
 namespace j2kcuda::gst {
 namespace {
 
-// Those that ask for a sampling or a profile and know of no fields take each codestream for a frame:
-// mpegtsmux, rtpj2kpay and openjpegdec.
+// An element that asks for one of these and knows of no fields takes each codestream for a frame. So do
+// mpegtsmux, mxfmux, rtpj2kpay and openjpegdec.
+constexpr std::array kFrameFields = {"alignment", "colorspace", "sampling"};
+
 bool takes_fields(const GstStructure* offer) {
   const Structure pair(gst_structure_new(gst_structure_get_name(offer), "fields", G_TYPE_INT, 2,
                                          "interlace-mode", G_TYPE_STRING, "interleaved", nullptr));
   const auto has = [&](const char* field) { return gst_structure_has_field(offer, field); };
   return gst_structure_can_intersect(offer, pair.get()) &&
-         (has("fields") || !(has("sampling") || has("profile")));
+         (has("fields") || std::ranges::none_of(kFrameFields, has));
 }
 
 }  // namespace

@@ -19,11 +19,15 @@ bool can_plug_own_decoder() {
 
 }  // namespace
 
-Autoplugging::Autoplugging(GstPad* source_pad) : source_pad_(source_pad) {
+Autoplugging::Autoplugging(GstPad* source_pad) {
+  wishes_->source_pad = source_pad;
   const Object<GstObject> bin(gst_object_get_parent(GST_OBJECT_PARENT(source_pad)));
   g_weak_ref_init(&bin_, bin.get());
-  if (bin && g_signal_lookup("autoplug-select", G_OBJECT_TYPE(bin.get())) != 0)
-    handler_ = g_signal_connect(bin.get(), "autoplug-select", G_CALLBACK(select), this);
+  if (!bin || g_signal_lookup("autoplug-select", G_OBJECT_TYPE(bin.get())) == 0) return;
+  handler_ = g_signal_connect_data(
+      bin.get(), "autoplug-select", G_CALLBACK(select), new std::shared_ptr(wishes_),
+      [](gpointer shared, GClosure*) { delete static_cast<std::shared_ptr<Wishes>*>(shared); },
+      GConnectFlags{});
 }
 
 Autoplugging::~Autoplugging() {
@@ -33,15 +37,16 @@ Autoplugging::~Autoplugging() {
   g_weak_ref_clear(&bin_);
 }
 
-int Autoplugging::select(GstElement*, GstPad* pad, GstCaps*, GstElementFactory* factory, gpointer self) {
-  const auto& steering = *static_cast<Autoplugging*>(self);
+int Autoplugging::select(GstElement*, GstPad* pad, GstCaps*, GstElementFactory* factory,
+                         gpointer shared_wishes) {
+  const Wishes& wishes = **static_cast<std::shared_ptr<Wishes>*>(shared_wishes);
   const Object<GstPad> target(GST_IS_GHOST_PAD(pad) ? gst_ghost_pad_get_target(GST_GHOST_PAD(pad)) : nullptr);
-  if (target.get() != steering.source_pad_) return kTry;
+  if (target.get() != wishes.source_pad) return kTry;
   const std::string_view name = GST_OBJECT_NAME(factory);
   if (name == "jpeg2000parse") return kSkip;
   const bool is_other_decoder =
       name != "j2kcudadec" && gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER);
-  return is_other_decoder && steering.needs_own_decoder_ && can_plug_own_decoder() ? kSkip : kTry;
+  return is_other_decoder && wishes.needs_own_decoder && can_plug_own_decoder() ? kSkip : kTry;
 }
 
 bool suits_stock_decoders(const GstStructure* caps, const Header& header, const Colour& colour) {

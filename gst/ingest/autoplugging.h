@@ -19,15 +19,21 @@ class Autoplugging {
   ~Autoplugging();
 
   // Other decoders are then turned away too, unless j2kcudadec has no rank.
-  void set_needs_own_decoder(bool needs) { needs_own_decoder_ = needs; }
+  void set_needs_own_decoder(bool needs) { wishes_->needs_own_decoder = needs; }
 
  private:
-  static int select(GstElement* bin, GstPad* pad, GstCaps* caps, GstElementFactory* factory, gpointer self);
+  // The handler shares them, since it may be running for another pad when this object goes.
+  struct Wishes {
+    const GstPad* source_pad = nullptr;
+    std::atomic<bool> needs_own_decoder = false;
+  };
 
-  GstPad* const source_pad_;
+  static int select(GstElement* bin, GstPad* pad, GstCaps* caps, GstElementFactory* factory,
+                    gpointer shared_wishes);
+
+  const std::shared_ptr<Wishes> wishes_ = std::make_shared<Wishes>();
   GWeakRef bin_{};
   gulong handler_ = 0;
-  std::atomic<bool> needs_own_decoder_ = false;
 };
 
 // Whether openjpegdec, which outranks our decoder where there is no GPU, shows such frames rightly.

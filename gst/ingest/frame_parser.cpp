@@ -55,9 +55,10 @@ class ParseSession {
     if (type == GST_EVENT_EOS) {
       GstElement* element = GST_PAD_PARENT(source_);
       report_last_flow(element, flow);
-      if (!caps_)
+      if (!picture_)
         GST_ELEMENT_ERROR(element, STREAM, WRONG_TYPE, ("The stream holds no JPEG 2000 frame."), (nullptr));
     }
+    if (type == GST_EVENT_GAP && !caps_) return true;
     // The caps come from the first frame, and must precede these.
     if (!caps_ && GST_EVENT_IS_STICKY(event.get()) && type > GST_EVENT_CAPS && type != GST_EVENT_EOS) {
       std::erase_if(held_events_, [&](const auto& held) {
@@ -142,15 +143,16 @@ class ParseSession {
     return true;
   }
 
-  // Stripes and views share their frame's time, so theirs is left alone.
+  // Only a stream with no times of its own gets them here. Stripes and views share their frame's.
   void stamp(GstBuffer* frame) {
     const GstStructure* caps = gst_caps_get_structure(caps_.get(), 0);
     if (gst_structure_has_name(caps, kStripedMediaType) || int_field(caps, "views") > 1) return;
     const GstClockTime period = frame_period(caps);
-    if (!GST_BUFFER_PTS_IS_VALID(frame)) GST_BUFFER_PTS(frame) = next_time_;
+    const bool had_time = GST_BUFFER_PTS_IS_VALID(frame);
+    if (!had_time) GST_BUFFER_PTS(frame) = next_time_;
     if (period > 0 && (!GST_BUFFER_DURATION_IS_VALID(frame) || int_field(caps, "fields") == 2))
       GST_BUFFER_DURATION(frame) = period;
-    const bool has_end = GST_BUFFER_PTS_IS_VALID(frame) && GST_BUFFER_DURATION_IS_VALID(frame);
+    const bool has_end = !had_time && GST_BUFFER_PTS_IS_VALID(frame) && GST_BUFFER_DURATION_IS_VALID(frame);
     next_time_ = has_end ? GST_BUFFER_PTS(frame) + GST_BUFFER_DURATION(frame) : GST_CLOCK_TIME_NONE;
   }
 

@@ -66,19 +66,17 @@ void MxfSession::stop_with(GstFlowReturn flow) {
 }
 
 GstFlowReturn MxfSession::push_all() {
-  std::optional<GstFlowReturn> flow;
-  do {
-    flow = push_next();
-  } while (flow == GST_FLOW_OK);
-  stream_.drop_before(reader_.position());
+  std::optional<GstFlowReturn> flow = stream_flow_;
+  while (flow == GST_FLOW_OK) flow = push_next();
+  if (flow == GST_FLOW_EOS || flow == GST_FLOW_CUSTOM_ERROR) stream_flow_ = *flow;
+  stream_.drop_before(stream_flow_ == GST_FLOW_OK ? reader_.position() : stream_.size());
   return flow.value_or(GST_FLOW_OK);
 }
 
 GstFlowReturn MxfSession::chain(Mini<GstBuffer> buffer) {
   stream_.push(std::move(buffer));
-  const GstFlowReturn flow = has_failed_ ? GST_FLOW_CUSTOM_ERROR : push_all();
-  has_failed_ = flow == GST_FLOW_CUSTOM_ERROR;
-  return has_failed_ ? GST_FLOW_ERROR : flow;
+  const GstFlowReturn flow = push_all();
+  return flow == GST_FLOW_CUSTOM_ERROR ? GST_FLOW_ERROR : flow;
 }
 
 bool MxfSession::handle_sink_event(Mini<GstEvent> event) {
@@ -86,7 +84,7 @@ bool MxfSession::handle_sink_event(Mini<GstEvent> event) {
     case GST_EVENT_SEGMENT: handle_byte_segment(event.get()); return true;
     case GST_EVENT_EOS: {
       reader_.end_stream();
-      const GstFlowReturn flow = has_failed_ ? GST_FLOW_CUSTOM_ERROR : push_all();
+      const GstFlowReturn flow = push_all();
       stop_with(flow == GST_FLOW_OK ? GST_FLOW_EOS : flow);
       return true;
     }
@@ -203,6 +201,7 @@ bool MxfSession::seek_in_stream(const Seek& seek, bool flushes) {
 
 void MxfSession::apply(const Seek& seek) {
   frame_to_find_ = seek.frame;
+  stream_flow_ = GST_FLOW_OK;
   position_ = seek.segment.position;
   outputs_.begin_segment(seek.segment, seek.seqnum);
   if ((seek.segment.flags & GST_SEGMENT_FLAG_SEGMENT) != 0) {

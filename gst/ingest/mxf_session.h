@@ -60,7 +60,7 @@ class MxfSession {
   MxfOutputs outputs_;
   std::optional<uint64_t> frame_to_find_;  // A seek's reading is left to the streaming thread.
   std::atomic<GstClockTime> position_ = 0;
-  bool has_failed_ = false;
+  GstFlowReturn stream_flow_ = GST_FLOW_OK;  // The end or an error lasts until the next seek.
 
   // In push mode a seek asks the reader for an offset while upstream's thread goes on.
   std::mutex reader_mutex_;

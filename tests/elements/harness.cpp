@@ -25,15 +25,19 @@ Mini<GstBuffer> make_buffer(const Blob& bytes, GstClockTime pts) {
   return buffer;
 }
 
+std::string message_text(GstMessage* message) {
+  GError* error = nullptr;
+  const bool is_error = GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR;
+  (is_error ? gst_message_parse_error : gst_message_parse_warning)(message, &error, nullptr);
+  std::string text = error->message;
+  g_error_free(error);
+  return text;
+}
+
 std::vector<std::string> take_messages(GstBus* bus, GstMessageType type) {
   std::vector<std::string> texts;
-  while (const Mini<GstMessage> message{gst_bus_pop_filtered(bus, type)}) {
-    GError* error = nullptr;
-    (type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message.get(), &error,
-                                                                                      nullptr);
-    texts.emplace_back(error->message);
-    g_error_free(error);
-  }
+  while (const Mini<GstMessage> message{gst_bus_pop_filtered(bus, type)})
+    texts.push_back(message_text(message.get()));
   return texts;
 }
 

@@ -35,6 +35,9 @@ Mini<GstBuffer> make_buffer(const Blob& bytes, GstClockTime pts = GST_CLOCK_TIME
 // Those that the decoder can give.
 std::vector<std::string> template_formats(bool on_device);
 
+// Of a warning or an error.
+std::string message_text(GstMessage* message);
+
 // Takes the warnings or errors that are on the bus, and drops every other message.
 std::vector<std::string> take_messages(GstBus* bus, GstMessageType type);
 

@@ -27,9 +27,10 @@ class Pipeline {
     gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
   }
 
-  // Null at the end.
+  // Null at the end. It is a copy, since appsink 1.22 writes to its own sample again after a seek.
   Mini<GstSample> pull() {
-    return Mini<GstSample>(gst_app_sink_try_pull_sample(GST_APP_SINK(sink_.get()), 20 * GST_SECOND));
+    const Mini<GstSample> sample(gst_app_sink_try_pull_sample(GST_APP_SINK(sink_.get()), 20 * GST_SECOND));
+    return Mini<GstSample>(sample ? gst_sample_copy(sample.get()) : nullptr);
   }
   bool seek(GstClockTime time) {
     return gst_element_seek_simple(pipeline_.get(), GST_FORMAT_TIME,

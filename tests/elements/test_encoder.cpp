@@ -99,10 +99,10 @@ TEST_P(EncoderElement, CapsSayWhatMuxersNeed) {
       Pipeline(bars(concat("format=I422_10LE,colorimetry=bt709,interlace-mode=interleaved,", kSize)) +
                encoder("profile=broadcast"))
           .pull();
-  const Mini<GstCaps> expected(
-      gst_caps_from_string("image/x-jpc,alignment=frame,parsed=true,width=94,height=62,framerate=25/"
-                           "1,sampling=YCbCr-4:2:2,colorspace=sYUV,colorimetry=bt709,"
-                           "num-components=3,interlace-mode=progressive,profile=257,main-level=(uint)1"));
+  const Mini<GstCaps> expected(gst_caps_from_string(
+      "image/x-jpc,alignment=frame,parsed=true,width=94,height=62,framerate=25/"
+      "1,sampling=YCbCr-4:2:2,colorspace=sYUV,colorimetry=bt709,"
+      "num-components=3,interlace-mode=interleaved,fields=2,profile=257,main-level=(uint)1"));
   EXPECT_TRUE(gst_caps_is_subset(gst_sample_get_caps(sample.get()), expected.get()))
       << gst::take_string(gst_caps_to_string(gst_sample_get_caps(sample.get())));
 }

@@ -1,6 +1,5 @@
 // Whole pipelines on real material, and the examples in pipelines/.
-#include "elements/pipeline.h"
-#include "runtime/error.h"
+#include "ingest/helpers.h"
 #include "support/colour_reference.h"
 
 namespace j2kcuda::test {
@@ -9,7 +8,7 @@ namespace {
 constexpr const char* kTrack = "mxf/libdcp_test3.mxf";
 constexpr const char* kFilmFrame = "wild/X_5_2K_24_235_CBR_STEM24_000.j2k";
 
-std::string track_source() { return concat("filesrc location=", data_path(kTrack), " ! mxfdemux"); }
+std::string track_source() { return concat("filesrc location=", data_path(kTrack), " ! j2kmxfdemux"); }
 std::string film_source() { return concat("filesrc location=", data_path(kFilmFrame), " ! image/x-jpc"); }
 
 // As 8-bit RGB, by what the caps say. Deep RGB in CUDA memory is YCbCr on GStreamer 1.22.
@@ -133,6 +132,19 @@ Image read_png(const std::string& path) {
   return sample ? as_rgb(sample.get()) : Image();
 }
 
+TEST(Examples, EachHasHelpAndRefusesWrongArguments) {
+  for (const char* name : {"contribution-receive", "contribution-send", "dcp-thumbnails", "dcp-to-ht",
+                           "dcp-to-proxy", "dcp-to-raw", "demo", "imf-to-frames", "quality-report",
+                           "sequence-to-ht", "to-png", "video-to-dci"}) {
+    const Outcome help = run_example(name, {"--help"});
+    EXPECT_EQ(help.exit_status, 0);
+    EXPECT_THAT(help.output, testing::StartsWith(concat("usage: ", name)));
+    const Outcome wrong = run_example(name, {"a", "b", "c", "d", "e"});
+    EXPECT_EQ(wrong.exit_status, 2);
+    EXPECT_EQ(wrong.errors, help.output);
+  }
+}
+
 TEST(Examples, ToPngWritesThePicture) {
   const TemporaryFolder folder;
   const Sample sample(make_canvas(70, 50, 3, 8));
@@ -170,6 +182,80 @@ TEST(Examples, DcpToHtWritesFilesOfTheSameSamples) {
                        oracle_decode(bytes_of(Pipeline(track_source()).pull().get()))),
             1);
   EXPECT_TRUE(std::filesystem::exists(folder / "files/000023.jph"));
+}
+
+TEST(Examples, DcpToProxyWritesOneEyeAtHalfSizeInItsRightColours) {
+  Image flat = make_image(make_canvas(64, 32, 3, 12), Content::kBlack);
+  for (int c = 0; c < 3; ++c) std::ranges::fill(flat[c].samples, 3000 - 300 * c);
+  const Blob left = encode(make_canvas(64, 32, 3, 12), flat, {.profile = 3});
+  const Blob right = Sample(make_canvas(64, 32, 3, 12)).bytes;
+  const TemporaryFile track(
+      MxfFile{.descriptor = {{0x3001, mxf_pair(50, 1)}}, .pictures = {{left, right}, {left, right}}}.write());
+  const Outcome outcome = run_example("dcp-to-proxy", {track.path(), track.path() + ".mov"});
+  ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
+  EXPECT_THAT(outcome.output, HasSubstr("progressreport"));
+  Pipeline proxy(track.source() + ".mov ! qtdemux ! jpegdec ! videoconvert ! video/x-raw,format=RGB");
+  const std::vector<Mini<GstSample>> frames = pull_to_end(proxy);
+  ASSERT_EQ(frames.size(), 2U);
+  for (Plane& plane : flat) plane = crop(plane, {0, 0, 32, 16});
+  EXPECT_LE(peak_error(image_of(frames[1].get()), cinema_to_screen(flat, Screen::kSrgb, 8)), 3);
+}
+
+TEST(Examples, ImfToFramesWritesPngsOrRawPlanes) {
+  const Sample frame(make_ycbcr_canvas(64, 32, 10, 2, 1));
+  const TemporaryFile track(
+      MxfFile{.descriptor_type = 0x28, .pictures = {{frame.bytes}, {frame.bytes}}}.write());
+  const TemporaryFolder folder;
+  ASSERT_EQ(run_example("imf-to-frames", {track.path(), folder / "out"}).exit_status, 0);
+  EXPECT_EQ(peak_error(read_png(folder / "out/000001.png"),
+                       Harness("", "video/x-raw,format=RGB").decode(frame.bytes).image),
+            0);
+  ASSERT_EQ(run_example("imf-to-frames", {track.path(), folder / "out", "I422_10LE"}).exit_status, 0);
+  EXPECT_EQ(read_file(folder / "out/000001.raw"), raw_planes(frame.image));
+}
+
+TEST(Examples, SequenceToHtKeepsNumbersAndPixels) {
+  const TemporaryFolder folder;
+  ASSERT_EQ(run_launch("videotestsrc num-buffers=3 pattern=snow ! video/x-raw,format=RGB,width=48,height=32 "
+                       "! pngenc ! multifilesink index=7 location=" +
+                       folder / "%d.png")
+                .exit_status,
+            0);
+  const Outcome outcome = run_example("sequence-to-ht", {folder / "%d.png", folder / "out", "7"});
+  ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
+  EXPECT_EQ(peak_error(oracle_decode(read_file(folder / "out/000009.jph")), read_png(folder / "9.png")), 0);
+}
+
+TEST(Examples, VideoToDciWritesFramesThatTheQualityReportPasses) {
+  const TemporaryFolder folder;
+  ASSERT_EQ(
+      run_launch(
+          "videotestsrc num-buffers=1 pattern=white ! "
+          "video/x-raw,format=I420,width=64,height=48,framerate=24/1 ! jpegenc ! qtmux ! filesink location=" +
+          folder / "in.mov")
+          .exit_status,
+      0);
+  const Outcome outcome = run_example("video-to-dci", {folder / "in.mov", folder / "out"});
+  ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
+  Blob frame = read_file(folder / "out/000000.j2c");
+  const Plane luminance = oracle_decode(frame).at(1);
+  EXPECT_EQ(luminance.width, 1998);
+  EXPECT_LT(luminance.at(100, 540), 40);
+  EXPECT_GT(luminance.at(999, 540), 3600);
+  const Outcome report = run_example("quality-report", {folder / "out/000000.j2c"});
+  EXPECT_EQ(report.exit_status, 0);
+  EXPECT_EQ(report.output, "No damage, and no broken rule.\n");
+}
+
+TEST(Examples, TheQualityReportListsDamageAndBrokenRules) {
+  const Blob frame = Sample(make_canvas(32, 32, 3, 8), Content::kScene, {.profile = 3}).bytes;
+  const TemporaryFile track(MxfFile{.pictures = {{frame}, {slice(frame, 0, frame.size() - 40)}}}.write());
+  const Outcome report = run_example("quality-report", {track.path()});
+  EXPECT_EQ(report.exit_status, 1);
+  EXPECT_THAT(
+      report.output,
+      HasSubstr("dci-2k: samples must be unsigned and have 12 bits, not 8 (2 times, from frame 0)\n"));
+  EXPECT_THAT(report.output, HasSubstr("Frame 1 at 0:00:00.040000000 is damaged"));
 }
 
 TEST(Examples, DcpToRawWritesEveryFrame) {

@@ -153,6 +153,10 @@ std::vector<Track> Metadata::tracks(const Warn& warn) const {
   }
   std::ranges::for_each(refusals, warn);
   std::ranges::stable_partition(found, [](const Track& track) { return track.picture() != nullptr; });
+  // Sound is wrapped by the picture's frames, even where its track counts in samples.
+  for (Track& track : found) {
+    if (track.sound()) track.frame_rate = found.front().frame_rate;
+  }
   return found;
 }
 

@@ -1,0 +1,227 @@
+// RTP and MPEG-TS over UDP on loopback, with and without lost packets.
+#include <netinet/in.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
+#include <numeric>
+
+#include "ingest/helpers.h"
+
+namespace j2kcuda::test {
+namespace {
+
+constexpr int kRate = 50;
+
+// Whole frame 10 is lost, and a packet in the middle of frame 20, and the last packets of frame 30.
+struct Network {
+  bool loses;
+  int frame = -1;
+  size_t offset = 0;  // In the frame.
+  size_t frame_bytes = 0;
+  bool has_lost_middle = false;
+
+  static GstPadProbeReturn probe(GstPad*, GstPadProbeInfo* info, gpointer self) {
+    return static_cast<Network*>(self)->drops(bytes_of(GST_PAD_PROBE_INFO_BUFFER(info))) ? GST_PAD_PROBE_DROP
+                                                                                         : GST_PAD_PROBE_OK;
+  }
+
+  bool drops(const Blob& packet) {
+    if (!std::ranges::search(packet, Blob{0xFF, 0x4F, 0xFF, 0x51, 0, 47}).empty()) {
+      frame_bytes = std::exchange(offset, 0);
+      ++frame;
+    }
+    offset += packet.size();
+    const bool is_middle = frame == 20 && offset > frame_bytes / 2 && !std::exchange(has_lost_middle, true);
+    return loses && (frame == 10 || is_middle || (frame == 30 && offset > frame_bytes * 5 / 6));
+  }
+};
+
+size_t digest(GstBuffer* buffer) {
+  GstMapInfo map;
+  if (!gst_buffer_map(buffer, &map, GST_MAP_READ)) throw std::runtime_error("the frame cannot be mapped");
+  const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(map.data), map.size});
+  gst_buffer_unmap(buffer, &map);
+  return hash;
+}
+
+// Notes each frame that comes out.
+class Screen {
+ public:
+  struct Frame {
+    size_t digest;
+    bool is_flagged;
+    gint64 time;  // In microseconds.
+  };
+
+  static GstPadProbeReturn probe(GstPad*, GstPadProbeInfo* info, gpointer self) {
+    GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
+    const Frame frame{digest(buffer), GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED),
+                      g_get_monotonic_time()};
+    auto& screen = *static_cast<Screen*>(self);
+    const std::lock_guard lock(screen.mutex_);
+    screen.frames_.push_back(frame);
+    screen.has_more_.notify_one();
+    return GST_PAD_PROBE_OK;
+  }
+
+  // All that have come, if that one does not.
+  std::vector<Frame> frames_up_to(size_t last) {
+    std::unique_lock lock(mutex_);
+    const auto find = [&] { return std::ranges::find(frames_, last, &Frame::digest); };
+    const bool has_come =
+        has_more_.wait_for(lock, std::chrono::seconds(20), [&] { return find() != frames_.end(); });
+    return {frames_.begin(), has_come ? find() + 1 : frames_.end()};
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable has_more_;
+  std::vector<Frame> frames_;
+};
+
+void watch(Pipeline& pipeline, const char* element, GstPadProbeCallback probe, void* data) {
+  const Object<GstPad> pad(gst_element_get_static_pad(pipeline.element(element).get(), "src"));
+  gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, probe, data, nullptr);
+}
+
+class Live : public ElementTest {
+ protected:
+  static int frames() { return is_cuda() ? 5 * kRate : 40; }
+
+  // Some frames more than are looked at, since MPEG-TS ends a frame only when the next begins.
+  static std::string sending(bool is_rtp, int port) {
+    return concat("videotestsrc is-live=true horizontal-speed=2 num-buffers=", frames() + 3,
+                  " ! video/x-raw,format=I422_10LE,framerate=", kRate, "/1,",
+                  is_cuda() ? "width=1920,height=1080" : "width=192,height=96", " ! queue ! j2kcudaenc ",
+                  with("profile=broadcast"), " bitrate=", is_cuda() ? 100000 : 3200,
+                  " ! tee name=coded ! queue ! ", is_rtp ? "rtpj2kpay mtu=700" : "mpegtsmux alignment=7",
+                  " ! identity name=network ! udpsink async=false host=127.0.0.1 port=", port,
+                  " coded. ! queue");
+  }
+
+  static std::string receiving(bool is_rtp) {
+    return concat(
+        "udpsrc name=socket address=127.0.0.1 port=0 reuse=false buffer-size=4000000 ! ",
+        is_rtp
+            ? "application/x-rtp,media=video,clock-rate=90000,encoding-name=JPEG2000,sampling=YCbCr-4:2:2 ! "
+              "rtpjitterbuffer mode=none latency=100 ! rtpj2kdepay"
+            : "video/mpegts,systemstream=true ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! "
+              "tsdemux",
+        " ! j2kcudadec name=decoder ", with());
+  }
+
+  static void check(bool is_rtp, bool loses) {
+    Screen screen;
+    Pipeline receiver(receiving(is_rtp), [&](Pipeline& pipeline) {
+      g_object_set(pipeline.element("sink").get(), "drop", TRUE, nullptr);
+      watch(pipeline, "decoder", Screen::probe, &screen);
+    });
+    int port = 0;
+    g_object_get(receiver.element("socket").get(), "port", &port, nullptr);
+    Network network{loses};
+    Pipeline sender(sending(is_rtp, port),
+                    [&](Pipeline& pipeline) { watch(pipeline, "network", Network::probe, &network); });
+    const std::vector<Mini<GstSample>> coded = pull_to_end(sender);
+
+    Harness reference(with());
+    std::vector<size_t> sent;
+    for (int number = 0; number < frames(); ++number) {
+      reference.push(bytes_of(coded.at(number).get()));
+      sent.push_back(digest(Mini<GstBuffer>(gst_harness_pull(reference.get())).get()));
+    }
+    const std::vector<Screen::Frame> shown = screen.frames_up_to(sent.back());
+    std::vector<int> exact;
+    for (const Screen::Frame& frame : shown) {
+      if (!frame.is_flagged)
+        exact.push_back(static_cast<int>(std::ranges::find(sent, frame.digest) - sent.begin()));
+    }
+    // A datagram of MPEG-TS may hold the end of the frame before.
+    std::vector<int> expected(frames());
+    std::iota(expected.begin(), expected.end(), 0);
+    if (loses)
+      std::erase_if(expected, [&](int n) {
+        return n == 10 || n == 20 || n == 30 || (n == 9 && !is_rtp && exact.at(9) != 9);
+      });
+    ASSERT_EQ(exact, expected);
+
+    const uint64_t lost = receiver.statistic("decoder", "lost");
+    EXPECT_EQ(exact.size() + receiver.statistic("decoder", "errors") + lost, frames());
+    EXPECT_EQ(lost > 0, loses);
+    // tsdemux drops a frame that has a hole; rtpj2kdepay gives what it has.
+    EXPECT_TRUE(!is_rtp || shown.size() - exact.size() == (loses ? 2 : 0)) << shown.size();
+    if (!is_cuda()) return;
+    const double rate =
+        kRate * 3e6 / static_cast<double>(shown.back().time - shown[shown.size() - 1 - 3 * kRate].time);
+    RecordProperty("frames_a_second", concat(rate));
+    EXPECT_GT(rate, kRate * 0.97);
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Live, testing::Values("cpu", "cuda"),
+                         [](const auto& test) { return std::string(test.param); });
+
+TEST_P(Live, RtpArrivesExactly) { check(true, false); }
+TEST_P(Live, RtpGoesOnAfterLostPackets) { check(true, true); }
+TEST_P(Live, MpegTsArrivesExactly) { check(false, false); }
+TEST_P(Live, MpegTsGoesOnAfterLostPackets) { check(false, true); }
+
+TEST(LostFrames, AreCountedFromGapsInTimeButNotAcrossASegment) {
+  const Sample sample(make_canvas(16, 16, 1, 8));
+  Harness harness("backend=cpu");
+  for (const int frame : {0, 1, 4, 5, 7}) harness.push_at(sample.bytes, frame * kFramePeriod);
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_harness_push_event(harness.get(), gst_event_new_segment(&segment));
+  harness.push_at(sample.bytes, 50 * kFramePeriod);
+  EXPECT_EQ(harness.finish().size(), 6U);
+  EXPECT_EQ(harness.statistic("lost"), 3U);
+}
+
+// One that the system had free just now.
+std::string free_port() {
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+  socklen_t size = sizeof address;
+  const int handle = socket(AF_INET, SOCK_DGRAM, 0);
+  const bool is_bound = bind(handle, reinterpret_cast<sockaddr*>(&address), size) == 0 &&
+                        getsockname(handle, reinterpret_cast<sockaddr*>(&address), &size) == 0;
+  close(handle);
+  if (!is_bound) throw std::runtime_error("there is no free port");
+  return concat(ntohs(address.sin_port));
+}
+
+TEST(Examples, ContributionCarriesPicturesFromSenderToReceiver) {
+  const std::string picture =
+      "videotestsrc is-live=true pattern=smpte75 ! "
+      "video/x-raw,format=I422_10LE,width=128,height=64,framerate=25/1";
+  for (const char* transport : {"rtp", "ts"}) {
+    const TemporaryFolder folder;
+    const std::string port = free_port();
+    const std::string command = concat(source_path("pipelines/contribution-send"), " ", transport,
+                                       " 127.0.0.1 ", port, " 5000 ", picture);
+    gchar** words = nullptr;
+    GPid sender = 0;
+    ASSERT_TRUE(g_shell_parse_argv(command.c_str(), nullptr, &words, nullptr));
+    const bool has_started =
+        g_spawn_async(nullptr, words, nullptr,
+                      static_cast<GSpawnFlags>(G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL),
+                      nullptr, nullptr, &sender, nullptr);
+    g_strfreev(words);
+    ASSERT_TRUE(has_started);
+    const Outcome outcome = run_program(
+        {"timeout", "-s", "KILL", "30", source_path("pipelines/contribution-receive"), transport, "127.0.0.1",
+         port, "identity", "eos-after=6", "!", "multifilesink", "location=" + folder / "%d.raw"});
+    kill(sender, SIGKILL);
+    waitpid(sender, nullptr, 0);
+    ASSERT_EQ(outcome.exit_status, 0) << outcome.errors;
+    const Mini<GstSample> sent = Pipeline(picture).pull();
+    EXPECT_GT(
+        psnr(read_frame(make_buffer(read_file(folder / "4.raw")).get(), caps_of(sent)), image_of(sent.get())),
+        50)
+        << transport;
+  }
+}
+
+}  // namespace
+}  // namespace j2kcuda::test
