@@ -88,7 +88,7 @@ std::optional<GstVideoFieldOrder> OutputPlanner::interlacing(const FrameShape& s
                                                             : GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
   }
   // Fields that were coded together do not survive reducing or cropping.
-  if (int_field(input_caps_.get(), "height") != grid.pixels.height()) return std::nullopt;
+  if (shape.lines() != grid.pixels.height()) return std::nullopt;
   return is_forced ? forced : stated_field_order(input_caps_.get());
 }
 

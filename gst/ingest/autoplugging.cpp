@@ -59,8 +59,10 @@ bool suits_stock_decoders(const GstStructure* caps, const Header& header, const 
       canvas.area.x0 == 0 && canvas.area.y0 == 0 && canvas.components.size() == colour.channels.size();
   const bool is_bare_and_whole = header.boxes.brand == 0 && header.index.damage.empty();
   const bool is_classic = (header.layout->main_style.block_style & kHighThroughput) == 0;
+  // An MXF track must be seekable, and openjpegdec 1.22 takes a flush for an error.
+  const bool is_track = gst_structure_has_field(caps, kProfileField);
   return has_plain_samples && is_bare_and_whole && is_classic && colour.model != ColourModel::kXyz &&
-         int_field(caps, "fields") != 2 && int_field(caps, "views") != 2;
+         int_field(caps, "fields") != 2 && !is_track;
 }
 
 }  // namespace j2kcuda::gst

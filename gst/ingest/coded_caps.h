@@ -11,7 +11,7 @@ namespace j2kcuda::gst {
 constexpr const char* kStripedMediaType = "image/x-jpc-striped";
 constexpr const char* kAllCodedCaps = "image/x-jpc; image/x-j2c; image/jp2; image/x-jpc-striped";
 
-// The profile that a container promises, by one of kProfileNames.
+// The profile that a container promises, by one of kProfileNames. j2kmxfdemux always sets it.
 constexpr const char* kProfileField = "j2k-profile";
 
 // 0 if the field is absent.

@@ -58,8 +58,7 @@ Mini<GstCaps> picture_caps(const mxf::Track& track, bool has_both_eyes, GstBuffe
   set_fraction(caps.get(), "pixel-aspect-ratio", picture.pixel_aspect);
   add_scan(track, caps.get());
   add_colour(picture, caps.get());
-  if (picture.profile != Profile::kNone)
-    set_string(caps.get(), kProfileField, kProfileNames.at(static_cast<size_t>(picture.profile)));
+  set_string(caps.get(), kProfileField, kProfileNames.at(static_cast<size_t>(picture.profile)));
   if (has_both_eyes) {
     set_string(caps.get(), "multiview-mode", "frame-by-frame");
     gst_structure_set(caps.get(), "multiview-flags", GST_TYPE_VIDEO_MULTIVIEW_FLAGSET,

@@ -96,6 +96,18 @@ gboolean sink_event(GstPad* pad, GstObject* demuxer, GstEvent* event) {
                                                            : gst_pad_event_default(pad, demuxer, event);
 }
 
+// The template names only our own media type, or decodebin would bring us every MXF file. Linked by hand,
+// the general one will do too.
+gboolean sink_query(GstPad* pad, GstObject* demuxer, GstQuery* query) {
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) return gst_pad_query_default(pad, demuxer, query);
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+  Mini<GstCaps> caps(gst_caps_from_string(concat(kMxfMediaType, "; application/mxf").c_str()));
+  if (filter != nullptr) caps.reset(gst_caps_intersect(filter, caps.get()));
+  gst_query_set_caps_result(query, caps.get());
+  return TRUE;
+}
+
 GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
   const GstStateChangeReturn result =
       GST_ELEMENT_CLASS(j2kmxfdemux_parent_class)->change_state(element, transition);
@@ -139,7 +151,6 @@ void j2kmxfdemux_class_init(GstJ2kMxfDemuxClass* klass) {
   gst_element_class_set_static_metadata(element_class, "JPEG 2000 MXF demuxer", "Codec/Demuxer",
                                         "Reads DCP, IMF and OP1a files with JPEG 2000 pictures and PCM sound",
                                         "The j2kcuda authors");
-  // Not application/mxf, or decodebin would bring it every MXF file.
   add_pad_template(element_class, "sink", GST_PAD_SINK,
                    Mini<GstCaps>(gst_caps_new_empty_simple(kMxfMediaType)));
   gst_element_class_add_static_pad_template(element_class, &video);
@@ -153,6 +164,7 @@ void j2kmxfdemux_init(GstJ2kMxfDemux* self) {
   gst_pad_set_activate_function(sink, activate);
   gst_pad_set_activatemode_function(sink, activate_mode);
   gst_pad_set_event_function(sink, sink_event);
+  gst_pad_set_query_function(sink, sink_query);
   gst_pad_set_chain_function(sink, [](GstPad*, GstObject* demuxer, GstBuffer* buffer) {
     return state_of(demuxer).session()->chain(Mini<GstBuffer>(buffer));
   });

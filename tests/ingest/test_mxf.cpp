@@ -25,23 +25,22 @@ size_t offset_of(const Blob& file, const Blob& part) {
   return std::ranges::search(file, part).begin() - file.begin();
 }
 
+void expect_frames(Pipeline& pipeline, const std::vector<size_t>& numbers, bool checks_times = true) {
+  const std::vector<Mini<GstSample>> samples = pull_to_end(pipeline);
+  ASSERT_EQ(samples.size(), numbers.size());
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    EXPECT_EQ(bytes_of(samples[i].get()), clip().pictures[numbers[i]][0]) << "frame " << numbers[i];
+    EXPECT_TRUE(!checks_times || GST_BUFFER_PTS(buffer_of(samples[i])) == time_of(numbers[i]))
+        << "frame " << numbers[i];
+  }
+}
+
 class Demuxer : public testing::TestWithParam<const char*> {
  protected:
   static bool pulls() { return std::string_view(GetParam()) == "pull"; }
   static std::string demuxed(const std::string& path, const std::string& pad = "video_0") {
-    return concat("filesrc blocksize=1000 location=", path, pulls() ? "" : " ! queue",
+    return concat("filesrc blocksize=1000 location=", path, pulls() ? "" : " ! application/mxf ! queue",
                   " ! j2kmxfdemux name=d d.", pad);
-  }
-
-  static void expect_frames(Pipeline& pipeline, const std::vector<size_t>& numbers,
-                            bool checks_times = true) {
-    const std::vector<Mini<GstSample>> samples = pull_to_end(pipeline);
-    ASSERT_EQ(samples.size(), numbers.size());
-    for (size_t i = 0; i < numbers.size(); ++i) {
-      EXPECT_EQ(bytes_of(samples[i].get()), clip().pictures[numbers[i]][0]) << "frame " << numbers[i];
-      EXPECT_TRUE(!checks_times || GST_BUFFER_PTS(buffer_of(samples[i])) == time_of(numbers[i]))
-          << "frame " << numbers[i];
-    }
   }
 
   // The first error, or "" at the end of the stream.
@@ -117,6 +116,22 @@ TEST_P(Demuxer, SeeksToTheFrameWithOrWithoutAnIndex) {
     expect_frames(pipeline, {2, 3, 4});
     EXPECT_THAT(warnings_of(pipeline), IsEmpty());
   }
+}
+
+TEST(DemuxerSegments, SnapToFramesAndEndWithAMessage) {
+  const TemporaryFile file(clip().write());
+  Pipeline pipeline(file.source() + " ! j2kmxfdemux name=d d.video_0");
+  ASSERT_TRUE(pipeline.pull());
+  const auto flags =
+      static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SEGMENT);
+  EXPECT_FALSE(gst_element_seek(pipeline.get(), -1, GST_FORMAT_TIME, flags, GST_SEEK_TYPE_SET, 0,
+                                GST_SEEK_TYPE_SET, time_of(5)));
+  ASSERT_TRUE(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, flags, time_of(9) + 1000));
+  EXPECT_EQ(gst_sample_get_segment(pipeline.pull().get())->start, time_of(9));
+  EXPECT_TRUE(Mini<GstMessage>(gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), 20 * GST_SECOND,
+                                                          GST_MESSAGE_SEGMENT_DONE)));
+  ASSERT_TRUE(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_NONE, time_of(8)));
+  expect_frames(pipeline, {8, 9});
 }
 
 TEST(DemuxerIndex, GivesTheDurationAndSparesASeekTheFramesBetween) {

@@ -195,6 +195,8 @@ TEST(Autoplugging, PicturesAndSoundPlayTogetherFromAFileOrAStream) {
     Pipeline pipeline(file.source() + between +
                       " ! decodebin name=d ! video/x-raw ! queue ! fakesink d. ! audio/x-raw ! queue");
     EXPECT_EQ(pull_to_end(pipeline).size(), 5U);
+    ASSERT_TRUE(pipeline.seek(3 * kFramePeriod));
+    EXPECT_EQ(bytes_of(pipeline.pull().get()), made.sound[3]);
   }
   expect_same_picture(preroll(file.path()), Pipeline(file.source() + " ! j2kmxfdemux ! j2kcudadec").pull());
 }

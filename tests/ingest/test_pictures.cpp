@@ -50,6 +50,16 @@ TEST_P(Parts, ThePropertyGivesOrOverridesTheFieldOrder) {
   }
 }
 
+TEST_P(Parts, FieldsCodedTogetherAreInterlacedUntilTheyAreReduced) {
+  const Sample whole(make_canvas(32, 24, 1, 8));
+  Harness harness(with(), "video/x-raw", concat(kInterlacedCaps, ",fields=1,field-order=bottom-field-first"));
+  const Output output = harness.decode(whole.bytes);
+  EXPECT_EQ(peak_error(output.image, whole.image), 0);
+  EXPECT_EQ(output.field("field-order"), "bottom-field-first");
+  harness.set("reduce", "1");
+  EXPECT_EQ(harness.decode(whole.bytes).field("interlace-mode"), "progressive");
+}
+
 TEST_P(Parts, ALostFieldSpoilsOnlyItsFrame) {
   const InterlacedSample frame(make_canvas(32, 24, 1, 8));
   const Blob both = join({frame.top, frame.bottom});
