@@ -13,6 +13,16 @@ MxfSession::MxfSession(GstPad* sink_pad, std::optional<uint64_t> file_size, MxfO
   gst_segment_init(&segment_, GST_FORMAT_TIME);
 }
 
+// decodebin discards an element's errors until just after it has let the element's thread run, and would
+// then wait for ever. So an error that may come so early is posted in the pad's name.
+void MxfSession::post_failure(const std::string& cause) {
+  const std::unique_ptr<GError, Releaser<g_error_free>> error(g_error_new(
+      GST_STREAM_ERROR, reader_.is_encrypted() ? GST_STREAM_ERROR_DECRYPT : GST_STREAM_ERROR_DEMUX,
+      "The MXF file cannot be played: %s.", cause.c_str()));
+  GstObject* source = file_ && !timing_ ? GST_OBJECT(sink_pad_) : GST_OBJECT(element_);
+  gst_element_post_message(element_, gst_message_new_error(source, error.get(), nullptr));
+}
+
 // Nothing if the reader has no element to give.
 std::optional<GstFlowReturn> MxfSession::push_next() {
   std::optional<mxf::Element> element;
@@ -32,10 +42,7 @@ std::optional<GstFlowReturn> MxfSession::push_next() {
   for (const std::string& text : std::exchange(warnings_, {}))
     GST_ELEMENT_WARNING(element_, STREAM, DEMUX, ("In the MXF file: %s.", text.c_str()), (nullptr));
   if (!status.ok()) {
-    const GstStreamError code = reader_.is_encrypted() ? GST_STREAM_ERROR_DECRYPT : GST_STREAM_ERROR_DEMUX;
-    gst_element_message_full(element_, GST_MESSAGE_ERROR, GST_STREAM_ERROR, code,
-                             g_strdup_printf("The MXF file cannot be played: %s.", status.message.c_str()),
-                             nullptr, __FILE__, GST_FUNCTION, __LINE__);
+    post_failure(status.message);
     return GST_FLOW_CUSTOM_ERROR;
   }
   if (!element) return std::nullopt;

@@ -38,6 +38,7 @@ class MxfSession {
     uint64_t frame;
   };
 
+  void post_failure(const std::string& cause);
   std::optional<GstFlowReturn> push_next();
   GstFlowReturn push_all();
   void pull_once();

@@ -9,6 +9,11 @@
   J2K_NEED("ffmpeg", j2kcuda::test::run_program({"ffprobe", "-version"}).exit_status == 0, \
            "ffprobe is not on the path")
 
+#define NEED_OPENJPEG_ELEMENTS()                                                           \
+  J2K_NEED("openjpeg-elements",                                                            \
+           gst_registry_check_feature_version(gst_registry_get(), "openjpegdec", 1, 0, 0), \
+           "GStreamer's openjpeg plugin is not installed")
+
 namespace j2kcuda::test {
 
 // The values of those entries of the first picture stream, with commas between them.
@@ -49,6 +54,26 @@ inline std::vector<Mini<GstSample>> pull_to_end(Pipeline& pipeline) {
 
 inline std::vector<std::string> warnings_of(const Pipeline& pipeline) {
   return take_messages(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_WARNING);
+}
+
+// Plays it into a fakesink, after a seek if one is given. Empty if it reaches its end.
+inline std::string first_error(const std::string& description, std::optional<GstClockTime> seek = {}) {
+  const Object<GstElement> pipeline(gst_parse_launch((description + " ! fakesink").c_str(), nullptr));
+  gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+  GstBus* bus = GST_ELEMENT_BUS(pipeline.get());
+  const auto wait_for = [bus](int type) {
+    return Mini<GstMessage>(gst_bus_timed_pop_filtered(
+        bus, 20 * GST_SECOND, static_cast<GstMessageType>(type | GST_MESSAGE_ERROR)));
+  };
+  Mini<GstMessage> message = wait_for(GST_MESSAGE_ASYNC_DONE);
+  if (message && GST_MESSAGE_TYPE(message.get()) != GST_MESSAGE_ERROR) {
+    if (seek) gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, *seek);
+    gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
+    message = wait_for(GST_MESSAGE_EOS);
+  }
+  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+  if (!message) return "it hangs";
+  return GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS ? "" : message_text(message.get());
 }
 
 // Every other row of each plane.

@@ -93,18 +93,21 @@ class Live : public ElementTest {
 
   // Some frames more than are looked at, since MPEG-TS ends a frame only when the next begins.
   static std::string sending(bool is_rtp, int port) {
-    return concat("videotestsrc is-live=true horizontal-speed=2 num-buffers=", frames() + 3,
-                  " ! video/x-raw,format=I422_10LE,framerate=", kRate, "/1,",
-                  is_cuda() ? "width=1920,height=1080" : "width=192,height=96", " ! queue ! j2kcudaenc ",
-                  with("profile=broadcast"), " bitrate=", is_cuda() ? 100000 : 3200,
-                  " ! tee name=coded ! queue ! ", is_rtp ? "rtpj2kpay mtu=700" : "mpegtsmux alignment=7",
-                  " ! identity name=network ! udpsink async=false host=127.0.0.1 port=", port,
-                  " coded. ! queue");
+    return concat(
+        "videotestsrc is-live=true horizontal-speed=2 num-buffers=", frames() + 3,
+        " ! video/x-raw,format=I422_10LE,framerate=", kRate, "/1,",
+        is_cuda() ? "width=1920,height=1080" : "width=64,height=32", " ! queue ! j2kcudaenc ",
+        with("profile=broadcast"), " bitrate=", is_cuda() ? 100000 : 640, " ! tee name=coded ! queue ! ",
+        is_rtp ? concat("rtpj2kpay mtu=", is_cuda() ? 1400 : 150)
+               : concat("mpegtsmux alignment=", is_cuda() ? 7 : 1),
+        " ! identity name=network ! udpsink async=false host=127.0.0.1 port=", port, " coded. ! queue");
   }
 
+  // tsdemux follows the packets' times of arrival, which a busy CPU would make uneven.
   static std::string receiving(bool is_rtp) {
     return concat(
-        "udpsrc name=socket address=127.0.0.1 port=0 reuse=false buffer-size=4000000 ! ",
+        "udpsrc name=socket address=127.0.0.1 port=0 reuse=false buffer-size=4000000 do-timestamp=",
+        is_cuda() || is_rtp ? "true" : "false", " ! ",
         is_rtp
             ? "application/x-rtp,media=video,clock-rate=90000,encoding-name=JPEG2000,sampling=YCbCr-4:2:2 ! "
               "rtpjitterbuffer mode=none latency=100 ! rtpj2kdepay"
@@ -138,13 +141,14 @@ class Live : public ElementTest {
       if (!frame.is_flagged)
         exact.push_back(static_cast<int>(std::ranges::find(sent, frame.digest) - sent.begin()));
     }
-    // A datagram of MPEG-TS may hold the end of the frame before.
+    // In MPEG-TS frames share datagrams, and a hole between two may cost both.
     std::vector<int> expected(frames());
     std::iota(expected.begin(), expected.end(), 0);
-    if (loses)
-      std::erase_if(expected, [&](int n) {
-        return n == 10 || n == 20 || n == 30 || (n == 9 && !is_rtp && exact.at(9) != 9);
-      });
+    std::erase_if(expected, [&](int n) {
+      const bool is_neighbour =
+          !is_rtp && (n == 9 || n == 11 || n == 31) && std::ranges::count(exact, n) == 0;
+      return loses && (n == 10 || n == 20 || n == 30 || is_neighbour);
+    });
     ASSERT_EQ(exact, expected);
 
     const uint64_t lost = receiver.statistic("decoder", "lost");

@@ -43,24 +43,8 @@ class Demuxer : public testing::TestWithParam<const char*> {
                   " ! j2kmxfdemux name=d d.", pad);
   }
 
-  // The first error, or "" at the end of the stream.
   static std::string outcome_of(const std::string& path, bool seeks = false) {
-    const Object<GstElement> pipeline(gst_parse_launch((demuxed(path) + " ! fakesink").c_str(), nullptr));
-    gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
-    GstBus* bus = GST_ELEMENT_BUS(pipeline.get());
-    const auto wait_for = [bus](int type) {
-      return Mini<GstMessage>(gst_bus_timed_pop_filtered(
-          bus, 20 * GST_SECOND, static_cast<GstMessageType>(type | GST_MESSAGE_ERROR)));
-    };
-    Mini<GstMessage> message = wait_for(GST_MESSAGE_ASYNC_DONE);
-    if (message && GST_MESSAGE_TYPE(message.get()) != GST_MESSAGE_ERROR) {
-      if (seeks) gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, time_of(7));
-      gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
-      message = wait_for(GST_MESSAGE_EOS);
-    }
-    gst_element_set_state(pipeline.get(), GST_STATE_NULL);
-    if (!message) return "it hangs";
-    return GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS ? "" : message_text(message.get());
+    return first_error(demuxed(path), seeks ? std::optional(time_of(7)) : std::nullopt);
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Demuxer, testing::Values("pull", "push"),

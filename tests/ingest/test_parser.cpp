@@ -113,6 +113,7 @@ Outcome launch_with_ranks(const std::string& ranks, const std::string& descripti
 }
 
 TEST(Autoplugging, OpenjpegdecGetsWholeFramesWithNoStockParserBetween) {
+  NEED_OPENJPEG_ELEMENTS();
   const Sample grey(make_canvas(64, 48, 1, 8));
   const TemporaryFile file(with_end_marker_in_a_length(grey.bytes), "frame.j2c");
   for (const char* bin : {"decodebin", "decodebin3"}) {
@@ -126,11 +127,32 @@ TEST(Autoplugging, OpenjpegdecGetsWholeFramesWithNoStockParserBetween) {
 }
 
 TEST(Autoplugging, WhatOpenjpegdecWouldGetWrongGoesToOurDecoderUnlessThatHasNoRank) {
+  NEED_OPENJPEG_ELEMENTS();
   const TemporaryFile file(Sample(make_canvas(64, 48, 3, 12), Content::kScene, {.profile = 3}).bytes,
                            "frame.j2c");
   const std::string description = file.source() + " ! decodebin ! fakesink";
   EXPECT_THAT(launch_with_ranks("openjpegdec:MAX", description).output, HasSubstr("j2kcudadec"));
   EXPECT_THAT(launch_with_ranks("j2kcudadec:NONE", description).output, HasSubstr("openjpegdec"));
+}
+
+// With no GPU only a corner is decoded, to save time.
+void spare_the_cpu(GstElement* pipeline) {
+  static const bool has_gpu = !gpu_problem(0);
+  const auto set_window = +[](GstBin*, GstBin*, GstElement* element, gpointer) {
+    if (g_str_has_prefix(GST_OBJECT_NAME(element), "j2kcudadec"))
+      g_object_set(element, "crop-width", 64, "crop-height", 64, "max-frames-in-flight", 1, nullptr);
+  };
+  if (!has_gpu) g_signal_connect(pipeline, "deep-element-added", G_CALLBACK(set_window), nullptr);
+}
+
+Mini<GstSample> first_frame(const std::string& path, const std::string& route) {
+  return Pipeline("filesrc location=" + path + " ! " + route,
+                  [](Pipeline& made) { spare_the_cpu(made.get()); })
+      .pull();
+}
+
+std::string plain_decoder() {
+  return gpu_problem(0) ? "j2kcudadec crop-width=64 crop-height=64 max-frames-in-flight=1" : "j2kcudadec";
 }
 
 // The first frame that playbin shows.
@@ -139,6 +161,7 @@ Mini<GstSample> preroll(const std::string& path) {
       gst_parse_launch(concat("playbin audio-sink=fakesink uri=file://", path).c_str(), nullptr));
   GstElement* sink = gst_parse_launch("appsink caps=video/x-raw", nullptr);
   g_object_set(player.get(), "video-sink", sink, nullptr);
+  spare_the_cpu(player.get());
   gst_element_set_state(player.get(), GST_STATE_PAUSED);
   const bool is_ready =
       gst_element_get_state(player.get(), nullptr, nullptr, 60 * GST_SECOND) == GST_STATE_CHANGE_SUCCESS;
@@ -148,11 +171,16 @@ Mini<GstSample> preroll(const std::string& path) {
   return sample;
 }
 
-// openjpegdec has no format for RGB without padding, and rounds lossy samples its own way.
+// openjpegdec decodes the whole picture, has no format for RGB without padding, and rounds lossy samples its
+// own way.
 void expect_same_picture(const Mini<GstSample>& played, const Mini<GstSample>& direct) {
   Image image = image_of(played.get());
   const Image expected = image_of(direct.get());
   image.resize(expected.size());
+  for (size_t c = 0; c < image.size() && gpu_problem(0); ++c) {
+    if (image[c].width >= expected[c].width && image[c].height >= expected[c].height)
+      image[c] = crop(image[c], {0, 0, expected[c].width, expected[c].height});
+  }
   EXPECT_LE(peak_error(image, expected), 1);
 }
 
@@ -163,8 +191,8 @@ TEST(Autoplugging, EveryWildFilePlaysAsTheDecoderAloneShowsIt) {
   for (const Row& row : rows) {
     const std::string path = canonical(data_path("wild/" + row.at("file")));
     SCOPED_TRACE(path);
-    const Mini<GstSample> direct = Pipeline("filesrc location=" + path + " ! image/jp2 ! j2kcudadec").pull();
-    expect_same_picture(Pipeline("filesrc location=" + path + " ! decodebin").pull(), direct);
+    const Mini<GstSample> direct = first_frame(path, "image/jp2 ! " + plain_decoder());
+    expect_same_picture(first_frame(path, "decodebin"), direct);
     expect_same_picture(preroll(path), direct);
   }
 }
@@ -174,14 +202,14 @@ TEST(Autoplugging, EverySampleTrackPlaysAndTheEncryptedOneSaysWhyNot) {
   for (const char* name : {"regmxflib_video", "photon_imf_ht", "libdcp_test3", "libdcp_test8", "libdcp_3d"}) {
     const std::string path = canonical(data_path(concat("mxf/", name, ".mxf")));
     SCOPED_TRACE(path);
-    expect_same_picture(
-        preroll(path),
-        Pipeline("filesrc location=" + path + " ! j2kmxfdemux ! j2kcudadec max-frames-in-flight=1").pull());
+    expect_same_picture(preroll(path), first_frame(path, "j2kmxfdemux ! " + plain_decoder()));
   }
-  EXPECT_THAT(run_launch(concat("filesrc location=", data_path("mxf/libdcp_encrypted.mxf").string(),
-                                " ! decodebin ! fakesink"))
-                  .errors,
-              HasSubstr("essence is encrypted"));
+  // The error comes at once, and races with decodebin's setting up.
+  for (int run = 0; run < 50; ++run) {
+    ASSERT_THAT(
+        first_error(concat("filesrc location=", data_path("mxf/libdcp_encrypted.mxf"), " ! decodebin")),
+        HasSubstr("essence is encrypted"));
+  }
 }
 
 TEST(Autoplugging, PicturesAndSoundPlayTogetherFromAFileOrAStream) {

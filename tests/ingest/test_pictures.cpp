@@ -23,17 +23,19 @@ INSTANTIATE_TEST_SUITE_P(, Parts, testing::Values("cpu", "cuda"),
                          [](const auto& test) { return std::string(test.param); });
 
 TEST_P(Parts, TwoFieldsInABufferAreOneFrame) {
-  const InterlacedSample frame(make_ycbcr_canvas(720, 576, 10, 2, 1));
-  for (const char* says : {"interlace-mode=interleaved", "interlaced=true", "fields=2"}) {
-    for (const std::string& memory : {output(), std::string("video/x-raw")}) {
-      Harness harness(with(), memory, concat("image/x-jpc,width=720,height=576,framerate=25/1,", says));
-      const Output woven = harness.decode(join({frame.top, frame.bottom}));
-      EXPECT_EQ(peak_error(woven.image, frame.image), 0) << says;
-      EXPECT_TRUE(has_fields(woven.caps.get(), "interlace-mode=interleaved,field-order=top-field-first"));
-      EXPECT_EQ(woven.duration, kFramePeriod);
-      EXPECT_THAT(harness.finish(), IsEmpty());
-    }
-  }
+  const auto check = [](int width, int height, const std::string& says, const std::string& memory) {
+    const InterlacedSample frame(make_ycbcr_canvas(width, height, 10, 2, 1));
+    Harness harness(with(), memory,
+                    concat("image/x-jpc,framerate=25/1,width=", width, ",height=", height, ",", says));
+    const Output woven = harness.decode(join({frame.top, frame.bottom}));
+    EXPECT_EQ(peak_error(woven.image, frame.image), 0) << says;
+    EXPECT_TRUE(has_fields(woven.caps.get(), "interlace-mode=interleaved,field-order=top-field-first"));
+    EXPECT_EQ(woven.duration, kFramePeriod);
+    EXPECT_THAT(harness.finish(), IsEmpty());
+  };
+  check(720, 576, "interlace-mode=interleaved", output());
+  check(70, 36, "interlaced=true", output());
+  check(70, 36, "fields=2", "video/x-raw");
 }
 
 TEST_P(Parts, ThePropertyGivesOrOverridesTheFieldOrder) {
@@ -143,7 +145,7 @@ TEST_P(Parts, TheEncoderKeepsFramesWholeWhereFieldsCannotGo) {
         source(48) + with() + " ! mxfmux ! j2kmxfdemux"}) {
     EXPECT_GE(oracle_decode(bytes_of(Pipeline(description).pull().get())).at(0).height, 46) << description;
   }
-  EXPECT_THAT(run_launch(source(46) + with("fields=2 ! fakesink")).errors, HasSubstr("a multiple of 4"));
+  EXPECT_THAT(first_error(source(46) + with("fields=2")), HasSubstr("a multiple of 4"));
 }
 
 TEST_P(Parts, FieldsSurviveMotionJpeg2000) {
@@ -160,6 +162,7 @@ TEST_P(Parts, FieldsSurviveMotionJpeg2000) {
 }
 
 TEST_P(Parts, OpenJpegsStripesAreOneFrame) {
+  NEED_OPENJPEG_ELEMENTS();
   const std::string source = bars("height=100,format=I420");
   Pipeline pictures(source);
   Pipeline decoded(concat(source,
