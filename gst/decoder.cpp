@@ -67,7 +67,7 @@ GstFlowReturn finish(GstVideoDecoder* decoder) {
 
 gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
   State& state = state_of(decoder);
-  if (GST_EVENT_IS_SERIALIZED(event) && state.gatherer) state.gatherer->note_event(event);
+  if (has_flag(event, GST_EVENT_TYPE_SERIALIZED) && state.gatherer) state.gatherer->note_event(event);
   if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) state.session->begin_segment();
   state.note_sink_event(event);
   return base()->sink_event(decoder, event);

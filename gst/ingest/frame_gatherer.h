@@ -14,6 +14,11 @@ struct CodedFrame {
   size_t missing_parts = 0;
 };
 
+// GStreamer's own macros for this mix two enumerations, which C++20 deprecates.
+inline bool has_flag(const GstEvent* event, GstEventTypeFlags flag) {
+  return (gst_event_type_get_flags(GST_EVENT_TYPE(event)) & flag) != 0;
+}
+
 // For the streaming thread.
 class FrameGatherer {
  public:

@@ -60,7 +60,8 @@ class ParseSession {
     }
     if (type == GST_EVENT_GAP && !caps_) return true;
     // The caps come from the first frame, and must precede these.
-    if (!caps_ && GST_EVENT_IS_STICKY(event.get()) && type > GST_EVENT_CAPS && type != GST_EVENT_EOS) {
+    if (!caps_ && has_flag(event.get(), GST_EVENT_TYPE_STICKY) && type > GST_EVENT_CAPS &&
+        type != GST_EVENT_EOS) {
       std::erase_if(held_events_, [&](const auto& held) {
         return GST_EVENT_TYPE(held.get()) == type && type == GST_EVENT_SEGMENT;
       });
@@ -207,7 +208,7 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange transition
 }
 
 gboolean sink_event(GstPad* pad, GstObject* element, GstEvent* event) {
-  ParseSession* session = GST_EVENT_IS_SERIALIZED(event) ? parser_of(element).session : nullptr;
+  ParseSession* session = has_flag(event, GST_EVENT_TYPE_SERIALIZED) ? parser_of(element).session : nullptr;
   return session != nullptr ? session->handle_event(Mini<GstEvent>(event))
                             : gst_pad_event_default(pad, element, event);
 }

@@ -103,11 +103,11 @@ class Live : public ElementTest {
         " ! identity name=network ! udpsink async=false host=127.0.0.1 port=", port, " coded. ! queue");
   }
 
-  // tsdemux follows the packets' times of arrival, which a busy CPU would make uneven.
+  // tsdemux follows the packets' times of arrival, which a busy machine would make uneven.
   static std::string receiving(bool is_rtp) {
     return concat(
         "udpsrc name=socket address=127.0.0.1 port=0 reuse=false buffer-size=4000000 do-timestamp=",
-        is_cuda() || is_rtp ? "true" : "false", " ! ",
+        is_rtp ? "true" : "false", " ! ",
         is_rtp
             ? "application/x-rtp,media=video,clock-rate=90000,encoding-name=JPEG2000,sampling=YCbCr-4:2:2 ! "
               "rtpjitterbuffer mode=none latency=100 ! rtpj2kdepay"
