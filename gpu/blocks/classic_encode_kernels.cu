@@ -26,32 +26,37 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
     for (int y = 0; y < view.block.height; ++y) all |= magnitude_of(view.at(left + lane, y));
   }
   const int planes = width_of(across_warp(all, [](uint32_t a, uint32_t b) { return a | b; }));
-  const int lowest = lowest_plane(view.tables);
-  if (lane == 0)
-    view.whole() = {0, static_cast<uint8_t>(max(3 * (planes - lowest) - 2, 0)), static_cast<uint8_t>(planes)};
-  if (planes <= lowest) return;
+  const BlockEnding ending = view.ending_or(lowest_plane(view.tables));
+  const int lowest = ending.lowest_plane();
+  const int passes = ending.classic_passes(planes);
+  if (lane == 0) view.whole() = {0, static_cast<uint8_t>(passes), static_cast<uint8_t>(planes)};
+  if (passes == 0) return;
 
-  int unit = 0;
-  for (int top = 0; top < view.block.height; top += 4) {
-    for (int left = 0; left < view.block.width; left += 32, ++unit) {
-      Rows own{};  // Lane i keeps array i.
+  // Each lane keeps one array, so only the deepest blocks take a second round.
+  const int arrays = kLowestPlaneArray + planes - lowest;
+  for (int array = lane; array - lane < arrays; array += kWarpSize) {
+    int unit = 0;
+    for (int top = 0; top < view.block.height; top += 4) {
+      for (int left = 0; left < view.block.width; left += 32, ++unit) {
+        Rows own{};
 #pragma unroll
-      for (int r = 0; r < 4; ++r) {
-        const int32_t value = view.at(left + lane, top + r);
-        const uint32_t negative = lanes_where(value < 0);
-        if (lane == kNegativeArray) own.row[r] = negative;
-        for (int plane = lowest; plane < planes; ++plane) {
-          const uint32_t bits = lanes_where((magnitude_of(value) >> plane & 1) != 0);
-          if (lane == kLowestPlaneArray + plane - lowest) own.row[r] = bits;
+        for (int r = 0; r < 4; ++r) {
+          const int32_t value = view.at(left + lane, top + r);
+          const uint32_t negative = lanes_where(value < 0);
+          if (array == kNegativeArray) own.row[r] = negative;
+          for (int plane = lowest; plane < planes; ++plane) {
+            const uint32_t bits = lanes_where((magnitude_of(value) >> plane & 1) != 0);
+            if (array == kLowestPlaneArray + plane - lowest) own.row[r] = bits;
+          }
         }
+        if (array < arrays) scratch.at(array, unit) = own;
       }
-      if (lane < kLowestPlaneArray + planes - lowest) scratch.at(lane, unit) = own;
     }
   }
 }
-static_assert(kLowestPlaneArray + kMaxEncodedPlanes <= kWarpSize);
 
 // Lanes meet after every unit. They code the same plane, so those with fewer start late.
+template <bool kHasEndings>
 __global__ void __launch_bounds__(kCodingWarps* kWarpSize, 10)
     encode_classic_blocks(const __grid_constant__ Batch batch, uint32_t split) {
   __shared__ ClassicTables tables;
@@ -70,16 +75,19 @@ __global__ void __launch_bounds__(kCodingWarps* kWarpSize, 10)
   const EncodeView view(frame, group.first_block + (has_work ? slot : 0));
   const ClassicScratch scratch(frame, group, has_work ? slot : 0);
   ClassicEncodePasses passes(tables, warps[warp_in_block()], scratch, view);
-  const int count = has_work ? view.whole().passes : 0;
+  const BlockEnding ending = kHasEndings ? *view.ending : BlockEnding{};
+  const int left_out = (3 - ending.refinement_passes) % 3;  // Of the last plane's passes.
+  const int count = has_work && view.whole().passes > 0 ? view.whole().passes + left_out : 0;
   const bool keeps_marks = view.tables.weighs_rates;
 
   for (int left = across_warp(count, [](int a, int b) { return max(a, b); }); left > 0; --left) {
-    const int units = left <= count ? classic_units(view.block) : 0;
+    const int units = left <= count && left > left_out ? classic_units(view.block) : 0;
     int column = 0;
     int stripe = 0;
     for (int index = 0; any_lane(index < units); ++index) {
       if (index >= units) continue;
-      const Unit unit = locate_unit(view.block.width, view.block.height, false, index, column, stripe);
+      const Unit unit =
+          locate_unit(view.block.width, view.block.height, ending.causal, index, column, stripe);
       const Rows bits = scratch.at(kLowestPlaneArray + (left - 1) / 3, index);
       left % 3 == 1   ? passes.clean_up(unit, bits)
       : left % 3 == 2 ? passes.refine_magnitudes(unit, bits)
@@ -90,7 +98,7 @@ __global__ void __launch_bounds__(kCodingWarps* kWarpSize, 10)
     if (keeps_marks && left <= count) view.marks[count - left] = passes.out.mark();
   }
   if (count == 0) return;
-  const int length = passes.out.finish();
+  const int length = kHasEndings ? passes.out.finish_shortest() : passes.out.finish();
   view.whole().bytes = static_cast<uint16_t>(min(length, int{view.block.capacity}));
   if (length > view.block.capacity) view.tables.report.overflowed = 1;
 }
@@ -130,15 +138,25 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
   }
 }
 
+template <bool kHasEndings>
+void launch_coding(const Batch& batch, uint32_t blocks, uint32_t split, CudaStream stream) {
+  launch(slice_bit_planes, warps_per_frame(blocks, batch, kBlockWarps), stream, batch);
+  const LaunchShape shape =
+      warps_per_frame((blocks + kWarpSize - 1) / kWarpSize * split, batch, kCodingWarps);
+  launch(encode_classic_blocks<kHasEndings>, {shape.blocks_x * batch.count, 1, shape.threads}, stream, batch,
+         split);
+}
+
 }  // namespace
 
 void launch_classic_encoder(const Batch& batch, uint32_t blocks, uint32_t weighed_blocks, uint32_t split,
                             CudaStream stream) {
-  launch(slice_bit_planes, warps_per_frame(blocks, batch, kBlockWarps), stream, batch);
-  const LaunchShape shape =
-      warps_per_frame((blocks + kWarpSize - 1) / kWarpSize * split, batch, kCodingWarps);
-  launch(encode_classic_blocks, {shape.blocks_x * batch.count, 1, shape.threads}, stream, batch, split);
+  launch_coding<false>(batch, blocks, split, stream);
   launch(measure_classic_gains, warps_per_frame(weighed_blocks, batch, kBlockWarps), stream, batch);
+}
+
+void launch_classic_recoder(const Batch& batch, uint32_t blocks, uint32_t split, CudaStream stream) {
+  launch_coding<true>(batch, blocks, split, stream);
 }
 
 }  // namespace j2kcuda

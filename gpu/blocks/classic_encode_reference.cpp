@@ -1,4 +1,4 @@
-// The classic block encoder (T.800 annex D), one sample at a time, with no mode switch.
+// The classic block encoder (T.800 annex D), one sample at a time, with no mode switch but the causal one.
 #include <array>
 #include <vector>
 
@@ -12,8 +12,9 @@ constexpr ClassicTables kTables = make_classic_tables();
 
 class ClassicEncoder {
  public:
-  explicit ClassicEncoder(const EncodeView& view)
+  ClassicEncoder(const EncodeView& view, bool causal)
       : view_(view),
+        causal_(causal),
         width_(view.block.width),
         height_(view.block.height),
         samples_(static_cast<size_t>(width_ + 2) * (height_ + 2)),
@@ -31,7 +32,7 @@ class ClassicEncoder {
       view_.marks[pass] = out_.mark();
       view_.points[pass].gain = static_cast<float>(gain_);
     }
-    return out_.finish();
+    return view_.tables.endings != 0 ? out_.finish_shortest() : out_.finish();
   }
 
  private:
@@ -89,17 +90,20 @@ class ClassicEncoder {
 
   void become_significant(int x, int y) {
     const bool negative = view_.at(x, y) < 0;
+    // In the vertically causal mode a stripe does not see the one below it (D.7).
+    const int below = causal_ && y % 4 == 3 ? 0 : at(x, y + 1).sign;
     const auto [context, flips] =
-        sign_context(at(x - 1, y).sign + at(x + 1, y).sign, at(x, y - 1).sign + at(x, y + 1).sign);
+        sign_context(at(x - 1, y).sign + at(x + 1, y).sign, at(x, y - 1).sign + below);
     out_.encode(context, negative != flips ? 1 : 0);
     at(x, y).sign = negative ? -1 : 1;
-    for (int i = 0; i < 9; ++i) {
+    for (int i = 0; i < (causal_ && y % 4 == 0 ? 6 : 9); ++i) {
       if (i != 4) at(x + 1 - i % 3, y + 1 - i / 3).neighbours |= 1 << i;
     }
     gain_ += plane_gain(magnitude_of(view_.at(x, y)), plane_);
   }
 
   const EncodeView& view_;
+  const bool causal_;
   const int width_;
   const int height_;
   std::vector<Sample> samples_;
@@ -117,8 +121,9 @@ void encode_classic_block(const EncodeView& view, int lowest_plane) {
     for (int x = 0; x < view.block.width; ++x)
       planes = std::max(planes, width_of(magnitude_of(view.at(x, y))));
   }
-  const int passes = std::max(3 * (planes - lowest_plane) - 2, 0);
-  const int length = passes > 0 ? ClassicEncoder(view).encode(planes, passes) : 0;
+  const BlockEnding ending = view.ending_or(lowest_plane);
+  const int passes = ending.classic_passes(planes);
+  const int length = passes > 0 ? ClassicEncoder(view, ending.causal).encode(planes, passes) : 0;
   if (length > view.block.capacity) view.tables.report.overflowed = 1;
   view.whole() = {static_cast<uint16_t>(std::min<int>(length, view.block.capacity)),
                   static_cast<uint8_t>(passes), static_cast<uint8_t>(planes)};

@@ -108,19 +108,28 @@ void launch_block_encoders(const Batch& batch, std::span<const EncodeTables* con
       return frame.high_throughput == ht && (frame.weighs_rates || !only_weighed);
     });
   };
-  const uint32_t surveyed =
-      most_blocks([](const EncodeTables& frame) { return frame.budgets.may_skip_planes; });
-  const uint32_t weighed = std::max(of_coder(false, true), of_coder(true, true));
-  launch(survey_blocks, warps_per_frame(surveyed, batch, kSurveyWarps), stream, batch);
-  launch_classic_encoder(batch, of_coder(false, false), of_coder(false, true), split, stream);
-  launch_ht_measurement(batch, of_coder(true, true), stream);
-  launch(build_hulls, warps_per_frame((weighed + kWarpSize - 1) / kWarpSize, batch, kBlockWarps), stream,
-         batch);
-  launch(decide_rates, {weighed > 0 ? 1U : 0U, batch.count, kFrameThreads}, stream, batch);
-  launch_ht_encoder(batch, most_blocks([](const EncodeTables& frame) {
-                      return frame.high_throughput && !frame.weighs_rates;
-                    }),
-                    of_coder(true, true), stream);
+  if (tables.front()->endings != 0) {
+    launch_classic_recoder(batch, of_coder(false, false), split, stream);
+    launch_ht_recoder(batch, of_coder(true, false), stream);
+    launch_ht_refiner(batch, most_blocks([](const EncodeTables& frame) {
+                        return frame.high_throughput && frame.has_refinement;
+                      }),
+                      stream);
+  } else {
+    const uint32_t surveyed =
+        most_blocks([](const EncodeTables& frame) { return frame.budgets.may_skip_planes; });
+    const uint32_t weighed = std::max(of_coder(false, true), of_coder(true, true));
+    launch(survey_blocks, warps_per_frame(surveyed, batch, kSurveyWarps), stream, batch);
+    launch_classic_encoder(batch, of_coder(false, false), of_coder(false, true), split, stream);
+    launch_ht_measurement(batch, of_coder(true, true), stream);
+    launch(build_hulls, warps_per_frame((weighed + kWarpSize - 1) / kWarpSize, batch, kBlockWarps), stream,
+           batch);
+    launch(decide_rates, {weighed > 0 ? 1U : 0U, batch.count, kFrameThreads}, stream, batch);
+    launch_ht_encoder(batch, most_blocks([](const EncodeTables& frame) {
+                        return frame.high_throughput && !frame.weighs_rates;
+                      }),
+                      of_coder(true, true), stream);
+  }
   launch(place_bodies, {1, batch.count, kFrameThreads}, stream, batch);
   launch(gather_bodies,
          warps_per_frame(std::max(of_coder(false, false), of_coder(true, false)), batch, kBlockWarps), stream,

@@ -21,4 +21,9 @@ void launch_classic_encoder(const Batch& batch, uint32_t blocks, uint32_t weighe
 void launch_ht_measurement(const Batch& batch, uint32_t blocks, CudaStream stream);
 void launch_ht_encoder(const Batch& batch, uint32_t whole_blocks, uint32_t weighed_blocks, CudaStream stream);
 
+// For frames whose blocks have endings.
+void launch_classic_recoder(const Batch& batch, uint32_t blocks, uint32_t split, CudaStream stream);
+void launch_ht_recoder(const Batch& batch, uint32_t blocks, CudaStream stream);
+void launch_ht_refiner(const Batch& batch, uint32_t blocks, CudaStream stream);
+
 }  // namespace j2kcuda

@@ -4,6 +4,7 @@
 
 #include "blocks/rate.h"
 #include "blocks/scratch.h"
+#include "runtime/error.h"
 
 namespace j2kcuda {
 namespace {
@@ -41,6 +42,12 @@ uint64_t group_for_encoding(std::span<const EncodeBlock> blocks, int planes, std
   return scratch;
 }
 
+void check_no_overflow(const EncodeReport& report) {
+  if (report.overflowed == 0) return;
+  fail(StatusCode::kUnsupported,
+       "a code-block grew far beyond the size of its samples; use coder=ht for this picture");
+}
+
 void encode_blocks_on_host(Workspace frame) {
   EncodeTables& tables = encode_tables(frame);
   const auto for_each_block = [&](auto visit) {
@@ -58,6 +65,8 @@ void encode_blocks_on_host(Workspace frame) {
     RateDecision(frame, OneThread(), room).run();
   }
   if (tables.high_throughput) for_each_block([](const EncodeView& view, uint32_t) { encode_ht_block(view); });
+  if (tables.high_throughput && tables.has_refinement)
+    for_each_block([](const EncodeView& view, uint32_t) { refine_ht_block(view); });
   auto* const bodies = frame.at<uint8_t>(tables.bodies);
   uint8_t* end = bodies;
   for_each_block(

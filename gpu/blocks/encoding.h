@@ -18,13 +18,29 @@ struct EncodeView {
         records(frame.at<BlockRecord>(tables.records) + size_t{index} * tables.layers),
         points(frame.at<RatePoint>(tables.points) + size_t{index} * tables.points_per_block),
         marks(frame.at<MqMark>(tables.marks) + size_t{index} * tables.points_per_block),
-        point_count(frame.at<uint8_t>(tables.point_counts) + index) {}
+        point_count(frame.at<uint8_t>(tables.point_counts) + index),
+        ending(frame.at<BlockEnding>(tables.endings) + index),
+        cleanup_bytes(frame.at<uint16_t>(tables.cleanup_bytes) + index) {}
 
   // 0 outside the block.
   [[nodiscard]] J2K_PORTABLE int32_t at(int x, int y) const {
     return x >= 0 && x < block.width && y >= 0 && y < block.height ? samples[size_t{block.pitch} * y + x] : 0;
   }
   [[nodiscard]] J2K_PORTABLE BlockRecord& whole() const { return records[tables.layers - 1]; }
+
+  // The given one, or else the whole of `lowest_plane`.
+  [[nodiscard]] J2K_PORTABLE BlockEnding ending_or(int lowest_plane) const {
+    return tables.endings != 0 ? *ending : BlockEnding{static_cast<uint8_t>(lowest_plane), 0, false};
+  }
+
+  // Records the HT refinement segment that follows the cleanup pass. One with no bytes has nothing to say,
+  // and would be read as placeholder passes.
+  J2K_PORTABLE void add_refinement(int bytes) const {
+    *cleanup_bytes = whole().bytes;
+    if (bytes == 0) return;
+    whole().bytes = static_cast<uint16_t>(whole().bytes + bytes);
+    whole().passes = static_cast<uint8_t>(1 + ending->refinement_passes);
+  }
 
   EncodeTables& tables;
   EncodeBlock block;
@@ -34,6 +50,8 @@ struct EncodeView {
   RatePoint* points;
   MqMark* marks;
   uint8_t* point_count;
+  const BlockEnding* ending;  // Only if the tables have endings.
+  uint16_t* cleanup_bytes;
 };
 
 // The squared error, in steps, that a sample loses when its bit in `plane` becomes known.
@@ -64,12 +82,16 @@ inline uint16_t slot_capacity(const EncodeBlock& block, int planes, bool high_th
 // Groups classic blocks as they come, lays their scratch memory out from offset 0, and returns its size.
 uint64_t group_for_encoding(std::span<const EncodeBlock> blocks, int planes, std::span<BlockGroup> groups);
 
+// Throws if a block did not fit its slot.
+void check_no_overflow(const EncodeReport& report);
+
 void encode_classic_block(const EncodeView& view, int lowest_plane);
 void measure_ht_block(const EncodeView& view, int lowest_plane);
 void encode_ht_block(const EncodeView& view);
+void refine_ht_block(const EncodeView& view);
 void encode_blocks_on_host(Workspace frame);
 
-// `split` is as for launch_block_decoders.
+// `split` is as for launch_block_decoders. Either all frames have endings or none has.
 void launch_block_encoders(const Batch& batch, std::span<const EncodeTables* const> tables, uint32_t split,
                            CudaStream stream);
 

@@ -1,7 +1,7 @@
 // HT blocks are encoded a block to a warp and a pair of quads to a lane. A prefix sum places the
-// lanes' bits, and stuffing goes 32 bytes at a time, up to the first byte that needs it.
+// lanes' bits.
 #include "blocks/encode_kernels.cuh"
-#include "blocks/ht_pair.h"
+#include "blocks/ht_writers.cuh"
 
 namespace j2kcuda {
 namespace {
@@ -69,103 +69,12 @@ class PairWalk {
   bool is_regular_;
 };
 
-// Bits that a warp gathers in shared memory, which is zero beyond them.
-template <int kWords>
-struct BitRoom {
-  J2K_DEVICE void clear(uint32_t count = kWords) {
-    for (auto i = static_cast<uint32_t>(lane_index()); i < count; i += kWarpSize) words[i] = 0;
-  }
-
-  J2K_DEVICE void put(uint32_t position, uint64_t bits) {
-    const auto low = static_cast<uint32_t>(bits);
-    const auto high = static_cast<uint32_t>(bits >> 32);
-    const uint32_t parts[3] = {low << position % 32, static_cast<uint32_t>(bits << position % 32 >> 32),
-                               static_cast<uint32_t>(uint64_t{high} << position % 32 >> 32)};
-#pragma unroll
-    for (int i = 0; i < 3; ++i) {
-      if (parts[i] != 0) atomic_or(words[position / 32 + i], parts[i]);
-    }
-  }
-
-  J2K_DEVICE uint32_t read(uint32_t position) const {
-    return funnel_right(words[position / 32], words[position / 32 + 1], position);
-  }
-
-  uint32_t words[kWords];
-};
-
 // Each has room for what 32 pairs can add, and for the lanes' reading past it.
 struct EncodingRoom {
-  BitRoom<8 * (kMaxEncodedPlanes + 1) + 12> magnitudes;
+  BitRoom<8 * (kMaxBlockPlanes + 1) + 12> magnitudes;
   BitRoom<30 + 12> vlc;
   BitRoom<4> mel;
 };
-
-// MagSgn grows forwards from its start, and VLC backwards.
-template <bool kIsVlc, class Room>
-class StuffingWriter {
- public:
-  J2K_DEVICE StuffingWriter(Room& room, uint8_t* start) : room_(room), start_(start) {}
-
-  // The bits that wait in the room for more to make a byte.
-  uint32_t pending = 0;
-  uint32_t previous = 0;
-  int length = 0;
-
-  // Writes the whole bytes among the pending bits and `added` more.
-  J2K_DEVICE void flush(uint32_t added) {
-    const uint32_t total = pending + added;
-    const auto lane = static_cast<uint32_t>(lane_index());
-    uint32_t position = 0;
-    for (bool more = total >= 7; more;) {
-      const uint32_t at = position + 8 * lane;
-      uint32_t byte = room_.read(at) & 0xFF;
-      const uint32_t before = from_previous_lane(byte);
-      const bool is_short = is_stuffed(kIsVlc, lane == 0 ? previous : before, byte);
-      const uint32_t whole = lanes_where(at + (is_short ? 7 : 8) <= total);
-      const uint32_t short_ones = lanes_where(is_short);
-      const uint32_t taken = whole & (short_ones ^ (short_ones - 1));
-      const int count = count_ones(taken);
-      if (count == 0) break;
-      byte &= is_short ? 0x7F : 0xFF;
-      if (static_cast<int>(lane) < count)
-        start_[kIsVlc ? -length - static_cast<int>(lane) : length + static_cast<int>(lane)] =
-            static_cast<uint8_t>(byte);
-      previous = from_lane(byte, count - 1);
-      length += count;
-      position += 8 * count - ((taken & short_ones) != 0 ? 1 : 0);
-      more = total - position >= 7;
-    }
-    const uint32_t rest = room_.read(position);
-    pending = total - position;
-    sync_warp();
-    room_.clear(total / 32 + 1);
-    if (lane == 0) room_.words[0] = rest;
-  }
-
-  // Ends the last byte with zeros or ones.
-  J2K_DEVICE void pad(uint32_t bits) {
-    if (pending == 0) return;
-    if (lane_index() == 0) room_.words[0] |= bits << pending & 0xFF;
-    sync_warp();
-    flush(8 - pending);
-  }
-
- private:
-  Room& room_;
-  uint8_t* start_;
-};
-
-// To a lower address, which may overlap.
-J2K_DEVICE void move_down(const uint8_t* from, int count, uint8_t* to) {
-  for (int first = 0; first < count; first += kWarpSize) {
-    const int i = first + lane_index();
-    const uint8_t byte = i < count ? from[i] : 0;
-    sync_warp();
-    if (i < count) to[i] = byte;
-  }
-  sync_warp();
-}
 
 template <class Room>
 J2K_DEVICE void put_magnitudes(const PairCode& code, uint32_t position, Room& room) {
@@ -182,14 +91,30 @@ J2K_DEVICE void put_magnitudes(const PairCode& code, uint32_t position, Room& ro
   }
 }
 
-template <bool kWeighed>
+// What decides the plane of a block's cleanup pass.
+enum class PlaneChoice { kLowest, kRateDecision, kEnding };
+
+template <PlaneChoice kChoice>
+J2K_DEVICE auto cut_for(BlockRecord record) {
+  if constexpr (kChoice == PlaneChoice::kRateDecision) {
+    return Cut(record.planes - 1, record.passes);
+  } else if constexpr (kChoice == PlaneChoice::kEnding) {
+    return PlainCut{record.planes - 1};
+  } else {
+    return NoCut();
+  }
+}
+
+template <PlaneChoice kChoice>
 __global__ void __launch_bounds__(kBlockWarps* kWarpSize, 6)
     encode_ht_blocks(const __grid_constant__ Batch batch) {
   __shared__ EncodingRoom rooms[kBlockWarps];
+  constexpr bool kWeighed = kChoice == PlaneChoice::kRateDecision;
   const Workspace frame = batch.frames[blockIdx.y];
   if (!has_block(frame, true) || encode_tables(frame).weighs_rates != kWeighed) return;
   const EncodeView view(frame, warp_in_row());
-  const BlockRecord record = kWeighed ? view.whole() : BlockRecord{0, 1, 1};
+  const int plane = kChoice == PlaneChoice::kEnding ? view.ending->cleanup_plane : 0;
+  const BlockRecord record = kWeighed ? view.whole() : BlockRecord{0, 1, static_cast<uint8_t>(plane + 1)};
   if (record.passes == 0) return;
   EncodingRoom& room = rooms[warp_in_block()];
   room.magnitudes.clear();
@@ -204,8 +129,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize, 6)
 
   bool has_significant = false;
   for (PairWalk walk(view); any_lane(walk.has_pair()); walk.advance()) {
-    PairCode code = kWeighed ? PairCode(kHtEncodeTables, walk.load(), Cut(record.planes - 1, record.passes))
-                             : PairCode(kHtEncodeTables, walk.load(), NoCut());
+    PairCode code(kHtEncodeTables, walk.load(), cut_for<kChoice>(record));
     if (!walk.has_pair()) code.mel = code.vlc = {};
     has_significant |= code.has_significant;
     // One sum serves all three streams.
@@ -264,8 +188,14 @@ void launch_ht_measurement(const Batch& batch, uint32_t blocks, CudaStream strea
 
 void launch_ht_encoder(const Batch& batch, uint32_t whole_blocks, uint32_t weighed_blocks,
                        CudaStream stream) {
-  launch(encode_ht_blocks<false>, warps_per_frame(whole_blocks, batch, kBlockWarps), stream, batch);
-  launch(encode_ht_blocks<true>, warps_per_frame(weighed_blocks, batch, kBlockWarps), stream, batch);
+  launch(encode_ht_blocks<PlaneChoice::kLowest>, warps_per_frame(whole_blocks, batch, kBlockWarps), stream,
+         batch);
+  launch(encode_ht_blocks<PlaneChoice::kRateDecision>, warps_per_frame(weighed_blocks, batch, kBlockWarps),
+         stream, batch);
+}
+
+void launch_ht_recoder(const Batch& batch, uint32_t blocks, CudaStream stream) {
+  launch(encode_ht_blocks<PlaneChoice::kEnding>, warps_per_frame(blocks, batch, kBlockWarps), stream, batch);
 }
 
 }  // namespace j2kcuda

@@ -1,5 +1,7 @@
-// The HT cleanup encoder of the CPU backend, one pair of quads and one bit at a time.
+// The HT encoder of the CPU backend, one pair of quads or one sample, and one bit, at a time.
 #include <algorithm>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "blocks/ht_pair.h"
@@ -23,14 +25,15 @@ void for_each_pair(const EncodeView& view, Visit visit) {
 
 class StuffedBytes {
  public:
-  explicit StuffedBytes(bool is_vlc) : is_vlc_(is_vlc) {}
+  // `before` is the byte that the first counts as following.
+  explicit StuffedBytes(bool backwards, uint8_t before = 0) : backwards_(backwards), before_(before) {}
 
   void put(Bits bits) {
     for (uint32_t i = 0; i < bits.count; ++i) {
       pending_.append(bits.value >> i & 1, 1);
-      const bool is_full =
-          pending_.count == 8 ||
-          (pending_.count == 7 && is_stuffed(is_vlc_, bytes.empty() ? 0 : bytes.back(), pending_.value));
+      const bool is_full = pending_.count == 8 ||
+                           (pending_.count == 7 &&
+                            is_stuffed(backwards_, bytes.empty() ? before_ : bytes.back(), pending_.value));
       if (!is_full) continue;
       bytes.push_back(static_cast<uint8_t>(pending_.value));
       pending_ = {};
@@ -44,9 +47,24 @@ class StuffedBytes {
   std::vector<uint8_t> bytes;
 
  private:
-  bool is_vlc_;
+  bool backwards_;
+  uint8_t before_;
   Bits pending_;
 };
+
+// Whether SigProp codes a sample that the cleanup pass left insignificant (T.814 7.4). A neighbour that
+// SigProp itself finds counts only if the scan has passed it.
+bool is_propagated_to(const EncodeView& view, int x, int y) {
+  const auto scan_order = [](int column, int row) { return std::tuple(row / 4, column, row); };
+  const int bottom = view.ending->causal && y % 4 == 3 ? y : y + 1;
+  for (int row = y - 1; row <= bottom; ++row) {
+    for (int column = x - 1; column <= x + 1; ++column) {
+      const uint32_t magnitude = magnitude_of(view.at(column, row)) >> view.ending->lowest_plane();
+      if (magnitude > 1 || (magnitude == 1 && scan_order(column, row) < scan_order(x, y))) return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -60,7 +78,8 @@ void measure_ht_block(const EncodeView& view, int lowest_plane) {
 
 void encode_ht_block(const EncodeView& view) {
   BlockRecord& record = view.whole();
-  if (!view.tables.weighs_rates) record = {0, Cut::kPlainDeadZone, 1};
+  if (!view.tables.weighs_rates)
+    record = {0, Cut::kPlainDeadZone, static_cast<uint8_t>(view.ending_or(0).cleanup_plane + 1)};
   if (record.passes == 0) return;
   StuffedBytes magnitudes(false);
   StuffedBytes vlc(true);
@@ -87,6 +106,34 @@ void encode_ht_block(const EncodeView& view) {
       std::ranges::reverse_copy(vlc.bytes, std::copy_n(mel_bytes.begin(), mel.finish(), suffix)).out;
   write_suffix_length(end, static_cast<int>(end - suffix));
   record = {static_cast<uint16_t>(end - view.slot), 1, record.planes};
+}
+
+void refine_ht_block(const EncodeView& view) {
+  BlockRecord& record = view.whole();
+  const BlockEnding ending = *view.ending;
+  if (record.passes == 0 || ending.refinement_passes == 0) return;
+  StuffedBytes significance(false);
+  StuffedBytes magnitudes(true, 0xFF);
+  Bits signs;
+  for (int top = 0; top < view.block.height; top += 4) {
+    for (int x = 0; x < view.block.width; ++x) {
+      for (int y = top; y < std::min<int>(top + 4, view.block.height); ++y) {
+        const uint32_t magnitude = magnitude_of(view.at(x, y)) >> ending.lowest_plane();
+        if (magnitude > 1 && ending.refinement_passes > 1) magnitudes.put({magnitude & 1, 1});
+        if (magnitude > 1 || !is_propagated_to(view, x, y)) continue;
+        significance.put({magnitude, 1});
+        if (magnitude == 1) signs.append(view.at(x, y) < 0 ? 1 : 0, 1);
+      }
+      if (x % 4 == 3 || x + 1 == view.block.width) significance.put(std::exchange(signs, {}));
+    }
+  }
+  significance.pad(0);
+  if (!significance.bytes.empty() && significance.bytes.back() == 0xFF) significance.bytes.push_back(0);
+  magnitudes.pad(0);
+  uint8_t* const start = view.slot + record.bytes;
+  const uint8_t* end =
+      std::ranges::reverse_copy(magnitudes.bytes, std::ranges::copy(significance.bytes, start).out).out;
+  view.add_refinement(static_cast<int>(end - start));
 }
 
 }  // namespace j2kcuda

@@ -76,6 +76,13 @@ struct Cut {
 
 constexpr int kVariedPlanes = 3;
 
+// A cut with the plain dead zone.
+struct PlainCut {
+  [[nodiscard]] J2K_STAGE uint32_t quantise(uint32_t magnitude) const { return magnitude >> plane; }
+
+  int plane;
+};
+
 // For a plain cut at plane 0, where there is nothing to do.
 struct NoCut {
   static J2K_STAGE uint32_t quantise(uint32_t magnitude) { return magnitude; }
@@ -289,9 +296,9 @@ class MelEncoder {
   uint32_t run_ = 0;
 };
 
-// Whether a byte of MagSgn or VLC holds only its low seven bits.
-J2K_STAGE bool is_stuffed(bool is_vlc, uint32_t previous, uint32_t byte) {
-  return is_vlc ? previous > 0x8F && (byte & 0x7F) == 0x7F : previous == 0xFF;
+// Whether a byte holds only its low seven bits. VLC and MagRef grow backwards.
+J2K_STAGE bool is_stuffed(bool backwards, uint32_t previous, uint32_t byte) {
+  return backwards ? previous > 0x8F && (byte & 0x7F) == 0x7F : previous == 0xFF;
 }
 
 // The suffix's length takes the last byte and the low half of the one before.

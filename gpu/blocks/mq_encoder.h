@@ -6,6 +6,27 @@
 
 namespace j2kcuda {
 
+// The fewest of the finished bytes that, followed by the ones that a decoder supplies, lie in the
+// interval that the encoder had at the mark.
+J2K_STAGE int shortest_cut(const MqMark& mark, const uint8_t* bytes, int length) {
+  constexpr int kFraction = 20;
+  int64_t low = ((int64_t{mark.byte} << 27) + (int64_t{mark.code} << mark.free_bits)) << kFraction;
+  int64_t high = low + (int64_t{mark.interval} << (mark.free_bits + kFraction));
+  int count = larger(mark.position - 1, 0);
+  if (count >= length) return length;
+  const auto bits_after = [&](int taken) { return taken > 0 && bytes[taken - 1] == 0xFF ? 7 : 8; };
+  int place =
+      27 + kFraction + (mark.position > 0 ? bits_after(count) : 0);  // Of the last taken byte's lowest bit.
+  while (count < length && (count == 0 || low >= int64_t{1} << place || high < int64_t{1} << place)) {
+    place -= bits_after(count);
+    if (place < 0) return length;
+    const int64_t taken = int64_t{bytes[count++]} << place;
+    low -= taken;
+    high -= taken;
+  }
+  return count > 1 && bytes[count - 1] == 0xFF ? count - 1 : count;
+}
+
 // `contexts` is the first of kContextCount words that lie kStride apart.
 template <int kStride>
 class MqEncoder {
@@ -55,6 +76,14 @@ class MqEncoder {
     return position_;
   }
 
+  // The same, less the bytes that a decoder does not need. So a block that is coded again does not
+  // outgrow the one that rate control cut from a longer codeword.
+  J2K_STAGE int finish_shortest() {
+    const MqMark last = mark();
+    const int length = finish();
+    return length > capacity_ ? length : shortest_cut(last, out_, length);
+  }
+
  private:
   J2K_STAGE void store() {
     if (position_ > 0 && position_ <= capacity_) out_[position_ - 1] = static_cast<uint8_t>(byte_);
@@ -83,26 +112,5 @@ class MqEncoder {
   int position_ = 0;
   int free_bits_ = 12;
 };
-
-// The fewest of the finished bytes that, followed by the ones that a decoder supplies, lie in the
-// interval that the encoder had at the mark.
-J2K_STAGE int shortest_cut(const MqMark& mark, const uint8_t* bytes, int length) {
-  constexpr int kFraction = 20;
-  int64_t low = ((int64_t{mark.byte} << 27) + (int64_t{mark.code} << mark.free_bits)) << kFraction;
-  int64_t high = low + (int64_t{mark.interval} << (mark.free_bits + kFraction));
-  int count = larger(mark.position - 1, 0);
-  if (count >= length) return length;
-  const auto bits_after = [&](int taken) { return taken > 0 && bytes[taken - 1] == 0xFF ? 7 : 8; };
-  int place =
-      27 + kFraction + (mark.position > 0 ? bits_after(count) : 0);  // Of the last taken byte's lowest bit.
-  while (count < length && (count == 0 || low >= int64_t{1} << place || high < int64_t{1} << place)) {
-    place -= bits_after(count);
-    if (place < 0) return length;
-    const int64_t taken = int64_t{bytes[count++]} << place;
-    low -= taken;
-    high -= taken;
-  }
-  return count > 1 && bytes[count - 1] == 0xFF ? count - 1 : count;
-}
 
 }  // namespace j2kcuda

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <j2kcuda/decoder.h>
-#include <j2kcuda/encode_settings.h>
+#include <j2kcuda/transcoder.h>
 
 #include <filesystem>
+#include <iostream>
+#include <optional>
 #include <string>
+
+#include "runtime/device.h"
 
 namespace j2kcuda::cli {
 
@@ -14,17 +18,44 @@ constexpr int kExitUsage = 2;
 constexpr int kExitDamaged = 3;
 constexpr int kExitBreaksRules = 4;
 
-struct DecodeArguments {
+struct CodecArguments {
   std::filesystem::path input;
   std::filesystem::path output;
   std::string backend = "auto";
   Options options;
+};
+
+struct DecodeArguments : CodecArguments {
   Selection selection;
   bool srgb = false;
 };
 
+struct ConvertArguments : CodecArguments {
+  bool encodes = false;  // Otherwise it transcodes.
+  EncodeSettings coding;
+  uint32_t reduce = 0;
+  bool strict = true;
+  std::string extension;  // Of the results in a folder, with no dot; empty to follow each source.
+  bool verifies = false;
+  double least_psnr = 20;
+  bool overwrites = false;
+  std::optional<bool> shows_progress;  // By default on a terminal.
+};
+
+// Says what it is `doing` on the CPU, and why, if it was left to choose and there is no GPU.
+inline Options choose_backend(const CodecArguments& arguments, const char* doing) {
+  Options options = arguments.options;
+  if (arguments.backend == "cpu") options.backend = Backend::kCpu;
+  if (const auto problem = arguments.backend == "auto" ? gpu_problem(options.device_id) : std::nullopt) {
+    std::cerr << "j2kcuda: " << doing << " on the CPU, since " << *problem << "\n";
+    options.backend = Backend::kCpu;
+  }
+  return options;
+}
+
 int run_info(const std::filesystem::path& input, uint64_t max_pixels);
 int run_check(const std::filesystem::path& input, Profile profile, FrameRate rate, uint64_t max_pixels);
 int run_decode(const DecodeArguments& arguments);
+int run_convert(const ConvertArguments& arguments);
 
 }  // namespace j2kcuda::cli

@@ -1,6 +1,7 @@
 #include "cli/files.h"
 
 #include <png.h>
+#include <unistd.h>
 
 #include <cctype>
 #include <cerrno>
@@ -81,6 +82,22 @@ std::vector<uint8_t> read_file(const std::filesystem::path& path) {
       fail(StatusCode::kBadArgument, "cannot be read: ", std::strerror(errno));
   }
   return bytes;
+}
+
+void write_whole_file(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
+  // Always the same name, so that a rerun replaces what a killed run has left.
+  const std::filesystem::path partial = path.parent_path() / concat(".", path.filename().string(), ".part");
+  std::error_code ignored;  // Creating the file gives the reason.
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  File file(std::fopen(partial.c_str(), "wb"));
+  const bool is_whole = file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+                        std::fflush(file.get()) == 0 && fdatasync(fileno(file.get())) == 0 &&
+                        std::fclose(file.release()) == 0 && std::rename(partial.c_str(), path.c_str()) == 0;
+  if (is_whole) return;
+  const int reason = errno;
+  std::filesystem::remove(partial, ignored);
+  errno = reason;
+  fail_to_write(path);
 }
 
 void write_pgx(const std::filesystem::path& path, const ComponentInfo& component,

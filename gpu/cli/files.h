@@ -15,6 +15,9 @@ std::string lower_case_extension(const std::filesystem::path& path);
 
 std::vector<uint8_t> read_file(const std::filesystem::path& path);
 
+// Makes its folder, and gives it its name only when all of it is on the disk.
+void write_whole_file(const std::filesystem::path& path, std::span<const uint8_t> bytes);
+
 // One component, in the format of the conformance suite (T.803 B.2.6).
 void write_pgx(const std::filesystem::path& path, const ComponentInfo& component,
                std::span<const int32_t> samples);

@@ -11,6 +11,18 @@
 namespace j2kcuda::cli {
 namespace {
 
+void add_backend_options(CLI::App& command, CodecArguments& arguments) {
+  command.add_option("--backend", arguments.backend, "auto uses a GPU if there is one, and says so if not")
+      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
+      ->capture_default_str();
+  command.add_option("--cuda-device-id", arguments.options.device_id, "The GPU to use")
+      ->capture_default_str();
+  command
+      .add_option("--max-device-memory", arguments.options.max_device_memory,
+                  "Cap on working memory, in bytes")
+      ->capture_default_str();
+}
+
 void add_decode_options(CLI::App& decode, DecodeArguments& arguments) {
   Window& window = arguments.selection.window;
   decode
@@ -29,24 +41,25 @@ void add_decode_options(CLI::App& decode, DecodeArguments& arguments) {
   decode.add_option("--crop-y", window.y, "Top edge of the window, in full-size pixels");
   decode.add_option("--crop-width", window.width, "Width of the window (0: to the right edge)");
   decode.add_option("--crop-height", window.height, "Height of the window (0: to the bottom edge)");
-  decode.add_option("--backend", arguments.backend, "auto uses a GPU if there is one, and says so if not")
-      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
-      ->capture_default_str();
-  decode.add_option("--cuda-device-id", arguments.options.device_id, "The GPU to use")->capture_default_str();
-  decode
-      .add_option("--max-device-memory", arguments.options.max_device_memory,
-                  "Cap on working memory, in bytes")
-      ->capture_default_str();
+  add_backend_options(decode, arguments);
 }
 
-void add_check_options(CLI::App& check, Profile& profile, FrameRate& rate) {
-  const std::vector<std::string> names(kProfileNames.begin() + 1, kProfileNames.end());
-  const auto set_profile = [&profile](const std::string& name) {
-    profile = static_cast<Profile>(std::ranges::find(kProfileNames, name) - kProfileNames.begin());
+// The choice at index i of `names` is the enumerator of value i + 1.
+template <class Choice>
+CLI::Option* add_choice(CLI::App& command, const char* option, Choice& choice,
+                        const std::vector<std::string>& names, const char* help) {
+  const auto set = [&choice, names](const std::string& name) {
+    choice = static_cast<Choice>(std::ranges::find(names, name) - names.begin() + 1);
   };
-  check.add_option_function<std::string>("--profile", set_profile, "The profile whose rules apply")
-      ->required()
-      ->check(CLI::IsMember(names));
+  return command.add_option_function<std::string>(option, set, help)->check(CLI::IsMember(names));
+}
+
+CLI::Option* add_profile_option(CLI::App& command, Profile& profile) {
+  return add_choice(command, "--profile", profile, {kProfileNames.begin() + 1, kProfileNames.end()},
+                    "The profile whose rules apply");
+}
+
+void add_rate_option(CLI::App& command, FrameRate& rate) {
   const auto set_rate = [&rate](const std::string& text) {
     std::smatch match;
     if (!std::regex_match(text, match, std::regex("([1-9][0-9]{0,7})(/([1-9][0-9]{0,7}))?")))
@@ -54,12 +67,71 @@ void add_check_options(CLI::App& check, Profile& profile, FrameRate& rate) {
     rate = {static_cast<uint32_t>(std::stoul(match[1])),
             match[3].matched ? static_cast<uint32_t>(std::stoul(match[3])) : 1};
   };
-  check.add_option_function<std::string>("--framerate", set_rate,
-                                         "For the level and the byte caps: 24, 60000/1001, ...");
+  command.add_option_function<std::string>("--framerate", set_rate,
+                                           "For a profile's level and the byte caps: 24, 60000/1001, ...");
+}
+
+void add_convert_options(CLI::App& command, ConvertArguments& arguments) {
+  command.add_option("OUT", arguments.output, "A file, whose extension gives the format, or a folder")
+      ->required();
+  command
+      .add_option("--extension", arguments.extension, "For the results in a folder: jph, jp2, j2c, jpg, ...")
+      ->transform([](const std::string& text) { return text.substr(text.starts_with('.') ? 1 : 0); });
+  add_choice(command, "--coder", arguments.coding.coder, {"classic", "ht"},
+             "The block coder, where the extension leaves it open");
+  command
+      .add_option("--quality", arguments.coding.quality,
+                  "Makes the result lossy; for JPEG results it is libjpeg's, and 75 by default")
+      ->check(CLI::Range(1, 100));
+  command
+      .add_option("--max-bytes", arguments.coding.max_bytes,
+                  "A hard cap on each result, which makes it lossy")
+      ->check(CLI::PositiveNumber);
+  add_rate_option(command, arguments.coding.frame_rate);
+  command.add_flag("--strict,!--no-strict", arguments.strict,
+                   "Without it, a picture that cannot be carried over exactly is written all the same");
+  command.add_flag("--verify", arguments.verifies,
+                   "Decode each result and its source, and write it only if they agree");
+  command.add_option("--min-psnr", arguments.least_psnr, "What --verify asks of a lossy result, in dB")
+      ->capture_default_str();
+  command.add_flag("--overwrite", arguments.overwrites, "Do again what is done already");
+  command.add_flag_function(
+      "--progress,!--no-progress", [&arguments](int64_t count) { arguments.shows_progress = count > 0; },
+      "Show a progress bar; by default on a terminal");
+  add_backend_options(command, arguments);
+}
+
+void add_encode_options(CLI::App& encode, EncodeSettings& coding) {
+  encode.add_option("--psnr", coding.psnr, "The PSNR to reach, in dB");
+  add_profile_option(encode, coding.profile);
+  encode.add_option("--levels", coding.levels, "Wavelet levels");
+  for (const auto& [name, size] : {std::pair{"--block-width", &coding.block_width},
+                                   {"--block-height", &coding.block_height},
+                                   {"--precinct-width", &coding.precinct_width},
+                                   {"--precinct-height", &coding.precinct_height},
+                                   {"--tile-width", &coding.tile_width},
+                                   {"--tile-height", &coding.tile_height}}) {
+    encode.add_option(name, *size, "In samples");
+  }
+  add_choice(encode, "--progression", coding.progression, {"lrcp", "rlcp", "rpcl", "pcrl", "cprl"},
+             "The order of the packets");
+  encode.add_option("--layers", coding.layers, "Quality layers; classic only");
+  for (const auto& [name, flag] : {std::pair{"--tlm", &coding.tlm},
+                                   {"--plt", &coding.plt},
+                                   {"--sop", &coding.sop},
+                                   {"--eph", &coding.eph}})
+    encode.add_flag(name, *flag, "Write these markers");
+}
+
+void add_input_options(CLI::App& command, CodecArguments& arguments, const char* input) {
+  command.add_option("IN", arguments.input, input)->required();
+  command.add_option("--max-pixels", arguments.options.max_pixels, "Refuse larger pictures")
+      ->check(CLI::Range(uint64_t{1}, limits::kMaxPixels))
+      ->capture_default_str();
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Inspects, checks and decodes JPEG 2000 and HTJ2K pictures.", "j2kcuda");
+  CLI::App app("Inspects, checks, decodes, encodes and transcodes JPEG 2000 and HTJ2K pictures.", "j2kcuda");
   app.set_version_flag("--version", "j2kcuda " J2KCUDA_VERSION);
   app.footer(
       "Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but the picture is damaged, 4 it breaks its "
@@ -69,29 +141,41 @@ int run(int argc, char** argv) {
   CLI::App* info = app.add_subcommand("info", "Print a picture's size, colour and coding");
   CLI::App* decode = app.add_subcommand("decode", "Decode a picture to PGX or PNG");
   CLI::App* check = app.add_subcommand("check", "List the rules of a profile that a picture breaks");
-  for (CLI::App* command : {info, decode, check}) {
-    command->add_option("IN", arguments.input, "A codestream, or a JP2 or JPH file")->required();
-    command->add_option("--max-pixels", arguments.options.max_pixels, "Refuse larger pictures")
-        ->check(CLI::Range(uint64_t{1}, limits::kMaxPixels))
-        ->capture_default_str();
-  }
+  for (CLI::App* command : {info, decode, check})
+    add_input_options(*command, arguments, "A codestream, or a JP2 or JPH file");
   add_decode_options(*decode, arguments);
   Profile profile = Profile::kNone;
   FrameRate rate;
-  add_check_options(*check, profile, rate);
+  add_profile_option(*check, profile)->required();
+  add_rate_option(*check, rate);
+  ConvertArguments conversion;
+  CLI::App* transcode = app.add_subcommand(
+      "transcode", "Classic to HT and back without loss, JPEG to either, or either to JPEG");
+  add_input_options(*transcode, conversion, "A JPEG 2000, HTJ2K or JPEG file, or a folder of them");
+  add_convert_options(*transcode, conversion);
+  transcode->add_option("--reduce", conversion.reduce, "For JPEG results: resolution levels to discard");
+  CLI::App* encode = app.add_subcommand("encode", "Encode pictures, losslessly unless a rate is set");
+  add_input_options(*encode, conversion, "A PNG, PGM, PPM or JPEG file, or a folder of them");
+  add_convert_options(*encode, conversion);
+  add_encode_options(*encode, conversion.coding);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kExitUsage;
   }
 
+  conversion.encodes = encode->parsed();
+  const bool converts = conversion.encodes || transcode->parsed();
   int exit_status = kExitFailed;
   const Status status = guarded([&] {
-    exit_status = info->parsed()    ? run_info(arguments.input, arguments.options.max_pixels)
+    exit_status = converts          ? run_convert(conversion)
+                  : info->parsed()  ? run_info(arguments.input, arguments.options.max_pixels)
                   : check->parsed() ? run_check(arguments.input, profile, rate, arguments.options.max_pixels)
                                     : run_decode(arguments);
   });
-  if (!status.ok()) std::cerr << "j2kcuda: " << arguments.input.string() << ": " << status.message << "\n";
+  if (!status.ok())
+    std::cerr << "j2kcuda: " << (converts ? conversion.input : arguments.input).string() << ": "
+              << status.message << "\n";
   return exit_status;
 }
 

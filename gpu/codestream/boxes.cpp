@@ -2,18 +2,23 @@
 
 #include <algorithm>
 
-#include "codestream/byte_reader.h"
 #include "codestream/framing.h"
 
 namespace j2kcuda {
 namespace {
 
-struct FileBox {
-  uint32_t type;
-  Bytes contents;
-};
+void read_header_box(Bytes contents, FileBoxes& boxes) {
+  for (ByteReader in(contents, "JP2 header box"); in.remaining() >= 8;) {
+    const FileBox box = take_box(in);
+    if (box.type == box_type("colr")) boxes.colour_specifications.push_back(box.contents);
+    if (box.type == box_type("pclr")) boxes.palette = box.contents;
+    if (box.type == box_type("cmap")) boxes.component_mapping = box.contents;
+    if (box.type == box_type("cdef")) boxes.channel_definition = box.contents;
+  }
+}
 
-// A box that claims more than there is gets what there is: the file is cut.
+}  // namespace
+
 FileBox take_box(ByteReader& in) {
   uint64_t length = in.u32();
   const uint32_t type = in.u32();
@@ -28,17 +33,18 @@ FileBox take_box(ByteReader& in) {
   return {type, in.take(std::min<uint64_t>(length - header, in.remaining()))};
 }
 
-void read_header_box(Bytes contents, FileBoxes& boxes) {
-  for (ByteReader in(contents, "JP2 header box"); in.remaining() >= 8;) {
-    const FileBox box = take_box(in);
-    if (box.type == box_type("colr")) boxes.colour_specifications.push_back(box.contents);
-    if (box.type == box_type("pclr")) boxes.palette = box.contents;
-    if (box.type == box_type("cmap")) boxes.component_mapping = box.contents;
-    if (box.type == box_type("cdef")) boxes.channel_definition = box.contents;
+Bytes whole_boxes(Bytes bytes) {
+  Bytes rest = bytes;
+  while (rest.size() >= 8) {
+    const uint8_t* box = rest.data();
+    const bool is_long = big_endian_32(box) == 1 && rest.size() >= 16 && big_endian_32(box + 8) == 0;
+    const bool is_last = big_endian_32(box) == 0 && big_endian_32(box + 4) != 0;  // And no padding.
+    const size_t length = is_last ? rest.size() : big_endian_32(is_long ? box + 12 : box);
+    if (length < 8 || length > rest.size()) break;
+    rest = rest.subspan(length);
   }
+  return bytes.first(bytes.size() - rest.size());
 }
-
-}  // namespace
 
 FileBoxes read_boxes(Bytes bytes) {
   FileBoxes boxes;
@@ -52,12 +58,15 @@ FileBoxes read_boxes(Bytes bytes) {
     return boxes;
   }
   for (ByteReader in(bytes, "file"); in.remaining() >= 8;) {
+    boxes.leading = bytes.first(bytes.size() - in.remaining());
     const FileBox box = take_box(in);
     if (box.type == box_type("ftyp") && box.contents.size() >= 4)
       boxes.brand = big_endian_32(box.contents.data());
     if (box.type == box_type("jp2h")) read_header_box(box.contents, boxes);
     if (is_codestream_box(box.type)) {
       boxes.codestream = box.contents;
+      boxes.trailing = bytes.last(in.remaining());
+      boxes.has_codestream_box = true;
       return boxes;
     }
   }

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/picture.h"
+#include "codestream/byte_reader.h"
 
 namespace j2kcuda {
 
@@ -28,7 +28,21 @@ struct FileBoxes {
   Bytes component_mapping;
   Bytes channel_definition;
   Bytes codestream;
+  Bytes leading;   // All boxes before the codestream box.
+  Bytes trailing;  // All that follows it.
+  bool has_codestream_box = false;
 };
+
+struct FileBox {
+  uint32_t type;
+  Bytes contents;
+};
+
+// A box that claims more than there is gets what there is: the file is cut.
+FileBox take_box(ByteReader& in);
+
+// As many of the bytes as are whole boxes.
+Bytes whole_boxes(Bytes bytes);
 
 // Takes a whole file, a lone codestream box or a bare codestream. Throws if there is no codestream.
 FileBoxes read_boxes(Bytes bytes);

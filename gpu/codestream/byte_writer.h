@@ -24,6 +24,11 @@ class ByteWriter {
     return *this;
   }
 
+  ByteWriter& bytes(Bytes more) {
+    out_.insert(out_.end(), more.begin(), more.end());
+    return *this;
+  }
+
   // `body` writes the contents, with this writer.
   template <class Body>
   void segment(uint32_t marker, Body body) {

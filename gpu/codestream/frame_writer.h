@@ -13,31 +13,56 @@
 
 namespace j2kcuda {
 
+// The packets that one tile-part holds.
+struct PacketRange {
+  uint32_t first_packet;
+  uint32_t end_packet;
+  uint16_t tile;
+  uint8_t index;
+  uint8_t count;
+};
+
+enum class TileDivision { kNone, kByComponent, kByResolution };
+
+// Appends a tile's parts, each a run of packets that have the same component or resolution.
+void divide_tile(const Layout& layout, size_t tile, TileDivision division, std::vector<PacketRange>& parts);
+
+// All that a frame has besides its blocks. It owns nothing.
+struct FrameOutline {
+  const Layout* layout = nullptr;
+  std::span<const PacketRange> parts;
+  Bytes main_header;
+  std::span<const std::vector<uint8_t>> tile_headers;  // None, or each tile's marker segments.
+  Bytes leading_boxes;
+  Bytes trailing_boxes;
+  bool has_box = false;  // Around the codestream.
+  bool tlm = false;
+  bool plt = false;
+  bool sop = false;
+  bool eph = false;
+  size_t parted_components = 0;  // How many take turns in the tile-parts, if their sizes are wanted.
+};
+
 // What all frames of a stream share.
 struct StreamForm {
+  StreamForm() = default;
   StreamForm(const StreamParameters& chosen, Container wrapping, uint64_t max_pixels);
 
-  struct Part {
-    uint32_t first_packet;
-    uint32_t end_packet;
-    uint16_t tile;
-    uint8_t index;
-    uint8_t count;
-  };
+  [[nodiscard]] FrameOutline outline() const;
 
   StreamParameters parameters;
-  Container container;
+  Container container = Container::kCodestream;
   std::vector<uint8_t> file_boxes;
   std::vector<uint8_t> main_header;
   Layout layout;
-  std::vector<Part> parts;
+  std::vector<PacketRange> parts;
 };
 
-// Reused from frame to frame. Its pieces point into the form and the blocks' bodies.
+// Reused from frame to frame. Its pieces point into the outline's memory and the blocks' bodies.
 class FrameWriter {
  public:
   // No length field comes out holding the bytes FF D9, at which GStreamer's parser would cut the frame.
-  void prepare(const StreamForm& form, CodedBlocks blocks);
+  void prepare(const FrameOutline& outline, CodedBlocks blocks);
 
   // The bodies go through `copy_body`, and may then lie in device memory.
   using CopyBody = std::function<void(Bytes from, uint8_t* to)>;
@@ -51,11 +76,11 @@ class FrameWriter {
 
  private:
   bool write_lengths();
-  void write_part_header(const StreamForm::Part& part);
-  [[nodiscard]] uint32_t packet_length(const StreamForm::Part& part, uint32_t packet) const;
-  [[nodiscard]] std::optional<uint16_t> sequence_number(const StreamForm::Part& part, uint32_t packet) const;
+  bool write_part_header(const PacketRange& part);
+  [[nodiscard]] uint32_t packet_length(const PacketRange& part, uint32_t packet) const;
+  [[nodiscard]] std::optional<uint16_t> sequence_number(const PacketRange& part, uint32_t packet) const;
 
-  const StreamForm* form_ = nullptr;
+  FrameOutline outline_;
   PacketWriter packets_;
   std::vector<uint8_t> box_header_;
   std::vector<uint8_t> tile_part_lengths_;  // TLM.

@@ -2,22 +2,19 @@
 
 #include <algorithm>
 
-#include "codestream/byte_writer.h"
 #include "codestream/markers.h"
 
 namespace j2kcuda {
 namespace {
 
-// Ccap for Part 15 (T.814 A.3): the bound B on the magnitudes, and whether the wavelet is irreversible.
-uint32_t ht_capabilities(const StreamParameters& parameters) {
+HtCapabilities ht_capabilities(const StreamParameters& parameters) {
   const CodingStyle& style = parameters.style;
-  int bound = 8;
+  HtCapabilities capabilities;
   for (int band = 0; band < std::ssize(parameters.steps); ++band) {
-    const int level = style.levels - std::max(band - 1, 0) / 3;
-    bound = std::max(
-        bound, parameters.steps[band].exponent + parameters.guard_bits - (style.reversible ? 1 : level));
+    capabilities.add_subband(parameters.steps[band].exponent + parameters.guard_bits - 1,
+                             style.levels - std::max(band - 1, 0) / 3, style.reversible);
   }
-  return (bound < 28 ? bound - 8 : 13 + bound / 4) | (style.reversible ? 0 : 0x20);
+  return capabilities;
 }
 
 void write_cod(const StreamParameters& parameters, ByteWriter& out) {
@@ -42,11 +39,7 @@ void write_colour_boxes(const StreamParameters& parameters, ByteWriter& out) {
   const bool is_grey = model == ColourModel::kGrey;
   // A JP2 reader needs one of its three spaces first, so it gets the nearest. Later readers take the
   // specification of the highest precedence.
-  if (is_enumerated || is_grey || !parameters.is_ht()) {
-    out.box("colr", [&] {
-      out.u8(1).u8(0).u8(0).u32(is_grey ? 17 : model == ColourModel::kYcbcr ? 18 : 16);
-    });
-  }
+  if (is_enumerated || is_grey || !parameters.is_ht()) write_nearest_colour_box(model, out);
   if (is_enumerated || is_grey) return;
   out.box("colr", [&] {
     out.u8(5)
@@ -61,6 +54,30 @@ void write_colour_boxes(const StreamParameters& parameters, ByteWriter& out) {
 
 }  // namespace
 
+void HtCapabilities::add_subband(int planes, int level, bool reversible) {
+  magnitude_bound = std::max(magnitude_bound, reversible ? planes : planes + 1 - level);
+  is_irreversible |= !reversible;
+}
+
+void HtCapabilities::write(ByteWriter& out) const {
+  const int bound_code = magnitude_bound < 28 ? magnitude_bound - 8 : std::min(13 + magnitude_bound / 4, 31);
+  out.segment(kCap, [&] {
+    out.u32(1 << (32 - 15));
+    out.u16((has_region ? 0x1000 : 0) | (is_heterogeneous ? 0x800 : 0) | (is_irreversible ? 0x20 : 0) |
+            bound_code);
+  });
+}
+
+void write_nearest_colour_box(ColourModel model, ByteWriter& out) {
+  out.box("colr", [&] {
+    out.u8(1).u8(0).u8(0).u32(model == ColourModel::kGrey ? 17 : model == ColourModel::kYcbcr ? 18 : 16);
+  });
+}
+
+void write_colour_segment(const StatedColour& colour, ByteWriter& out) {
+  out.segment(kCom, [&] { out.u16(1).text(write_colour_comment(colour)); });
+}
+
 std::vector<uint8_t> write_main_header(const StreamParameters& parameters) {
   const Canvas& canvas = parameters.canvas;
   const CodingStyle& style = parameters.style;
@@ -73,8 +90,7 @@ std::vector<uint8_t> write_main_header(const StreamParameters& parameters) {
     for (const Component& component : canvas.components)
       out.u8(component.depth - 1).u8(component.dx).u8(component.dy);
   });
-  if (parameters.is_ht())
-    out.segment(kCap, [&] { out.u32(1 << (32 - 15)).u16(ht_capabilities(parameters)); });
+  if (parameters.is_ht()) ht_capabilities(parameters).write(out);
   out.segment(kCod, [&] { write_cod(parameters, out); });
   out.segment(kQcd, [&] {
     out.u8(parameters.guard_bits << 5 | (style.reversible ? Quantisation::kNone : Quantisation::kExpounded));
@@ -89,15 +105,18 @@ std::vector<uint8_t> write_main_header(const StreamParameters& parameters) {
       }
     });
   }
-  if (parameters.states_colour)
-    out.segment(kCom, [&] { out.u16(1).text(write_colour_comment(parameters.colour)); });
+  if (parameters.states_colour) write_colour_segment(parameters.colour, out);
   return bytes;
 }
 
 std::vector<uint8_t> write_file_boxes(const StreamParameters& parameters) {
   const std::vector<Component>& components = parameters.canvas.components;
   const size_t colours = parameters.colour.model == ColourModel::kGrey ? 1 : 3;
-  const bool has_one_depth = components.back().depth == components.front().depth;
+  const auto depth_code = [](const Component& component) {
+    return (component.depth - 1) | (component.is_signed ? 0x80 : 0);
+  };
+  const bool has_one_depth =
+      std::ranges::count(components, depth_code(components.front()), depth_code) == std::ssize(components);
   const char* brand = parameters.is_ht() ? "jph " : "jp2 ";
   std::vector<uint8_t> bytes;
   ByteWriter out(bytes);
@@ -105,16 +124,16 @@ std::vector<uint8_t> write_file_boxes(const StreamParameters& parameters) {
   out.box("ftyp", [&] { out.text(brand).u32(0).text(brand); });
   out.box("jp2h", [&] {
     out.box("ihdr", [&] {
-      out.u32(parameters.canvas.area.y1).u32(parameters.canvas.area.x1).u16(components.size());
-      out.u8(has_one_depth ? components.front().depth - 1 : 255).u8(7).u8(0).u8(0);
+      out.u32(parameters.canvas.area.height()).u32(parameters.canvas.area.width()).u16(components.size());
+      out.u8(has_one_depth ? depth_code(components.front()) : 255).u8(7).u8(0).u8(0);
     });
     if (!has_one_depth) {
       out.box("bpcc", [&] {
-        for (const Component& component : components) out.u8(component.depth - 1);
+        for (const Component& component : components) out.u8(depth_code(component));
       });
     }
     write_colour_boxes(parameters, out);
-    if (components.size() == colours) return;
+    if (components.size() != colours + 1) return;
     out.box("cdef", [&] {
       out.u16(components.size());
       for (size_t c = 0; c < components.size(); ++c)

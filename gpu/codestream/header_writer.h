@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "codestream/byte_writer.h"
 #include "codestream/colour_comment.h"
 #include "codestream/parameters.h"
 
@@ -31,6 +32,23 @@ struct StreamParameters {
 
   [[nodiscard]] bool is_ht() const { return (style.block_style & kHighThroughput) != 0; }
 };
+
+// What CAP says of a stream whose blocks are all HT, with one HT set each (T.814 A.3).
+struct HtCapabilities {
+  // Level 1 is the finest.
+  void add_subband(int planes, int level, bool reversible);
+  void write(ByteWriter& out) const;
+
+  int magnitude_bound = 8;
+  bool is_irreversible = false;
+  bool has_region = false;        // RGN.
+  bool is_heterogeneous = false;  // Tile-part headers have coding parameters.
+};
+
+// Grey, sYCC or sRGB: the spaces that every JP2 reader knows.
+void write_nearest_colour_box(ColourModel model, ByteWriter& out);
+
+void write_colour_segment(const StatedColour& colour, ByteWriter& out);
 
 // Up to where TLM and the first tile-part would follow.
 std::vector<uint8_t> write_main_header(const StreamParameters& parameters);

@@ -242,6 +242,8 @@ Layout build_layout(std::span<const MarkerSegment> segments, uint64_t max_pixels
   apply_coding_segments(main_segments, main);
   layout.main_style = main.components.front().style;
   layout.main_order = main.order;
+  layout.main_uses_sop = main.uses_sop;
+  layout.main_uses_eph = main.uses_eph;
 
   Census census;
   for_each_tile(layout.size, main, tile_segments,

@@ -63,9 +63,11 @@ struct Tile {
 
 struct Layout {
   ImageSize size;
-  // The main header's choices, for display; tiles and components may differ.
+  // The main header's choices; tiles and components may differ.
   CodingStyle main_style;
   Progression main_order = Progression::kLrcp;
+  bool main_uses_sop = false;
+  bool main_uses_eph = false;
   int layers = 0;
   int fewest_levels = kMaxLevels;
 

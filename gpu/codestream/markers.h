@@ -12,6 +12,7 @@ enum Marker : uint16_t {
   kCod = 0xFF52,
   kCoc = 0xFF53,
   kTlm = 0xFF55,
+  kPlm = 0xFF57,
   kPlt = 0xFF58,
   kCpf = 0xFF59,
   kQcd = 0xFF5C,
@@ -20,6 +21,7 @@ enum Marker : uint16_t {
   kPoc = 0xFF5F,
   kPpm = 0xFF60,
   kPpt = 0xFF61,
+  kCrg = 0xFF63,
   kCom = 0xFF64,
   kSot = 0xFF90,
   kSop = 0xFF91,
@@ -29,6 +31,9 @@ enum Marker : uint16_t {
 };
 
 constexpr uint32_t kSotBytes = 12;
+
+// The bit of Rsiz that announces CAP, which HT streams have.
+constexpr uint32_t kHtRsiz = 0x4000;
 
 constexpr bool is_marker(uint32_t code) { return code >= 0xFF30 && code < 0xFFFF; }
 

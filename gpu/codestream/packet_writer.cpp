@@ -22,6 +22,12 @@ class BitWriter {
     if (count_ >= 32) flush();
   }
 
+  // `zeros` of any number, then a one if `is_ended`.
+  void put_run(int zeros, int is_ended) {
+    for (; zeros > 31; zeros -= 31) put(0, 31);
+    put(is_ended, zeros + is_ended);
+  }
+
   uint8_t* finish() {
     flush();
     if (count_ > 0 || size_ == 7) put(0, size_ - count_);
@@ -62,6 +68,9 @@ class PacketWriter::Frame {
       : layout_(layout), blocks_(blocks), w_(writer) {}
 
   void place_blocks() {
+    if (blocks_.offsets != nullptr) return;
+    w_.offsets_.resize(layout_.blocks);
+    blocks_.offsets = w_.offsets_.data();
     uint32_t offset = 0;
     for (uint32_t block = 0; block < layout_.blocks; ++block) {
       w_.offsets_[block] = offset;
@@ -90,7 +99,7 @@ class PacketWriter::Frame {
   }
 
   J2K_HOT void write_packet(const Packet& packet, int slack) {
-    constexpr size_t kMostBytesForABlock = 24;
+    constexpr size_t kMostBytesForABlock = 24 + kMaxWrittenPlanes / 7;
     const Precinct& precinct = layout_.precincts[packet.precinct];
     const std::span parts = std::span(layout_.precinct_bands).subspan(precinct.first_band, precinct.bands);
     size_t room = 2;
@@ -142,7 +151,7 @@ class PacketWriter::Frame {
       Node& node = nodes[tree.node(level, x)];
       const int reached = std::min<int>(node.value, threshold);
       const int is_known = node.value < threshold ? 1 : 0;
-      out.put(is_known, reached - std::max<int>(bound, node.sent) + is_known);
+      out.put_run(reached - std::max<int>(bound, node.sent), is_known);
       node.sent = static_cast<uint8_t>(reached + is_known);
       bound = reached;
     }
@@ -163,20 +172,36 @@ class PacketWriter::Frame {
         if (before.passes == 0) put_leaf(out, tree, &w_.missing_planes_[part.first_node], x, kNever);
         put_pass_count(out, passes);
         const auto bytes = static_cast<uint32_t>(records[layer].bytes - before.bytes);
-        put_length(out, w_.length_bits_[first + x], passes, bytes, slack);
-        add_body(blocks_.bodies + w_.offsets_[first + x] + before.bytes, bytes);
+        uint8_t& length_bits = w_.length_bits_[first + x];
+        if (blocks_.cleanup_bytes != nullptr && passes > 1) {
+          put_ht_lengths(out, length_bits, passes, blocks_.cleanup_bytes[first + x], bytes, slack);
+        } else {
+          put_length(out, length_bits, passes, bytes, width_of(bytes), slack);
+        }
+        add_body(blocks_.bodies + blocks_.offsets[first + x] + before.bytes, bytes);
       }
     }
   }
 
   // B.10.7.1. Four more bits of width cost a byte.
-  static void put_length(BitWriter& out, uint8_t& length_bits, int passes, uint32_t bytes, int& slack) {
+  static void put_length(BitWriter& out, uint8_t& length_bits, int passes, uint32_t bytes, int least_width,
+                         int& slack) {
     const int width = length_bits + width_of(passes) - 1;
-    int more = std::max(width_of(bytes) - width, 0);
+    int more = std::max(least_width - width, 0);
     for (; slack > 0 && width + more + 4 <= kWidestSlackField; --slack) more += 4;
     out.put((2U << more) - 2, more + 1);
     out.put(bytes, width + more);
     length_bits = static_cast<uint8_t>(length_bits + more);
+  }
+
+  // The cleanup and the refinement segment each have a length, and share one change of width (T.814 B.3).
+  static void put_ht_lengths(BitWriter& out, uint8_t& length_bits, int passes, uint32_t cleanup,
+                             uint32_t bytes, int& slack) {
+    const uint32_t refinement = bytes - cleanup;
+    const int for_passes = passes - 2;
+    put_length(out, length_bits, 1, cleanup, std::max(width_of(cleanup), width_of(refinement) - for_passes),
+               slack);
+    out.put(refinement, length_bits + for_passes);
   }
 
   void add_body(const uint8_t* data, uint32_t bytes) {
@@ -194,7 +219,7 @@ class PacketWriter::Frame {
   }
 
   const Layout& layout_;
-  const CodedBlocks blocks_;
+  CodedBlocks blocks_;
   PacketWriter& w_;
   uint32_t header_end_ = 0;
   uint32_t body_bytes_ = 0;
@@ -205,7 +230,6 @@ class PacketWriter::Frame {
 void PacketWriter::write(const Layout& layout, CodedBlocks blocks, int slack) {
   packets.clear();
   runs.clear();
-  offsets_.resize(layout.blocks);
   length_bits_.assign(layout.blocks, 3);
   inclusion_.assign(layout.tree_nodes, {kNever, 0});
   missing_planes_.assign(layout.tree_nodes, {kNever, 0});

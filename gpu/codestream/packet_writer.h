@@ -14,7 +14,13 @@ namespace j2kcuda {
 struct CodedBlocks {
   const BlockRecord* records;
   const uint8_t* bodies;
+  const uint32_t* offsets = nullptr;  // Of each block's bytes, if they lie in another order.
+  // With one layer of HT blocks that may have refinement passes: the bytes of those blocks' cleanup passes.
+  const uint16_t* cleanup_bytes = nullptr;
 };
+
+// The most bit-planes of a subband that a packet header is written for.
+constexpr int kMaxWrittenPlanes = 128;
 
 // Reused from frame to frame.
 class PacketWriter {

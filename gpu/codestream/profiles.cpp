@@ -9,7 +9,6 @@
 namespace j2kcuda {
 namespace {
 
-constexpr uint32_t kHtRsiz = 0x4000;
 constexpr int kMostMainLevel = 11;
 constexpr int kMostSubLevel = 9;
 constexpr std::array<Rect, 3> kImfSizes{{{0, 0, 2048, 1556}, {0, 0, 4096, 3112}, {0, 0, 8192, 6224}}};
@@ -235,6 +234,12 @@ class Checker {
 };
 
 }  // namespace
+
+Profile profile_of(uint32_t rsiz) {
+  if (rsiz == 3 || rsiz == 4) return rsiz == 3 ? Profile::kDci2k : Profile::kDci4k;
+  const uint32_t family = rsiz >> 8;
+  return family < 1 || family > 9 ? Profile::kNone : family <= 3 ? Profile::kBroadcast : Profile::kImf;
+}
 
 int most_levels(Profile profile, const Rect& area) {
   if (profile == Profile::kImf) return 5 + imf_size_class(area);

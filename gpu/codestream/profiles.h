@@ -17,6 +17,9 @@ constexpr std::array<const char*, 6> kProfileNames = {"none", "dci-2k", "dci-4k"
 
 constexpr bool is_cinema(Profile profile) { return profile == Profile::kDci2k || profile == Profile::kDci4k; }
 
+// The profile that a Part 1 Rsiz names; kNone also for those whose rules are not here.
+Profile profile_of(uint32_t rsiz);
+
 // The most wavelet levels that the profile allows such a picture.
 int most_levels(Profile profile, const Rect& area);
 

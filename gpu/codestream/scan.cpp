@@ -86,9 +86,12 @@ class Scanner {
       case kRgn:
       case kPoc: index_.segments.push_back(segment); break;
       case kTlm: index_.has_tile_part_lengths = true; break;
+      case kPlm:
+      case kPlt: index_.has_packet_lengths = true; break;
       case kCom:
         if (!index_.colour) index_.colour = read_colour_comment(segment.body);
-        break;
+        [[fallthrough]];
+      case kCrg: index_.remarks.push_back(segment); break;
       case kPpm:
       case kPpt:
         if (segment.body.empty()) fail(StatusCode::kInvalid, "a PPM or PPT marker segment is empty");

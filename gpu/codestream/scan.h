@@ -10,7 +10,6 @@
 
 namespace j2kcuda {
 
-// A marker segment that bears on the picture's geometry or coding.
 struct MarkerSegment {
   static constexpr int kMainHeader = -1;
   int tile = kMainHeader;
@@ -30,11 +29,13 @@ struct TilePart {
 };
 
 struct CodestreamIndex {
-  std::vector<MarkerSegment> segments;  // SIZ first; sorted by tile.
+  std::vector<MarkerSegment> segments;  // Those that bear on geometry or coding: SIZ first; sorted by tile.
+  std::vector<MarkerSegment> remarks;   // COM and CRG, in stream order.
   std::vector<TilePart> tile_parts;     // Sorted by tile, each tile's in stream order.
   std::vector<uint8_t> packed_headers;
   std::optional<StatedColour> colour;
   bool has_tile_part_lengths = false;
+  bool has_packet_lengths = false;
   bool has_end_marker = false;
   std::string damage;  // The first fault found after the main header, if any.
 };

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "codestream/markers.h"
 #include "runtime/error.h"
 #include "transform/analysis.h"
 
@@ -114,6 +115,14 @@ double squared_error_for(double psnr, int depth) {
 
 }  // namespace
 
+uint64_t frame_cap(uint32_t bitrate, uint64_t max_bytes, FrameRate rate) {
+  if (bitrate == 0) return max_bytes;
+  require(rate.frames > 0, "bitrate needs a frame rate, and the input has none; set max-frame-bytes instead");
+  const auto bytes =
+      static_cast<uint64_t>(std::clamp(125.0 * bitrate * rate.seconds / rate.frames, 1.0, 1e18));
+  return max_bytes != 0 ? std::min(max_bytes, bytes) : bytes;
+}
+
 EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& settings) {
   const Profile profile = settings.profile;
   require(settings.quality <= 100, "quality is ", settings.quality, "; it may be at most 100");
@@ -168,7 +177,7 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
                                 settings.max_bytes);
   if (profile == Profile::kBroadcast && tiles > 1) parameters.rsiz += 0x100;
   choices.caps = profile_caps(profile, parameters.rsiz, settings.frame_rate);
-  if (parameters.is_ht()) parameters.rsiz |= 0x4000;
+  if (parameters.is_ht()) parameters.rsiz |= kHtRsiz;
   // Cinema's bitrate at 24000/1001 frames a second is a thousandth over, and may pass.
   require(choices.caps.frame == 0 || settings.max_bytes <= choices.caps.frame + choices.caps.frame / 999,
           "profile ", kProfileNames.at(static_cast<size_t>(profile)), " allows ", choices.caps.frame,

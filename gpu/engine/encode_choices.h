@@ -26,6 +26,10 @@ struct EncodeChoices {
   double squared_error = 0;  // The most that quantisation may add to a sample on average; 0 for no target.
 };
 
+// The lower of a cap in bytes and one in kbit/s, each 0 if unset. Throws kBadArgument for a bitrate with no
+// frame rate.
+uint64_t frame_cap(uint32_t bitrate, uint64_t max_bytes, FrameRate rate);
+
 // Throws kBadArgument for settings that contradict each other. Profiles' rules are not checked.
 EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& settings);
 

@@ -156,7 +156,7 @@ EncodePlan::EncodePlan(const InputFormat& input, const EncodeSettings& settings,
 void EncodePlan::check_profile_and_caps(Budgets& budgets) const {
   const std::vector<BlockRecord> nothing(size_t{form_.layout.blocks} * form_.layout.layers + 1);
   FrameWriter writer;
-  writer.prepare(form_, {nothing.data(), nullptr});
+  writer.prepare(form_.outline(), {nothing.data(), nullptr});
   if (settings_.profile != Profile::kNone) {
     std::vector<uint8_t> bytes(writer.size());
     writer.copy_to(bytes.data());

@@ -5,6 +5,7 @@
 
 #include "engine/encode_plan.h"
 #include "engine/job_stream.h"
+#include "engine/result_memory.h"
 
 namespace j2kcuda {
 
@@ -33,8 +34,7 @@ class EncodeStream final : public JobStream {
   EncodeResult collect();
 
  private:
-  std::shared_ptr<MemoryPool> pinned_ = std::make_shared<MemoryPool>(device(), MemoryKind::kPinned);
-  std::shared_ptr<MemoryPool> ordinary_ = std::make_shared<MemoryPool>(nullptr, MemoryKind::kPinned);
+  ResultMemory memory_{device()};
 };
 
 }  // namespace j2kcuda

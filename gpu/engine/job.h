@@ -3,6 +3,7 @@
 
 #include <j2kcuda/status.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <optional>
@@ -76,5 +77,28 @@ class Job {
   std::atomic<bool> cancelled = false;
   bool done = false;
 };
+
+// A value for each job of a batch, with no allocation.
+template <class T>
+struct ForEachJob {
+  std::array<T, Batch::kMaxFrames> values{};
+  size_t count = 0;
+
+  operator std::span<const T>() const { return {values.data(), count}; }
+};
+
+template <class Kind, class Get>
+auto gather(std::span<Job* const> jobs, Get get) {
+  ForEachJob<std::invoke_result_t<Get, Kind&>> all;
+  for (Job* job : jobs) all.values[all.count++] = get(static_cast<Kind&>(*job));
+  return all;
+}
+
+// The parts of a batch's workspaces that start at an offset in each, for a stage that has tables of its own.
+inline Batch parts_of(Batch batch, std::span<const uint64_t> offsets) {
+  for (uint32_t i = 0; i < batch.count; ++i)
+    batch.frames[i] = Workspace(batch.frames[i].at<uint8_t>(offsets[i]));
+  return batch;
+}
 
 }  // namespace j2kcuda

@@ -41,10 +41,13 @@ class JobStream : private JobOwner {
   template <class Kind>
   std::unique_ptr<Kind> take_spare() {
     const std::lock_guard lock(mutex_);
-    if (spare_jobs_.empty()) return std::make_unique<Kind>();
-    std::unique_ptr<Kind> job(static_cast<Kind*>(spare_jobs_.back().release()));
-    spare_jobs_.pop_back();
-    return job;
+    while (!spare_jobs_.empty()) {
+      std::unique_ptr<Job> job = std::move(spare_jobs_.back());
+      spare_jobs_.pop_back();
+      if (dynamic_cast<Kind*>(job.get()) != nullptr)
+        return std::unique_ptr<Kind>(static_cast<Kind*>(job.release()));
+    }
+    return std::make_unique<Kind>();
   }
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const { return engine_->device(); }

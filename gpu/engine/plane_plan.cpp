@@ -209,7 +209,7 @@ class Planner {
 
 }  // namespace
 
-void PlanePlan::build(const Layout& layout, const Rendering& rendering) {
+void PlanePlan::clear(const Layout& layout) {
   target_of_band.assign(layout.bands.size(), kUnused);
   uses.clear();
   targets.clear();
@@ -219,7 +219,26 @@ void PlanePlan::build(const Layout& layout, const Rendering& rendering) {
   stores.clear();
   store_rows = 0;
   arena = Arena();
+}
 
+void PlanePlan::build_for_coefficients(const Layout& layout) {
+  clear(layout);
+  for (uint32_t index = 0; index < layout.bands.size(); ++index) {
+    const Band& band = layout.bands[index];
+    if (band.area.empty()) continue;
+    const int64_t x = band.area.x0 & -kPlaneColumnAlignment;
+    const auto pitch = static_cast<uint32_t>(round_up(band.area.x1 - x, kPlaneColumnAlignment));
+    target_of_band[index] = static_cast<uint32_t>(targets.size());
+    uses.push_back({index, band.grid, x, band.area.y0});
+    targets.push_back({.offset = arena.take(uint64_t{4} * pitch * band.area.height(), kPlaneAlignment),
+                       .pitch = pitch,
+                       .reversible = 1,
+                       .orientation = band.orientation});
+  }
+}
+
+void PlanePlan::build(const Layout& layout, const Rendering& rendering) {
+  clear(layout);
   Planner planner(layout, rendering, *this);
   const auto components = static_cast<uint32_t>(rendering.components.size());
   for (size_t tile = 0; tile < layout.tiles.size(); ++tile) {

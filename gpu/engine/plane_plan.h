@@ -27,6 +27,8 @@ struct PlanePlan {
   static constexpr uint32_t kUnused = UINT32_MAX;
 
   void build(const Layout& layout, const Rendering& rendering);
+  // Instead, a wide plane for the whole of each subband, to hold its quantised coefficients as integers.
+  void build_for_coefficients(const Layout& layout);
   void relocate(uint64_t base);
 
   std::vector<uint32_t> target_of_band;
@@ -38,6 +40,9 @@ struct PlanePlan {
   std::vector<StoreTask> stores;
   uint32_t store_rows = 0;
   Arena arena;
+
+ private:
+  void clear(const Layout& layout);
 };
 
 }  // namespace j2kcuda

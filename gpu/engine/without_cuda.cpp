@@ -7,6 +7,7 @@
 #include "runtime/error.h"
 #include "runtime/upload.h"
 #include "transform/analysis.h"
+#include "transform/dct.h"
 #include "transform/transform.h"
 
 namespace j2kcuda {
@@ -29,6 +30,8 @@ void launch_synthesis(const Batch&, Tables, CudaStream) { refuse(); }
 void launch_conversion(const Batch&, Tables, CudaStream) { refuse(); }
 void launch_preparation(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
 void launch_analysis(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
+void launch_inverse_dct(const Batch&, std::span<const uint32_t>, CudaStream) { refuse(); }
+void launch_forward_dct(const Batch&, std::span<const uint32_t>, CudaStream) { refuse(); }
 void launch_block_encoders(const Batch&, std::span<const EncodeTables* const>, uint32_t, CudaStream) {
   refuse();
 }

@@ -9,6 +9,8 @@ constexpr int kMaxEncodedComponents = 4;
 constexpr int kMaxEncodedLevels = 10;
 constexpr int kMaxEncodedLayers = 16;
 constexpr int kMaxEncodedPlanes = 26;
+// What the block coders can take of one block. Only transcoding comes near it.
+constexpr int kMaxBlockPlanes = 30;
 
 // Where the unsigned samples of one component lie.
 struct Source {
@@ -75,6 +77,21 @@ struct EncodeBlock {
   uint8_t component;
 };
 
+// Where a block's passes end: a cleanup pass, then up to two passes of the bit-plane below it.
+struct BlockEnding {
+  uint8_t cleanup_plane;
+  uint8_t refinement_passes;
+  bool causal;
+
+  [[nodiscard]] J2K_PORTABLE int lowest_plane() const {
+    return cleanup_plane - (refinement_passes > 0 ? 1 : 0);
+  }
+  // Of a classic block whose magnitudes have that many bits.
+  [[nodiscard]] J2K_PORTABLE int classic_passes(int planes) const {
+    return planes > cleanup_plane ? 3 * (planes - cleanup_plane) - 2 + refinement_passes : 0;
+  }
+};
+
 // How much of a block the layers up to one hold.
 struct BlockRecord {
   uint16_t bytes;
@@ -128,6 +145,12 @@ struct EncodeTables {
   uint32_t strips[kMaxEncodedLevels];
   Table<EncodeBlock> blocks;
   Table<BlockGroup> groups;  // Classic only.
+
+  // In transcoding each block ends where its source did. Otherwise these are 0.
+  uint64_t endings;
+  uint64_t
+      cleanup_bytes;  // HT only: 16 bits for each block with refinement passes. Downloaded with the records.
+  bool has_refinement;
 
   Budgets budgets;
   float allowed_error;  // The gains that may be left out; 0 to keep all that the budgets allow.

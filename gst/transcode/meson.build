@@ -1,1 +1,7 @@
-plugin_sources += files('register.cpp')
+plugin_sources += files(
+  'caps.cpp',
+  'input_framer.cpp',
+  'register.cpp',
+  'session.cpp',
+  'settings.cpp',
+)

@@ -177,7 +177,7 @@ TEST(LengthFields, NeverHoldTheEndMarker) {
     for (int total = centre - 250; total < centre + 250; total += centre > 0xFFFF ? 25 : 1) {
       std::vector<BlockRecord> records(64, {static_cast<uint16_t>(total / 64), 1, 1});
       records[0].bytes += total % 64;
-      writer.prepare(form, {records.data(), bodies.data()});
+      writer.prepare(form.outline(), {records.data(), bodies.data()});
       Blob bytes(writer.size());
       writer.copy_to(bytes.data());
       ASSERT_EQ(std::ranges::search(bytes, end_marker).begin() - bytes.begin(), std::ssize(bytes) - 2)

@@ -1,8 +1,10 @@
-// The encoder's kernel files, as C++.
+// The encoder's and the transcoder's kernel files, as C++.
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "blocks/encode_kernels.cu"
 #include "blocks/classic_encode_kernels.cu"
 #include "blocks/ht_encode_kernels.cu"
+#include "blocks/ht_refine_kernels.cu"
 #include "image/preparation_kernels.cu"
 #include "transform/analysis_kernels.cu"
+#include "transform/dct_kernels.cu"
 // NOLINTEND(bugprone-suspicious-include)

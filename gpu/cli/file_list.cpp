@@ -1,0 +1,118 @@
+#include "cli/file_list.h"
+
+#include <algorithm>
+#include <map>
+
+#include "cli/files.h"
+#include "runtime/error.h"
+
+namespace j2kcuda::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_input(const ConvertArguments& arguments, const fs::path& path) {
+  const FileKind kind = kind_of(path);
+  // Hidden files are other programs' notes, such as the ._ twins that macOS leaves.
+  if (kind == FileKind::kOther || path.filename().string().starts_with('.')) return false;
+  if (kind == FileKind::kJpeg) return kind_of("a." + arguments.extension) != FileKind::kJpeg;
+  return (kind == FileKind::kRaw) == arguments.encodes;
+}
+
+fs::path name_result(const ConvertArguments& arguments, fs::path path) {
+  if (!arguments.extension.empty()) return path.replace_extension(arguments.extension);
+  if (kind_of(path) == FileKind::kCodestream)
+    return lower_case_extension(path) == ".jhc" ? path.replace_extension(".j2c") : path;
+  return path.replace_extension(coder_for(arguments, {}) == Coder::kHt ? ".jph" : ".jp2");
+}
+
+void check_output_name(const ConvertArguments& arguments, const fs::path& output) {
+  const FileKind kind = kind_of(output);
+  if (kind != FileKind::kFile && kind != FileKind::kCodestream &&
+      (kind != FileKind::kJpeg || arguments.encodes)) {
+    fail(StatusCode::kBadArgument, "a result must end in .jph, .jp2, .j2c, .j2k, .jpc, .jhc",
+         arguments.encodes ? "" : " or .jpg", ", not in \"", output.extension().string(), "\"");
+  }
+  coder_for(arguments, output);
+}
+
+// A folder that cannot be read is a task with a problem, so that it stops no other.
+void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<Task>& tasks) {
+  const fs::path folder = arguments.input / below;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    const fs::path name = below / entry->path().filename();
+    std::error_code ignored;
+    if (!entry->is_directory(ignored)) {
+      if (is_input(arguments, name))
+        tasks.push_back({entry->path(), arguments.output / name_result(arguments, name)});
+    } else if (!entry->is_symlink(ignored) && !fs::equivalent(entry->path(), arguments.output, ignored)) {
+      walk(arguments, name, tasks);
+    }
+  }
+  if (error) tasks.push_back({folder, {}, "cannot be read: " + error.message()});
+}
+
+}  // namespace
+
+FileKind kind_of(const fs::path& path) {
+  static const std::map<std::string, FileKind> kinds = {
+      {".png", FileKind::kRaw},        {".ppm", FileKind::kRaw},        {".pgm", FileKind::kRaw},
+      {".pnm", FileKind::kRaw},        {".jpg", FileKind::kJpeg},       {".jpeg", FileKind::kJpeg},
+      {".jp2", FileKind::kFile},       {".jph", FileKind::kFile},       {".jpx", FileKind::kFile},
+      {".jpf", FileKind::kFile},       {".j2c", FileKind::kCodestream}, {".j2k", FileKind::kCodestream},
+      {".jpc", FileKind::kCodestream}, {".jhc", FileKind::kCodestream}};
+  const auto found = kinds.find(lower_case_extension(path));
+  return found != kinds.end() ? found->second : FileKind::kOther;
+}
+
+Coder coder_for(const ConvertArguments& arguments, const fs::path& output) {
+  const std::string extension = lower_case_extension(output);
+  const Coder named = extension == ".jph" || extension == ".jhc" ? Coder::kHt
+                      : extension == ".jp2"                      ? Coder::kClassic
+                                                                 : Coder::kAuto;
+  const Coder asked = arguments.coding.coder;
+  if (asked != Coder::kAuto && named != Coder::kAuto && asked != named)
+    fail(StatusCode::kBadArgument, "a ", extension, " file holds ", named == Coder::kHt ? "HT" : "classic",
+         " blocks; change --coder or the extension");
+  if (asked != Coder::kAuto || named != Coder::kAuto) return asked != Coder::kAuto ? asked : named;
+  return !arguments.encodes || arguments.coding.profile == Profile::kImfHt ? Coder::kHt : Coder::kClassic;
+}
+
+std::vector<Task> list_tasks(const ConvertArguments& arguments) {
+  std::error_code ignored;
+  if (!arguments.extension.empty()) check_output_name(arguments, "a." + arguments.extension);
+  if (fs::equivalent(arguments.input, arguments.output, ignored))
+    fail(StatusCode::kBadArgument, "IN and OUT are the same; nothing is converted in place");
+  const bool into_folder = fs::is_directory(arguments.output, ignored) || !arguments.output.has_filename();
+  if (!fs::is_directory(arguments.input, ignored)) {
+    const fs::path output = into_folder
+                                ? arguments.output / name_result(arguments, arguments.input.filename())
+                                : arguments.output;
+    check_output_name(arguments, output);
+    return {{arguments.input, output,
+             fs::equivalent(arguments.input, output, ignored) ? "its result would replace it" : ""}};
+  }
+  if (!into_folder && fs::exists(arguments.output, ignored))
+    fail(StatusCode::kBadArgument, "IN is a folder, so OUT must be one");
+  std::vector<Task> tasks;
+  walk(arguments, {}, tasks);
+  std::ranges::sort(tasks, {}, &Task::input);
+  std::map<fs::path, fs::path> sources;
+  for (Task& task : tasks) {
+    if (const auto [first, is_new] = sources.emplace(task.output, task.input);
+        !is_new && task.problem.empty())
+      task.problem = concat("its result would have the same name as that of ", first->second.string());
+  }
+  return tasks;
+}
+
+bool is_done(const Task& task) {
+  std::error_code error;
+  if (!task.problem.empty() || !fs::is_regular_file(task.output, error)) return false;
+  const fs::file_time_type source = fs::last_write_time(task.input, error);
+  return !error && fs::last_write_time(task.output, error) >= source;
+}
+
+}  // namespace j2kcuda::cli

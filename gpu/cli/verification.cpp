@@ -1,0 +1,103 @@
+#include "cli/verification.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/pictures.h"
+#include "codestream/framing.h"
+#include "codestream/header.h"
+#include "codestream/jpeg.h"
+#include "runtime/error.h"
+
+namespace j2kcuda::cli {
+namespace {
+
+struct Plane {
+  ComponentInfo info;
+  std::vector<int32_t> samples;
+};
+using Planes = std::vector<Plane>;
+
+Planes planes_of(const std::vector<JpegPlane>& decoded) {
+  Planes planes;
+  for (const auto& [width, height, samples] : decoded)
+    planes.push_back(
+        {{static_cast<uint32_t>(width), static_cast<uint32_t>(height), 8}, {samples.begin(), samples.end()}});
+  return planes;
+}
+
+Planes planes_of(const RawFile& file) {
+  Planes planes(file.channels, {{file.width, file.height, file.depth}});
+  for (size_t i = 0; i < file.samples.size() / file.sample_bytes(); ++i) {
+    planes[i % file.channels].samples.push_back(
+        file.depth > 8 ? reinterpret_cast<const uint16_t*>(file.samples.data())[i] : file.samples[i]);
+  }
+  return planes;
+}
+
+Planes decode(Decoder& decoder, Picture picture, bool may_be_damaged) {
+  const PictureInfo info = decoder.inspect(picture.bytes, picture.selection, picture.samples);
+  const int bits = picture.samples == Samples::kSrgb ? 8 : 32;
+  const std::vector<uint8_t> memory = allocate(info, bits, SampleLayout::kPlanar, picture.destination);
+  const Status status = decoder.decode({&picture, 1}).front();
+  if (!(may_be_damaged ? status.has_picture() : status.ok()))
+    fail(status.code, "verification failed: ", status.message);
+  Planes planes;
+  for (size_t c = 0; c < info.components.size(); ++c) {
+    planes.push_back({info.components[c], read_plane(info, picture.destination, c)});
+    if (bits == 8) planes.back().info.depth = 8;
+  }
+  return planes;
+}
+
+double psnr_between(const Planes& a, const Planes& b) {
+  const auto shape = [](const Plane& plane) {
+    return std::tuple(plane.info.width, plane.info.height, plane.info.depth);
+  };
+  if (!std::ranges::equal(a, b, {}, shape, shape))
+    fail(StatusCode::kInvalid,
+         "verification failed: the result has another size, depth or number of components");
+  double error = 0;
+  double samples = 0;
+  for (size_t c = 0; c < a.size(); ++c) {
+    double sum = 0;
+    for (size_t i = 0; i < a[c].samples.size(); ++i)
+      sum += std::pow(static_cast<double>(a[c].samples[i]) - b[c].samples[i], 2);
+    error += sum / std::pow(std::exp2(a[c].info.depth) - 1, 2);
+    samples += static_cast<double>(a[c].samples.size());
+  }
+  return error == 0 ? INFINITY : 10 * std::log10(samples / error);
+}
+
+}  // namespace
+
+double compare_with_source(Decoder& decoder, Bytes result, Bytes source, uint32_t reduce,
+                           uint64_t max_pixels) {
+  if (is_jpeg(result)) {
+    const Planes pixels = planes_of(decode_jpeg_pixels(result));
+    const Selection selection{.reduce = std::min<uint32_t>(reduce, decoder.inspect(source).max_reduce)};
+    Planes original = decode(decoder, {source, selection, Samples::kSrgb}, true);
+    original.resize(pixels.size());  // JPEG has no alpha.
+    return psnr_between(pixels, original);
+  }
+  if (sniff_frame_start(source) != FrameStart::kNone) {
+    // A damaged frame that has the wanted coder already is passed on as it is.
+    const bool is_copy = std::ranges::equal(result, source);
+    return psnr_between(decode(decoder, {result}, is_copy), decode(decoder, {source}, true));
+  }
+  const Planes original =
+      is_jpeg(source) ? planes_of(decode_jpeg_planes(source)) : planes_of(read_raw_file(source, max_pixels));
+  // The cinema profiles convert to X'Y'Z' of 12 bits, which is compared as it is shown.
+  const int depth = original[0].info.depth;
+  if (!HeaderReader().read(result, max_pixels).layout->size.is_cinema())
+    return psnr_between(decode(decoder, {result}, false), original);
+  Planes shown(3, original[0]);
+  for (size_t c = 0; c < shown.size(); ++c) {
+    if (original.size() >= 3) shown[c] = original[c];
+    shown[c].info.depth = 8;
+    for (int32_t& sample : shown[c].samples) sample >>= depth - 8;
+  }
+  return psnr_between(decode(decoder, {result, {}, Samples::kSrgb}, false), shown);
+}
+
+}  // namespace j2kcuda::cli

@@ -1,0 +1,60 @@
+// The part of a frame's plan that leads from its packets to subband planes, and back to the blocks' faults.
+// Decoding and transcoding each add what becomes of the planes.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "blocks/blocks.h"
+#include "codestream/header.h"
+#include "engine/block_plan.h"
+#include "engine/job.h"
+#include "engine/plane_plan.h"
+
+namespace j2kcuda {
+
+// Reused from frame to frame, to keep its memory.
+class CodedPlan {
+ public:
+  // The blocks' statuses cross the bus only when one of them has something to say. Returns their bytes.
+  size_t download_faults(Queue& queue, const uint8_t* workspace);
+  void read_faults(Workspace frame);
+
+  // Names the frame's damage, from the parser and from the blocks' statuses.
+  [[nodiscard]] Status verdict(const Layout& layout) const;
+
+  [[nodiscard]] const FrameTables& tables() const { return tables_; }
+  [[nodiscard]] Job::Needs needs() const;
+
+ protected:
+  static constexpr uint64_t kPlaneAlignment = 256;
+
+  // Needed only until the plan is made, so each worker keeps one, in its own cache.
+  struct Parsed {
+    FramePackets packets;
+    BlockList list;
+  };
+
+  // These are called in order. `planes_` must be built first; the arguments are as for read_packets.
+  Parsed& parse(const Header& header, uint32_t max_layers, const Rect& wanted);
+  // Resets the tables, and places those of the block stage and the coded bytes.
+  Arena place_upload(const BlockList& list);
+  // What only the block decoders use.
+  void place_scratch(Arena& arena);
+  void write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag);
+
+  PlanePlan planes_;
+  BlockPlan blocks_;
+  FrameTables tables_{};
+  size_t upload_bytes_ = 0;
+  size_t workspace_bytes_ = 0;
+
+ private:
+  std::vector<BlockTask> sorted_blocks_;
+  BlockGroups groups_;
+  uint64_t scratch_bytes_ = 0;
+  uint32_t* fault_flag_ = nullptr;
+  std::vector<BlockStatus> statuses_;
+};
+
+}  // namespace j2kcuda
