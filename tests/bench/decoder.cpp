@@ -21,11 +21,7 @@ class DecoderRun final : public TimedPipeline {
         expectations_(frames, reduce) {}
 
  private:
-  GstBuffer* make_input(uint64_t number) override {
-    const Blob& frame = frames_[number % frames_.size()];
-    return gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, const_cast<uint8_t*>(frame.data()),
-                                       frame.size(), 0, frame.size(), nullptr, nullptr);
-  }
+  GstBuffer* make_input(uint64_t number) override { return wrap_frame(frames_[number % frames_.size()]); }
 
   // A pool's buffer still holds an earlier copy of the frame. So one that is to be checked is first
   // overwritten, and kept when it comes round again.

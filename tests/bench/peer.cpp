@@ -2,131 +2,19 @@
 //   bench-peer FOLDER SECONDS: times decoding the folder's frames.
 //   bench-peer FOLDER SECONDS QUALITY: times encoding their pictures.
 //   bench-peer --grade FILE: says whether it decodes that conformance file within its limits.
-#include <atomic>
-#include <thread>
-
 #include "bench/peer_encoder.h"
-#include "runtime/worker_pool.h"
+#include "bench/peer_timing.h"
 #include "support/conformance.h"
 
 namespace j2kcuda::bench {
 namespace {
-
-constexpr double kTrialSeconds = 0.25;
-constexpr int kMostInFlight = 64;
-
-struct Setting {
-  int threads = 1;
-  int depth = 1;  // Frames in flight for each thread.
-};
-
-// Work makes the slots, each of which holds one frame in flight, starts a frame in one, and checks its
-// output.
-template <class Work>
-class Peer {
- public:
-  explicit Peer(Work& work) : work_(work) {}
-
-  Figures measure(double seconds) {
-    const double idle_memory = device_mebibytes_in_use();
-    const Setting best = find_best();
-    resize(static_cast<size_t>(best.threads) * best.depth);
-    for (auto& slot : slots_) slot->spoil_output();
-    Figures figures = time(best, seconds);
-    figures.device_mebibytes = device_mebibytes_in_use() - idle_memory;
-    // One output of the timed run for each of the workload's frames, or else a fresh one.
-    for (size_t frame = 0; frame < work_.frames(); ++frame) {
-      const size_t slot = std::ranges::find(last_frames_, frame) - last_frames_.begin();
-      if (slot == slots_.size()) run_alone(frame);
-      work_.check_output(*slots_[slot % slots_.size()], frame, figures);
-    }
-    figures.measure_latency([&](int i) { run_alone(i % work_.frames()); });
-    figures.setting = concat(NVJPEG2K_VER_MAJOR, ".", NVJPEG2K_VER_MINOR, ".", NVJPEG2K_VER_PATCH, ", ",
-                             best.threads, " threads, ", slots_.size(), " in flight");
-    return figures;
-  }
-
- private:
-  void run_alone(size_t frame) {
-    work_.start(*slots_[0], last_frames_[0] = frame);
-    slots_[0]->wait();
-  }
-
-  // Each new slot does every frame once, so that none allocates later.
-  void resize(size_t count) {
-    const size_t old_count = std::min(slots_.size(), count);
-    slots_.resize(count);
-    last_frames_.resize(count);
-    std::vector<std::jthread> threads;
-    for (auto& slot : std::span(slots_).subspan(old_count)) {
-      threads.emplace_back([this, &slot] {
-        slot = work_.make_slot();
-        for (size_t frame = 0; frame < work_.frames(); ++frame) {
-          work_.start(*slot, frame);
-          slot->wait();
-        }
-      });
-    }
-  }
-
-  // Frames are counted as they end.
-  Figures time(Setting setting, double seconds) {
-    std::atomic<uint64_t> next = 0;
-    std::vector<std::jthread> threads(setting.threads);
-    for (int t = 0; t < setting.threads; ++t) {
-      threads[t] = std::jthread([&, t](const std::stop_token& stop) {
-        for (int turn = 0; !stop.stop_requested(); ++turn) {
-          const int slot = t * setting.depth + turn % setting.depth;
-          slots_[slot]->wait();
-          work_.start(*slots_[slot], last_frames_[slot] = next++ % work_.frames());
-        }
-      });
-    }
-    while (next <= uint64_t{2} * setting.threads * setting.depth) sleep_for(0.001);
-    sleep_for(seconds / 4);
-    const uint64_t first = next;
-    const Moment begin;
-    sleep_for(seconds);
-    Figures figures;
-    figures.set_rate(next - first, begin, {});
-    for (std::jthread& thread : threads) thread.request_stop();
-    threads.clear();
-    for (auto& slot : slots_) slot->wait();
-    return figures;
-  }
-
-  Setting find_best() {
-    Setting best;
-    double best_rate = 0;
-    for (const int threads : {4, 8, 12, std::max(available_cores() - 1, 1)}) {
-      for (int depth = 1; depth <= Work::kDeepest && threads * depth <= kMostInFlight; depth *= 2) {
-        resize(std::max<size_t>(slots_.size(), static_cast<size_t>(threads) * depth));
-        const double rate = time({threads, depth}, kTrialSeconds).frames_per_second;
-        if (rate > best_rate) best = {threads, depth};
-        best_rate = std::max(best_rate, rate);
-      }
-    }
-    return best;
-  }
-
-  Work& work_;
-  std::vector<decltype(std::declval<Work>().make_slot())> slots_;
-  std::vector<size_t> last_frames_;
-};
 
 class Decoding {
  public:
   static constexpr int kDeepest = 8;
 
   Decoding(nvjpeg2kHandle_t handle, const std::filesystem::path& folder)
-      : handle_(handle), frames_(read_frames(folder)) {
-    for (const Blob& frame : frames_) {
-      void* pinned = nullptr;
-      check(cudaMallocHost(&pinned, frame.size()));
-      pinned_.emplace_back(static_cast<uint8_t*>(std::memcpy(pinned, frame.data(), frame.size())),
-                           frame.size());
-    }
-  }
+      : handle_(handle), frames_(read_frames(folder)), pinned_(pin(frames_)) {}
 
   [[nodiscard]] size_t frames() const { return frames_.size(); }
   std::unique_ptr<PeerDecoder> make_slot() { return std::make_unique<PeerDecoder>(handle_, pinned_[0]); }
@@ -146,11 +34,11 @@ class Encoding {
   static constexpr int kDeepest = 2;
 
   Encoding(const std::filesystem::path& folder, double quality)
-      : pictures_(folder), input_(pictures_, quality) {}
+      : pictures_(folder), input_(pictures_, pictures_.layout->main_style, quality) {}
 
   [[nodiscard]] size_t frames() const { return pictures_.images.size(); }
   std::unique_ptr<PeerEncoder> make_slot() { return std::make_unique<PeerEncoder>(input_); }
-  static void start(PeerEncoder& slot, size_t frame) { slot.start(frame); }
+  void start(PeerEncoder& slot, size_t frame) { slot.start(input_.on_device[frame].image); }
   void check_output(PeerEncoder& slot, size_t frame, Figures& figures) {
     figures.judge(slot.output(), pictures_.images[frame]);
   }

@@ -50,6 +50,9 @@ class PeerDecoder {
 
   void wait() { check(cudaStreamSynchronize(stream_)); }
 
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] const nvjpeg2kImage_t& output() const { return output_; }
+
   void spoil_output() {
     for (size_t c = 0; c < planes_.size(); ++c)
       check(cudaMemsetAsync(planes_[c], 0x55, pitches_[c] * shapes_[c].component_height, stream_));

@@ -9,14 +9,13 @@
 
 namespace j2kcuda::bench {
 
-// A workload's pictures in device planes, and the settings that code them as the workload is coded.
+// A workload's pictures in device planes, and the settings that code them in a style.
 class PeerInput {
  public:
   // `quality` is a PSNR for the classic coder, and a quantisation step for HT, which takes no PSNR.
-  PeerInput(const Pictures& pictures, double quality) {
+  PeerInput(const Pictures& pictures, const CodingStyle& style, double quality) {
     check(nvjpeg2kEncoderCreateSimple(&encoder));
     for (const Image& image : pictures.images) upload(image);
-    const CodingStyle& style = pictures.layout->main_style;
     const bool is_ht = (style.block_style & kHighThroughput) != 0;
     std::vector<nvjpeg2kImageComponentInfo_t> shapes;
     for (const test::Plane& plane : pictures.images[0]) {
@@ -73,9 +72,11 @@ class PeerInput {
 
 class PeerEncoder {
  public:
-  explicit PeerEncoder(const PeerInput& input) : input_(input) {
+  // A stream that it is given must outlive it.
+  explicit PeerEncoder(const PeerInput& input, cudaStream_t borrowed = nullptr)
+      : input_(input), stream_(borrowed), owns_stream_(borrowed == nullptr) {
     check(nvjpeg2kEncodeStateCreate(input.encoder, &state_));
-    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+    if (owns_stream_) check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
   }
   PeerEncoder(const PeerEncoder&) = delete;
   PeerEncoder& operator=(const PeerEncoder&) = delete;
@@ -83,12 +84,11 @@ class PeerEncoder {
     cudaStreamSynchronize(stream_);
     cudaFreeHost(output_);
     nvjpeg2kEncodeStateDestroy(state_);
-    cudaStreamDestroy(stream_);
+    if (owns_stream_) cudaStreamDestroy(stream_);
   }
 
-  void start(size_t picture) {
-    check(
-        nvjpeg2kEncode(input_.encoder, state_, input_.parameters, &input_.on_device[picture].image, stream_));
+  void start(const nvjpeg2kImage_t& picture) {
+    check(nvjpeg2kEncode(input_.encoder, state_, input_.parameters, &picture, stream_));
     is_running_ = true;
   }
 
@@ -109,7 +109,8 @@ class PeerEncoder {
  private:
   const PeerInput& input_;
   nvjpeg2kEncodeState_t state_ = nullptr;
-  cudaStream_t stream_ = nullptr;
+  cudaStream_t stream_;
+  bool owns_stream_;
   uint8_t* output_ = nullptr;
   size_t capacity_ = 0;
   size_t size_ = 0;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times j2kcudadec or j2kcudaenc beside nvJPEG2000 and prints a Markdown table.
+"""Times j2kcudadec, j2kcudaenc or j2kcudatranscode beside nvJPEG2000 and prints a Markdown table.
 
 Exits with 1 if a checked output is wrong or a speed target is missed.
 """
@@ -13,6 +13,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -34,10 +35,15 @@ ALSO_REDUCED = {"dci-4k", "ht-uhd"}
 PEER_PSNR = 50
 PEER_STEP = 4.5
 LEAST_PSNR = 45
+TRANSCODING_TARGET = 4
+# With the step at which the peer's result is about as large as ours.
+TRANSCODED = {"dci-2k": 22, "imf-uhd-lossless": 0}
+JPEG_SOURCE = "imf-uhd-lossless"
+DCT_TARGET = 0.6
 
 
 def find_program(build, name):
-    return shutil.which(name, path=f"{build}/tests/bench:{build}/tests:{os.environ['PATH']}")
+    return shutil.which(name, path=f"{build}/tests/bench:{build}/tests:{build}/gpu:{os.environ['PATH']}")
 
 
 def choose_cores():
@@ -51,15 +57,18 @@ def choose_cores():
 
 
 class Workload:
-    def __init__(self, arguments, name):
-        self.arguments, self.name = arguments, name
+    def __init__(self, arguments, name, folder=None):
+        self.arguments, self.name, self.folder = arguments, name, folder or arguments.streams / name
         self.has_peer = find_program(arguments.build, "bench-peer") and not arguments.no_peer
 
     def measure(self, program, *more, prefix=(), environment=None):
         path = find_program(self.arguments.build, program)
-        command = [*prefix, path, self.arguments.streams / self.name, self.arguments.seconds, *more]
-        figures = json.loads(subprocess.check_output(list(map(str, command)), env=os.environ | (environment or {})))
-        if self.name in EXACT:
+        command = [*prefix, path, self.folder, self.arguments.seconds, *more]
+        output = subprocess.check_output(
+            list(map(str, command)), env=os.environ | (environment or {}), timeout=45 + 4 * self.arguments.seconds
+        )
+        figures = json.loads(output)
+        if self.name in EXACT or program == "bench-transcoder":
             is_right = figures["peak_error"] == 0
         else:
             is_right = figures["psnr"] >= LEAST_PSNR if figures["bytes"] else figures["peak_error"] <= 1
@@ -70,27 +79,26 @@ class Workload:
     def measure_ours(self, program, *more):
         return self.measure(program, *more, prefix=("taskset", "-c", ",".join(map(str, choose_cores()))))
 
-    def measure_peer(self, *more):
+    def measure_peer(self, *more, program="bench-peer", label="nvJPEG2000"):
         runs = []
         for queues in ("8", "32"):
-            runs.append(self.measure("bench-peer", *more, environment={"CUDA_DEVICE_MAX_CONNECTIONS": queues}))
+            runs.append(self.measure(program, *more, environment={"CUDA_DEVICE_MAX_CONNECTIONS": queues}))
             runs[-1]["setting"] += f", {queues} queues"
         best = max(runs, key=lambda run: run["fps"]) | {"latency_ms": min(run["latency_ms"] for run in runs)}
-        self.print_row("nvJPEG2000", best, "")
+        self.print_row(label, best, "")
         return best
 
     def print_row(self, codec, figures, note):
         size = f" {figures['bytes'] / 1e6:.3f} MB" if figures["bytes"] else ""
-        quality = f", {figures['psnr']:.1f} dB" if size and self.name not in EXACT else ""
+        quality = f", {figures['psnr']:.1f} dB" if size and figures["peak_error"] else ""
         print(
             f"| {self.name} | {codec} ({figures['setting']}){size}{quality} | {figures['fps']:,.0f} "
             f"| {figures['latency_ms']:.2f} | {figures['cores']:.1f} | {figures['device_mib']:,.0f} | {note} |",
             flush=True,
         )
 
-    def report(self, element, ours, peer, direction):
-        """Returns whether the target, if there is one, was met."""
-        target = TARGETS.get(self.name, (0, 0))[direction]
+    def report(self, element, ours, peer, target):
+        """Returns whether the target was met."""
         met = not peer or ours["fps"] >= target * peer["fps"]
         note = f"{ours['fps'] / peer['fps']:.2f}x the peer" if peer else "no peer"
         self.print_row(element, ours, note + ("" if met else f", MISSES {target}x"))
@@ -99,7 +107,7 @@ class Workload:
     def decode(self):
         peer = self.measure_peer() if self.has_peer else None
         ours = self.measure_ours("bench-decoder", 0)
-        met = self.report("j2kcudadec", ours, peer, 0)
+        met = self.report("j2kcudadec", ours, peer, TARGETS.get(self.name, (0, 0))[0])
         if self.name in ALSO_REDUCED:
             reduced = self.measure_ours("bench-decoder", 1)
             self.print_row("reduce=1", reduced, f"{reduced['fps'] / ours['fps']:.1f}x full size")
@@ -118,7 +126,7 @@ class Workload:
     def encode(self):
         is_ht = self.name.startswith("ht-")
         peer = self.measure_peer(PEER_STEP if is_ht else PEER_PSNR) if self.has_peer else None
-        frames = list((self.arguments.streams / self.name).iterdir())
+        frames = list(self.folder.iterdir())
         size = peer["bytes"] if peer else sum(frame.stat().st_size for frame in frames) / len(frames)
         if self.name in EXACT:
             label, ours = "j2kcudaenc", self.measure_ours("bench-encoder")
@@ -129,7 +137,56 @@ class Workload:
                 label, ours = self.match_by_quality(size)
         if abs(ours["bytes"] / size - 1) > 0.05:
             sys.exit(f"{self.name}: {ours['bytes']:.0f} bytes do not match {size:.0f}")
-        return self.report(label, ours, peer, 1)
+        return self.report(label, ours, peer, TARGETS.get(self.name, (0, 0))[1])
+
+    def transcode(self):
+        label = "nvJPEG2000 decode + HT encode"
+        step = TRANSCODED.get(self.name, PEER_STEP)
+        peer = self.measure_peer(step, program="bench-peer-transcoder", label=label) if self.has_peer else None
+        target = TRANSCODING_TARGET if self.name in TRANSCODED else 0
+        return self.report("j2kcudatranscode", self.measure_ours("bench-transcoder"), peer, target)
+
+    def transcode_jpeg(self):
+        """Not every GPU has each of nvJPEG's decoders, so one is enough."""
+        peers = []
+        for backend in ("hardware", "gpu", "cpu") if self.has_peer else ():
+            label = f"nvJPEG, Huffman on {backend}, + nvJPEG2000"
+            try:
+                queues = {"CUDA_DEVICE_MAX_CONNECTIONS": "32"}
+                peers.append(self.measure("bench-peer-transcoder", backend, environment=queues))
+                self.print_row(label, peers[-1], "")
+            except subprocess.SubprocessError:
+                print(f"| {self.name} | {label} | | | | | did not run |", flush=True)
+        peer = max(peers, key=lambda run: run["fps"], default=None)
+        ours = self.measure_ours("bench-transcoder")
+        self.report("j2kcudatranscode", ours, peer, 0)
+        self.report("j2kcudatranscode", self.measure("bench-transcoder"), peer, 0)
+        entropy = self.measure_ours("bench-transcoder", "entropy")
+        share = ours["fps"] / entropy["fps"]
+        limiter = "this is the limiter" if share > 0.7 else "the limiter is the bus or the GPU"
+        self.print_row("libjpeg-turbo's entropy decoding alone", entropy, f"we reach {share:.0%} of it: {limiter}")
+        return bool(peers) or not self.has_peer
+
+
+def time_transcoding(arguments):
+    results = [
+        Workload(arguments, name).transcode() for name in arguments.only or TRANSCODED if name not in ("jpeg", "dct")
+    ]
+    if not arguments.only or "jpeg" in arguments.only:
+        with tempfile.TemporaryDirectory() as folder:
+            command = [find_program(arguments.build, "j2kcuda"), "transcode", arguments.streams / JPEG_SOURCE, folder]
+            subprocess.run([*command, "--extension=jpg", "--quality=90"], check=True, stdout=subprocess.DEVNULL)
+            size = next(Path(folder).iterdir()).stat().st_size
+            results.append(Workload(arguments, f"jpeg-uhd, {size / 1e6:.2f} MB", folder).transcode_jpeg())
+    if not arguments.only or "dct" in arguments.only:
+        rates = json.loads(subprocess.check_output([find_program(arguments.build, "bench-dct")]))
+        print(f"\n| Kernel | GB/s | Of a copy's {rates['copy']:,.0f} |\n|---|--:|--:|")
+        for kernel in ("inverse", "forward"):
+            share = rates[kernel] / rates["copy"]
+            results.append(share >= DCT_TARGET)
+            miss = "" if results[-1] else f", MISSES {DCT_TARGET:.0%}"
+            print(f"| {kernel} DCT | {rates[kernel]:,.0f} | {share:.0%}{miss} |")
+    return results
 
 
 def count_conformance(arguments):
@@ -164,9 +221,12 @@ def main():
         "streams", type=Path, nargs="?", help="a folder that holds a folder of frames for each workload"
     )
     parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--seconds", type=float, default=3, help="of steady state, for each figure")
+    parser.add_argument("--seconds", type=float, help="of steady state, for each figure: 3, or 2 with --transcode")
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
     parser.add_argument("--encode", action="store_true", help="encode the frames' pictures instead")
+    parser.add_argument(
+        "--transcode", action="store_true", help="transcode to HT instead; --only also takes jpeg and dct"
+    )
     parser.add_argument("--no-peer", action="store_true")
     parser.add_argument(
         "--conformance", action="store_true", help="count the conformance files that each decoder passes"
@@ -174,6 +234,7 @@ def main():
     arguments = parser.parse_args()
     if not arguments.streams and not arguments.conformance:
         parser.error("name the streams' folder, or --conformance")
+    arguments.seconds = arguments.seconds or (2 if arguments.transcode else 3)
     os.environ.setdefault("GST_PLUGIN_PATH", str(arguments.build / "gst"))
     results = [count_conformance(arguments)] if arguments.conformance else []
     if arguments.streams:
@@ -181,6 +242,8 @@ def main():
         print(
             "| Workload | Codec | Frames/s | Latency, ms | Host cores | Device MiB | |\n|---|---|--:|--:|--:|--:|---|"
         )
+        if arguments.transcode:
+            return 0 if all(results + time_transcoding(arguments)) else 1
         workloads = arguments.only or sorted(path.name for path in arguments.streams.iterdir() if path.is_dir())
         results += [
             (Workload.encode if arguments.encode else Workload.decode)(Workload(arguments, name)) for name in workloads

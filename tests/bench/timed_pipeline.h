@@ -64,6 +64,11 @@ class TimedPipeline {
   virtual bool receive(GstBuffer* buffer, uint64_t frame, bool check_is_due) = 0;
   virtual void check_outputs(Figures& figures) = 0;
 
+  static GstBuffer* wrap_frame(const Blob& frame) {
+    return gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, const_cast<uint8_t*>(frame.data()),
+                                       frame.size(), 0, frame.size(), nullptr, nullptr);
+  }
+
   Object<GstElement> element(const char* name) {
     return Object<GstElement>(gst_bin_get_by_name(GST_BIN(pipeline_.get()), name));
   }

@@ -81,7 +81,6 @@ TEST_P(TranscodeElement, StrictMakesDamageAnErrorAndOtherwiseAWarning) {
   EXPECT_THAT(lenient.warnings(), ElementsAre(HasSubstr("cut short")));
   EXPECT_FALSE(oracle_decode(lenient.pull_bytes()).empty());
   EXPECT_EQ(peak_error(oracle_decode(lenient.pull_bytes()), sample.image), 0);
-  lenient.errors();
 
   Transcoding framed(with("strict=false"), kAnyJpeg2000, "image/x-jpc,parsed=true");
   for (const Blob& frame : {Blob(200, 9), sample.bytes}) framed.push(frame);
@@ -152,10 +151,11 @@ TEST_P(TranscodeElement, CinemaGoesThroughMuxersAndSurvivesASeek) {
   ASSERT_EQ(written.exit_status, 0) << written.errors;
   Pipeline back(concat("filesrc location=", folder / "ht.mxf",
                        " ! mxfdemux ! j2kcudatranscode coder=classic ", with()));
-  const Mini<GstSample> first = back.pull();
+  Mini<GstSample> first = back.pull();
   EXPECT_EQ(read_number(bytes_of(first.get()), 6, 2), 3U);
   EXPECT_THAT(gst::take_string(gst_caps_to_string(gst_sample_get_caps(first.get()))),
               HasSubstr("j2k-components=(string)xyz"));
+  first.reset();
   ASSERT_TRUE(back.seek(GST_SECOND / 4));
   int frames = 0;
   while (const Mini<GstSample> sample = back.pull())

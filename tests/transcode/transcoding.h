@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "codestream/jpeg.h"
 #include "engine/coded_plan.h"
+#include "support/jpeg.h"
 #include "support/needs.h"
 
 namespace j2kcuda::test {
@@ -49,13 +49,6 @@ class Coefficients : CodedPlan {
     return {memory.begin() + static_cast<ptrdiff_t>(start / 4), memory.end()};
   }
 };
-
-inline Image image_of(const std::vector<JpegPlane>& planes) {
-  Image image;
-  for (const auto& [width, height, samples] : planes)
-    image.push_back({width, height, 8, false, {samples.begin(), samples.end()}});
-  return image;
-}
 
 inline bool contains(Bytes bytes, Bytes part) { return !std::ranges::search(bytes, part).empty(); }
 
