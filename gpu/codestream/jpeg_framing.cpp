@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "codestream/byte_reader.h"
+#include "codestream/boxes.h"
 
 namespace j2kcuda {
 namespace {
@@ -12,6 +12,7 @@ namespace {
 constexpr uint8_t kFirstRestart = 0xD0;
 constexpr uint8_t kStartOfImage = 0xD8;
 constexpr uint8_t kEndOfImage = 0xD9;
+constexpr uint8_t kApplication2 = 0xE2;
 
 // The place of the first 0xFF from `from` on whose next byte is wanted; if there is none, that of the last
 // byte.
@@ -29,6 +30,19 @@ size_t find_marker(const ByteSource& source, size_t from, Wanted wanted) {
     from += last;
   }
   return from;
+}
+
+// The index of a multi-picture file is a TIFF directory, whose second entry is the number of pictures.
+using IndexStart = std::array<uint8_t, 42>;
+uint32_t count_attachments(const IndexStart& segment) {
+  const auto number = [&](size_t at, size_t bytes) {
+    uint32_t value = 0;
+    for (size_t i = 0; i < bytes; ++i)
+      value = value << 8 | segment[at + (segment[8] == 'M' ? i : bytes - 1 - i)];
+    return value;
+  };
+  const bool is_index = big_endian_32(&segment[4]) == box_type({"MPF\0", 4}) && number(30, 2) == 0xB001;
+  return is_index ? std::max(number(38, 4), 1U) - 1 : 0;
 }
 
 }  // namespace
@@ -54,6 +68,11 @@ std::optional<size_t> JpegFollower::follow(const ByteSource& source) {
     if (head[1] == kEndOfImage) return at_ + 2;
     if (head[1] == kStartOfImage) return at_;
     if (at_ + head.size() > source.size()) return std::nullopt;
+    if (IndexStart index; head[1] == kApplication2 && 2 + big_endian_16(&head[2]) >= index.size()) {
+      if (at_ + index.size() > source.size()) return std::nullopt;
+      source.read(at_, index);
+      attachments_ = std::max(attachments_, count_attachments(index));
+    }
   }
 }
 

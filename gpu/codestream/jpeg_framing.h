@@ -15,7 +15,11 @@ class JpegFollower {
   // The frame's length, once the source holds its end or the next frame's start.
   std::optional<size_t> follow(const ByteSource& source);
 
+  // How many pictures behind it, such as previews and gain maps, belong to its file (CIPA DC-007).
+  [[nodiscard]] uint32_t attachments() const { return attachments_; }
+
  private:
+  uint32_t attachments_ = 0;
   size_t at_ = 2;
 };
 

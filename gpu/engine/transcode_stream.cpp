@@ -42,21 +42,21 @@ void take_bytes(Job& job, EncodeResult& result) {
 
 }  // namespace
 
-Rect TranscodeStream::submit(const TranscodeRequest& request) {
+SourceSize TranscodeStream::submit(const TranscodeRequest& request) {
   Pending pending{.strict = request.settings.strict};
   pending.result.description.format = request.settings.format;
   const Status refusal = guarded([&] {
     if (is_jpeg(request.bytes)) return plan_from_jpeg(request, pending);
     Header source = sources_.read(request.bytes, request.max_pixels);
     check_settings(request.settings, false);
-    pending.source_area = source.layout->size.canvas.area;
+    pending.source = {source.layout->size.canvas.area, source.layout->planning_bytes()};
     request.settings.format == Format::kJpeg ? plan_to_jpeg(request, std::move(source), pending)
                                              : plan_recoding(request, std::move(source), pending);
   });
   if (!refusal.ok()) pending = {.result = {{refusal}}};
   if (pending.job) start(std::move(pending.job), std::nullopt);
   const std::lock_guard lock(pending_mutex_);
-  return pending_.emplace_back(std::move(pending)).source_area;
+  return pending_.emplace_back(std::move(pending)).source;
 }
 
 TranscodeResult TranscodeStream::collect() {
@@ -82,9 +82,9 @@ void TranscodeStream::plan_from_jpeg(const TranscodeRequest& request, Pending& p
                               .max_bytes = settings.max_bytes,
                               .quality = settings.quality,
                               .container = settings.container.value_or(Container::kFile)};
-  pending.source_area = {0, 0, format.width, format.height};
+  pending.source.area = {0, 0, format.width, format.height};
   if (!jpeg_plan_ || !jpeg_plan_->serves(format, coding) ||
-      std::cmp_greater(pending.source_area.area(), request.max_pixels))
+      std::cmp_greater(pending.source.area.area(), request.max_pixels))
     jpeg_plan_ = std::make_shared<EncodePlan>(format, coding, request.max_pixels);
   const StreamParameters& parameters = jpeg_plan_->form().parameters;
   pending.result.description = {settings.format, coding.container, parameters.canvas, parameters.colour};

@@ -35,14 +35,18 @@ struct TranscodeResult : EncodeResult {
   std::string note;
 };
 
+struct SourceSize {
+  Rect area;  // Empty if the headers cannot be read.
+  uint64_t planning_bytes = 1;
+};
+
 // One thread may submit while another collects.
 class TranscodeStream final : public JobStream {
  public:
   using JobStream::JobStream;
 
-  // What is wrong with the frame or the settings comes back as its result. Returns the source's size,
-  // which is empty if its headers cannot be read.
-  Rect submit(const TranscodeRequest& request);
+  // What is wrong with the frame or the settings comes back as its result.
+  SourceSize submit(const TranscodeRequest& request);
 
   // Waits for the oldest frame that has not been collected, of which there must be one.
   TranscodeResult collect();
@@ -52,7 +56,7 @@ class TranscodeStream final : public JobStream {
     TranscodeResult result;
     bool strict = true;
     std::string loss;  // What is known from the headers not to come through.
-    Rect source_area;
+    SourceSize source;
     std::unique_ptr<Job> job;  // Until it starts.
     // Takes what its job made. Empty if there is no job.
     std::function<void(std::unique_ptr<Job>, Pending&)> finish;

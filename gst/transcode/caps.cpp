@@ -22,12 +22,12 @@ Mini<GstCaps> describe_jpeg(const CodedDescription& description) {
 }
 
 // The encoder's caps, of which `sampling` can name only the common kinds.
-Mini<GstCaps> describe_jpeg_2000(const CodedDescription& description, GstCaps* downstream) {
+Mini<GstCaps> describe_jpeg_2000(const CodedDescription& description, int fields, GstCaps* downstream) {
   const std::vector<Component>& components = description.canvas.components;
   StreamForm form;
   form.container = description.container;
-  form.parameters.canvas = {{0, 0, description.canvas.area.width(), description.canvas.area.height()},
-                            components};
+  form.parameters.canvas = {
+      {0, 0, description.canvas.area.width(), fields * description.canvas.area.height()}, components};
   form.parameters.colour = description.colour;
   form.layout.size.profile = description.profile;
   Mini<GstCaps> caps = describe_output(form, downstream);
@@ -37,6 +37,19 @@ Mini<GstCaps> describe_jpeg_2000(const CodedDescription& description, GstCaps* d
   if (caps && (components.size() > 4 || std::ranges::any_of(components, is_rare)))
     gst_structure_remove_field(gst_caps_get_structure(caps.get(), 0), "sampling");
   return caps;
+}
+
+void describe_field(bool is_jpeg, const GstStructure* input, GstStructure* output) {
+  if (is_jpeg) {
+    int width = 1;
+    int height = 1;
+    gst_structure_get_fraction(input, "pixel-aspect-ratio", &width, &height);
+    gst_util_fraction_multiply(width, height, 1, 2, &width, &height);
+    return gst_structure_set(output, "pixel-aspect-ratio", GST_TYPE_FRACTION, width, height, nullptr);
+  }
+  gst_structure_set(output, "fields", G_TYPE_INT, 2, "interlace-mode", G_TYPE_STRING, "interleaved", nullptr);
+  if (const GValue* order = gst_structure_get_value(input, "field-order"))
+    gst_structure_set_value(output, "field-order", order);
 }
 
 }  // namespace
@@ -61,11 +74,11 @@ Container Demand::container_for(std::optional<Container> source) const {
              : preferred_;
 }
 
-Mini<GstCaps> describe_transcoded(const CodedDescription& description, const GstCaps* input,
-                                  GstCaps* downstream) {
-  const Mini<GstCaps> caps = description.format == Format::kJpeg
-                                 ? describe_jpeg(description)
-                                 : describe_jpeg_2000(description, downstream);
+Mini<GstCaps> describe_transcoded(const OutputShape& shape, const GstCaps* input, GstCaps* downstream) {
+  const CodedDescription& description = shape.picture;
+  const bool is_jpeg = description.format == Format::kJpeg;
+  const Mini<GstCaps> caps = is_jpeg ? describe_jpeg(description)
+                                     : describe_jpeg_2000(description, shape.is_field ? 2 : 1, downstream);
   if (!caps) return nullptr;
   GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
   // Muxers insist on these. GStreamer has no colorimetry for X'Y'Z'.
@@ -80,6 +93,7 @@ Mini<GstCaps> describe_transcoded(const CodedDescription& description, const Gst
             input != nullptr ? gst_structure_get_value(gst_caps_get_structure(input, 0), name) : nullptr)
       gst_structure_set_value(fields, name, value);
   }
+  if (shape.is_field) describe_field(is_jpeg, gst_caps_get_structure(input, 0), fields);
   Mini<GstCaps> agreed(gst_caps_intersect_full(caps.get(), downstream, GST_CAPS_INTERSECT_FIRST));
   return gst_caps_is_empty(agreed.get()) ? nullptr : Mini<GstCaps>(gst_caps_fixate(agreed.release()));
 }

@@ -26,8 +26,14 @@ class Demand {
   bool wants_jpeg_;
 };
 
+struct OutputShape {
+  CodedDescription picture;
+  bool is_field = false;  // JPEG 2000 then has two to a buffer, and JPEG one of twice as tall pixels.
+
+  bool operator==(const OutputShape&) const = default;
+};
+
 // `input` may be null. The result is null if downstream refuses the picture.
-Mini<GstCaps> describe_transcoded(const CodedDescription& description, const GstCaps* input,
-                                  GstCaps* downstream);
+Mini<GstCaps> describe_transcoded(const OutputShape& shape, const GstCaps* input, GstCaps* downstream);
 
 }  // namespace j2kcuda::gst

@@ -27,57 +27,78 @@ void InputFramer::set_caps(const GstCaps* caps) {
   gst_structure_get_boolean(fields, "parsed", &parsed);
   buffers_end_frames_ = parsed || string_field(fields, "alignment") == "frame";
   is_jpeg_ = gst_structure_has_name(fields, kJpegMediaType);
+  // mxfdemux has the first of these, and the muxers of Motion JPEG 2000 the second.
+  gboolean interlaced = FALSE;
+  int count = 1;
+  gst_structure_get_boolean(fields, "interlaced", &interlaced);
+  gst_structure_get_int(fields, "fields", &count);
+  is_interlaced_ = interlaced || count == 2 || string_field(fields, "interlace-mode") == "interleaved";
 }
 
-GstFlowReturn InputFramer::feed(Mini<GstBuffer> buffer) {
+InputFramer::Pictures InputFramer::feed(Mini<GstBuffer> buffer) {
   std::array<uint8_t, kSignatureBytes> room{};
   const Bytes head(room.data(), gst_buffer_extract(buffer.get(), 0, room.data(), room.size()));
-  if (head.empty()) return GST_FLOW_OK;
+  if (head.empty()) return {};
   if (!is_jpeg_) is_jpeg_ = is_jpeg(head);
-  if (*is_jpeg_)
-    return buffers_end_frames_ ? emit_(std::move(buffer)) : feed_jpeg(std::move(buffer), is_jpeg(head));
-  if (sniff_frame_start(head) == FrameStart::kFile && is_file_with_trailing_boxes(buffer.get())) {
-    const GstFlowReturn flow = drain();
-    return flow == GST_FLOW_OK ? emit_(std::move(buffer)) : flow;
+  if (*is_jpeg_) {
+    feed_jpeg(std::move(buffer), is_jpeg(head));
+  } else if (sniff_frame_start(head) == FrameStart::kFile && is_file_with_trailing_boxes(buffer.get())) {
+    end_picture();
+    ended_.push_back(std::move(buffer));
+  } else {
+    assembler_.feed(std::move(buffer));
   }
-  const GstFlowReturn flow = assembler_.feed(std::move(buffer));
-  return flow == GST_FLOW_OK && buffers_end_frames_ ? assembler_.drain() : flow;
+  if (buffers_end_frames_) end_picture();
+  return std::exchange(ended_, {});
 }
 
-GstFlowReturn InputFramer::feed_jpeg(Mini<GstBuffer> buffer, bool starts_frame) {
-  GstFlowReturn flow = GST_FLOW_OK;
+void InputFramer::feed_jpeg(Mini<GstBuffer> buffer, bool starts_picture) {
   // A buffer with a time of its own is a frame: it ends a cut one, and is reported if it is none.
-  const bool has_time = GST_BUFFER_PTS_IS_VALID(buffer.get());
-  if (has_time && starts_frame) flow = drain();
-  if (has_time && !starts_frame && !follower_ && jpeg_bytes_.size() == 0) return emit_(std::move(buffer));
+  const bool is_frame = buffers_end_frames_ || GST_BUFFER_PTS_IS_VALID(buffer.get());
+  if (is_frame && starts_picture) end_picture();
+  if (is_frame && !starts_picture && !follower_) return ended_.push_back(std::move(buffer));
+  // Editors drop a file's attachments and leave their index, so with a file to a buffer it must not cost the
+  // next.
+  if (std::exchange(last_started_picture_, starts_picture) && starts_picture) attachments_left_ = 0;
   jpeg_bytes_.push(std::move(buffer));
-  while (flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED) {
+  for (;;) {
     if (!follower_) {
       constexpr size_t kUndecided = 2;
       const std::optional<size_t> start = find_jpeg_start(jpeg_bytes_);
       jpeg_bytes_.skip(start.value_or(jpeg_bytes_.size() - std::min(jpeg_bytes_.size(), kUndecided)));
-      if (!start) break;
+      if (!start) return;
       follower_.emplace();
     }
     const std::optional<size_t> length = follower_->follow(jpeg_bytes_);
-    if (!length) return jpeg_bytes_.size() > limits::kMaxFrameBytes ? drain() : flow;
+    if (!length) break;
+    if (attachments_left_ > 0) {
+      --attachments_left_;
+      jpeg_bytes_.skip(*length);
+    } else {
+      attachments_left_ = follower_->attachments();
+      ended_.push_back(jpeg_bytes_.take_frame(*length));
+    }
     follower_.reset();
-    flow = emit_(jpeg_bytes_.take_frame(*length));
   }
-  return flow;
+  if (jpeg_bytes_.size() > limits::kMaxFrameBytes) end_picture();
 }
 
-GstFlowReturn InputFramer::drain() {
-  const GstFlowReturn flow =
-      follower_ ? emit_(jpeg_bytes_.take_frame(jpeg_bytes_.size())) : assembler_.drain();
+void InputFramer::end_picture() {
+  assembler_.drain();
+  if (follower_ && attachments_left_ == 0) ended_.push_back(jpeg_bytes_.take_frame(jpeg_bytes_.size()));
   clear();
-  return flow;
+}
+
+InputFramer::Pictures InputFramer::drain() {
+  end_picture();
+  return std::exchange(ended_, {});
 }
 
 void InputFramer::clear() {
   assembler_.clear();
   jpeg_bytes_.skip(jpeg_bytes_.size());
   follower_.reset();
+  attachments_left_ = 0;
 }
 
 }  // namespace j2kcuda::gst

@@ -1,5 +1,7 @@
-// Turns buffers of JPEG or JPEG 2000, in any framing, into buffers of one frame each.
+// Turns buffers of JPEG or JPEG 2000, in any framing, into buffers of one picture each.
 #pragma once
+
+#include <vector>
 
 #include "codestream/jpeg_framing.h"
 #include "frame_assembler.h"
@@ -8,23 +10,34 @@ namespace j2kcuda::gst {
 
 class InputFramer {
  public:
-  explicit InputFramer(const FrameAssembler::Emit& emit) : emit_(emit), assembler_(emit) {}
+  using Pictures = std::vector<Mini<GstBuffer>>;
 
   // Without caps, the first buffer says which of the two it is.
   void set_caps(const GstCaps* caps);
-  GstFlowReturn feed(Mini<GstBuffer> buffer);
-  GstFlowReturn drain();
+  // Each returns the pictures that have ended.
+  Pictures feed(Mini<GstBuffer> buffer);
+  Pictures drain();
   void clear();
 
- private:
-  GstFlowReturn feed_jpeg(Mini<GstBuffer> buffer, bool starts_frame);
+  // Whether two pictures in a buffer are the fields of a frame.
+  [[nodiscard]] bool is_interlaced() const { return is_interlaced_; }
 
-  const FrameAssembler::Emit emit_;
+ private:
+  void feed_jpeg(Mini<GstBuffer> buffer, bool starts_picture);
+  void end_picture();
+
   std::optional<bool> is_jpeg_;
   bool buffers_end_frames_ = false;
-  FrameAssembler assembler_;
+  bool is_interlaced_ = false;
+  Pictures ended_;
+  FrameAssembler assembler_{[this](Mini<GstBuffer> picture) {
+    ended_.push_back(std::move(picture));
+    return GST_FLOW_OK;
+  }};
   BufferQueue jpeg_bytes_;
-  std::optional<JpegFollower> follower_;  // While those bytes start with a frame.
+  std::optional<JpegFollower> follower_;  // While those bytes start with a picture.
+  uint32_t attachments_left_ = 0;
+  bool last_started_picture_ = false;
 };
 
 }  // namespace j2kcuda::gst

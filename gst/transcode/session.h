@@ -5,18 +5,11 @@
 #include <atomic>
 
 #include "frame_pump.h"
-#include "reporting.h"
-#include "transcode/caps.h"
 #include "transcode/input_framer.h"
+#include "transcode/presenter.h"
 #include "transcode/settings.h"
 
 namespace j2kcuda::gst {
-
-// Queries read it from any thread, with or without a session.
-struct DeclaredLatency {
-  std::atomic<GstClockTime> least = 0;
-  std::atomic<GstClockTime> most = 0;
-};
 
 class TranscodeSession {
  public:
@@ -40,46 +33,29 @@ class TranscodeSession {
  private:
   class Frame;
 
-  GstFlowReturn submit(Mini<GstBuffer> input);
-  [[nodiscard]] TranscodeSettings resolve(Bytes frame) const;
-  void stamp(Frame& frame);
+  GstFlowReturn submit_all(std::vector<Mini<GstBuffer>> frames);
+  GstFlowReturn submit(Mini<GstBuffer> input, FramePart part);
+  [[nodiscard]] TranscodeSettings resolve(Bytes frame, FramePart part) const;
+  void stamp(TranscodedFrame& frame);
   GstFlowReturn drain();
   void set_input_caps(GstCaps* caps);
-  void finish(GstFlowReturn flow);
-
-  // For the pump's thread, or for the streaming thread while the pump is empty.
-  GstFlowReturn present(Frame& frame);
-  GstFlowReturn refuse(const Frame& frame);
-  GstFlowReturn announce(const CodedDescription& description);
-  void release_held_events();
+  Mini<GstEvent> begin_segment(Mini<GstEvent> event);
+  void finish();
 
   GstElement* const element_;
-  DeclaredLatency& declared_latency_;
-  const Object<GstPad> sink_;
-  const Object<GstPad> source_;
   const std::shared_ptr<const Backend> backend_;
   TranscodeStream stream_;
+  TranscodePresenter presenter_;
   InputFramer framer_;
   TranscoderSettings settings_;
+  ColourHint hint_;
   std::optional<Demand> demand_;
   std::atomic<bool> reconsider_ = true;
   std::atomic<size_t> limit_ = 1;
   uint64_t submitted_ = 0;
   bool has_had_bytes_ = false;
-  std::optional<uint64_t> untimed_frames_ = 0;  // Of this segment; none once a frame has had a time.
-
-  // These change only while the pump is empty.
-  Mini<GstCaps> input_caps_;
-  ColourHint hint_;
-  GstVideoInfo timing_{};
   GstClockTime segment_start_ = 0;
-
-  std::vector<Mini<GstEvent>> held_events_;  // Those that must not precede the first caps.
-  std::optional<CodedDescription> announced_;
-  std::string last_note_;
-  Latency latency_;
-  std::atomic<uint64_t> frames_ = 0;
-  std::atomic<uint64_t> errors_ = 0;
+  std::optional<uint64_t> untimed_frames_ = 0;  // Of this segment; none once a frame has had a time.
   FramePump pump_{"j2ktranscode"};
 };
 

@@ -36,7 +36,7 @@ PEER_PSNR = 50
 PEER_STEP = 4.5
 LEAST_PSNR = 45
 TRANSCODING_TARGET = 4
-# With the step at which the peer's result is about as large as ours.
+# The peer quantises a lossy source again, with this step. A coarse one is to its advantage.
 TRANSCODED = {"dci-2k": 22, "imf-uhd-lossless": 0}
 JPEG_SOURCE = "imf-uhd-lossless"
 DCT_TARGET = 0.6

@@ -108,8 +108,15 @@ TEST_P(TranscodeElement, WritesJpegWhereDownstreamAsksForIt) {
 TEST_P(TranscodeElement, FindsJpegFramesInAnyPieces) {
   const Blob plain = jpeg_of(Sample(make_canvas(50, 40, 3, 8)));
   const Blob with_thumbnail = insert_at(plain, 2, segment(0xFFE1, jpeg_of(Sample(make_canvas(8, 8, 1, 8)))));
-  const Blob stream = join({with_thumbnail, Blob(5, 0), plain, with_thumbnail});
+  const Blob index = join({text_bytes("MPF"),
+                           {0, 'M', 'M', 0, 42, 0, 0, 0, 8, 0, 3, 0xB0, 0, 0, 7, 0, 0, 0, 4},
+                           text_bytes("0100"),
+                           {0xB0, 1, 0, 4, 0, 0, 0, 1, 0, 0, 0, 2}});
+  const Blob with_preview =
+      join({insert_at(plain, 2, segment(0xFFE2, index)), jpeg_of(Sample(make_canvas(9, 9, 1, 8)))});
+  const Blob stream = join({with_thumbnail, Blob(5, 0), with_preview, plain});
   for (const size_t piece : {size_t{1}, size_t{333}, stream.size()}) {
+    SCOPED_TRACE(concat("pieces of ", piece));
     Transcoding element(with(), kAnyJpeg2000, "image/jpeg,framerate=25/1");
     for (size_t at = 0; at < stream.size(); at += piece)
       element.push_at(slice(stream, at, at + piece), GST_CLOCK_TIME_NONE);
@@ -121,6 +128,24 @@ TEST_P(TranscodeElement, FindsJpegFramesInAnyPieces) {
     for (const char* field : {"sYUV", "YCbCr-4:2:0", "colorimetry=(string)1:4:"})
       EXPECT_THAT(element.caps_text(), HasSubstr(field));
   }
+}
+
+TEST_P(TranscodeElement, TwoFieldsStayOneFrame) {
+  const Sample top(make_canvas(40, 15, 3, 8));
+  const Sample bottom(make_canvas(40, 15, 3, 8), Content::kNoise);
+  const std::string interlaced =
+      concat(kCodestreams, ",interlace-mode=interleaved,field-order=top-field-first");
+  Transcoding element(with(), kAnyJpeg2000, interlaced);
+  EXPECT_EQ(element.convert(join({top.bytes, bottom.bytes})),
+            join({transcode(Backend::kCpu, top.bytes, {}), transcode(Backend::kCpu, bottom.bytes, {})}));
+  for (const char* field : {"height=(int)30", "fields=(int)2", "interleaved", "top-field-first"})
+    EXPECT_THAT(element.caps_text(), HasSubstr(field));
+
+  Transcoding proxy(with(), "image/jpeg", interlaced);
+  proxy.push(join({top.bytes, bottom.bytes}));
+  proxy.end();
+  EXPECT_EQ(proxy.statistic("frames"), 1U);
+  EXPECT_THAT(proxy.caps_text(), HasSubstr("pixel-aspect-ratio=(fraction)1/2"));
 }
 
 TEST_P(TranscodeElement, BitrateCapsFramesFromJpeg) {

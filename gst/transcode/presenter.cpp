@@ -1,0 +1,151 @@
+#include "transcode/presenter.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+// Its bytes may be pinned in the context.
+struct OutputLease {
+  std::shared_ptr<SharedContext> context;
+  std::shared_ptr<uint8_t> bytes;
+};
+
+// Regions, crops and layouts describe the input's pixels; time codes, captions and the like hold for any.
+gboolean copy_general_meta(GstBuffer* from, GstMeta** meta, gpointer to) {
+  const GstMetaInfo* info = (*meta)->info;
+  const gchar* const* tags = gst_meta_api_type_get_tags(info->api);
+  const bool is_general = tags == nullptr || tags[0] == nullptr ||
+                          (tags[1] == nullptr && g_str_equal(tags[0], GST_META_TAG_VIDEO_STR));
+  GstMetaTransformCopy whole{FALSE, 0, static_cast<gsize>(-1)};
+  if (is_general && info->transform_func != nullptr)
+    info->transform_func(static_cast<GstBuffer*>(to), *meta, from, g_quark_from_static_string("gst-copy"),
+                         &whole);
+  return TRUE;
+}
+
+}  // namespace
+
+TranscodePresenter::TranscodePresenter(GstElement* element, std::shared_ptr<SharedContext> context,
+                                       DeclaredLatency& latency)
+    : element_(element),
+      source_(gst_element_get_static_pad(element, "src")),
+      context_(std::move(context)),
+      declared_latency_(latency) {
+  gst_video_info_init(&timing_);
+}
+
+void TranscodePresenter::set_input_caps(GstCaps* caps) {
+  input_caps_.reset(gst_caps_ref(caps));
+  gst_video_info_init(&timing_);
+  gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &timing_.fps_n, &timing_.fps_d);
+  announced_.reset();
+}
+
+bool TranscodePresenter::forward(Mini<GstEvent> event) {
+  if (gst_pad_has_current_caps(pad())) return gst_pad_push_event(pad(), event.release());
+  held_events_.push_back(std::move(event));
+  return true;
+}
+
+void TranscodePresenter::release_held_events() {
+  for (Mini<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(pad(), event.release());
+}
+
+void TranscodePresenter::flush() {
+  first_field_.reset();
+  std::erase_if(held_events_, [](const Mini<GstEvent>& held) {
+    return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT || !GST_EVENT_IS_STICKY(held.get());
+  });
+}
+
+GstFlowReturn TranscodePresenter::announce(const OutputShape& shape) {
+  if (announced_ == shape) return GST_FLOW_OK;
+  const Mini<GstCaps> downstream(gst_pad_peer_query_caps(pad(), nullptr));
+  const Mini<GstCaps> caps = describe_transcoded(shape, input_caps_.get(), downstream.get());
+  if (!caps || !gst_pad_set_caps(pad(), caps.get())) {
+    if (GST_PAD_IS_FLUSHING(pad())) return GST_FLOW_FLUSHING;
+    GST_ELEMENT_ERROR(element_, CORE, NEGOTIATION,
+                      ("Downstream does not accept this picture. It asks for: %s",
+                       take_string(gst_caps_to_string(downstream.get())).c_str()),
+                      (nullptr));
+    return GST_FLOW_NOT_NEGOTIATED;
+  }
+  announced_ = shape;
+  release_held_events();
+  latency_.ask_if_live(Object<GstPad>(gst_element_get_static_pad(element_, "sink")).get());
+  return GST_FLOW_OK;
+}
+
+// A master must not lose a frame unnoticed, so it takes strict=false to go on. Wrong settings and a
+// failing device would spoil every frame.
+GstFlowReturn TranscodePresenter::refuse(const TranscodedFrame& frame) {
+  const Status& status = frame.result.status;
+  const std::string text = concat("Frame ", frame.number, " is not transcoded: ", status.message, ".");
+  first_field_.reset();
+  if (frame.strict || status.code == StatusCode::kBadArgument || status.code == StatusCode::kDeviceFailure) {
+    GST_ELEMENT_ERROR(element_, STREAM, FAILED, ("%s", text.c_str()), (nullptr));
+    return GST_FLOW_ERROR;
+  }
+  GST_ELEMENT_WARNING(element_, STREAM, DECODE, ("%s", text.c_str()), (nullptr));
+  if (announced_ && GST_CLOCK_TIME_IS_VALID(frame.time))
+    gst_pad_push_event(pad(), gst_event_new_gap(frame.time, frame.duration));
+  return GST_FLOW_OK;
+}
+
+void TranscodePresenter::warn_of(const TranscodedFrame& frame) {
+  const TranscodeResult& result = frame.result;
+  if (!result.status.ok()) {
+    GST_ELEMENT_WARNING(
+        element_, STREAM, DECODE,
+        ("%s", concat("Frame ", frame.number, " is not carried over exactly: ", result.status.message, ".")
+                   .c_str()),
+        (nullptr));
+  }
+  // The reason after a note's comma may have numbers that change from frame to frame, and is no news.
+  const std::string kind = result.note.substr(0, result.note.find(','));
+  if (!kind.empty() && std::exchange(last_note_, kind) != kind)
+    GST_ELEMENT_WARNING(element_, STREAM, FORMAT,
+                        ("%s", concat("Frame ", frame.number, ": ", result.note, ".").c_str()), (nullptr));
+}
+
+Mini<GstBuffer> TranscodePresenter::make_buffer(const TranscodedFrame& frame) const {
+  const TranscodeResult& result = frame.result;
+  GstBuffer* output =
+      gst_buffer_new_wrapped_full(GstMemoryFlags{}, result.bytes.get(), result.size, 0, result.size,
+                                  new OutputLease{context_, result.bytes},
+                                  [](gpointer lease) { delete static_cast<OutputLease*>(lease); });
+  gst_buffer_copy_into(output, frame.input.get(), GST_BUFFER_COPY_FLAGS, 0, static_cast<gsize>(-1));
+  gst_buffer_foreach_meta(frame.input.get(), copy_general_meta, output);
+  GST_BUFFER_PTS(output) = GST_BUFFER_DTS(output) = frame.time;
+  GST_BUFFER_DURATION(output) = frame.duration;
+  GST_BUFFER_FLAG_UNSET(output, GST_BUFFER_FLAG_DELTA_UNIT);
+  return Mini<GstBuffer>(output);
+}
+
+GstFlowReturn TranscodePresenter::present(const TranscodedFrame& frame, size_t limit) {
+  const TranscodeResult& result = frame.result;
+  if (!result.status.ok()) ++errors_;
+  if (!result.status.has_picture()) return refuse(frame);
+  warn_of(frame);
+  Mini<GstBuffer> output = make_buffer(frame);
+  if (frame.part == FramePart::kSecondField) {
+    if (!first_field_) return GST_FLOW_OK;
+    output.reset(gst_buffer_append(first_field_.release(), output.release()));
+  }
+  if (!result.status.ok()) GST_BUFFER_FLAG_SET(output.get(), GST_BUFFER_FLAG_CORRUPTED);
+  if (frame.part == FramePart::kFirstField) {
+    first_field_ = std::move(output);
+    return GST_FLOW_OK;
+  }
+  if (const GstFlowReturn flow = announce({result.description, frame.part != FramePart::kWhole});
+      flow != GST_FLOW_OK)
+    return flow;
+  if (const auto range = latency_.update(timing_, result.encode_time, limit)) {
+    declared_latency_.least = range->first;
+    declared_latency_.most = range->second;
+    gst_element_post_message(element_, gst_message_new_latency(GST_OBJECT(element_)));
+  }
+  ++frames_;
+  return gst_pad_push(pad(), output.release());
+}
+
+}  // namespace j2kcuda::gst
