@@ -1,6 +1,7 @@
 #include "codestream/frame_writer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "codestream/byte_writer.h"
 #include "codestream/limits.h"
@@ -154,7 +155,8 @@ bool FrameWriter::write_lengths() {
 }
 
 void FrameWriter::copy_to(uint8_t* out, const CopyBody& copy_body) const {
-  const auto put = [&](Bytes bytes) { out = std::ranges::copy(bytes, out).out; };
+  // GCC 12 makes a loop over single bytes of std::ranges::copy from a span.
+  const auto put = [&](Bytes bytes) { out = std::copy_n(bytes.data(), bytes.size(), out); };
   const auto put_words = [&](std::initializer_list<uint32_t> words) {
     for (const uint32_t word : words)
       put(std::array{static_cast<uint8_t>(word >> 8), static_cast<uint8_t>(word)});
@@ -171,9 +173,9 @@ void FrameWriter::copy_to(uint8_t* out, const CopyBody& copy_body) const {
       if (const auto number = sequence_number(part, p)) put_words({kSop, 4, *number});
       put(Bytes(packets_.headers).first(packets_.packets[p].header_end).subspan(last.header_end));
       if (outline_.eph) put_words({kEph});
-      for (uint32_t run = last.runs_end; run < packets_.packets[p].runs_end;
-           out += packets_.runs[run++].size())
-        copy_body(packets_.runs[run], out);
+      for (const Bytes run :
+           std::span(packets_.runs).first(packets_.packets[p].runs_end).subspan(last.runs_end))
+        copy_body ? copy_body(run, std::exchange(out, out + run.size())) : put(run);
     }
   }
   put_words({kEoc});

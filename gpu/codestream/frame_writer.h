@@ -9,7 +9,6 @@
 
 #include "codestream/header_writer.h"
 #include "codestream/packet_writer.h"
-#include "runtime/host_copy.h"
 
 namespace j2kcuda {
 
@@ -64,9 +63,9 @@ class FrameWriter {
   // No length field comes out holding the bytes FF D9, at which GStreamer's parser would cut the frame.
   void prepare(const FrameOutline& outline, CodedBlocks blocks);
 
-  // The bodies go through `copy_body`, and may then lie in device memory.
+  // The bodies go through `copy_body` if there is one, and may then lie in device memory.
   using CopyBody = std::function<void(Bytes from, uint8_t* to)>;
-  void copy_to(uint8_t* out, const CopyBody& copy_body = copy_for_host) const;
+  void copy_to(uint8_t* out, const CopyBody& copy_body = nullptr) const;
 
   [[nodiscard]] size_t size() const { return size_; }
   // The bytes of each component's tile-parts, if it has its own.

@@ -104,7 +104,10 @@ std::string read_jpeg_coefficients(Bytes file, Workspace frame) {
   jpeg.info.progress = &progress;
   jpeg.info.mem->request_virt_barray = ArraySupply::request;
   jpeg.info.mem->access_virt_barray = CoefficientArray::access;
-  jpeg.call([&] { jpeg_read_coefficients(&jpeg.info); });
+  const Status read = guarded([&] { jpeg.call([&] { jpeg_read_coefficients(&jpeg.info); }); });
+  if (jpeg.info.input_scan_number > kMostScans)
+    fail(StatusCode::kUnsupported, "the JPEG has more than ", kMostScans, " scans");
+  if (!read.ok()) throw Error(read.code, read.message);
   std::string damage = jpeg.damage();
   for (size_t c = 0; c < supply.given; ++c) {
     supply.arrays[c].zero_unwritten();

@@ -72,7 +72,7 @@ bool EncodeJob::download(Queue& queue) {
 bool EncodeJob::conclude() {
   if (status.ok() && !downloads_in_place_) {
     const EncodeTables& tables = request.plan->tables();
-    status = guarded([&] { assemble(coded_.get() + (tables.bodies - tables.records), copy_for_host); });
+    status = guarded([&] { assemble(coded_.get() + (tables.bodies - tables.records), nullptr); });
   }
   coded_.reset();
   return !status.ok() || result.bytes != nullptr;

@@ -131,7 +131,7 @@ bool ToJpegJob::conclude() {
   const Bytes file = write_jpeg(shape_, quality, Workspace(staged.get()));
   result.size = file.size();
   result.bytes = memory.ordinary(file.size());
-  copy_for_host(file, result.bytes.get());
+  std::memcpy(result.bytes.get(), file.data(), file.size());
   return true;
 }
 

@@ -1,5 +1,7 @@
 #include "engine/recode_job.h"
 
+#include <algorithm>
+
 #include "blocks/encoding.h"
 #include "codestream/markers.h"
 #include "codestream/profiles.h"
@@ -31,7 +33,7 @@ void RecodeJob::run_on_host() {
   plan_.read_faults(frame);
   encode_blocks_on_host(Workspace(workspace.data() + plan_.encoder_offset()));
   const Bytes coded = make_room_for_result();
-  copy_for_host(coded, coded_.get());
+  std::copy_n(coded.data(), coded.size(), coded_.get());
 }
 
 void RecodeJob::launch(const Batch& batch, std::span<Job* const> jobs, uint32_t split, Queue&,

@@ -34,6 +34,7 @@ ALSO_REDUCED = {"dci-4k", "ht-uhd"}
 # The peer has no byte cap. It is given a PSNR, or for HT a step, and we match the size that comes out.
 PEER_PSNR = 50
 PEER_STEP = 4.5
+PEER_QUEUES = ("8", "32")
 LEAST_PSNR = 45
 TRANSCODING_TARGET = 4
 # The peer quantises a lossy source again, with this step. A coarse one is to its advantage.
@@ -65,7 +66,7 @@ class Workload:
         path = find_program(self.arguments.build, program)
         command = [*prefix, path, self.folder, self.arguments.seconds, *more]
         output = subprocess.check_output(
-            list(map(str, command)), env=os.environ | (environment or {}), timeout=45 + 4 * self.arguments.seconds
+            list(map(str, command)), env=os.environ | (environment or {}), timeout=90 + 4 * self.arguments.seconds
         )
         figures = json.loads(output)
         if self.name in EXACT or program == "bench-transcoder":
@@ -79,11 +80,11 @@ class Workload:
     def measure_ours(self, program, *more):
         return self.measure(program, *more, prefix=("taskset", "-c", ",".join(map(str, choose_cores()))))
 
-    def measure_peer(self, *more, program="bench-peer", label="nvJPEG2000"):
+    def measure_peer(self, *more, program="bench-peer", label="nvJPEG2000", queues=PEER_QUEUES):
         runs = []
-        for queues in ("8", "32"):
-            runs.append(self.measure(program, *more, environment={"CUDA_DEVICE_MAX_CONNECTIONS": queues}))
-            runs[-1]["setting"] += f", {queues} queues"
+        for count in queues:
+            runs.append(self.measure(program, *more, environment={"CUDA_DEVICE_MAX_CONNECTIONS": count}))
+            runs[-1]["setting"] += f", {count} queues"
         best = max(runs, key=lambda run: run["fps"]) | {"latency_ms": min(run["latency_ms"] for run in runs)}
         self.print_row(label, best, "")
         return best
@@ -139,24 +140,26 @@ class Workload:
             sys.exit(f"{self.name}: {ours['bytes']:.0f} bytes do not match {size:.0f}")
         return self.report(label, ours, peer, TARGETS.get(self.name, (0, 0))[1])
 
+    def try_peer(self, label, choice, queues):
+        """A peer that fails must not cost the other figures. Returns its best run, if it has one."""
+        try:
+            return self.measure_peer(choice, program="bench-peer-transcoder", label=label, queues=queues)
+        except (subprocess.SubprocessError, SystemExit) as failure:
+            print(f"| {self.name} | {label} | | | | | failed: {failure} |", flush=True)
+            return None
+
     def transcode(self):
-        label = "nvJPEG2000 decode + HT encode"
         step = TRANSCODED.get(self.name, PEER_STEP)
-        peer = self.measure_peer(step, program="bench-peer-transcoder", label=label) if self.has_peer else None
+        peer = self.try_peer("nvJPEG2000 decode + HT encode", step, PEER_QUEUES) if self.has_peer else None
         target = TRANSCODING_TARGET if self.name in TRANSCODED else 0
-        return self.report("j2kcudatranscode", self.measure_ours("bench-transcoder"), peer, target)
+        met = self.report("j2kcudatranscode", self.measure_ours("bench-transcoder"), peer, target)
+        return met and (bool(peer) or not self.has_peer)
 
     def transcode_jpeg(self):
         """Not every GPU has each of nvJPEG's decoders, so one is enough."""
-        peers = []
-        for backend in ("hardware", "gpu", "cpu") if self.has_peer else ():
-            label = f"nvJPEG, Huffman on {backend}, + nvJPEG2000"
-            try:
-                queues = {"CUDA_DEVICE_MAX_CONNECTIONS": "32"}
-                peers.append(self.measure("bench-peer-transcoder", backend, environment=queues))
-                self.print_row(label, peers[-1], "")
-            except subprocess.SubprocessError:
-                print(f"| {self.name} | {label} | | | | | did not run |", flush=True)
+        places = ("hardware", "gpu", "cpu") if self.has_peer else ()
+        runs = [self.try_peer(f"nvJPEG (Huffman: {place}) + nvJPEG2000", place, PEER_QUEUES[-1:]) for place in places]
+        peers = [run for run in runs if run]
         peer = max(peers, key=lambda run: run["fps"], default=None)
         ours = self.measure_ours("bench-transcoder")
         self.report("j2kcudatranscode", ours, peer, 0)

@@ -146,6 +146,15 @@ TEST_P(Jpeg, ABadOneIsNamedAndCostsNoOther) {
   EXPECT_EQ(peak_error(oracle_decode(results[5].bytes), image_of(decode_jpeg_planes(good))), 0);
 }
 
+TEST_P(Jpeg, OneWithEndlessScansIsRefused) {
+  Blob file = make_jpeg(make_image(make_canvas(8, 8, 1, 8)), {.progressive = true});
+  const Blob scan =
+      slice(file, std::ranges::find_end(file, Blob{0xFF, 0xDA}).begin() - file.begin(), file.size() - 2);
+  for (int i = 0; i < 500; ++i) file = insert_at(file, file.size() - 2, scan);
+  EXPECT_THAT(try_transcode(GetParam(), file, {.strict = false}).status.message,
+              HasSubstr("more than 500 scans"));
+}
+
 TEST_P(Jpeg, DamageGivesAnErrorOrAWholeResult) {
   const Image image = make_image(make_canvas(24, 20, 3, 8));
   Transcoder transcoder({.backend = GetParam(), .max_pixels = 4096});

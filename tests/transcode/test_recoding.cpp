@@ -225,6 +225,17 @@ TEST_P(Recoding, KeepsColoursAcrossContainersOrSaysThatItCannot) {
   EXPECT_EQ(transcode(GetParam(), file, kToClassic), file);
 }
 
+TEST_P(Recoding, PicturesThatGoDifferentWaysShareABatch) {
+  const Blob classic = blocks_of_every_length({16, 16}, 16, 3, 1, 0, 3);
+  const Blob ht = transcode(Backend::kCpu, classic, kToHt);
+  const Blob back = transcode(Backend::kCpu, ht, kToClassic);
+  std::vector<Compressed> pictures;
+  for (int i = 0; i < 24; ++i)
+    pictures.push_back(i % 2 == 0 ? Compressed{classic, kToHt} : Compressed{ht, kToClassic});
+  const std::vector<Transcoded> results = transcode_all(GetParam(), pictures);
+  for (size_t i = 0; i < results.size(); ++i) EXPECT_EQ(results[i].bytes, i % 2 == 0 ? ht : back);
+}
+
 TEST_P(Recoding, ABadPictureCostsNoOther) {
   const Canvas canvas = make_canvas(60, 50, 1, 8);
   const Blob good = encode(canvas, make_image(canvas));
