@@ -53,7 +53,7 @@ void TranscodePresenter::release_held_events() {
 void TranscodePresenter::flush() {
   first_field_.reset();
   std::erase_if(held_events_, [](const Mini<GstEvent>& held) {
-    return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT || !GST_EVENT_IS_STICKY(held.get());
+    return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT || !event_is(held.get(), GST_EVENT_TYPE_STICKY);
   });
 }
 

@@ -9,6 +9,11 @@
 
 namespace j2kcuda::gst {
 
+// GStreamer's own macros for this mix two enumerations, which C++20 deprecates.
+inline bool event_is(const GstEvent* event, GstEventTypeFlags flag) {
+  return (gst_event_type_get_flags(event->type) & flag) != 0;
+}
+
 // Queries read it from any thread, with or without a session.
 struct DeclaredLatency {
   std::atomic<GstClockTime> least = 0;

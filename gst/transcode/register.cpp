@@ -32,7 +32,7 @@ gboolean sink_event(GstPad* pad, GstObject* element, GstEvent* event) {
   Core& core = core_of(element);
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START || GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
     core.note_sink_event(event);
-  return GST_EVENT_IS_SERIALIZED(event) && core.session
+  return event_is(event, GST_EVENT_TYPE_SERIALIZED) && core.session
              ? core.session->take_serialized_event(Mini<GstEvent>(event))
              : gst_pad_event_default(pad, element, event);
 }

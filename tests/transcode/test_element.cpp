@@ -184,7 +184,8 @@ TEST_P(TranscodeElement, CinemaGoesThroughMuxersAndSurvivesASeek) {
   ASSERT_TRUE(back.seek(GST_SECOND / 4));
   int frames = 0;
   while (const Mini<GstSample> sample = back.pull())
-    EXPECT_NEAR(GST_BUFFER_PTS(gst_sample_get_buffer(sample.get())), (6 + frames++) * GST_SECOND / 24, 1000);
+    EXPECT_NEAR(GST_BUFFER_PTS(gst_sample_get_buffer(sample.get())), (6 + frames++) * (GST_SECOND / 24.0),
+                1000);
   EXPECT_EQ(frames, 6);
 }
 
@@ -274,11 +275,12 @@ const bool kRegistered = [] {
   }
   for (const std::filesystem::path& path : paths) {
     const std::string folder = path.parent_path().filename();
-    for (const std::string_view backend : {"cpu", "cuda"}) {
-      if (backend == "cpu" && folder == "ht" && file_size(path) > kLargestHtOnTheCpu) continue;
+    for (const char* backend : {"cpu", "cuda"}) {
+      if (backend == std::string_view("cpu") && folder == "ht" && file_size(path) > kLargestHtOnTheCpu)
+        continue;
       testing::RegisterTest("TranscodeFiles", concat(folder, "/", path.stem().string(), "/", backend).c_str(),
                             nullptr, nullptr, __FILE__, __LINE__,
-                            [=] { return new FileTest(backend.data(), path); });
+                            [=] { return new FileTest(backend, path); });
     }
   }
   return true;
