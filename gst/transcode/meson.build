@@ -1,1 +1,8 @@
-plugin_sources += files('register.cpp')
+plugin_sources += files(
+  'caps.cpp',
+  'input_framer.cpp',
+  'presenter.cpp',
+  'register.cpp',
+  'session.cpp',
+  'settings.cpp',
+)
