@@ -1,5 +1,5 @@
 core_includes = include_directories('.', 'include')
-core_dependencies = [threads, dependency('lcms2', include_type: 'system')]
+core_dependencies = [threads, dependency('lcms2', include_type: 'system'), dependency('libjpeg', include_type: 'system')]
 
 host_sources = files(
   'blocks/classic_encode_reference.cpp',
@@ -15,6 +15,9 @@ host_sources = files(
   'codestream/framing.cpp',
   'codestream/header.cpp',
   'codestream/header_writer.cpp',
+  'codestream/jpeg_framing.cpp',
+  'codestream/jpeg_reader.cpp',
+  'codestream/jpeg_writer.cpp',
   'codestream/layout.cpp',
   'codestream/markers.cpp',
   'codestream/packet_writer.cpp',
@@ -22,22 +25,32 @@ host_sources = files(
   'codestream/parameters.cpp',
   'codestream/profiles.cpp',
   'codestream/progression.cpp',
+  'codestream/recoded_form.cpp',
   'codestream/scan.cpp',
+  'codestream/wrapping.cpp',
   'engine/block_plan.cpp',
+  'engine/coded_plan.cpp',
+  'engine/decode_job.cpp',
   'engine/decode_stream.cpp',
   'engine/decoder.cpp',
   'engine/encode_choices.cpp',
+  'engine/encode_job.cpp',
   'engine/encode_plan.cpp',
   'engine/encode_stream.cpp',
   'engine/encoder.cpp',
   'engine/engine.cpp',
   'engine/frame_plan.cpp',
   'engine/job_stream.cpp',
+  'engine/jpeg_jobs.cpp',
   'engine/launcher.cpp',
   'engine/plane_plan.cpp',
   'engine/raw_input.cpp',
+  'engine/recode_job.cpp',
+  'engine/recode_plan.cpp',
   'engine/statistics_stream.cpp',
   'engine/tensor_stream.cpp',
+  'engine/transcode_stream.cpp',
+  'engine/transcoder.cpp',
   'image/colour_mapping.cpp',
   'image/colour_math.cpp',
   'image/conversion_builder.cpp',
@@ -53,6 +66,7 @@ host_sources = files(
   'runtime/memory_pool.cpp',
   'runtime/worker_pool.cpp',
   'transform/analysis_reference.cpp',
+  'transform/dct_reference.cpp',
   'transform/reference.cpp',
 )
 
@@ -62,6 +76,7 @@ kernel_sources = [
   'blocks/encode_kernels.cu',
   'blocks/ht_encode_kernels.cu',
   'blocks/ht_kernels.cu',
+  'blocks/ht_refine_kernels.cu',
   'blocks/kernels.cu',
   'image/kernels.cu',
   'image/preparation_kernels.cu',
@@ -69,15 +84,26 @@ kernel_sources = [
   'image/tensor_kernels.cu',
   'runtime/upload_kernels.cu',
   'transform/analysis_kernels.cu',
+  'transform/dct_kernels.cu',
   'transform/kernels.cu',
 ]
 
-command_sources = files('cli/check.cpp', 'cli/decode.cpp', 'cli/files.cpp', 'cli/info.cpp', 'cli/main.cpp')
-sources_without_cuda = files('engine/without_cuda.cpp')
-subdir('transcode')
+command_sources = files(
+  'cli/check.cpp',
+  'cli/convert.cpp',
+  'cli/converter.cpp',
+  'cli/decode.cpp',
+  'cli/file_list.cpp',
+  'cli/files.cpp',
+  'cli/info.cpp',
+  'cli/main.cpp',
+  'cli/pictures.cpp',
+  'cli/verification.cpp',
+)
 
 # nvcc is called directly: Meson's own CUDA support would also make it the linker.
 if have_cuda
+  ccache = find_program('ccache', required: false)
   architectures = get_option('gpu_architectures')
   nvcc_arguments = [
     '-std=c++20', '-O3', '-lineinfo', '-Xcompiler=-fPIC',
@@ -100,13 +126,13 @@ if have_cuda
       input: source,
       output: source.underscorify() + '.o',
       depfile: source.underscorify() + '.d',
-      command: [nvcc, nvcc_arguments, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+      command: [ccache.found() ? ccache : [], nvcc, nvcc_arguments, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
   endforeach
   device_dependency = declare_dependency(
     dependencies: cuda_runtime,
     compile_args: '-DJ2KCUDA_ARCHITECTURES=' + ','.join(architectures))
 else
-  device_sources = sources_without_cuda
+  device_sources = files('engine/without_cuda.cpp')
   device_dependency = declare_dependency()
 endif
 

@@ -25,6 +25,16 @@ bool Backend::answer_query(GstElement* element, GstQuery* query) const {
   return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && context_ && context_->answer_query(element, query);
 }
 
+GstMemory* Backend::wrap(std::shared_ptr<uint8_t> bytes, size_t size) const {
+  struct Lease {
+    std::shared_ptr<SharedContext> context;
+    std::shared_ptr<uint8_t> bytes;
+  };
+  auto* lease = new Lease{context_, std::move(bytes)};
+  return gst_memory_new_wrapped(GstMemoryFlags{}, lease->bytes.get(), size, 0, size, lease,
+                                [](gpointer held) { delete static_cast<Lease*>(held); });
+}
+
 ActivePool Backend::make_pool(GstCaps* caps, const GstVideoInfo& info, bool on_device) const {
   ActivePool pool(on_device ? context_->make_pool().release() : gst_video_buffer_pool_new());
   GstStructure* config = gst_buffer_pool_get_config(pool.get());

@@ -39,6 +39,9 @@ class Backend {
     return context_ && context_->can_read(buffer);
   }
 
+  // A coded frame's bytes may be pinned in the context, which the memory therefore keeps alive too.
+  [[nodiscard]] GstMemory* wrap(std::shared_ptr<uint8_t> bytes, size_t size) const;
+
   // Has no upper limit, so that acquiring never waits for downstream. Throws.
   [[nodiscard]] ActivePool make_pool(GstCaps* caps, const GstVideoInfo& info, bool on_device) const;
 

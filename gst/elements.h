@@ -7,10 +7,10 @@ namespace j2kcuda::gst {
 
 GType decoder_type();
 GType encoder_type();
+GType transcoder_type();
 GType tensor_converter_type();
 GType image_statistics_type();
 
 bool register_ingest(GstPlugin* plugin);
-bool register_transcoder(GstPlugin* plugin);
 
 }  // namespace j2kcuda::gst

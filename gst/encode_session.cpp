@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "encoder_caps.h"
+#include "engine/encode_choices.h"
 #include "ingest/coded_caps.h"
 #include "runtime/error.h"
 #include "video_formats.h"
@@ -10,12 +11,6 @@
 namespace j2kcuda::gst {
 
 namespace {
-
-// What an output buffer keeps alive. Its bytes may be pinned in the context.
-struct Lease {
-  std::shared_ptr<SharedContext> context;
-  std::shared_ptr<uint8_t> bytes;
-};
 
 // The two eyes of a frame share its time, and so its bitrate.
 int eyes_of(const GstVideoInfo& info) {
@@ -96,13 +91,7 @@ EncodeSettings EncodeSession::resolve(const EncoderSettings& settings) const {
   coding.frame_rate = {static_cast<uint32_t>(info.fps_n) * per_frame, static_cast<uint32_t>(info.fps_d)};
   coding.container = container_;
   if (coding.max_bytes != 0) coding.max_bytes = std::max<uint64_t>(coding.max_bytes / fields_, 1);
-  if (settings.bitrate == 0) return coding;
-  if (info.fps_n == 0)
-    fail(StatusCode::kBadArgument,
-         "bitrate needs a frame rate, and the input has none; set max-frame-bytes instead");
-  const uint64_t bytes = std::max<uint64_t>(
-      gst_util_uint64_scale_int(uint64_t{125} * settings.bitrate, info.fps_d, info.fps_n) / per_frame, 1);
-  coding.max_bytes = coding.max_bytes != 0 ? std::min(coding.max_bytes, bytes) : bytes;
+  coding.max_bytes = frame_cap(settings.bitrate, coding.max_bytes, coding.frame_rate);
   return coding;
 }
 
@@ -174,12 +163,8 @@ bool EncodeSession::set_caps(const Output& output) {
 
 GstBuffer* EncodeSession::wrap(const std::vector<EncodeResult>& results) const {
   GstBuffer* buffer = gst_buffer_new();
-  for (const EncodeResult& result : results) {
-    gst_buffer_append_memory(
-        buffer, gst_memory_new_wrapped(GstMemoryFlags{}, result.bytes.get(), result.size, 0, result.size,
-                                       new Lease{backend_->context(), result.bytes},
-                                       [](gpointer lease) { delete static_cast<Lease*>(lease); }));
-  }
+  for (const EncodeResult& result : results)
+    gst_buffer_append_memory(buffer, backend_->wrap(result.bytes, result.size));
   return buffer;
 }
 

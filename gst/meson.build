@@ -1,5 +1,5 @@
 gstreamer = []
-foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
+foreach name : ['gstreamer-1.0', 'gstreamer-audio-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
   gstreamer += dependency(name, version: '>= 1.22', include_type: 'system')
 endforeach
 
@@ -24,19 +24,47 @@ plugin_sources = files(
   'frame_presenter.cpp',
   'frame_pump.cpp',
   'host_allocator.cpp',
+  'inference/image_statistics.cpp',
+  'inference/raw_video.cpp',
+  'inference/side_input.cpp',
+  'inference/statistics_report.cpp',
+  'inference/statistics_session.cpp',
+  'inference/tensor_converter.cpp',
+  'inference/tensor_output.cpp',
+  'inference/tensor_properties.cpp',
+  'inference/tensor_session.cpp',
+  'ingest/autoplugging.cpp',
+  'ingest/coded_caps.cpp',
+  'ingest/frame_gatherer.cpp',
+  'ingest/frame_parser.cpp',
+  'ingest/frame_shape.cpp',
+  'ingest/mxf/descriptors.cpp',
+  'ingest/mxf/index.cpp',
+  'ingest/mxf/klv.cpp',
+  'ingest/mxf/metadata.cpp',
+  'ingest/mxf/partition.cpp',
+  'ingest/mxf/reader.cpp',
+  'ingest/mxf_caps.cpp',
+  'ingest/mxf_demuxer.cpp',
+  'ingest/mxf_outputs.cpp',
+  'ingest/mxf_session.cpp',
+  'ingest/register.cpp',
+  'ingest/validator.cpp',
   'output_choice.cpp',
   'output_planner.cpp',
   'plugin.cpp',
   'reporting.cpp',
+  'transcode/caps.cpp',
+  'transcode/input_framer.cpp',
+  'transcode/presenter.cpp',
+  'transcode/register.cpp',
+  'transcode/session.cpp',
+  'transcode/settings.cpp',
   'video_formats.cpp',
 )
-plugin_dependencies = [core, gstreamer, gstreamer_cuda]
-subdir('inference')
-subdir('ingest')
-subdir('transcode')
 
 plugin = shared_module('gstj2kcuda', plugin_sources,
-  dependencies: plugin_dependencies,
+  dependencies: [core, gstreamer, gstreamer_cuda],
   cpp_args: cuda_define,
   gnu_symbol_visibility: 'hidden',
   install: true,

@@ -23,7 +23,8 @@ gboolean plugin_init(GstPlugin* plugin) {
                               j2kcuda::gst::tensor_converter_type()) &&
          gst_element_register(plugin, "cudaimagestats", GST_RANK_NONE,
                               j2kcuda::gst::image_statistics_type()) &&
-         j2kcuda::gst::register_ingest(plugin) && j2kcuda::gst::register_transcoder(plugin);
+         gst_element_register(plugin, "j2kcudatranscode", GST_RANK_NONE, j2kcuda::gst::transcoder_type()) &&
+         j2kcuda::gst::register_ingest(plugin);
 }
 
 }  // namespace

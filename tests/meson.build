@@ -39,6 +39,9 @@ core_sources = files(
   'core/test_interface.cpp',
   'core/test_profiles.cpp',
   'core/test_properties.cpp',
+  'inference/test_kernels.cpp',
+  'transcode/test_jpeg.cpp',
+  'transcode/test_recoding.cpp',
 )
 element_sources = files(
   'elements/harness.cpp',
@@ -50,13 +53,23 @@ element_sources = files(
   'elements/test_framing.cpp',
   'elements/test_memory.cpp',
   'elements/test_pipelines.cpp',
+  'inference/test_batches.cpp',
+  'inference/test_statistics.cpp',
+  'ingest/test_live.cpp',
+  'ingest/test_mxf.cpp',
+  'ingest/test_parser.cpp',
+  'ingest/test_pictures.cpp',
+  'ingest/test_tracks.cpp',
+  'transcode/test_command.cpp',
+  'transcode/test_element.cpp',
 )
-emulated_sources = files('simt/emulated_device.cpp', 'simt/emulation.cpp', 'simt/encode_kernels.cpp', 'simt/kernels.cpp')
-core_sources += files('inference/test_kernels.cpp')
-element_sources += files('inference/test_batches.cpp', 'inference/test_statistics.cpp')
-emulated_sources += files('simt/inference_kernels.cpp')
-subdir('ingest')
-subdir('transcode')
+emulated_sources = files(
+  'simt/emulated_device.cpp',
+  'simt/emulation.cpp',
+  'simt/encode_kernels.cpp',
+  'simt/inference_kernels.cpp',
+  'simt/kernels.cpp',
+)
 
 # Compiled once, and linked against both the real library and the emulated one.
 core_cases = static_library('core-cases', core_sources,

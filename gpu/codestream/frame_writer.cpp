@@ -6,6 +6,7 @@
 #include "codestream/byte_writer.h"
 #include "codestream/limits.h"
 #include "codestream/markers.h"
+#include "runtime/host_copy.h"
 
 namespace j2kcuda {
 namespace {
@@ -155,8 +156,10 @@ bool FrameWriter::write_lengths() {
 }
 
 void FrameWriter::copy_to(uint8_t* out, const CopyBody& copy_body) const {
-  // GCC 12 makes a loop over single bytes of std::ranges::copy from a span.
-  const auto put = [&](Bytes bytes) { out = std::copy_n(bytes.data(), bytes.size(), out); };
+  const auto put = [&](Bytes bytes) {
+    copy_for_host(bytes, out);
+    out += bytes.size();
+  };
   const auto put_words = [&](std::initializer_list<uint32_t> words) {
     for (const uint32_t word : words)
       put(std::array{static_cast<uint8_t>(word >> 8), static_cast<uint8_t>(word)});

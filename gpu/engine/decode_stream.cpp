@@ -7,12 +7,7 @@
 namespace j2kcuda {
 
 void DecodeStream::submit(std::span<DecodeRequest> requests, std::optional<CudaStream> stream) {
-  announce(requests.size(), stream);
-  for (DecodeRequest& request : requests) {
-    auto job = take_spare<DecodeJob>();
-    job->request = std::move(request);
-    start(std::move(job), stream);
-  }
+  start_all<DecodeJob>(requests, stream);
 }
 
 DecodeResult DecodeStream::collect() {

@@ -33,6 +33,17 @@ class JobStream : private JobOwner {
   void announce(size_t jobs, std::optional<CudaStream> stream);
   void start(std::unique_ptr<Job> job, std::optional<CudaStream> stream);
 
+  // Moves each request into a job of its own.
+  template <class Kind, class Request>
+  void start_all(std::span<Request> requests, std::optional<CudaStream> stream) {
+    announce(requests.size(), stream);
+    for (Request& request : requests) {
+      auto job = take_spare<Kind>();
+      job->request = std::move(request);
+      start(std::move(job), stream);
+    }
+  }
+
   // Waits for the oldest job, of which there must be one.
   std::unique_ptr<Job> take_oldest();
 

@@ -57,10 +57,8 @@ class StatisticsJob final : public Job {
   }
 
   void launch(const Batch& batch, std::span<Job* const> jobs, uint32_t, Queue&, CudaStream on) override {
-    std::array<const StatisticsTask*, Batch::kMaxFrames> tasks{};
-    std::ranges::transform(jobs, tasks.begin(),
-                           [](Job* job) { return &static_cast<StatisticsJob*>(job)->task_; });
-    launch_statistics(batch, {tasks.data(), jobs.size()}, on);
+    launch_statistics(batch, gather<const StatisticsJob>(jobs, [](const auto& job) { return &job.task_; }),
+                      on);
   }
 
   // The kernel has written the results to the staging memory.
@@ -97,12 +95,7 @@ bool are_comparable(const RawFormat& first, const RawFormat& second) {
 }
 
 void StatisticsStream::submit(std::span<StatisticsRequest> requests, std::optional<CudaStream> stream) {
-  announce(requests.size(), stream);
-  for (auto& request : requests) {
-    auto job = take_spare<StatisticsJob>();
-    job->request = std::move(request);
-    start(std::move(job), stream);
-  }
+  start_all<StatisticsJob>(requests, stream);
 }
 
 StatisticsResult StatisticsStream::collect() {

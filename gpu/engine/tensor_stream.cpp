@@ -40,10 +40,7 @@ class TensorJob final : public Job {
 
   void launch(const Batch& batch, std::span<Job* const> jobs, uint32_t, Queue& queue,
               CudaStream on) override {
-    std::array<const TensorTask*, Batch::kMaxFrames> tasks{};
-    std::ranges::transform(jobs, tasks.begin(),
-                           [](Job* job) { return &static_cast<TensorJob*>(job)->task_; });
-    launch_tensors(batch, {tasks.data(), jobs.size()}, on);
+    launch_tensors(batch, gather<const TensorJob>(jobs, [](const auto& job) { return &job.task_; }), on);
     for (Job* job : jobs) static_cast<TensorJob*>(job)->download_item(queue);
   }
 
@@ -76,12 +73,7 @@ class TensorJob final : public Job {
 }  // namespace
 
 void TensorStream::submit(std::span<TensorRequest> requests, std::optional<CudaStream> stream) {
-  announce(requests.size(), stream);
-  for (auto& request : requests) {
-    auto job = take_spare<TensorJob>();
-    job->request = std::move(request);
-    start(std::move(job), stream);
-  }
+  start_all<TensorJob>(requests, stream);
 }
 
 Status TensorStream::collect() {

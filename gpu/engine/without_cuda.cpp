@@ -4,6 +4,8 @@
 #include "blocks/encoding.h"
 #include "image/conversion.h"
 #include "image/preparation.h"
+#include "image/statistics.h"
+#include "image/tensor.h"
 #include "runtime/error.h"
 #include "runtime/upload.h"
 #include "transform/analysis.h"
@@ -29,6 +31,8 @@ void launch_block_decoders(const Batch&, Tables, uint32_t, CudaStream) { refuse(
 void launch_synthesis(const Batch&, Tables, CudaStream) { refuse(); }
 void launch_conversion(const Batch&, Tables, CudaStream) { refuse(); }
 void launch_preparation(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
+void launch_tensors(const Batch&, std::span<const TensorTask* const>, CudaStream) { refuse(); }
+void launch_statistics(const Batch&, std::span<const StatisticsTask* const>, CudaStream) { refuse(); }
 void launch_analysis(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
 void launch_inverse_dct(const Batch&, std::span<const uint32_t>, CudaStream) { refuse(); }
 void launch_forward_dct(const Batch&, std::span<const uint32_t>, CudaStream) { refuse(); }

@@ -11,7 +11,10 @@
 
 namespace j2kcuda {
 
-inline void copy_for_host(std::span<const uint8_t> from, uint8_t* to) { std::ranges::copy(from, to); }
+// GCC 12 makes a byte loop of std::ranges::copy.
+inline void copy_for_host(std::span<const uint8_t> from, uint8_t* to) {
+  std::copy_n(from.data(), from.size(), to);
+}
 
 // Only the device will read the copy, so it goes round the cache. That saves reading each line of
 // the destination, which is a third of the traffic.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "encoder_caps.h"
-#include "video_formats.h"
+#include "ingest/coded_caps.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -81,9 +81,8 @@ Mini<GstCaps> describe_transcoded(const OutputShape& shape, const GstCaps* input
                                      : describe_jpeg_2000(description, shape.is_field ? 2 : 1, downstream);
   if (!caps) return nullptr;
   GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
-  // Muxers insist on these. GStreamer has no colorimetry for X'Y'Z'.
-  const std::string colorimetry =
-      description.colour.model == ColourModel::kXyz ? "" : colorimetry_name(description.colour.signal);
+  // Muxers insist on these.
+  const std::string colorimetry = coded_colorimetry(description.colour.model, description.colour.signal);
   gst_structure_set(fields, "colorimetry", G_TYPE_STRING,
                     colorimetry.empty() ? GST_VIDEO_COLORIMETRY_SRGB : colorimetry.c_str(), "interlace-mode",
                     G_TYPE_STRING, "progressive", "framerate", GST_TYPE_FRACTION, 0, 1, nullptr);

@@ -3,12 +3,6 @@
 namespace j2kcuda::gst {
 namespace {
 
-// Its bytes may be pinned in the context.
-struct OutputLease {
-  std::shared_ptr<SharedContext> context;
-  std::shared_ptr<uint8_t> bytes;
-};
-
 // Regions, crops and layouts describe the input's pixels; time codes, captions and the like hold for any.
 gboolean copy_general_meta(GstBuffer* from, GstMeta** meta, gpointer to) {
   const GstMetaInfo* info = (*meta)->info;
@@ -24,11 +18,11 @@ gboolean copy_general_meta(GstBuffer* from, GstMeta** meta, gpointer to) {
 
 }  // namespace
 
-TranscodePresenter::TranscodePresenter(GstElement* element, std::shared_ptr<SharedContext> context,
+TranscodePresenter::TranscodePresenter(GstElement* element, std::shared_ptr<const Backend> backend,
                                        DeclaredLatency& latency)
     : element_(element),
       source_(gst_element_get_static_pad(element, "src")),
-      context_(std::move(context)),
+      backend_(std::move(backend)),
       declared_latency_(latency) {
   gst_video_info_init(&timing_);
 }
@@ -109,10 +103,8 @@ void TranscodePresenter::warn_of(const TranscodedFrame& frame) {
 
 Mini<GstBuffer> TranscodePresenter::make_buffer(const TranscodedFrame& frame) const {
   const TranscodeResult& result = frame.result;
-  GstBuffer* output =
-      gst_buffer_new_wrapped_full(GstMemoryFlags{}, result.bytes.get(), result.size, 0, result.size,
-                                  new OutputLease{context_, result.bytes},
-                                  [](gpointer lease) { delete static_cast<OutputLease*>(lease); });
+  GstBuffer* output = gst_buffer_new();
+  gst_buffer_append_memory(output, backend_->wrap(result.bytes, result.size));
   gst_buffer_copy_into(output, frame.input.get(), GST_BUFFER_COPY_FLAGS, 0, static_cast<gsize>(-1));
   gst_buffer_foreach_meta(frame.input.get(), copy_general_meta, output);
   GST_BUFFER_PTS(output) = GST_BUFFER_DTS(output) = frame.time;

@@ -36,7 +36,7 @@ struct TranscodedFrame {
 // For the pump's thread, or for the streaming thread while the pump is empty. It posts its own errors.
 class TranscodePresenter {
  public:
-  TranscodePresenter(GstElement* element, std::shared_ptr<SharedContext> context, DeclaredLatency& latency);
+  TranscodePresenter(GstElement* element, std::shared_ptr<const Backend> backend, DeclaredLatency& latency);
 
   void set_input_caps(GstCaps* caps);
   // `limit` is how many frames may be in flight.
@@ -61,7 +61,7 @@ class TranscodePresenter {
 
   GstElement* const element_;
   const Object<GstPad> source_;
-  const std::shared_ptr<SharedContext> context_;
+  const std::shared_ptr<const Backend> backend_;
   DeclaredLatency& declared_latency_;
   Mini<GstCaps> input_caps_;
   GstVideoInfo timing_{};

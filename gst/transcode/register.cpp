@@ -122,9 +122,6 @@ void j2kcudatranscode_init(GstJ2kCudaTranscode* self) {
 
 }  // namespace
 
-// With no rank, since decodebin must not plug it in.
-bool register_transcoder(GstPlugin* plugin) {
-  return gst_element_register(plugin, "j2kcudatranscode", GST_RANK_NONE, j2kcudatranscode_get_type());
-}
+GType transcoder_type() { return j2kcudatranscode_get_type(); }
 
 }  // namespace j2kcuda::gst

@@ -40,7 +40,7 @@ TranscodeSession::TranscodeSession(const Owner* owner, std::shared_ptr<const Bac
     : element_(owner->element),
       backend_(std::move(backend)),
       stream_(backend_->engine(), memory_cap),
-      presenter_(element_, backend_->context(), owner->latency) {}
+      presenter_(element_, backend_, owner->latency) {}
 
 GstFlowReturn TranscodeSession::take_buffer(Mini<GstBuffer> buffer, const TranscoderSettings& settings) {
   settings_ = settings;
