@@ -64,6 +64,7 @@ host_sources = files(
   'image/tensor_reference.cpp',
   'image/tensor_settings.cpp',
   'runtime/memory_pool.cpp',
+  'runtime/trace.cpp',
   'runtime/worker_pool.cpp',
   'transform/analysis_reference.cpp',
   'transform/dct_reference.cpp',

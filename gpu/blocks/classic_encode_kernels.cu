@@ -12,6 +12,19 @@ J2K_DEVICE ClassicScratch scratch_of(Workspace frame, uint32_t block) {
   return {frame, frame[encode_tables(frame).groups][block / kWarpSize], block % kWarpSize};
 }
 
+// Bit i of lane j's result is bit j of lane i's word.
+J2K_DEVICE uint32_t transpose_bits(uint32_t word) {
+#pragma unroll
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    const bool is_upper = (lane_index() & distance) != 0;
+    const uint32_t lower_bits = ~0U / ((1U << distance) + 1);
+    const uint32_t kept = is_upper ? ~lower_bits : lower_bits;
+    const uint32_t other = from_lane(word, lane_index() ^ distance);
+    word = (word & kept) | (funnel_right(other, other, is_upper ? distance : 32 - distance) & ~kept);
+  }
+  return word;
+}
+
 // A warp to a block, a lane to a column.
 __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
     slice_bit_planes(const __grid_constant__ Batch batch) {
@@ -32,24 +45,26 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
   if (lane == 0) view.whole() = {0, static_cast<uint8_t>(passes), static_cast<uint8_t>(planes)};
   if (passes == 0) return;
 
-  // Each lane keeps one array, so only the deepest blocks take a second round.
-  const int arrays = kLowestPlaneArray + planes - lowest;
-  for (int array = lane; array - lane < arrays; array += kWarpSize) {
-    int unit = 0;
-    for (int top = 0; top < view.block.height; top += 4) {
-      for (int left = 0; left < view.block.width; left += 32, ++unit) {
-        Rows own{};
+  // A unit is turned eight arrays at a time: the signs, and then the planes from the lowest.
+  const int slices = 1 + planes - lowest;
+  int unit = 0;
+  for (int top = 0; top < view.block.height; top += 4) {
+    for (int left = 0; left < view.block.width; left += 32, ++unit) {
+      uint32_t bits[4];
 #pragma unroll
-        for (int r = 0; r < 4; ++r) {
-          const int32_t value = view.at(left + lane, top + r);
-          const uint32_t negative = lanes_where(value < 0);
-          if (array == kNegativeArray) own.row[r] = negative;
-          for (int plane = lowest; plane < planes; ++plane) {
-            const uint32_t bits = lanes_where((magnitude_of(value) >> plane & 1) != 0);
-            if (array == kLowestPlaneArray + plane - lowest) own.row[r] = bits;
-          }
-        }
-        if (array < arrays) scratch.at(array, unit) = own;
+      for (int r = 0; r < 4; ++r) {
+        const int32_t value = view.at(left + lane, top + r);
+        bits[r] = magnitude_of(value) >> lowest << 1 | (value < 0 ? 1 : 0);
+      }
+      if (lane < kLowestPlaneArray && lane != kNegativeArray) scratch.at(lane, unit) = {};
+      for (int first = 0; first < slices; first += 8) {
+        uint32_t word = 0;
+#pragma unroll
+        for (int r = 0; r < 4; ++r) word |= (bits[r] >> first & 0xFF) << (8 * r);
+        word = transpose_bits(word);
+        const int slice = first + lane % 8;
+        if (slice < slices)
+          scratch.at(slice == 0 ? kNegativeArray : kLowestPlaneArray + slice - 1, unit).row[lane / 8] = word;
       }
     }
   }

@@ -20,24 +20,33 @@ struct ThreadBlock {
 
 __global__ void __launch_bounds__(kSurveyWarps* kWarpSize)
     survey_blocks(const __grid_constant__ Batch batch) {
-  __shared__ uint32_t counts[32];
+  __shared__ uint32_t counts_of_warp[kSurveyWarps][kSurveyedWidths];
+  __shared__ uint32_t sizes[kMaxEncodedComponents][kSurveyedWidths];
   const Workspace frame = batch.frames[blockIdx.y];
   EncodeTables& tables = encode_tables(frame);
   if (!tables.budgets.may_skip_planes) return;
-  if (threadIdx.x < 32) counts[threadIdx.x] = 0;
+  const int lane = lane_index();
+  auto& counts = counts_of_warp[warp_in_block()];
+  const bool has_component = warp_in_block() < kMaxEncodedComponents;
+  counts[lane] = 0;
+  if (has_component) sizes[warp_in_block()][lane] = 0;
   sync_block();
   if (warp_in_row() < tables.blocks.count) {
     const EncodeView view(frame, warp_in_row());
     for (int y = 0; y < view.block.height; y += kSurveyStep) {
-      for (int x = lane_index(); x < view.block.width; x += kWarpSize) {
+      for (int x = lane; x < view.block.width; x += kWarpSize) {
         const int width = width_of(magnitude_of(view.at(x, y)));
+        // Plane 0 is the last resort, and needs no estimate.
         if (width > 1) atomic_add(counts[width], min(kSurveyStep, view.block.height - y));
       }
     }
+    sync_warp();
+    const uint32_t size = estimate_size(counts, view.block.width * view.block.height, lane);
+    if (size != 0) atomic_add(sizes[view.block.component][lane], size);
   }
   sync_block();
-  if (threadIdx.x < 32 && counts[threadIdx.x] != 0)
-    atomic_add(tables.samples_by_width[threadIdx.x], counts[threadIdx.x]);
+  if (has_component && sizes[warp_in_block()][lane] != 0)
+    atomic_add(tables.surveyed_sizes[warp_in_block()][lane], sizes[warp_in_block()][lane]);
 }
 
 // A thread to a block.

@@ -18,11 +18,14 @@ struct OneThread {
 };
 
 void survey(const EncodeView& view) {
+  uint32_t counts[kSurveyedWidths] = {};
   for (int y = 0; y < view.block.height; y += kSurveyStep) {
-    for (int x = 0; x < view.block.width; ++x) {
-      view.tables.samples_by_width[width_of(magnitude_of(view.at(x, y)))] +=
-          std::min(kSurveyStep, view.block.height - y);
-    }
+    for (int x = 0; x < view.block.width; ++x)
+      counts[width_of(magnitude_of(view.at(x, y)))] += std::min(kSurveyStep, view.block.height - y);
+  }
+  for (int plane = 0; plane < kSurveyedWidths; ++plane) {
+    view.tables.surveyed_sizes[view.block.component][plane] +=
+        estimate_size(counts, view.block.width * view.block.height, plane);
   }
 }
 

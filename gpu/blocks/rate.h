@@ -6,25 +6,9 @@
 
 #include "blocks/encoding.h"
 #include "blocks/mq_encoder.h"
+#include "blocks/survey.h"
 
 namespace j2kcuda {
-
-// The survey counts the magnitudes' widths in one row of every eight.
-constexpr int kSurveyStep = 8;
-
-// One below the highest plane at which even a low estimate of the size passes the budget. A
-// significant sample takes about two bits for its sign and significance, and one for each lower plane.
-J2K_STAGE int lowest_plane(const EncodeTables& tables) {
-  if (!tables.budgets.may_skip_planes) return 0;
-  uint64_t significant = 0;
-  uint64_t refinements = 0;
-  for (int plane = kMaxEncodedPlanes - 1; plane > 0; --plane) {
-    refinements += significant;
-    significant += tables.samples_by_width[plane + 1];
-    if (2 * significant + refinements > uint64_t{8} * tables.budgets.frame) return plane - 1;
-  }
-  return 0;
-}
 
 // Gives each pass the fewest bytes that decode it. What serves a later pass serves an earlier one.
 J2K_STAGE int cut_classic_passes(const EncodeView& view) {

@@ -10,6 +10,20 @@ namespace j2kcuda {
 namespace {
 
 constexpr uint64_t kCodedBytesMargin = 16;
+constexpr size_t kSharedCopyBytes = size_t{1} << 19;
+
+// Of the runs laid end to end at `to`, copies the bytes from `begin` to `end`.
+void copy_runs(std::span<const Bytes> runs, size_t begin, size_t end, uint8_t* to, bool for_device) {
+  size_t start = 0;
+  for (const Bytes run : runs) {
+    const size_t first = std::max(start, begin);
+    const size_t last = std::min(start + run.size(), end);
+    if (first < last)
+      (for_device ? copy_for_device : copy_for_host)(run.subspan(first - start, last - first), to + first);
+    start += run.size();
+  }
+  finish_copies_for_device();
+}
 
 }  // namespace
 
@@ -48,7 +62,7 @@ void CodedPlan::place_scratch(Arena& arena) {
   }
 }
 
-void CodedPlan::write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag) {
+void CodedPlan::write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag, WorkerPool* helpers) {
   const Workspace out(to);
   *out.at<FrameTables>(0) = tables_;
   out.at<FrameTables>(0)->fault_flag = fault_flag_ = fault_flag;
@@ -60,11 +74,11 @@ void CodedPlan::write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag) {
   for (int path = 0; path < kBlockPaths; ++path) std::ranges::copy(groups_[path], out[tables_.groups[path]]);
   std::ranges::copy(planes_.fills, out[tables_.fills]);
   auto* coded = out.at<uint8_t>(tables_.coded_bytes);
-  for (const Bytes run : blocks_.runs) {
-    base == to ? copy_for_host(run, coded) : copy_for_device(run, coded);
-    coded += run.size();
-  }
-  finish_copies_for_device();
+  const size_t part = helpers != nullptr ? kSharedCopyBytes : std::max<size_t>(blocks_.coded_bytes, 1);
+  const auto copy_part = [&](size_t index) {
+    copy_runs(blocks_.runs, index * part, (index + 1) * part, coded, base != to);
+  };
+  helpers != nullptr ? helpers->share((blocks_.coded_bytes + part - 1) / part, copy_part) : copy_part(0);
 }
 
 Job::Needs CodedPlan::needs() const {

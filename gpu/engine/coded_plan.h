@@ -41,7 +41,7 @@ class CodedPlan {
   Arena place_upload(const BlockList& list);
   // What only the block decoders use.
   void place_scratch(Arena& arena);
-  void write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag);
+  void write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag, WorkerPool* helpers = nullptr);
 
   PlanePlan planes_;
   BlockPlan blocks_;

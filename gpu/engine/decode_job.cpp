@@ -2,6 +2,7 @@
 
 #include "image/conversion.h"
 #include "runtime/error.h"
+#include "runtime/trace.h"
 #include "transform/transform.h"
 
 namespace j2kcuda {
@@ -14,7 +15,7 @@ Job::Needs DecodeJob::plan(bool has_device) {
 }
 
 void DecodeJob::write(uint8_t* to, uint8_t* report) {
-  plan_.write(request, to, workspace.data(), reinterpret_cast<uint32_t*>(report));
+  plan_.write(request, to, workspace.data(), reinterpret_cast<uint32_t*>(report), helpers);
 }
 
 void DecodeJob::run_on_host() {
@@ -28,9 +29,9 @@ void DecodeJob::run_on_host() {
 void DecodeJob::launch(const Batch& batch, std::span<Job* const> jobs, uint32_t split, Queue& queue,
                        CudaStream on) {
   const auto tables = gather<DecodeJob>(jobs, [](DecodeJob& job) { return &job.plan_.tables(); });
-  launch_block_decoders(batch, tables, split, on);
-  launch_synthesis(batch, tables, on);
-  launch_conversion(batch, tables, on);
+  traced("decode blocks", [&] { launch_block_decoders(batch, tables, split, on); });
+  traced("inverse wavelet", [&] { launch_synthesis(batch, tables, on); });
+  traced("convert pixels", [&] { launch_conversion(batch, tables, on); });
   for (Job* job : jobs) static_cast<DecodeJob*>(job)->download_output(queue);
 }
 

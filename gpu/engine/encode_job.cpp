@@ -5,12 +5,14 @@
 #include "blocks/encoding.h"
 #include "image/preparation.h"
 #include "runtime/host_copy.h"
+#include "runtime/trace.h"
 #include "transform/analysis.h"
 
 namespace j2kcuda {
 namespace {
 
 constexpr size_t kBlocksForADownload = 32;
+constexpr size_t kMostDownloads = 64;
 
 }  // namespace
 
@@ -21,8 +23,8 @@ Job::Needs EncodeJob::plan(bool has_device) {
   keeper_ = BudgetKeeper(shared);
   // With few packets, each body can be downloaded straight to its place, and the host copies none.
   const Layout& layout = shared.form().layout;
-  downloads_in_place_ =
-      has_device && layout.layers == 1 && layout.blocks >= kBlocksForADownload * layout.packets.size();
+  downloads_in_place_ = has_device && layout.layers == 1 && layout.packets.size() <= kMostDownloads &&
+                        layout.blocks >= kBlocksForADownload * layout.packets.size();
   uploads_input_ = has_device && !request.on_device;
   size_t upload_bytes = uploads_input_ ? shared.input_offset() : shared.tables_bytes();
   for (const PlaneShape& shape : shared.input_shapes())
@@ -51,9 +53,9 @@ void EncodeJob::launch(const Batch& batch, std::span<Job* const> jobs, uint32_t 
                        CudaStream on) {
   const auto tables =
       gather<EncodeJob>(jobs, [](EncodeJob& job) -> const EncodeTables* { return job.tables_; });
-  launch_preparation(batch, tables, on);
-  launch_analysis(batch, tables, on);
-  launch_block_encoders(batch, tables, split, on);
+  traced("prepare pixels", [&] { launch_preparation(batch, tables, on); });
+  traced("forward wavelet", [&] { launch_analysis(batch, tables, on); });
+  traced("encode blocks", [&] { launch_block_encoders(batch, tables, split, on); });
   for (Job* job : jobs) static_cast<EncodeJob*>(job)->download_records(queue);
 }
 

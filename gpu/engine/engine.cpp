@@ -15,14 +15,15 @@ int worker_count(bool has_device) {
 
 }  // namespace
 
-std::shared_ptr<Engine> Engine::shared(CudaContext context) {
+std::shared_ptr<Engine> Engine::shared(CudaContext context, std::shared_ptr<Device> device) {
   static std::mutex mutex;
   static std::map<CudaContext, std::weak_ptr<Engine>> engines;
   const std::lock_guard lock(mutex);
   std::erase_if(engines, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<Engine> engine = engines[context].lock();
-  if (!engine)
-    engines[context] = engine = std::make_shared<Engine>(context != nullptr ? open_device(context) : nullptr);
+  if (engine) return engine;
+  if (!device && context != nullptr) device = open_device(context);
+  engines[context] = engine = std::make_shared<Engine>(std::move(device));
   return engine;
 }
 

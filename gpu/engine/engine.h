@@ -16,7 +16,8 @@ class Engine {
   static constexpr int kLanes = 8;
 
   // The process's engine for a context, or with null for the CPU backend. It lives while it is used.
-  static std::shared_ptr<Engine> shared(CudaContext context);
+  // A new one works on `device`, if that is given.
+  static std::shared_ptr<Engine> shared(CudaContext context, std::shared_ptr<Device> device = nullptr);
 
   // Without a device the workers run the stages themselves.
   explicit Engine(std::shared_ptr<Device> device, int lanes = kLanes);

@@ -91,13 +91,14 @@ void FramePlan::lay_out(const BlockList& list, const Rendering& rendering, bool 
   workspace_bytes_ = arena.end();
 }
 
-void FramePlan::write(const DecodeRequest& request, uint8_t* to, uint8_t* base, uint32_t* fault_flag) {
+void FramePlan::write(const DecodeRequest& request, uint8_t* to, uint8_t* base, uint32_t* fault_flag,
+                      WorkerPool* helpers) {
   const Workspace out(to);
   std::ranges::copy(planes_.stores, out[tables_.stores]);
   LevelTask* level = out[tables_.levels];
   for (const std::vector<LevelTask>& launch : planes_.levels) level = std::ranges::copy(launch, level).out;
   write_outputs(request, out, base);
-  write_blocks(to, base, fault_flag);
+  write_blocks(to, base, fault_flag, helpers);
 }
 
 void FramePlan::write_outputs(const DecodeRequest& request, Workspace to, uint8_t* base) const {

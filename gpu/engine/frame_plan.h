@@ -25,7 +25,8 @@ class FramePlan : public CodedPlan {
   void build(const DecodeRequest& request, bool stage_output);
 
   // Writes the start of the workspace to `to`, for a workspace that lies at `base`.
-  void write(const DecodeRequest& request, uint8_t* to, uint8_t* base, uint32_t* fault_flag);
+  void write(const DecodeRequest& request, uint8_t* to, uint8_t* base, uint32_t* fault_flag,
+             WorkerPool* helpers = nullptr);
 
   [[nodiscard]] std::span<const StagedPlane> staged_output() const { return staged_output_; }
 

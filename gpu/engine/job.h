@@ -11,6 +11,7 @@
 
 #include "runtime/frame_tables.h"
 #include "runtime/memory_pool.h"
+#include "runtime/worker_pool.h"
 
 namespace j2kcuda {
 
@@ -66,6 +67,7 @@ class Job {
 
   JobOwner* owner = nullptr;
   std::optional<CudaStream> stream;  // The caller's, if the frame must run on it.
+  WorkerPool* helpers = nullptr;     // If the frame is hurried.
   Needs needs;
   MemoryPool::Block workspace;
   MemoryPool::Block staging;  // Pinned: the upload and the report.
@@ -75,7 +77,7 @@ class Job {
   Status status;
   Statistics statistics;
   std::atomic<bool> cancelled = false;
-  bool done = false;
+  std::atomic<bool> done = false;
 };
 
 // A value for each job of a batch, with no allocation.

@@ -6,6 +6,7 @@
 
 #include "runtime/error.h"
 #include "runtime/geometry.h"
+#include "runtime/trace.h"
 
 namespace j2kcuda {
 namespace {
@@ -27,8 +28,8 @@ JobStream::JobStream(std::shared_ptr<Engine> engine, uint64_t memory_cap)
 JobStream::~JobStream() {
   cancel();
   std::unique_lock lock(mutex_);
-  finished_.wait(lock,
-                 [this] { return std::ranges::all_of(jobs_, [](const auto& job) { return job->done; }); });
+  finished_.wait(
+      lock, [this] { return std::ranges::all_of(jobs_, [](const auto& job) { return job->done.load(); }); });
 }
 
 void JobStream::announce(size_t jobs, std::optional<CudaStream> stream) {
@@ -44,14 +45,22 @@ void JobStream::start(std::unique_ptr<Job> job, std::optional<CudaStream> stream
   job->statistics = {};
   job->cancelled = job->done = false;
   std::unique_lock lock(mutex_);
+  const bool is_hurried = device() && engine_->launcher().haste().enter(last_duration_);
+  job->helpers = is_hurried ? &engine_->workers() : nullptr;
   jobs_.push_back(std::move(job));
   lock.unlock();
-  engine_->workers().post([this, started] { prepare(*started); });
+  const auto task = [this, started] { prepare(*started); };
+  is_hurried ? engine_->launcher().prepare(task) : engine_->workers().post(task);
 }
 
 std::unique_ptr<Job> JobStream::take_oldest() {
   std::unique_lock lock(mutex_);
-  finished_.wait(lock, [this] { return jobs_.front()->done; });
+  if (const Job& oldest = *jobs_.front(); oldest.helpers != nullptr) {
+    lock.unlock();
+    engine_->launcher().haste().watch([&] { return oldest.done.load(); });
+    lock.lock();
+  }
+  finished_.wait(lock, [this] { return jobs_.front()->done.load(); });
   std::unique_ptr<Job> job = std::move(jobs_.front());
   jobs_.pop_front();
   return job;
@@ -78,6 +87,7 @@ Statistics JobStream::statistics() const {
 void JobStream::prepare(Job& job) {
   job.started = std::chrono::steady_clock::now();
   job.status = guarded([&] {
+    const TraceRange range("plan");
     check_not_cancelled(job);
     job.needs = job.plan(engine_->device() != nullptr);
   });
@@ -105,6 +115,7 @@ void JobStream::admit(Job& job) {
   const bool has_device = engine_->device() != nullptr;
   if (job.status.ok()) {
     job.status = guarded([&] {
+      const TraceRange range("stage");
       if (has_device) return job.write(job.staging.data(), job.staging.data() + report_offset(job));
       alignas(Job::kReportBytes) std::array<uint8_t, Job::kReportBytes> report{};
       job.write(job.workspace.data(), report.data());
@@ -159,10 +170,12 @@ void JobStream::retry_parked() {
 
 void JobStream::ran(Job& job) {
   release_memory(job);
-  job.concludes_quickly() ? conclude(job) : engine_->workers().post([this, &job] { conclude(job); });
+  if (job.helpers != nullptr || job.concludes_quickly()) return conclude(job);
+  engine_->workers().post([this, &job] { conclude(job); });
 }
 
 void JobStream::conclude(Job& job) {
+  const TraceRange range("conclude");
   bool is_final = true;
   if (const Status failure = guarded([&] { is_final = job.conclude(); }); !failure.ok()) job.status = failure;
   if (!is_final) {
@@ -171,7 +184,9 @@ void JobStream::conclude(Job& job) {
     return engine_->workers().post([this, &job] { admit(job); });
   }
   job.duration = std::chrono::steady_clock::now() - job.started;
+  if (device()) engine_->launcher().haste().leave();
   const std::lock_guard lock(mutex_);
+  last_duration_ = job.duration;
   for (const auto counter :
        {&Statistics::blocks, &Statistics::bytes_to_device, &Statistics::bytes_from_device,
         &Statistics::shared_launch_frames, &Statistics::repeats}) {

@@ -85,6 +85,7 @@ class JobStream : private JobOwner {
   uint64_t releases_ = 0;
   std::vector<Job*> gathered_;  // Staged for a caller's stream.
   size_t preparing_ = 0;        // Those for a caller's stream that a worker has or will get.
+  std::chrono::nanoseconds last_duration_{};
   Statistics statistics_;
 };
 

@@ -6,6 +6,7 @@
 #include <typeinfo>
 
 #include "runtime/error.h"
+#include "runtime/trace.h"
 #include "runtime/upload.h"
 
 namespace j2kcuda {
@@ -22,6 +23,7 @@ constexpr uint64_t kWarpsPerMultiprocessor = 12;
 constexpr uint32_t kMaxSplit = 16;
 
 void queue_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
+  const TraceRange range("launch");
   CudaStream stream = queue.select(jobs.front()->stream);
   const bool shared =
       std::ranges::any_of(jobs, [&](const Job* job) { return job->owner != jobs.front()->owner; });
@@ -42,15 +44,20 @@ void queue_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
   jobs.front()->launch(batch, jobs, split, queue, stream);
 }
 
-Status run_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
+Status run_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split, const Haste& haste) {
+  const auto wait = [&] {
+    const TraceRange range("wait for the GPU");
+    haste.watch([&] { return !queue.is_busy(); });
+    queue.wait();
+  };
   const Status queued = guarded([&] { queue_batch(queue, jobs, split); });
   // Even after a failure, what was queued must end before its memory is used again.
-  const Status ran = guarded([&] { queue.wait(); });
+  const Status ran = guarded(wait);
   if (!queued.ok() || !ran.ok()) return queued.ok() ? ran : queued;
   bool downloads = false;
   for (Job* job : jobs) job->status = guarded([&] { downloads |= job->download(queue); });
   downloads |= std::ranges::any_of(jobs, [](const Job* job) { return !job->status.ok(); });
-  return downloads ? guarded([&] { queue.wait(); }) : Status();
+  return downloads ? guarded(wait) : Status();
 }
 
 }  // namespace
@@ -74,6 +81,14 @@ void Launcher::enqueue(std::span<Job* const> jobs) {
       ready_.push_back(job);
       classic_groups_ += job->needs.classic_groups;
     }
+  }
+  wake_.notify_one();
+}
+
+void Launcher::prepare(std::function<void()> task) {
+  {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
   }
   wake_.notify_one();
 }
@@ -121,11 +136,19 @@ void Launcher::work() {
   const Status opened = guarded([&] { queue = device_->make_queue(); });
   std::vector<Job*> jobs;
   for (std::unique_lock lock(mutex_);; jobs.clear()) {
-    wake_.wait(lock, [this] { return stopping_ || !ready_.empty(); });
+    wake_.wait(lock, [this] { return stopping_ || !ready_.empty() || !tasks_.empty(); });
+    if (!tasks_.empty()) {
+      const std::function<void()> task = std::move(tasks_.front());
+      tasks_.pop_front();
+      lock.unlock();
+      task();
+      lock.lock();
+      continue;
+    }
     if (ready_.empty()) return;
     const uint32_t split = take_batch(jobs);
     lock.unlock();
-    const Status status = opened.ok() ? run_batch(*queue, jobs, split) : opened;
+    const Status status = opened.ok() ? run_batch(*queue, jobs, split, haste_) : opened;
     lock.lock();
     for (const Job* job : jobs) classic_groups_ -= job->needs.classic_groups;
     lock.unlock();

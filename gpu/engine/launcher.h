@@ -7,12 +7,14 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <thread>
 #include <vector>
 
+#include "engine/haste.h"
 #include "engine/job.h"
 #include "runtime/device.h"
 
@@ -28,6 +30,10 @@ class Launcher {
   // The jobs must be staged. Each goes back to its owner from a lane's thread.
   void enqueue(std::span<Job* const> jobs);
 
+  // Has a lane stage a hurried job, so that no second thread must be woken to launch it.
+  void prepare(std::function<void()> task);
+
+  Haste& haste() { return haste_; }
   [[nodiscard]] size_t waiting() const;
 
  private:
@@ -38,6 +44,8 @@ class Launcher {
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Job*> ready_;
+  std::deque<std::function<void()>> tasks_;
+  Haste haste_;
   uint64_t classic_groups_ = 0;  // Waiting or running.
   bool stopping_ = false;
   std::vector<std::jthread> lanes_;

@@ -35,6 +35,7 @@ Function* driver_function(const char* name) {
 struct Driver {
   decltype(&cuCtxPushCurrent) push = driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
   decltype(&cuCtxPopCurrent) pop = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
+  decltype(&cuStreamQuery) query = driver_function<decltype(cuStreamQuery)>("cuStreamQuery");
   decltype(&cuDevicePrimaryCtxRetain) retain_primary =
       driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
 };
@@ -81,10 +82,14 @@ class CudaQueue final : public Queue {
           "a copy to or from the GPU");
   }
 
+  bool is_busy() override { return driver().query(stream_) == CUDA_ERROR_NOT_READY; }
+
   void wait() override {
     const cudaError_t launches = cudaGetLastError();
-    check(cudaEventRecord(done_.get(), stream_), "recording a CUDA event");
-    check(cudaEventSynchronize(done_.get()), "decoding on the GPU");
+    if (driver().query(stream_) != CUDA_SUCCESS) {
+      check(cudaEventRecord(done_.get(), stream_), "recording a CUDA event");
+      check(cudaEventSynchronize(done_.get()), "work on the GPU");
+    }
     check(launches, "launching a kernel");
   }
 

@@ -27,6 +27,7 @@ class Queue {
   virtual void copy(void* to, const void* from, size_t bytes) = 0;
   virtual void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
                          size_t rows) = 0;
+  virtual bool is_busy() { return false; }
   // Sleeps until everything queued has run. Throws if any of it failed.
   virtual void wait() = 0;
 };

@@ -163,7 +163,7 @@ struct EncodeTables {
   uint64_t bodies;
 
   // The stages write these.
-  uint32_t samples_by_width[32];  // An estimate of how many magnitudes have that many bits.
+  uint32_t surveyed_sizes[kMaxEncodedComponents][32];  // Down to each bit-plane.
   EncodeReport report;
   EncodeReport* host_report;
 };

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <chrono>
+#include <memory>
 
 namespace j2kcuda {
 
@@ -31,6 +33,22 @@ void WorkerPool::post(std::function<void()> task) {
   if (tasks_.size() <= watchers_) return;
   lock.unlock();
   wake_.notify_one();
+}
+
+void WorkerPool::share(size_t parts, const std::function<void(size_t)>& work) {
+  constexpr size_t kMostHelpers = 4;
+  struct Progress {
+    std::atomic<size_t> taken = 0;
+    std::atomic<size_t> done = 0;
+  };
+  // A helper that comes too late takes no part, and so never touches `work`.
+  const auto progress = std::make_shared<Progress>();
+  const auto help = [progress, parts, &work] {
+    for (size_t part = 0; (part = progress->taken++) < parts; ++progress->done) work(part);
+  };
+  for (size_t i = 1; i < std::min(parts, kMostHelpers + 1); ++i) post(help);
+  help();
+  while (progress->done < parts) std::this_thread::yield();
 }
 
 // Waking a thread costs the poster several microseconds, which is much of a small frame's time. So a

@@ -23,6 +23,8 @@ class WorkerPool {
   ~WorkerPool();
 
   void post(std::function<void()> task);
+  // Does the parts on this thread and on a few workers, and returns when all are done. They must not throw.
+  void share(size_t parts, const std::function<void(size_t)>& work);
   [[nodiscard]] int threads() const { return static_cast<int>(threads_.size()); }
 
  private:
