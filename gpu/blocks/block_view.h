@@ -19,11 +19,12 @@ struct BlockView {
     return task.position + static_cast<size_t>(y) * band.pitch + static_cast<size_t>(x);
   }
 
-  J2K_PORTABLE void store(int x, int y, uint32_t coefficient) const {
+  J2K_PORTABLE void store(int x, int y, uint32_t coefficient) const { store(index_of(x, y), coefficient); }
+  J2K_PORTABLE void store(size_t index, uint32_t coefficient) const {
     if (band.narrow != 0) {
-      reinterpret_cast<uint16_t*>(plane)[index_of(x, y)] = static_cast<uint16_t>(coefficient);
+      reinterpret_cast<uint16_t*>(plane)[index] = static_cast<uint16_t>(coefficient);
     } else {
-      reinterpret_cast<uint32_t*>(plane)[index_of(x, y)] = coefficient;
+      reinterpret_cast<uint32_t*>(plane)[index] = coefficient;
     }
   }
 

@@ -12,19 +12,6 @@ J2K_DEVICE ClassicScratch scratch_of(Workspace frame, uint32_t block) {
   return {frame, frame[encode_tables(frame).groups][block / kWarpSize], block % kWarpSize};
 }
 
-// Bit i of lane j's result is bit j of lane i's word.
-J2K_DEVICE uint32_t transpose_bits(uint32_t word) {
-#pragma unroll
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
-    const bool is_upper = (lane_index() & distance) != 0;
-    const uint32_t lower_bits = ~0U / ((1U << distance) + 1);
-    const uint32_t kept = is_upper ? ~lower_bits : lower_bits;
-    const uint32_t other = from_lane(word, lane_index() ^ distance);
-    word = (word & kept) | (funnel_right(other, other, is_upper ? distance : 32 - distance) & ~kept);
-  }
-  return word;
-}
-
 // A warp to a block, a lane to a column.
 __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
     slice_bit_planes(const __grid_constant__ Batch batch) {
@@ -89,7 +76,7 @@ __global__ void __launch_bounds__(kCodingWarps* kWarpSize, 10)
   const bool has_work = static_cast<uint32_t>(lane_index()) < kWarpSize / split && slot < group.blocks;
   const EncodeView view(frame, group.first_block + (has_work ? slot : 0));
   const ClassicScratch scratch(frame, group, has_work ? slot : 0);
-  ClassicEncodePasses passes(tables, warps[warp_in_block()], scratch, view);
+  ClassicEncodePasses passes(held_shared(tables), warps[warp_in_block()], scratch, view);
   const BlockEnding ending = kHasEndings ? *view.ending : BlockEnding{};
   const int left_out = (3 - ending.refinement_passes) % 3;  // Of the last plane's passes.
   const int count = has_work && view.whole().passes > 0 ? view.whole().passes + left_out : 0;

@@ -13,7 +13,7 @@ class ClassicEncodePasses : ClassicWindow {
   J2K_DEVICE ClassicEncodePasses(const ClassicTables& tables, WarpState& warp, ClassicScratch scratch,
                                  const EncodeView& view)
       : ClassicWindow(tables, warp, scratch, view.block.orientation),
-        out(tables, &warp.contexts[0][lane_index()], view.slot, view.block.capacity) {}
+        out(tables, &held_shared(warp.contexts[0][lane_index()]), view.slot, view.block.capacity) {}
 
   J2K_DEVICE void propagate_significance(const Unit& unit, const Rows& bits) {
     uint64_t window[kWindowRows];
@@ -26,25 +26,23 @@ class ClassicEncodePasses : ClassicWindow {
       do {
         const Pick pick = take_first(todo);
         const uint32_t near = neighbourhood(significant_, pick);
-        const bool hit = is_set(bits, pick);
+        const bool hit = bits.meets(pick.sample());
         out.encode(significance_contexts_[near], hit ? 1 : 0);
         if (!hit) continue;
         become_significant(pick, near);
-        reach_neighbours(pick, open, todo, visited);
+        reach_neighbours(pick, open, todo);
       } while (todo.any() != 0);
       Rows found = leave(unit, open);
-      const Rows earlier = scratch_.at(kPropagatedArray, unit.index);
-#pragma unroll
-      for (int r = 0; r < 4; ++r) found.row[r] |= earlier.row[r];
+      reach_neighbours(found, open, visited);
+      found.add(Rows(scratch_.at(kPropagatedArray, unit.index)));
       scratch_.at(kPropagatedArray, unit.index) = found;
     }
     scratch_.at(kVisitedArray, unit.index) = visited;
   }
 
   J2K_DEVICE void refine_magnitudes(const Unit& unit, const Rows& bits) {
-    for_each_refinement(unit, [&](uint32_t context, int row, uint32_t column) {
-      out.encode(context, (bits.row[row] & column) != 0 ? 1 : 0);
-    });
+    for_each_refinement(
+        unit, [&](uint32_t context, const Rows& sample) { out.encode(context, bits.meets(sample) ? 1 : 0); });
   }
 
   J2K_DEVICE void clean_up(const Unit& unit, const Rows& bits) {
@@ -60,7 +58,7 @@ class ClassicEncodePasses : ClassicWindow {
       const uint32_t column = pick.from_row[0];
       const uint32_t near = neighbourhood(significant_, pick);
       const bool is_run = (quiet & column) != 0;
-      const bool hit = is_run ? (bits.any() & column) != 0 : is_set(bits, pick);
+      const bool hit = is_run ? (bits.any() & column) != 0 : bits.meets(pick.sample());
       out.encode(is_run ? uint32_t{kRunContext} : significance_contexts_[near], hit ? 1 : 0);
       if (is_run) {
         pick.row = (bits.row[0] & column) != 0   ? 0
@@ -82,12 +80,6 @@ class ClassicEncodePasses : ClassicWindow {
   MqEncoder<kWarpSize> out;
 
  private:
-  static J2K_DEVICE bool is_set(const Rows& bits, const Pick& pick) {
-    const uint32_t* from = pick.from_row;
-    return ((bits.row[0] & (from[0] ^ from[1])) | (bits.row[1] & (from[1] ^ from[2])) |
-            (bits.row[2] & (from[2] ^ from[3])) | (bits.row[3] & from[3])) != 0;
-  }
-
   J2K_DEVICE void become_significant(const Pick& pick, uint32_t near) {
     const uint32_t sign = sign_context_at(pick, near);
     out.encode(

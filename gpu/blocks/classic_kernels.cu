@@ -61,7 +61,10 @@ __global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMulti
   const BlockView block(frame, block_index);
   const BlockTask& task = block.task;
   const ClassicScratch scratch(frame, group, has_block ? slot : 0);
-  ClassicPasses passes(tables, warps[warp_in_block()], scratch, block.band.orientation);
+  auto* room =
+      frame.at<uint16_t>(frame.tables().ht_magnitudes + 4 * magnitudes_start(task.data, task.segments));
+  ClassicPasses passes(held_shared(tables), warps[warp_in_block()], scratch, block.band.orientation,
+                       held_in_registers(room));
 
   BlockStatus status{BlockFault::kNone, has_block ? task.passes : uint8_t{0}};
   for (int unit = 0; has_block && unit < classic_units(task); ++unit) {
@@ -86,38 +89,58 @@ __global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMulti
   if (has_block) report_status(frame, block_index, status);
 }
 
-// A warp to a block, a lane to a column.
-template <class Word>
-J2K_DEVICE void expand_block(const BlockView& block, const ClassicScratch& scratch, int passes) {
+// A warp to a block, a lane to a column. Each lane loads one row of one of eight arrays, and a
+// transposition gives it a byte for each row of its column: the sign, and then the planes from the lowest.
+// A plain block has a narrow band and no region of interest.
+template <class Word, bool kPlain>
+J2K_DEVICE void expand_block(BlockView block, const ClassicScratch& scratch, int passes) {
+  if constexpr (kPlain) {
+    block.band.narrow = 1;
+    block.band.roi_shift = 0;
+  }
   const int planes = passes > 0 ? decoded_planes(passes) : 0;
   const int plane = last_plane(block.task, passes);
   // If the last pass propagated significance, the samples that were significant before it lack that bit.
   const bool unrefined = passes > 0 && pass_kind(passes - 1) == kSignificancePass;
   const int lane = lane_index();
-  int unit = 0;
-  for (int top = 0; top < block.task.height; top += 4) {
-    for (int left = 0; left < block.task.width; left += 32, ++unit) {
-      const Rows negative = scratch.at(kNegativeArray, unit);
-      Word magnitudes[4] = {};
-#pragma unroll 4
-      for (int p = 0; p < planes; ++p) {
-        const Rows bits = scratch.at(kFirstPlaneArray + p, unit);
+  const int units = classic_units(block.task);
+  const auto load = [&](int slice, int unit) {
+    const int array = slice == 0 ? kNegativeArray : kFirstPlaneArray + planes - slice;
+    return slice <= planes && unit < units ? scratch.at(array, unit).row[lane / 8] : 0;
+  };
+  uint32_t ahead[2] = {load(lane % 8, 0), load(lane % 8, 1)};
+  int x = lane;
+  int top = 0;
+#pragma unroll 1
+  for (int unit = 0; unit < units; ++unit) {
+    const uint32_t lowest = transpose_bits(ahead[0]);
+    ahead[0] = ahead[1];
+    ahead[1] = load(lane % 8, unit + 2);
+    Word magnitudes[4];
 #pragma unroll
-        for (int r = 0; r < 4; ++r) magnitudes[r] = magnitudes[r] << 1 | (bits.row[r] >> lane & 1);
-      }
-      if (left + lane >= block.task.width) continue;
+    for (int r = 0; r < 4; ++r) magnitudes[r] = lowest >> (8 * r + 1) & 0x7F;
+#pragma unroll 1
+    for (int first = 8; first <= planes; first += 8) {
+      const uint32_t higher = transpose_bits(load(first + lane % 8, unit));
 #pragma unroll
-      for (int r = 0; r < 4; ++r) {
-        const int lacks = unrefined && magnitudes[r] > 1 ? 1 : 0;
-        const uint32_t coefficient = reconstruct<Word>(block.band, magnitudes[r] >> lacks, plane + lacks,
-                                                       (negative.row[r] >> lane & 1) != 0);
-        if (top + r < block.task.height) block.store(left + lane, top + r, coefficient);
-      }
+      for (int r = 0; r < 4; ++r) magnitudes[r] |= Word{byte_of(higher, r)} << (first - 1);
     }
+    const int rows = x < block.task.width ? block.task.height - top : 0;
+    size_t index = block.index_of(x, top);
+#pragma unroll
+    for (int r = 0; r < 4; ++r, index += block.band.pitch) {
+      const int lacks = unrefined && magnitudes[r] > 1 ? 1 : 0;
+      const uint32_t coefficient =
+          reconstruct<Word>(block.band, magnitudes[r] >> lacks, plane + lacks, (lowest >> (8 * r) & 1) != 0);
+      if (r < rows) block.store(index, coefficient);
+    }
+    const bool ends_stripe = x - lane + 32 >= block.task.width;
+    x = ends_stripe ? lane : x + 32;
+    top += ends_stripe ? 4 : 0;
   }
 }
 
-__global__ void __launch_bounds__(kExpandWarps* kWarpSize)
+__global__ void __launch_bounds__(kExpandWarps* kWarpSize, 5)
     expand_bit_planes(const __grid_constant__ Batch batch) {
   const Workspace frame = batch.frames[blockIdx.y];
   const Table<BlockGroup> groups = frame.tables().groups[kClassicPath];
@@ -128,10 +151,12 @@ __global__ void __launch_bounds__(kExpandWarps* kWarpSize)
   const BlockView block(frame, group.first_block + slot);
   const ClassicScratch scratch(frame, group, slot);
   const int passes = frame[frame.tables().statuses][group.first_block + slot].passes;
-  if (block.task.first_plane < 31) {
-    expand_block<uint32_t>(block, scratch, passes);
+  if (block.task.first_plane >= 31) {
+    expand_block<uint64_t, false>(block, scratch, passes);
+  } else if (block.band.narrow != 0 && block.band.roi_shift == 0) {
+    expand_block<uint32_t, true>(block, scratch, passes);
   } else {
-    expand_block<uint64_t>(block, scratch, passes);
+    expand_block<uint32_t, false>(block, scratch, passes);
   }
 }
 

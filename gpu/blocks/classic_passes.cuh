@@ -13,8 +13,9 @@ namespace j2kcuda {
 class ClassicPasses : ClassicWindow {
  public:
   J2K_DEVICE ClassicPasses(const ClassicTables& tables, WarpState& warp, ClassicScratch scratch,
-                           int orientation)
-      : ClassicWindow(tables, warp, scratch, orientation), in(tables, &warp.contexts[0][lane_index()]) {}
+                           int orientation, uint16_t* room)
+      : ClassicWindow(tables, warp, scratch, orientation),
+        in(tables, &held_shared(warp.contexts[0][lane_index()]), room) {}
 
   template <bool kRaw>
   J2K_DEVICE void propagate_significance(const Unit& unit, int plane_array) {
@@ -29,11 +30,12 @@ class ClassicPasses : ClassicWindow {
       do {
         const Pick pick = take_first(todo);
         const uint32_t near = neighbourhood(significant_, pick);
-        if ((kRaw ? in.raw_bit() : in.decode(significance_contexts_[near])) == 0) continue;
+        if (!(kRaw ? in.raw_bit() : in.decode(significance_contexts_[near]))) continue;
         become_significant<kRaw>(pick, near);
-        reach_neighbours(pick, open, todo, visited);
+        reach_neighbours(pick, open, todo);
       } while (todo.any() != 0);
       found = leave(unit, open);
+      reach_neighbours(found, open, visited);
     }
     scratch_.at(kVisitedArray, unit.index) = visited;
     scratch_.at(plane_array, unit.index) = found;
@@ -42,8 +44,8 @@ class ClassicPasses : ClassicWindow {
   template <bool kRaw>
   J2K_DEVICE void refine_magnitudes(const Unit& unit, int plane_array) {
     Rows plane = scratch_.at(plane_array, unit.index);
-    const auto decode = [&](uint32_t context, int row, uint32_t column) {
-      if ((kRaw ? in.raw_bit() : in.decode(context)) != 0) plane.row[row] |= column;
+    const auto decode = [&](uint32_t context, const Rows& sample) {
+      if (kRaw ? in.raw_bit() : in.decode(context)) plane.add(sample);
     };
     if (for_each_refinement(unit, decode)) scratch_.at(plane_array, unit.index) = plane;
   }
@@ -61,7 +63,7 @@ class ClassicPasses : ClassicWindow {
       const uint32_t column = pick.from_row[0];
       const uint32_t near = neighbourhood(significant_, pick);
       const bool is_run = (quiet & column) != 0;
-      const bool hit = in.decode(is_run ? uint32_t{kRunContext} : significance_contexts_[near]) != 0;
+      const bool hit = in.decode(is_run ? uint32_t{kRunContext} : significance_contexts_[near]);
       if (is_run) {
         pick.row = hit ? uniform_bits(2) : 3;
         skip_run(pick, todo);
@@ -73,16 +75,14 @@ class ClassicPasses : ClassicWindow {
     } while (todo.any() != 0);
     Rows found = leave(unit, open);
     if (found.any() == 0) return;
-    const Rows plane = scratch_.at(plane_array, unit.index);
-#pragma unroll
-    for (int r = 0; r < 4; ++r) found.row[r] |= plane.row[r];
+    found.add(Rows(scratch_.at(plane_array, unit.index)));
     scratch_.at(plane_array, unit.index) = found;
   }
 
   J2K_DEVICE uint32_t uniform_bits(int count) {
     uint32_t value = 0;
 #pragma unroll 1
-    for (; count > 0; --count) value = value << 1 | in.decode(kUniformContext);
+    for (; count > 0; --count) value = value << 1 | (in.decode(kUniformContext) ? 1 : 0);
     return value;
   }
 
@@ -91,16 +91,16 @@ class ClassicPasses : ClassicWindow {
  private:
   template <bool kRaw>
   J2K_DEVICE void become_significant(const Pick& pick, uint32_t near) {
-    uint32_t is_negative = 0;
+    bool is_negative = false;
     if constexpr (kRaw) {
       is_negative = in.raw_bit();
     } else {
       const uint32_t sign = sign_context_at(pick, near);
-      is_negative = in.decode(sign >> 1) ^ (sign & 1);
+      is_negative = in.decode(sign >> 1) != ((sign & 1) != 0);
     }
     const uint64_t bit = uint64_t{2} << pick.column;
     significant_[(pick.row + 1) * kWarpSize] |= bit;
-    if (is_negative != 0) negative_[(pick.row + 1) * kWarpSize] |= bit;
+    if (is_negative) negative_[(pick.row + 1) * kWarpSize] |= bit;
   }
 };
 

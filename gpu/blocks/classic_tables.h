@@ -8,7 +8,8 @@
 namespace j2kcuda {
 
 struct ClassicTables {
-  // By 2 * state + MPS: probability << 16 | entry after an LPS << 8 | entry after an MPS << 1 | MPS.
+  // By 2 * state + MPS: probability << 16 | entry after an LPS << 8 | entry after an MPS. So bit 0 is the
+  // MPS.
   uint32_t estimates[2 * kMqStateCount];
   uint32_t initial_estimates[kContextCount];
   // By orientation and the 3x3 window of significance, three bits a row from the top left.
@@ -25,7 +26,7 @@ constexpr ClassicTables make_classic_tables() {
     const uint32_t mps = entry & 1;
     tables.estimates[entry] = uint32_t{state.probability} << 16 |
                               (2U * state.after_lps + (state.switches ? 1 - mps : mps)) << 8 |
-                              (2U * state.after_mps + mps) << 1 | mps;
+                              (2U * state.after_mps + mps);
   }
   for (int context = 0; context < kContextCount; ++context) {
     tables.initial_estimates[context] = tables.estimates[2 * initial_state(context)];

@@ -12,8 +12,7 @@ __device__ const ClassicTables kClassicTables = make_classic_tables();
 constexpr int kWindowRows = 6;
 
 struct WarpState {
-  uint64_t significant[kWindowRows][kWarpSize];
-  uint64_t negative[kWindowRows][kWarpSize];
+  uint64_t windows[2 * kWindowRows * kWarpSize];  // Of significance and then of signs, by row and lane.
   uint32_t contexts[kContextCount][kWarpSize];
 };
 
@@ -46,15 +45,19 @@ class ClassicWindow {
   J2K_DEVICE ClassicWindow(const ClassicTables& tables, WarpState& warp, ClassicScratch scratch,
                            int orientation)
       : tables_(tables),
-        significance_contexts_(tables.significance[orientation]),
-        significant_(&warp.significant[0][lane_index()]),
-        negative_(&warp.negative[0][lane_index()]),
+        significance_contexts_(held_shared(tables.significance[orientation])),
+        significant_(&held_shared(warp.windows[lane_index()])),
+        negative_(significant_ + kWindowRows * kWarpSize),
         scratch_(scratch) {}
 
   struct Pick {
     uint32_t column;
     uint32_t row;
     uint32_t from_row[4];  // Entry r is the column's bit if the sample is in row r or below it, else 0.
+
+    J2K_DEVICE Rows sample() const {
+      return {from_row[0] ^ from_row[1], from_row[1] ^ from_row[2], from_row[2] ^ from_row[3], from_row[3]};
+    }
   };
 
   static J2K_DEVICE uint32_t middle(uint64_t row) { return static_cast<uint32_t>(row >> 1); }
@@ -86,14 +89,21 @@ class ClassicWindow {
   }
 
   // A sample has become significant, so its open neighbours that the scan has yet to reach are coded too.
-  static J2K_DEVICE void reach_neighbours(const Pick& pick, const Rows& open, Rows& todo, Rows& visited) {
+  static J2K_DEVICE void reach_neighbours(const Pick& pick, const Rows& open, Rows& todo) {
     const uint32_t* from = pick.from_row;
     const uint32_t reached[4] = {(from[0] ^ from[2]) << 1, (from[0] ^ from[3]) << 1 | (from[0] ^ from[1]),
                                  from[1] << 1 | (from[1] ^ from[2]), from[2] << 1 | (from[2] ^ from[3])};
 #pragma unroll
+    for (int r = 0; r < 4; ++r) todo.row[r] |= reached[r] & open.row[r];
+  }
+
+  // The same for all that a pass has found.
+  static J2K_DEVICE void reach_neighbours(const Rows& found, const Rows& open, Rows& visited) {
+#pragma unroll
     for (int r = 0; r < 4; ++r) {
-      todo.row[r] |= reached[r] & open.row[r];
-      visited.row[r] |= reached[r] & open.row[r];
+      const uint32_t above = r > 0 ? found.row[r - 1] : 0;
+      const uint32_t below = r < 3 ? found.row[r + 1] : 0;
+      visited.row[r] |= ((above | found.row[r] | below) << 1 | above) & open.row[r];
     }
   }
 
@@ -115,7 +125,7 @@ class ClassicWindow {
     return todo;
   }
 
-  // Calls code(context, row, column bit) for each sample of the refinement pass; false if it has none.
+  // Calls code(context, sample) for each sample of the refinement pass; false if it has none.
   template <class Code>
   J2K_DEVICE bool for_each_refinement(const Unit& unit, Code code) {
     uint64_t window[kWindowRows];
@@ -133,16 +143,27 @@ class ClassicWindow {
     uint32_t columns = todo.any();
     if (columns == 0) return false;
     scratch_.at(kRefinedArray, unit.index) = todo;
+    const auto visit = [&](const Rows& sample) {
+      code(refined.meets(sample)   ? kLaterRefinementContext
+           : crowded.meets(sample) ? kFirstRefinementContext
+                                   : kLoneRefinementContext,
+           sample);
+    };
+    // A warp pays for every row of a column in which any lane has a sample, but less for each.
+    constexpr int kDense = 72;
+    if (!any_running_lane(todo.count() > kDense)) {
+      do visit(take_first(todo).sample());
+      while (todo.any() != 0);
+      return true;
+    }
     do {
       const uint32_t column = columns & (0 - columns);
       columns ^= column;
 #pragma unroll
       for (int r = 0; r < 4; ++r) {
-        if ((todo.row[r] & column) == 0) continue;
-        code((refined.row[r] & column) != 0   ? kLaterRefinementContext
-             : (crowded.row[r] & column) != 0 ? kFirstRefinementContext
-                                              : kLoneRefinementContext,
-             r, column);
+        Rows sample{};
+        sample.row[r] = column;
+        if (todo.meets(sample)) visit(sample);
       }
     } while (columns != 0);
     return true;

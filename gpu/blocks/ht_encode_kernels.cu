@@ -69,15 +69,24 @@ class PairWalk {
   bool is_regular_;
 };
 
-// Each has room for what 32 pairs can add, and for the lanes' reading past it.
+// Each has room for what 32 pairs can add to what has gathered, and for the lanes' reading past it.
 struct EncodingRoom {
-  BitRoom<8 * (kMaxBlockPlanes + 1) + 12> magnitudes;
-  BitRoom<30 + 12> vlc;
+  BitRoom<8 * (kMaxBlockPlanes + 1) + kGatheredWords + 12> magnitudes;
+  BitRoom<30 + kGatheredWords + 12> vlc;
   BitRoom<4> mel;
 };
 
 template <class Room>
 J2K_DEVICE void put_magnitudes(const PairCode& code, uint32_t position, Room& room) {
+  // Mostly each quad fits a word, and the pair takes one step.
+  Bits quads[2];
+#pragma unroll
+  for (int i = 0; i < 8; ++i) {
+    quads[i / 4].value |= code.magnitudes[i].value << quads[i / 4].count % 32;
+    quads[i / 4].count += code.magnitudes[i].count;
+  }
+  if (!any_lane(max(quads[0].count, quads[1].count) > 32))
+    return room.put(position, quads[0].value | uint64_t{quads[1].value} << quads[0].count);
 #pragma unroll
   for (int q = 0; q < 2; ++q) {
     const Bits* samples = &code.magnitudes[4 * q];
@@ -116,7 +125,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize, 6)
   const int plane = kChoice == PlaneChoice::kEnding ? view.ending->cleanup_plane : 0;
   const BlockRecord record = kWeighed ? view.whole() : BlockRecord{0, 1, static_cast<uint8_t>(plane + 1)};
   if (record.passes == 0) return;
-  EncodingRoom& room = rooms[warp_in_block()];
+  EncodingRoom& room = held_shared(rooms[warp_in_block()]);
   room.magnitudes.clear();
   room.vlc.clear();
   room.mel.clear();
@@ -144,10 +153,14 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize, 6)
     sync_warp();
     for (uint32_t first = 0; first < totals >> 24; first += 32)
       mel.put({room.mel.words[first / 32], min((totals >> 24) - first, 32U)});
-    magnitudes.flush(totals & 0x3FFF);
-    vlc.flush(totals >> 14 & 0x3FF);
+    magnitudes.gather(totals & 0x3FFF);
+    vlc.gather(totals >> 14 & 0x3FF);
+    sync_warp();
     room.mel.clear();
   }
+  sync_warp();
+  magnitudes.flush(0);
+  vlc.flush(0);
   sync_warp();
   magnitudes.pad(~0U);
   vlc.pad(0);

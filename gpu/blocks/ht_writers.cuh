@@ -11,6 +11,7 @@ namespace j2kcuda {
 template <int kWords>
 struct BitRoom {
   J2K_DEVICE void clear(uint32_t count = kWords) {
+#pragma unroll 1
     for (auto i = static_cast<uint32_t>(lane_index()); i < count; i += kWarpSize) words[i] = 0;
   }
 
@@ -32,16 +33,24 @@ struct BitRoom {
   uint32_t words[kWords];
 };
 
+constexpr uint32_t kGatheredWords = 48;
+
 // MagSgn and SigProp grow forwards from their start, and VLC and MagRef backwards.
 template <bool kBackwards, class Room>
 class StuffingWriter {
  public:
   J2K_DEVICE StuffingWriter(Room& room, uint8_t* start) : room_(room), start_(start) {}
 
-  // The bits that wait in the room for more to make a byte.
+  // The bits that wait in the room.
   uint32_t pending = 0;
   uint32_t previous = 0;
   int length = 0;
+
+  // A flush has a fixed cost, so this waits for kGatheredWords.
+  J2K_DEVICE void gather(uint32_t added) {
+    pending += added;
+    if (pending >= 32 * kGatheredWords) flush(0);
+  }
 
   // Writes the whole bytes among the pending bits and `added` more.
   J2K_DEVICE void flush(uint32_t added) {

@@ -2,17 +2,44 @@
 #pragma once
 
 #include "blocks/classic_tables.h"
-#include "blocks/word_streams.cuh"
+#include "runtime/simt.cuh"
 
 namespace j2kcuda {
 
-// The interval sits in the top 16 bits of its word and the code register in a 64-bit one aligned
-// with it, so one count of leading zeros renormalises, and bytes come in four at a time.
+// Writes a segment as the binary fraction that it stands for, 16 bits at a time, with ones after it for
+// three more. Returns its length in bits.
+J2K_DEVICE uint32_t unstuff_codeword(const uint8_t* bytes, uint32_t length, uint16_t* out) {
+  uint32_t written = 0;
+  uint32_t pending = 0;
+  uint32_t count = 0;
+  const auto write = [&](uint32_t half) {
+    for (uint32_t at = written; half > 0xFFFF && at > 0 && ++out[--at] == 0;) continue;
+    out[written++] = static_cast<uint16_t>(half);
+  };
+  // A marker ends the data. Any other byte after 0xFF overlaps it by a carry bit.
+  for (uint32_t i = 0, bits = 8; i < length && (bits == 8 || bytes[i] <= 0x8F); ++i) {
+    pending = (pending << bits) + bytes[i];
+    count += bits;
+    bits = bytes[i] == 0xFF ? 7 : 8;
+    if (count < 16) continue;
+    count -= 16;
+    write(pending >> count);
+    pending &= ~(~0U << count);
+  }
+  const uint32_t total = 16 * written + count;
+  write(pending << (16 - count) | 0xFFFFU >> count);
+  for (int i = 0; i < 3; ++i) out[written + i] = 0xFFFF;
+  return total;
+}
+
+// The interval and the code register sit in the top 16 bits of their words, so one count of leading zeros
+// renormalises. Some lane of a warp needs more bits at almost every decision, so the lanes unstuff their
+// segments beforehand, in step, and a refill is then a few instructions with no branch.
 class MqDecoder {
  public:
   // `contexts` is the lane's first word of kContextCount that lie a warp apart.
-  J2K_DEVICE MqDecoder(const ClassicTables& tables, uint32_t* contexts)
-      : tables_(tables), contexts_(contexts) {}
+  J2K_DEVICE MqDecoder(const ClassicTables& tables, uint32_t* contexts, uint16_t* room)
+      : tables_(tables), contexts_(contexts), halves_(room) {}
 
   J2K_DEVICE void reset_contexts() {
     for (int context = 0; context < kContextCount; ++context) {
@@ -21,79 +48,62 @@ class MqDecoder {
   }
 
   J2K_DEVICE void start(const uint8_t* bytes, uint32_t length) {
-    words_.start(bytes, length);
+    length_ = unstuff_codeword(bytes, length, halves_);
     interval_ = 0x80000000U;
     code_ = 0;
-    spare_bits_ = -15;  // Puts the first bit just below the interval's top one.
-    after_ff_ = false;
-    refill();
+    lacking_bits_ = 0;
+    taken_ = 0;
+    next_ = halves_[0];
+    consume(15);  // Puts the first bit just below the interval's top one.
   }
 
-  J2K_DEVICE uint32_t decode(uint32_t context) {
+  J2K_DEVICE bool decode(uint32_t context) {
     uint32_t& estimate = contexts_[context * kWarpSize];
     const uint32_t entry = estimate;
     const uint32_t probability = entry & 0xFFFF0000U;
     interval_ -= probability;
-    const bool in_lower = static_cast<uint32_t>(code_ >> 32) < probability;
+    const bool in_lower = code_ < probability;
     const bool is_lps = in_lower != (interval_ < probability);
-    if (in_lower) {
-      interval_ = probability;
-    } else {
-      code_ -= uint64_t{probability} << 32;
-    }
-    const int shift = leading_zeros(interval_);
-    if (shift != 0) estimate = tables_.estimates[entry >> (is_lps ? 8 : 1) & 127];
+    interval_ = in_lower ? probability : interval_;
+    code_ = min(code_, code_ - probability);
+    const uint32_t successor = tables_.estimates[byte_of(entry, is_lps ? 1 : 0)];
+    if (interval_ < 0x80000000U) estimate = successor;
+    const int shift = normalising_shift(interval_);
     interval_ <<= shift;
     consume(shift);
-    return (entry & 1) ^ (is_lps ? 1 : 0);
+    return ((entry & 1) != 0) != is_lps;
   }
 
   // A raw segment (D.6) is stuffed as an MQ one is, so it can pass through the same register.
-  J2K_DEVICE uint32_t raw_bit() {
-    const auto bit = static_cast<uint32_t>(code_ >> 62 & 1);
+  J2K_DEVICE bool raw_bit() {
+    const bool bit = (code_ >> 30 & 1) != 0;
     consume(1);
     return bit;
   }
 
-  // How many bits from beyond the data's end have reached the interval.
-  J2K_DEVICE int padding_in_use() const { return 8 * words_.padding_given() - spare_bits_; }
+  // How many bits from beyond the data's end have reached the interval. It is exact up to 17.
+  J2K_DEVICE int padding_in_use() const { return static_cast<int>(16 * taken_ - length_) + lacking_bits_; }
 
  private:
   J2K_DEVICE void consume(int bits) {
     code_ <<= bits;
-    spare_bits_ -= bits;
-    if (spare_bits_ < 0) refill();
-  }
-
-  J2K_DEVICE void refill() {
-    uint32_t word = words_.next<0xFF>();
-    if (!after_ff_ && !has_byte_ff(word)) {
-      code_ += uint64_t{swap_bytes(word)} << (16 - spare_bits_);
-      spare_bits_ += 32;
-      return;
-    }
-#pragma unroll 1
-    for (int i = 0; i < 4; ++i, word >>= 8) {
-      // A marker ends the data, and ones follow. Any other byte after 0xFF overlaps it by a carry bit.
-      if (after_ff_ && (word & 0xFF) > 0x8F) {
-        word = ~0U;
-        words_.end_within_last(i);
-        spare_bits_ += 8;
-      } else {
-        spare_bits_ += after_ff_ ? 7 : 8;
-      }
-      code_ += uint64_t{word & 0xFF} << (48 - spare_bits_);
-      after_ff_ = (word & 0xFF) == 0xFF;
-    }
+    lacking_bits_ += bits;
+    if (lacking_bits_ <= 0) return;
+    code_ += next_ << lacking_bits_;
+    lacking_bits_ -= 16;
+    taken_ = min(taken_ + 1, length_ / 16 + 3);
+    next_ = halves_[taken_];
   }
 
   const ClassicTables& tables_;
   uint32_t* contexts_;
-  ForwardWords words_;
-  uint64_t code_;
-  uint32_t interval_;
-  int spare_bits_;  // Those in the code register below the interval's 16.
-  bool after_ff_;
+  uint16_t* halves_;
+  uint32_t length_ = 0;
+  uint32_t taken_ = 0;
+  uint32_t next_ = 0;  // Loaded ahead of its use, to hide the latency.
+  uint32_t code_ = 0;
+  uint32_t interval_ = 0;
+  int lacking_bits_ = 0;  // Of the code register's top 16. If it is negative, there are so many to spare.
 };
 
 }  // namespace j2kcuda

@@ -49,7 +49,7 @@ class MqEncoder {
       code_ += probability;
     }
     int shift = 16 - width_of(interval_);
-    if (shift != 0) estimate = tables_.estimates[entry >> (is_lps ? 8 : 1) & 127];
+    if (shift != 0) estimate = tables_.estimates[entry >> (is_lps ? 8 : 0) & 0xFF];
     interval_ <<= shift;
     while (shift >= free_bits_) {
       shift -= free_bits_;

@@ -9,8 +9,6 @@ namespace j2kcuda {
 // The bytes of a word that lie beyond the first `valid`, for `valid` below 4.
 J2K_DEVICE uint32_t bytes_beyond(int valid) { return valid <= 0 ? ~0U : ~0U << (8 * valid); }
 
-J2K_DEVICE bool has_byte_ff(uint32_t word) { return ((~word - 0x01010101U) & word & 0x80808080U) != 0; }
-
 class ForwardWords {
  public:
   J2K_DEVICE void start(const uint8_t* bytes, uint32_t length) {
@@ -37,8 +35,6 @@ class ForwardWords {
     return word;
   }
 
-  // Ends the run at that byte of the word last given, unless it has ended before.
-  J2K_DEVICE void end_within_last(int byte) { left_ = min(left_, byte - 4); }
   J2K_DEVICE int padding_given() const { return -left_; }
 
  private:

@@ -56,10 +56,8 @@ void CodedPlan::place_scratch(Arena& arena) {
   for (std::vector<BlockGroup>& groups : groups_) {
     for (BlockGroup& group : groups) group.scratch += scratch;
   }
-  if (blocks_.widest_ht_block > 0) {
-    tables_.ht_magnitudes = arena.take(
-        4 * magnitudes_start(blocks_.coded_bytes, blocks_.segment_lengths.size()), kTableAlignment);
-  }
+  tables_.ht_magnitudes =
+      arena.take(4 * magnitudes_start(blocks_.coded_bytes, blocks_.segment_lengths.size()), kTableAlignment);
 }
 
 void CodedPlan::write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag, WorkerPool* helpers) {

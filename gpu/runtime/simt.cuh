@@ -30,6 +30,9 @@ J2K_DEVICE void sync_block() { __syncthreads(); }
 J2K_DEVICE void sync_warp() { __syncwarp(); }
 J2K_DEVICE bool any_lane(bool condition) { return __any_sync(kAllLanes, condition) != 0; }
 
+// Of those that happen to run together, so it may only choose between ways to the same result.
+J2K_DEVICE bool any_running_lane(bool condition) { return __any_sync(__activemask(), condition) != 0; }
+
 J2K_DEVICE uint32_t lanes_where(bool condition) { return __ballot_sync(kAllLanes, condition); }
 
 template <class T>
@@ -48,6 +51,12 @@ J2K_DEVICE T from_next_lane(T value) {
 }
 
 J2K_DEVICE int leading_zeros(uint32_t value) { return __clz(static_cast<int>(value)); }
+// The same in one instruction, for a value that is not 0.
+J2K_DEVICE int normalising_shift(uint32_t value) {
+  int shift = 0;
+  asm("bfind.shiftamt.u32 %0, %1;" : "=r"(shift) : "r"(value));
+  return shift;
+}
 J2K_DEVICE int count_ones(uint32_t value) { return __popc(value); }
 J2K_DEVICE void atomic_or(uint32_t& word, uint32_t bits) { atomicOr(&word, bits); }
 J2K_DEVICE uint32_t atomic_add(uint32_t& word, uint32_t value) { return atomicAdd(&word, value); }
@@ -56,6 +65,13 @@ J2K_DEVICE uint32_t byte_of(uint32_t word, int index) { return __byte_perm(word,
 // The low 16 bits of each, the first lowest.
 J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) {
   return __byte_perm(first, second, 0x5410);
+}
+
+// The bits of `chosen` where the mask is set, and else those of `other`.
+J2K_DEVICE uint32_t select_bits(uint32_t mask, uint32_t chosen, uint32_t other) {
+  uint32_t bits = 0;
+  asm("lop3.b32 %0, %1, %2, %3, 0xCA;" : "=r"(bits) : "r"(mask), "r"(chosen), "r"(other));
+  return bits;
 }
 
 // The low word of (high:low) >> (shift % 32).
@@ -77,6 +93,20 @@ template <class T>
 J2K_DEVICE T* in_global_memory(T* pointer) {
   __builtin_assume(__isGlobal(pointer));
   return pointer;
+}
+
+// Keeps the compiler from working a global pointer out anew at each use.
+template <class T>
+J2K_DEVICE T* held_in_registers(T* pointer) {
+  asm("" : "+l"(pointer));
+  return in_global_memory(pointer);
+}
+
+// The same for shared memory, whose base takes four instructions. All lanes must call it together.
+template <class T>
+J2K_DEVICE T& held_shared(T& object) {
+  const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(&object));
+  return *static_cast<T*>(__cvta_shared_to_generic(from_lane(address, threadIdx.x % kWarpSize)));
 }
 
 // Failures surface in Queue::wait.
@@ -116,6 +146,19 @@ J2K_DEVICE T across_warp(T value, Combine combine) {
   for (int distance = 1; distance < kWarpSize; distance *= 2)
     value = combine(value, from_lane(value, lane_index() ^ distance));
   return value;
+}
+
+// Bit i of lane j's result is bit j of lane i's word.
+J2K_DEVICE uint32_t transpose_bits(uint32_t word) {
+#pragma unroll
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    const bool is_upper = (lane_index() & distance) != 0;
+    const uint32_t lower_bits = ~0U / ((1U << distance) + 1);
+    const uint32_t kept = is_upper ? ~lower_bits : lower_bits;
+    const uint32_t other = from_lane(word, lane_index() ^ distance);
+    word = select_bits(kept, word, funnel_right(other, other, is_upper ? distance : 32 - distance));
+  }
+  return word;
 }
 
 template <class T>

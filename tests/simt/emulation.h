@@ -54,6 +54,7 @@ inline uint32_t lanes_where(bool condition) {
   return std::accumulate(bits, bits + kWarpSize, 0U);
 }
 inline bool any_lane(bool condition) { return lanes_where(condition) != 0; }
+inline bool any_running_lane(bool condition) { return condition; }
 
 template <class T>
 T from_lane(T value, int lane) {
@@ -84,12 +85,16 @@ using std::max;
 using std::min;
 
 inline int leading_zeros(uint32_t value) { return std::countl_zero(value); }
+inline int normalising_shift(uint32_t value) { return std::countl_zero(value); }
 inline int count_ones(uint32_t value) { return std::popcount(value); }
 inline void atomic_or(uint32_t& word, uint32_t bits) { word |= bits; }
 inline uint32_t atomic_add(uint32_t& word, uint32_t value) { return std::exchange(word, word + value); }
 inline uint32_t swap_bytes(uint32_t value) { return __builtin_bswap32(value); }
 inline uint32_t byte_of(uint32_t word, int index) { return word >> (8 * index) & 0xFF; }
 inline uint32_t pack_halves(uint32_t first, uint32_t second) { return (first & 0xFFFF) | second << 16; }
+inline uint32_t select_bits(uint32_t mask, uint32_t chosen, uint32_t other) {
+  return (chosen & mask) | (other & ~mask);
+}
 inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
   return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> (shift & 31));
 }
@@ -99,6 +104,16 @@ inline float multiply_alone(float a, float b) { return a * b; }
 template <class T>
 T* in_global_memory(T* pointer) {
   return pointer;
+}
+
+template <class T>
+T* held_in_registers(T* pointer) {
+  return pointer;
+}
+
+template <class T>
+T& held_shared(T& object) {
+  return object;
 }
 
 template <class... Parameters, class... Arguments>
