@@ -60,6 +60,11 @@ void FramePump::forget_not_linked() {
   if (flow_ == GST_FLOW_NOT_LINKED) flow_ = GST_FLOW_OK;
 }
 
+size_t FramePump::in_flight() {
+  const std::lock_guard lock(mutex_);
+  return in_flight_;
+}
+
 size_t FramePump::paced(size_t limit) const {
   constexpr double kLookAheadSeconds = 0.25;
   constexpr size_t kFewest = 4;
@@ -94,7 +99,7 @@ void FramePump::run() {
 size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_device) {
   // The GPU is full with about this many pixels in flight. Host buffers are pinned or staged, and
   // move only at the bus's speed.
-  constexpr size_t kPixels = size_t{128} << 20;
+  constexpr size_t kPixels = size_t{256} << 20;
   constexpr size_t kFewestForTheGpu = 64;
   constexpr size_t kMost = 256;
   constexpr size_t kDeviceBytes = size_t{2560} << 20;

@@ -41,6 +41,7 @@ class FramePump {
   void begin_flush() { flushing_ = true; }
   [[nodiscard]] bool is_flushing() const { return flushing_; }
   void forget_not_linked();
+  size_t in_flight();
 
   // No more than downstream takes in a quarter of a second. Frames beyond those would only hold
   // memory, and delay changes of settings and format.

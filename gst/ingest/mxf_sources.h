@@ -2,6 +2,7 @@
 #pragma once
 
 #include "buffer_queue.h"
+#include "engine/result_memory.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
@@ -35,22 +36,33 @@ class PulledFile final : public MxfSource {
   }
 
   Mini<GstBuffer> take(uint64_t offset, size_t length) override {
-    return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
+    if (length < kLeastPooledBytes)
+      return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
+    auto* lease = new std::shared_ptr(memory_.ordinary(length));
+    return pull(offset, length,
+                Mini<GstBuffer>(gst_buffer_new_wrapped_full(
+                    GstMemoryFlags{}, lease->get(), length, 0, length, lease,
+                    [](gpointer held) { delete static_cast<std::shared_ptr<uint8_t>*>(held); })));
   }
 
  private:
-  [[nodiscard]] Mini<GstBuffer> pull(uint64_t offset, size_t length) const {
-    GstBuffer* pulled = nullptr;
+  // Fresh memory of this size comes from the system, and its page faults take longer than the read.
+  static constexpr size_t kLeastPooledBytes = size_t{1} << 16;
+
+  // Into `buffer`, if there is one.
+  [[nodiscard]] Mini<GstBuffer> pull(uint64_t offset, size_t length, Mini<GstBuffer> buffer = {}) const {
+    GstBuffer* pulled = buffer.get();
     const GstFlowReturn flow = gst_pad_pull_range(pad_, offset, length, &pulled);
-    Mini<GstBuffer> buffer(pulled);
+    if (!buffer) buffer.reset(pulled);
     if (flow != GST_FLOW_OK && flow != GST_FLOW_EOS) throw PullFailure{flow};
-    if (!buffer || gst_buffer_get_size(pulled) < length)
+    if (flow != GST_FLOW_OK || gst_buffer_get_size(pulled) < length)
       fail(StatusCode::kInvalid, "it has shrunk to less than ", offset + length, " bytes");
     return buffer;
   }
 
   GstPad* const pad_;
   const uint64_t size_;
+  const ResultMemory memory_{nullptr};
   mutable Mini<GstBuffer> window_;
   mutable uint64_t window_start_ = 0;
 };

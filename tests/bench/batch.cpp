@@ -1,28 +1,17 @@
 // bench-batch FOLDER FRAMES [ROUNDS]: decodes one batch through the installed header, again and
 // again. Its launches are the same in every run, which makes it the program to profile.
-#include <j2kcuda/decoder.h>
-
-#include "bench/measuring.h"
+#include "bench/frames.h"
 
 namespace j2kcuda::bench {
 namespace {
 
-Picture make_picture(Decoder& decoder, const Blob& bytes) {
-  const PictureInfo info = decoder.inspect(bytes);
-  Destination destination{.sample_bits = info.components[0].depth > 8 ? 16 : 8};
-  for (const ComponentInfo& component : info.components) {
-    const auto pitch = round_up<size_t>(size_t{component.width} * destination.sample_bits / 8, 256);
-    destination.planes.push_back({destination.size, pitch});
-    destination.size += pitch * component.height;
-  }
-  check(cudaMalloc(&destination.memory, destination.size));
-  return {.bytes = bytes, .destination = destination};
-}
-
 int run(const std::vector<Blob>& frames, int count, int rounds) {
   Decoder decoder;
   std::vector<Picture> pictures(count);
-  for (int i = 0; i < count; ++i) pictures[i] = make_picture(decoder, frames[i % frames.size()]);
+  for (int i = 0; i < count; ++i) {
+    const Blob& bytes = frames[i % frames.size()];
+    pictures[i] = {.bytes = bytes, .destination = allocate_planes(decoder.inspect(bytes).components)};
+  }
   cudaStream_t stream = nullptr;
   check(cudaStreamCreate(&stream));
   double best = 1e9;

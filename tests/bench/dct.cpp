@@ -2,7 +2,7 @@
 // copy within device memory. Each rate is the bytes read and written, in GB/s.
 #include <cstring>
 
-#include "bench/measuring.h"
+#include "bench/device_timing.h"
 #include "codestream/jpeg.h"
 #include "transform/dct.h"
 
@@ -10,27 +10,7 @@ namespace j2kcuda::bench {
 namespace {
 
 constexpr uint32_t kFrames = 32;
-constexpr int kRepeats = 21;
 constexpr JpegShape kShape{3840, 2160, ColourModel::kYcbcr, {{{2, 2}, {1, 1}, {1, 1}}}};
-
-// By the median of several runs.
-template <class Work>
-double gigabytes_per_second(double bytes, Work work) {
-  cudaEvent_t events[kRepeats + 1];
-  work();
-  for (cudaEvent_t& event : events) {
-    check(cudaEventCreate(&event));
-    check(cudaEventRecord(event));
-    work();
-  }
-  check(cudaDeviceSynchronize());
-  check(cudaGetLastError());
-  std::vector<float> times(kRepeats);
-  for (int i = 0; i < kRepeats; ++i) check(cudaEventElapsedTime(&times[i], events[i], events[i + 1]));
-  for (cudaEvent_t event : events) check(cudaEventDestroy(event));
-  std::ranges::sort(times);
-  return bytes / times[kRepeats / 2] / 1e6;
-}
 
 Blob make_workspace() {
   DctTables tables = plan_dct(kShape);
@@ -62,7 +42,7 @@ int run() {
   Blob expected = make_workspace();
   const size_t size = expected.size();
   uint8_t* memory = nullptr;
-  check(cudaMalloc(reinterpret_cast<void**>(&memory), 2 * size * kFrames));
+  check(cudaMalloc(reinterpret_cast<void**>(&memory), size * kFrames));
   Batch batch{.count = kFrames};
   for (uint32_t i = 0; i < kFrames; ++i) {
     batch.frames[i] = Workspace(memory + i * size);
@@ -73,14 +53,13 @@ int run() {
   double bytes = 0;
   for (const DctPlane& plane : tables.planes) bytes += 3.0 * kDctSamples * plane.blocks() * kFrames;
 
-  const double copy = gigabytes_per_second(2.0 * static_cast<double>(size) * kFrames, [&] {
-    check(cudaMemcpyAsync(memory + size * kFrames, memory, size * kFrames, cudaMemcpyDeviceToDevice));
-  });
-  const double forward = gigabytes_per_second(bytes, [&] { launch_forward_dct(batch, tiles, nullptr); });
+  const auto gigabytes_per_second = [&](auto work) { return bytes / device_seconds(work) / 1e9; };
+  const double copy = copy_gigabytes_per_second();
+  const double forward = gigabytes_per_second([&] { launch_forward_dct(batch, tiles, nullptr); });
   Blob transformed = download(batch.frames[kFrames - 1], size);
   forward_dct_on_host(Workspace(expected.data()));
   if (peak_difference(transformed, expected) > 1) throw std::runtime_error("the forward DCT is wrong");
-  const double inverse = gigabytes_per_second(bytes, [&] { launch_inverse_dct(batch, tiles, nullptr); });
+  const double inverse = gigabytes_per_second([&] { launch_inverse_dct(batch, tiles, nullptr); });
   inverse_dct_on_host(Workspace(transformed.data()));
   if (download(batch.frames[kFrames - 1], size) != transformed)
     throw std::runtime_error("the inverse DCT is wrong");

@@ -12,11 +12,8 @@ namespace {
 class DecoderRun final : public TimedPipeline {
  public:
   DecoderRun(const std::vector<Blob>& frames, int reduce, const std::string& properties)
-      : TimedPipeline(
-            "image/x-jpc",
-            concat("j2kcudadec backend=cuda xyz-output=raw max-errors=0 reduce=", reduce, " ", properties,
-                   " ! capsfilter caps=\"video/x-raw(memory:CUDAMemory); "
-                   "video/x-raw(memory:CUDAMemory),j2k-components={rgb,xyz,gray}\"")),
+      : TimedPipeline("image/x-jpc",
+                      concat(kDeviceDecoder, " reduce=", reduce, " ", properties, " ! ", kDeviceCaps)),
         frames_(frames),
         expectations_(frames, reduce) {}
 

@@ -1,9 +1,5 @@
 // bench-encoder FOLDER SECONDS [PROPERTIES]: loops the pictures of the folder's frames from CUDAMemory
 // through j2kcudaenc, with those frames' coder, levels and block size.
-#define GST_USE_UNSTABLE_API
-#include <gst/cuda/gstcudabufferpool.h>
-#include <gst/cuda/gstcudautils.h>
-
 #include <map>
 
 #include "bench/frames.h"
@@ -13,14 +9,25 @@
 namespace j2kcuda::bench {
 namespace {
 
-// Deep RGB travels as it would from our decoder.
-std::string caps_for(const Pictures& pictures) {
-  const test::Plane& first = pictures.images[0][0];
-  return concat("video/x-raw(memory:CUDAMemory),framerate=24/1,width=", first.width, ",height=", first.height,
-                ",format=",
-                pictures.is_ycbcr() ? concat("I422_", first.depth, "LE")
-                : first.depth == 8  ? "RGBP"
-                                    : concat("Y444_16LE,j2k-components=rgb,j2k-depth=", first.depth));
+// The workload's pictures as our decoder gives them.
+std::vector<Mini<GstSample>> decode_on_device(const Pictures& pictures) {
+  // Enough that the input does not stay in the device's cache.
+  constexpr size_t kInputBytes = size_t{256} << 20;
+  const Object<GstElement> pipeline = start_pipeline(
+      concat("appsrc name=source caps=image/x-jpc,framerate=24/1 ! ", kDeviceDecoder, " ! ",
+             pictures.shapes[0].depth == 8 ? "video/x-raw(memory:CUDAMemory),format=RGBP" : kDeviceCaps,
+             " ! appsink name=sink sync=false async=false"));
+  std::vector<Mini<GstSample>> samples;
+  for (size_t bytes = 0; bytes < kInputBytes;) {
+    for (const Blob& frame : pictures.frames)
+      gst_app_src_push_buffer(GST_APP_SRC(element_of(pipeline, "source").get()), wrap_frame(frame));
+    for (size_t i = 0; i < pictures.frames.size(); ++i) {
+      samples.emplace_back(gst_app_sink_pull_sample(GST_APP_SINK(element_of(pipeline, "sink").get())));
+      bytes += gst_buffer_get_size(gst_sample_get_buffer(samples.back().get()));
+    }
+  }
+  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+  return samples;
 }
 
 std::string coding_of(const CodingStyle& style) {
@@ -31,65 +38,29 @@ std::string coding_of(const CodingStyle& style) {
 
 class EncoderRun final : public TimedPipeline {
  public:
-  EncoderRun(const Pictures& pictures, const std::string& properties)
-      : TimedPipeline(caps_for(pictures), concat("j2kcudaenc name=encoder backend=cuda ",
-                                                 coding_of(pictures.layout->main_style), " ", properties)),
-        pictures_(pictures) {
-    const Object<GstElement> encoder = element("encoder");
-    GstCudaContext* context = nullptr;
-    gst_cuda_handle_set_context(
-        encoder.get(), Mini<GstContext>(gst_element_get_context(encoder.get(), GST_CUDA_CONTEXT_TYPE)).get(),
-        -1, &context);
-    const Object<GstBufferPool> pool(gst_cuda_buffer_pool_new(Object<GstCudaContext>(context).get()));
-    const Mini<GstCaps> caps(gst_caps_from_string(caps_for(pictures).c_str()));
-    GstVideoInfo info;
-    gst_video_info_from_caps(&info, caps.get());
-    GstStructure* config = gst_buffer_pool_get_config(pool.get());
-    gst_buffer_pool_config_set_params(config, caps.get(), static_cast<guint>(info.size), 0, 0);
-    if (!gst_buffer_pool_set_config(pool.get(), config) || !gst_buffer_pool_set_active(pool.get(), TRUE))
-      throw std::runtime_error("no CUDA pool");
-    // Enough copies that the input does not stay in the device's cache.
-    constexpr size_t kInputBytes = size_t{256} << 20;
-    while (inputs_.size() * info.size < kInputBytes || inputs_.size() % pictures.images.size() != 0) {
-      GstBuffer* buffer = nullptr;
-      gst_buffer_pool_acquire_buffer(pool.get(), &buffer, nullptr);
-      fill(buffer, info, pictures.images[inputs_.size() % pictures.images.size()]);
-      inputs_.emplace_back(buffer);
-    }
-  }
+  EncoderRun(const Pictures& pictures, std::vector<Mini<GstSample>> inputs, const std::string& properties)
+      : TimedPipeline(gst::take_string(gst_caps_to_string(gst_sample_get_caps(inputs[0].get()))),
+                      concat("j2kcudaenc name=encoder backend=cuda ", coding_of(pictures.layout->main_style),
+                             " ", properties)),
+        pictures_(pictures),
+        inputs_(std::move(inputs)) {}
 
  private:
-  static void fill(GstBuffer* buffer, const GstVideoInfo& info, const Image& image) {
-    GstVideoFrame frame;
-    if (!gst_video_frame_map(&frame, &info, buffer, static_cast<GstMapFlags>(GST_MAP_WRITE | GST_MAP_CUDA)))
-      throw std::runtime_error("no CUDA buffer");
-    for (int c = 0; c < 3; ++c) {
-      Image plane{image[c]};
-      for (int32_t& sample : plane[0].samples)
-        sample <<= GST_VIDEO_INFO_COMP_DEPTH(&info, c) - image[c].depth;
-      const Blob bytes = test::raw_planes(plane);
-      const size_t row_bytes = bytes.size() / image[c].height;
-      check(cudaMemcpy2D(GST_VIDEO_FRAME_COMP_DATA(&frame, c), GST_VIDEO_FRAME_COMP_STRIDE(&frame, c),
-                         bytes.data(), row_bytes, row_bytes, image[c].height, cudaMemcpyDefault));
-    }
-    check(cudaDeviceSynchronize());
-    gst_video_frame_unmap(&frame);
-  }
-
   GstBuffer* make_input(uint64_t frame) override {
-    return gst_buffer_ref(inputs_[frame % inputs_.size()].get());
+    return gst_buffer_ref(gst_sample_get_buffer(inputs_[frame % inputs_.size()].get()));
   }
 
-  // Keeps the first frames of each picture that come after a check is due.
+  // Keeps the first frames of the checked pictures that come after a check is due.
   bool receive(GstBuffer* buffer, uint64_t frame, bool check_is_due) override {
-    if (!check_is_due) return false;
-    kept_.try_emplace(frame % pictures_.images.size(), gst_buffer_ref(buffer));
-    return kept_.size() == pictures_.images.size();
+    const size_t picture = frame % pictures_.frames.size();
+    if (!check_is_due || picture >= kCheckedFrames) return false;
+    if (!kept_.contains(picture)) kept_.emplace(picture, gst_buffer_ref(buffer));
+    return kept_.size() == std::min(pictures_.frames.size(), kCheckedFrames);
   }
 
   void check_outputs(Figures& figures) override {
     for (const auto& [picture, buffer] : kept_)
-      figures.judge(test::bytes_of(buffer.get()), pictures_.images[picture]);
+      figures.judge(test::bytes_of(buffer.get()), picture_of(pictures_.frames[picture]));
     const Object<GstElement> encoder = element("encoder");
     figures.setting =
         concat(100 * test::statistic(encoder.get(), "repeats") / test::statistic(encoder.get(), "frames"),
@@ -97,7 +68,7 @@ class EncoderRun final : public TimedPipeline {
   }
 
   const Pictures& pictures_;
-  std::vector<Mini<GstBuffer>> inputs_;
+  std::vector<Mini<GstSample>> inputs_;
   std::map<size_t, Mini<GstBuffer>> kept_;
 };
 
@@ -110,7 +81,7 @@ int main(int argc, char** argv) {
     if (argc < 3) throw std::runtime_error("usage: bench-encoder FOLDER SECONDS [PROPERTIES]");
     gst_init(nullptr, nullptr);
     const Pictures pictures(argv[1]);
-    EncoderRun run(pictures, argc > 3 ? argv[3] : "");
+    EncoderRun run(pictures, decode_on_device(pictures), argc > 3 ? argv[3] : "");
     Figures figures{.device_mebibytes = -device_mebibytes_in_use()};
     run.measure(std::stod(argv[2]), figures);
     figures.print();

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <chrono>
 #include <iostream>
+#include <numeric>
 #include <stdexcept>
 #include <thread>
 
@@ -18,7 +19,9 @@ namespace j2kcuda::bench {
 using test::Blob;
 using test::Image;
 
-constexpr int kLatencyFrames = 41;
+constexpr int kLatencyFrames = 32;
+// Of a workload's first frames, which come from different photographs.
+constexpr size_t kCheckedFrames = 2;
 
 inline void check(cudaError_t result) {
   if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
@@ -35,8 +38,12 @@ inline std::vector<Blob> read_frames(const std::filesystem::path& folder) {
   return frames;
 }
 
+inline double wall_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 struct Moment {
-  double wall = std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  double wall = wall_seconds();
   double cpu = [] {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
@@ -68,17 +75,26 @@ struct Figures {
     cores = (end.cpu - begin.cpu) / (end.wall - begin.wall);
   }
 
-  // `decode_one` returns when its frame is done.
-  template <class Decode>
-  void measure_latency(Decode decode_one) {
+  // `time_one` returns the seconds that a frame took.
+  template <class Time>
+  void set_latency(Time time_one) {
     std::vector<double> times;
-    for (int i = 0; i < kLatencyFrames; ++i) {
-      const Moment begin;
-      decode_one(i);
-      times.push_back(Moment().wall - begin.wall);
-    }
+    for (int i = 0; i < kLatencyFrames; ++i) times.push_back(time_one(i));
     std::ranges::sort(times);
-    latency_ms = 1000 * times[times.size() / 2];
+    // Frames of two photographs take turns, so a median would fall on either's time by chance.
+    constexpr int kLeftOut = kLatencyFrames / 8;
+    latency_ms = 1000 * std::reduce(times.begin() + kLeftOut, times.end() - kLeftOut) /
+                 (kLatencyFrames - 2 * kLeftOut);
+  }
+
+  // `do_one` returns when its frame is done.
+  template <class Do>
+  void measure_latency(Do do_one) {
+    set_latency([&](int i) {
+      const double begin = wall_seconds();
+      do_one(i);
+      return wall_seconds() - begin;
+    });
   }
 
   void compare(const Image& output, const Image& expected) {

@@ -1,10 +1,8 @@
 bench_dependencies = [support, core, gstreamer, cuda_runtime]
 
-executable('bench-decoder', 'decoder.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)
-executable('bench-encoder', 'encoder.cpp', dependencies: [bench_dependencies, gstreamer_cuda], override_options: quick_to_compile)
-executable('bench-batch', 'batch.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)
-executable('bench-transcoder', 'transcoder.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)
-executable('bench-dct', 'dct.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)
+foreach name : ['batch', 'bus', 'dct', 'decoder', 'encoder', 'image', 'live', 'pipeline', 'streams', 'transcoder']
+  executable('bench-' + name, name + '.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)
+endforeach
 
 peer_root = get_option('nvjpeg2000')
 if peer_root != ''

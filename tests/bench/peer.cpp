@@ -2,6 +2,8 @@
 //   bench-peer FOLDER SECONDS: times decoding the folder's frames.
 //   bench-peer FOLDER SECONDS QUALITY: times encoding their pictures.
 //   bench-peer --grade FILE: says whether it decodes that conformance file within its limits.
+#include <deque>
+
 #include "bench/peer_encoder.h"
 #include "bench/peer_timing.h"
 #include "support/conformance.h"
@@ -34,18 +36,22 @@ class Encoding {
   static constexpr int kDeepest = 2;
 
   Encoding(const std::filesystem::path& folder, double quality)
-      : pictures_(folder), input_(pictures_, pictures_.layout->main_style, quality) {}
+      : pictures_(folder), settings_(pictures_, pictures_.layout->main_style, quality) {
+    Decoder decoder;
+    for (const Blob& frame : pictures_.frames) on_device_.emplace_back(decoder, frame);
+  }
 
-  [[nodiscard]] size_t frames() const { return pictures_.images.size(); }
-  std::unique_ptr<PeerEncoder> make_slot() { return std::make_unique<PeerEncoder>(input_); }
-  void start(PeerEncoder& slot, size_t frame) { slot.start(input_.on_device[frame].image); }
+  [[nodiscard]] size_t frames() const { return on_device_.size(); }
+  std::unique_ptr<PeerEncoder> make_slot() { return std::make_unique<PeerEncoder>(settings_); }
+  void start(PeerEncoder& slot, size_t frame) { slot.start(on_device_[frame].image); }
   void check_output(PeerEncoder& slot, size_t frame, Figures& figures) {
-    figures.judge(slot.output(), pictures_.images[frame]);
+    figures.judge(slot.output(), picture_of(pictures_.frames[frame]));
   }
 
  private:
   Pictures pictures_;
-  PeerInput input_;
+  PeerSettings settings_;
+  std::deque<PeerPicture> on_device_;
 };
 
 // It applies no ICC profile, so a JP2 file passes if it is right either as coded or as RGB.

@@ -1,7 +1,6 @@
 // One frame in flight in nvJPEG2000's encoder: its state, its stream and its pinned output.
 #pragma once
 
-#include <deque>
 #include <utility>
 
 #include "bench/frames.h"
@@ -9,19 +8,16 @@
 
 namespace j2kcuda::bench {
 
-// A workload's pictures in device planes, and the settings that code them in a style.
-class PeerInput {
+// The settings that code a workload's pictures in a style.
+class PeerSettings {
  public:
   // `quality` is a PSNR for the classic coder, and a quantisation step for HT, which takes no PSNR.
-  PeerInput(const Pictures& pictures, const CodingStyle& style, double quality) {
+  PeerSettings(const Pictures& pictures, const CodingStyle& style, double quality) {
     check(nvjpeg2kEncoderCreateSimple(&encoder));
-    for (const Image& image : pictures.images) upload(image);
     const bool is_ht = (style.block_style & kHighThroughput) != 0;
     std::vector<nvjpeg2kImageComponentInfo_t> shapes;
-    for (const test::Plane& plane : pictures.images[0]) {
-      shapes.push_back({static_cast<uint32_t>(plane.width), static_cast<uint32_t>(plane.height),
-                        static_cast<uint8_t>(plane.depth), 0});
-    }
+    for (const ComponentInfo& shape : pictures.shapes)
+      shapes.push_back({shape.width, shape.height, static_cast<uint8_t>(shape.depth), 0});
     nvjpeg2kEncodeConfig_t config{};
     config.stream_type = NVJPEG2K_STREAM_J2K;
     config.color_space = pictures.is_ycbcr() ? NVJPEG2K_COLORSPACE_SYCC : NVJPEG2K_COLORSPACE_SRGB;
@@ -45,37 +41,40 @@ class PeerInput {
         quality));
   }
 
-  struct Picture {
-    std::array<void*, 3> planes{};
-    std::array<size_t, 3> pitches{};
-    nvjpeg2kImage_t image{};
-  };
-
   nvjpeg2kEncoder_t encoder = nullptr;
   nvjpeg2kEncodeParams_t parameters = nullptr;
-  std::deque<Picture> on_device;
+};
+
+// A frame's picture in device planes.
+class PeerPicture {
+ public:
+  PeerPicture(Decoder& decoder, const Blob& frame) {
+    const Picture picture{.bytes = frame, .destination = allocate_planes(decoder.inspect(frame).components)};
+    if (const Status status = decoder.decode({&picture, 1}).front(); !status.ok())
+      throw std::runtime_error(status.message);
+    const Destination& planes = picture.destination;
+    for (int c = 0; c < 3; ++c) {
+      planes_[c] = static_cast<uint8_t*>(planes.memory) + planes.planes[c].offset;
+      pitches_[c] = planes.planes[c].pitch;
+    }
+    image = {planes_.data(), pitches_.data(), planes.sample_bits > 8 ? NVJPEG2K_UINT16 : NVJPEG2K_UINT8, 3};
+  }
+  PeerPicture(const PeerPicture&) = delete;
+  PeerPicture& operator=(const PeerPicture&) = delete;
+
+  nvjpeg2kImage_t image{};
 
  private:
-  void upload(const Image& image) {
-    Picture& picture = on_device.emplace_back();
-    for (int c = 0; c < 3; ++c) {
-      const Blob bytes = test::raw_planes({image[c]});
-      const size_t row_bytes = bytes.size() / image[c].height;
-      check(cudaMallocPitch(&picture.planes[c], &picture.pitches[c], row_bytes, image[c].height));
-      check(cudaMemcpy2D(picture.planes[c], picture.pitches[c], bytes.data(), row_bytes, row_bytes,
-                         image[c].height, cudaMemcpyDefault));
-    }
-    picture.image = {picture.planes.data(), picture.pitches.data(),
-                     image[0].depth > 8 ? NVJPEG2K_UINT16 : NVJPEG2K_UINT8, 3};
-  }
+  std::array<void*, 3> planes_{};
+  std::array<size_t, 3> pitches_{};
 };
 
 class PeerEncoder {
  public:
   // A stream that it is given must outlive it.
-  explicit PeerEncoder(const PeerInput& input, cudaStream_t borrowed = nullptr)
-      : input_(input), stream_(borrowed), owns_stream_(borrowed == nullptr) {
-    check(nvjpeg2kEncodeStateCreate(input.encoder, &state_));
+  explicit PeerEncoder(const PeerSettings& settings, cudaStream_t borrowed = nullptr)
+      : settings_(settings), stream_(borrowed), owns_stream_(borrowed == nullptr) {
+    check(nvjpeg2kEncodeStateCreate(settings.encoder, &state_));
     if (owns_stream_) check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
   }
   PeerEncoder(const PeerEncoder&) = delete;
@@ -88,18 +87,18 @@ class PeerEncoder {
   }
 
   void start(const nvjpeg2kImage_t& picture) {
-    check(nvjpeg2kEncode(input_.encoder, state_, input_.parameters, &picture, stream_));
+    check(nvjpeg2kEncode(settings_.encoder, state_, settings_.parameters, &picture, stream_));
     is_running_ = true;
   }
 
   void wait() {
     if (!std::exchange(is_running_, false)) return;
-    check(nvjpeg2kEncodeRetrieveBitstream(input_.encoder, state_, nullptr, &size_, stream_));
+    check(nvjpeg2kEncodeRetrieveBitstream(settings_.encoder, state_, nullptr, &size_, stream_));
     if (size_ > capacity_) {
       check(cudaFreeHost(output_));
-      check(cudaMallocHost(reinterpret_cast<void**>(&output_), capacity_ = size_));
+      check(cudaMallocHost(reinterpret_cast<void**>(&output_), capacity_ = size_ + size_ / 4));
     }
-    check(nvjpeg2kEncodeRetrieveBitstream(input_.encoder, state_, output_, &size_, stream_));
+    check(nvjpeg2kEncodeRetrieveBitstream(settings_.encoder, state_, output_, &size_, stream_));
     check(cudaStreamSynchronize(stream_));
   }
 
@@ -107,7 +106,7 @@ class PeerEncoder {
   [[nodiscard]] Bytes output() const { return {output_, size_}; }
 
  private:
-  const PeerInput& input_;
+  const PeerSettings& settings_;
   nvjpeg2kEncodeState_t state_ = nullptr;
   cudaStream_t stream_;
   bool owns_stream_;

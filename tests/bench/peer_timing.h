@@ -31,8 +31,8 @@ class Peer {
     for (auto& slot : slots_) slot->spoil_output();
     Figures figures = time(best, seconds);
     figures.device_mebibytes = device_mebibytes_in_use() - idle_memory;
-    // One output of the timed run for each of the workload's frames, or else a fresh one.
-    for (size_t frame = 0; frame < work_.frames(); ++frame) {
+    // One output of the timed run for each checked frame, or else a fresh one.
+    for (size_t frame = 0; frame < std::min(work_.frames(), kCheckedFrames); ++frame) {
       const size_t slot = std::ranges::find(last_frames_, frame) - last_frames_.begin();
       if (slot == slots_.size()) run_alone(frame);
       work_.check_output(*slots_[slot % slots_.size()], frame, figures);
@@ -49,7 +49,7 @@ class Peer {
     slots_[0]->wait();
   }
 
-  // Each new slot does every frame once, so that none allocates later.
+  // Each new slot does a frame of each photograph, so that it has its memory.
   void resize(size_t count) {
     const size_t old_count = std::min(slots_.size(), count);
     slots_.resize(count);
@@ -58,7 +58,7 @@ class Peer {
     for (auto& slot : std::span(slots_).subspan(old_count)) {
       threads.emplace_back([this, &slot] {
         slot = work_.make_slot();
-        for (size_t frame = 0; frame < work_.frames(); ++frame) {
+        for (size_t frame = 0; frame < std::min(work_.frames(), kCheckedFrames); ++frame) {
           work_.start(*slot, frame);
           slot->wait();
         }
@@ -92,16 +92,22 @@ class Peer {
     return figures;
   }
 
+  // First the frames in flight, and then the threads that share about so many.
   Setting find_best() {
+    constexpr int kUsualThreads = 8;
     Setting best;
     double best_rate = 0;
-    for (const int threads : {4, 8, 12, std::max(available_cores() - 1, 1)}) {
-      for (int depth = 1; depth <= Work::kDeepest && threads * depth <= kMostInFlight; depth *= 2) {
-        resize(std::max<size_t>(slots_.size(), static_cast<size_t>(threads) * depth));
-        const double rate = time({threads, depth}, kTrialSeconds).frames_per_second;
-        if (rate > best_rate) best = {threads, depth};
-        best_rate = std::max(best_rate, rate);
-      }
+    const auto attempt = [&](Setting setting) {
+      resize(std::max(slots_.size(), static_cast<size_t>(setting.threads) * setting.depth));
+      const double rate = time(setting, kTrialSeconds).frames_per_second;
+      if (rate > best_rate) best = setting;
+      best_rate = std::max(best_rate, rate);
+    };
+    for (int depth = 1; depth <= Work::kDeepest; depth *= 2) attempt({kUsualThreads, depth});
+    const int depth = best.depth;
+    for (const int threads : {4, 12, std::max(available_cores() - 1, 1)}) {
+      const int wanted = threads < kUsualThreads ? 2 * depth : depth;
+      attempt({threads, std::clamp(kMostInFlight / threads, 1, wanted)});
     }
     return best;
   }

@@ -15,7 +15,7 @@ namespace {
 // The encoder queues its work behind the decoder's.
 template <class Decoder>
 struct Chain {
-  Chain(std::unique_ptr<Decoder> first, const PeerInput& settings)
+  Chain(std::unique_ptr<Decoder> first, const PeerSettings& settings)
       : decoder(std::move(first)), encoder(settings, decoder->stream()) {}
 
   void wait() { encoder.wait(); }
@@ -42,25 +42,25 @@ class Transcoding {
   Transcoding(const std::filesystem::path& folder, double step, MakeDecoder make_decoder)
       : pinned_(pin(read_frames(folder))),
         pictures_(folder),
+        shape_(picture_of(pictures_.frames[0])),
         settings_(pictures_, ht_style(pictures_), step),
         make_decoder_(std::move(make_decoder)) {}
 
   [[nodiscard]] size_t frames() const { return pinned_.size(); }
-  auto make_slot() {
-    return std::make_unique<Chain<Decoder>>(make_decoder_(pinned_[0], pictures_.images[0]), settings_);
-  }
+  auto make_slot() { return std::make_unique<Chain<Decoder>>(make_decoder_(pinned_[0], shape_), settings_); }
   void start(Chain<Decoder>& slot, size_t frame) {
     slot.decoder->start(pinned_[frame]);
     slot.encoder.start(slot.decoder->output());
   }
   void check_output(Chain<Decoder>& slot, size_t frame, Figures& figures) {
-    figures.judge(slot.encoder.output(), pictures_.images[frame]);
+    figures.judge(slot.encoder.output(), picture_of(pictures_.frames[frame]));
   }
 
  private:
   std::vector<Bytes> pinned_;
   Pictures pictures_;
-  PeerInput settings_;
+  Image shape_;
+  PeerSettings settings_;
   MakeDecoder make_decoder_;
 };
 

@@ -4,32 +4,34 @@
 Exits with 1 if a checked output is wrong or a speed target is missed.
 """
 
-import argparse
 import csv
 import json
 import math
 import os
-import re
-import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-OUR_CORES = 8
+from programs import OUR_CORES, ROOT, Programs, make_parser, print_card
+
 # How many times the peer's rate each workload must reach, in decoding and in encoding.
 TARGETS = {
-    "dci-2k": (3, 4),
-    "dci-4k": (3, 4),
-    "broadcast-hd": (3, 4),
-    "imf-uhd-lossless": (3, 4),
-    "ht-uhd": (2, 1.5),
-    "ht-uhd-lossless": (2, 1.5),
-    "ht-tiles": (2, 1.5),
+    "dci-2k": (6, 8),
+    "dci-4k": (4, 8),
+    "broadcast-hd": (6, 8),
+    "imf-uhd-lossless": (6, 8),
+    "blocks-64": (4, 0),
+    "ht-uhd": (3.5, 2.5),
+    "ht-uhd-lossless": (3.5, 2.5),
+    "ht-tiles": (3.5, 2.5),
+    "black-dci-2k": (0, 0),
+    "black-ht-uhd": (0, 0),
 }
-EXACT = {"imf-uhd-lossless", "ht-uhd-lossless", "ht-tiles"}
+BUS_TARGET = 0.6  # For HT, this share of the bus's limit will do instead.
+EXACT = {"imf-uhd-lossless", "blocks-64", "ht-uhd-lossless", "ht-tiles"}
 ALSO_REDUCED = {"dci-4k", "ht-uhd"}
 # The peer has no byte cap. It is given a PSNR, or for HT a step, and we match the size that comes out.
 PEER_PSNR = 50
@@ -43,32 +45,14 @@ JPEG_SOURCE = "imf-uhd-lossless"
 DCT_TARGET = 0.6
 
 
-def find_program(build, name):
-    return shutil.which(name, path=f"{build}/tests/bench:{build}/tests:{build}/gpu:{os.environ['PATH']}")
-
-
-def choose_cores():
-    """Logical processors, on as many different cores as there are."""
-
-    def rank_among_siblings(cpu):
-        siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
-        return siblings.exists() and re.split("[,-]", siblings.read_text().strip())[0] != str(cpu)
-
-    return sorted(os.sched_getaffinity(0), key=lambda cpu: (rank_among_siblings(cpu), cpu))[:OUR_CORES]
-
-
 class Workload:
     def __init__(self, arguments, name, folder=None):
         self.arguments, self.name, self.folder = arguments, name, folder or arguments.streams / name
-        self.has_peer = find_program(arguments.build, "bench-peer") and not arguments.no_peer
+        self.has_peer = arguments.programs.find("bench-peer") and not arguments.no_peer
+        self.mean_bytes = statistics.mean(frame.stat().st_size for frame in self.folder.iterdir())
 
-    def measure(self, program, *more, prefix=(), environment=None):
-        path = find_program(self.arguments.build, program)
-        command = [*prefix, path, self.folder, self.arguments.seconds, *more]
-        output = subprocess.check_output(
-            list(map(str, command)), env=os.environ | (environment or {}), timeout=90 + 4 * self.arguments.seconds
-        )
-        figures = json.loads(output)
+    def measure(self, program, *more, **how):
+        figures = self.arguments.programs.run(program, self.folder, self.arguments.seconds, *more, **how)
         if self.name in EXACT or program == "bench-transcoder":
             is_right = figures["peak_error"] == 0
         else:
@@ -78,7 +62,7 @@ class Workload:
         return figures
 
     def measure_ours(self, program, *more):
-        return self.measure(program, *more, prefix=("taskset", "-c", ",".join(map(str, choose_cores()))))
+        return self.measure(program, *more, held=True)
 
     def measure_peer(self, *more, program="bench-peer", label="nvJPEG2000", queues=PEER_QUEUES):
         runs = []
@@ -98,17 +82,28 @@ class Workload:
             flush=True,
         )
 
-    def report(self, element, ours, peer, target):
-        """Returns whether the target was met."""
-        met = not peer or ours["fps"] >= target * peer["fps"]
-        note = f"{ours['fps'] / peer['fps']:.2f}x the peer" if peer else "no peer"
-        self.print_row(element, ours, note + ("" if met else f", MISSES {target}x"))
-        return met
+    def report(self, element, ours, peer, target, direction=None):
+        """Returns whether the targets were met. The coded bytes cross the bus in that direction."""
+        notes, misses = [f"{ours['fps'] / peer['fps']:.2f}x the peer" if peer else "no peer"], []
+        share, size = 0, ours["bytes"] or self.mean_bytes
+        if direction:
+            share = ours["fps"] * size / (1e9 * self.arguments.bus[direction])
+            notes.append(f"{share:.0%} of the bus")
+            if peer and target and ours["latency_ms"] > peer["latency_ms"]:
+                misses.append("MISSES its latency")
+        fills_bus = self.name.startswith("ht-") and share >= BUS_TARGET
+        if peer and ours["fps"] < target * peer["fps"] and not fills_bus:
+            misses.append(f"MISSES {target}x")
+        self.print_row(element, ours, ", ".join(notes + misses))
+        self.arguments.records.append(
+            {"workload": self.name, "element": element, "ours": ours, "peer": peer, "bytes": size, "bus_share": share}
+        )
+        return not misses
 
     def decode(self):
         peer = self.measure_peer() if self.has_peer else None
         ours = self.measure_ours("bench-decoder", 0)
-        met = self.report("j2kcudadec", ours, peer, TARGETS.get(self.name, (0, 0))[0])
+        met = self.report("j2kcudadec", ours, peer, TARGETS.get(self.name, (0, 0))[0], "up")
         if self.name in ALSO_REDUCED:
             reduced = self.measure_ours("bench-decoder", 1)
             self.print_row("reduce=1", reduced, f"{reduced['fps'] / ours['fps']:.1f}x full size")
@@ -116,7 +111,7 @@ class Workload:
 
     def match_by_quality(self, size):
         """Each step of quality is about 4 % of the size."""
-        quality = 84
+        quality = 85
         for _ in range(4):
             figures = self.measure_ours("bench-encoder", f"quality={quality}")
             if abs(figures["bytes"] / size - 1) <= 0.05:
@@ -125,10 +120,9 @@ class Workload:
         return f"j2kcudaenc quality={quality}", figures
 
     def encode(self):
-        is_ht = self.name.startswith("ht-")
+        is_ht = "ht-" in self.name
         peer = self.measure_peer(PEER_STEP if is_ht else PEER_PSNR) if self.has_peer else None
-        frames = list(self.folder.iterdir())
-        size = peer["bytes"] if peer else sum(frame.stat().st_size for frame in frames) / len(frames)
+        size = peer["bytes"] if peer else self.mean_bytes
         if self.name in EXACT:
             label, ours = "j2kcudaenc", self.measure_ours("bench-encoder")
         else:
@@ -136,9 +130,9 @@ class Workload:
             if is_ht:
                 self.print_row(label, ours, f"{ours['fps'] / peer['fps']:.2f}x the peer" if peer else "")
                 label, ours = self.match_by_quality(size)
-        if abs(ours["bytes"] / size - 1) > 0.05:
+        if peer and abs(ours["bytes"] / size - 1) > 0.05:
             sys.exit(f"{self.name}: {ours['bytes']:.0f} bytes do not match {size:.0f}")
-        return self.report(label, ours, peer, TARGETS.get(self.name, (0, 0))[1])
+        return self.report(label, ours, peer, TARGETS.get(self.name, (0, 0))[1], "down")
 
     def try_peer(self, label, choice, queues):
         """A peer that fails must not cost the other figures. Returns its best run, if it has one."""
@@ -177,12 +171,12 @@ def time_transcoding(arguments):
     ]
     if not arguments.only or "jpeg" in arguments.only:
         with tempfile.TemporaryDirectory() as folder:
-            command = [find_program(arguments.build, "j2kcuda"), "transcode", arguments.streams / JPEG_SOURCE, folder]
+            command = [arguments.programs.find("j2kcuda"), "transcode", arguments.streams / JPEG_SOURCE, folder]
             subprocess.run([*command, "--extension=jpg", "--quality=90"], check=True, stdout=subprocess.DEVNULL)
             size = next(Path(folder).iterdir()).stat().st_size
             results.append(Workload(arguments, f"jpeg-uhd, {size / 1e6:.2f} MB", folder).transcode_jpeg())
     if not arguments.only or "dct" in arguments.only:
-        rates = json.loads(subprocess.check_output([find_program(arguments.build, "bench-dct")]))
+        rates = arguments.programs.run("bench-dct")
         print(f"\n| Kernel | GB/s | Of a copy's {rates['copy']:,.0f} |\n|---|--:|--:|")
         for kernel in ("inverse", "forward"):
             share = rates[kernel] / rates["copy"]
@@ -198,14 +192,14 @@ def count_conformance(arguments):
     with (data / "conformance/manifest.tsv").open() as manifest:
         files = sorted({row["file"] for row in csv.DictReader(manifest, delimiter="\t")})
     ours = subprocess.run(
-        [find_program(arguments.build, "core-tests"), "--gtest_filter=Conformance.*/cuda"],
+        [arguments.programs.find("core-tests"), "--gtest_filter=Conformance.*/cuda"],
         capture_output=True,
         text=True,
         check=False,
     )
     passed = ours.stdout.count("[       OK ]")
     print(f"j2kcuda: {passed} of {len(files)} conformance files")
-    if peer := find_program(arguments.build, "bench-peer"):
+    if peer := arguments.programs.find("bench-peer"):
 
         def grade(file):
             return subprocess.run(["timeout", "60", peer, "--grade", file], capture_output=True, text=True, check=False)
@@ -219,38 +213,38 @@ def count_conformance(arguments):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "streams", type=Path, nargs="?", help="a folder that holds a folder of frames for each workload"
-    )
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--seconds", type=float, help="of steady state, for each figure: 3, or 2 with --transcode")
+    parser = make_parser(__doc__)
+    parser.add_argument("--seconds", type=float, default=1.5, help="of steady state, for each figure")
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
     parser.add_argument("--encode", action="store_true", help="encode the frames' pictures instead")
     parser.add_argument(
         "--transcode", action="store_true", help="transcode to HT instead; --only also takes jpeg and dct"
     )
     parser.add_argument("--no-peer", action="store_true")
+    parser.add_argument("--record", type=Path, metavar="FILE", help="also write the figures as JSON, for chart.py")
     parser.add_argument(
         "--conformance", action="store_true", help="count the conformance files that each decoder passes"
     )
     arguments = parser.parse_args()
     if not arguments.streams and not arguments.conformance:
         parser.error("name the streams' folder, or --conformance")
-    arguments.seconds = arguments.seconds or (2 if arguments.transcode else 3)
-    os.environ.setdefault("GST_PLUGIN_PATH", str(arguments.build / "gst"))
+    arguments.programs, arguments.records = Programs(arguments.build), []
     results = [count_conformance(arguments)] if arguments.conformance else []
     if arguments.streams:
-        subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True)
+        print_card()
+        arguments.bus = arguments.programs.run("bench-bus")
+        print("GB/s:", ", ".join(f"{way} {rate:,.1f}" for way, rate in arguments.bus.items()))
         print(
             "| Workload | Codec | Frames/s | Latency, ms | Host cores | Device MiB | |\n|---|---|--:|--:|--:|--:|---|"
         )
         if arguments.transcode:
             return 0 if all(results + time_transcoding(arguments)) else 1
-        workloads = arguments.only or sorted(path.name for path in arguments.streams.iterdir() if path.is_dir())
+        names = arguments.only or [name for name, targets in TARGETS.items() if targets[1] or not arguments.encode]
         results += [
-            (Workload.encode if arguments.encode else Workload.decode)(Workload(arguments, name)) for name in workloads
+            (Workload.encode if arguments.encode else Workload.decode)(Workload(arguments, name)) for name in names
         ]
+    if arguments.record:
+        arguments.record.write_text(json.dumps(arguments.records))
     return 0 if all(results) else 1
 
 
