@@ -87,8 +87,9 @@ void cudatensorconvert_class_init(GstCudaTensorConvertClass* klass) {
   gst_element_class_set_static_metadata(
       element_class, "CUDA tensor converter", "Filter/Converter/Video/Tensor",
       "Crops, resizes, normalises and batches pictures for a model, on an NVIDIA GPU", "The j2kcuda authors");
-  add_aggregator_pad_template(element_class, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, readable_video_caps());
+  // A link that names no pad, once `sink` is taken, tries only the first template.
   add_aggregator_pad_template(element_class, "sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, readable_video_caps());
+  add_aggregator_pad_template(element_class, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, readable_video_caps());
   add_aggregator_pad_template(element_class, "src", GST_PAD_SRC, GST_PAD_ALWAYS, tensor_template_caps());
 
   GstAggregatorClass* aggregator_class = GST_AGGREGATOR_CLASS(klass);

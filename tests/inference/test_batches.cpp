@@ -70,8 +70,9 @@ TEST_P(Batches, TakeEveryFormatOfTheDecoder) {
       const Image image = image_of(frame.get());
       GstVideoInfo info;
       gst_video_info_from_caps(&info, gst_sample_get_caps(frame.get()));
-      const Blob bytes =
-          bytes_of(Pipeline(source + " ! cudatensorconvert color-format=rgba " + with()).pull().get());
+      Pipeline converter("appsrc name=in format=time ! cudatensorconvert color-format=rgba " + with());
+      gst_app_src_push_sample(GST_APP_SRC(converter.element("in").get()), frame.get());
+      const Blob bytes = bytes_of(converter.pull().get());
       ASSERT_EQ(bytes.size(), 37U * 22 * 4 * 4) << format;
       double worst = 0;
       for (int i = 0; i < 37 * 22 * 4; ++i) {

@@ -169,9 +169,9 @@ def test_a_size_change_ends_the_batch(tmp_path, backend):
 
 @pytest.fixture
 def ramps(tmp_path):
-    """The wavelet keeps a ramp as it is, so a misplaced pixel shows as a wrong value."""
+    """The transforms keep a ramp of this slope as it is, so a misplaced pixel shows as a wrong value."""
     video = Video(tmp_path, "GBR_12LE", 520, 386)
-    video.planes[2][0], video.planes[0][0] = 7 * np.mgrid[:386, :520]
+    video.planes[2][0], video.planes[0][0] = 4 * np.mgrid[:386, :520]
     video.planes[1][:] = 1000
     assert launch(f"{video.source()} ! j2kcudaenc backend=cpu ! filesink location={tmp_path}/ramps.j2c").returncode == 0
     return f"filesrc location={tmp_path}/ramps.j2c ! image/x-jpc ! j2kcudadec name=decoder"
@@ -188,7 +188,9 @@ def test_auto_reduce_keeps_the_geometry(ramps, backend, window):
 
     full, reduced = run(""), run("auto-reduce=true")
     assert reduced.items == full.items
-    assert_close(values(reduced), values(full), 0.01)
+    assert_close(values(reduced)[..., 1:-1, 1:-1], values(full)[..., 1:-1, 1:-1], 0.01)
+    # No sample beyond the crop is read, so its edge may be off by a part of a reduced pixel.
+    assert_close(values(reduced), values(full), 4 * 4)
 
 
 @pytest.mark.parametrize(
