@@ -10,7 +10,7 @@ namespace j2kcuda::gst {
 namespace {
 
 int severity(const Status& status) {
-  return status.ok() ? 0 : status.has_picture() ? 1 : status.code != StatusCode::kDeviceFailure ? 2 : 3;
+  return status.ok() ? 0 : status.has_picture() ? 1 : lacks_resources(status) ? 3 : 2;
 }
 
 }  // namespace
@@ -46,6 +46,7 @@ DecodeSession::DecodeSession(GstVideoDecoder* decoder, std::shared_ptr<const Bac
       validator_(GST_ELEMENT(decoder)) {}
 
 void DecodeSession::set_input_caps(GstCaps* caps) {
+  affordable_ = SIZE_MAX;
   planner_.set_input_caps(caps);
   validator_.set_input_caps(gst_caps_get_structure(caps, 0));
   losses_.set_period(frame_period(gst_caps_get_structure(caps, 0)));
@@ -118,10 +119,15 @@ void DecodeSession::submit(FrameInFlight& frame, const DecoderSettings& settings
   limit_ = std::min(is_automatic ? frames_to_fill(*backend_, output.video->info, output.video->on_device)
                                  : settings.max_frames_in_flight,
                     std::max<size_t>(limits::kPlanningBytes / planning_bytes, 1));
-  pump_.wait_for_room(is_automatic ? pump_.paced(limit_) : limit_.load());
+  pump_.wait_for_room(std::min(is_automatic ? pump_.paced(limit_) : limit_.load(), affordable_));
   // Every frame stands alone, so a late one need not be decoded at all.
   if (pump_.is_flushing() || gst_video_decoder_get_max_decode_time(decoder_, frame.frame.get()) < 0) return;
-  frame.map_output(std::move(output.video));
+  if (!guarded([&] { frame.map_output(output.video); }).ok()) {
+    // The frames in flight hold all the buffers that there is memory for.
+    affordable_ = std::max<size_t>(pump_.in_flight(), 1);
+    pump_.wait_for_room(1);
+    frame.map_output(output.video);
+  }
   if (frame.video->on_device) readers_.wait(*backend_->engine()->device());
   std::vector<DecodeRequest> requests;
   for (auto& [placement, rendering] : output.parts)

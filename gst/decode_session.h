@@ -54,6 +54,7 @@ class DecodeSession {
   bool has_announced_ = false;
   std::atomic<bool> reconsider_ = false;
   std::atomic<size_t> limit_ = 1;
+  size_t affordable_ = SIZE_MAX;  // Frames in flight, once memory has run out.
   FramePump pump_{"j2kcudadec:src"};
 };
 

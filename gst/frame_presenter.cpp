@@ -37,7 +37,7 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& 
   const Status& status = result.status;
   const bool has_picture = frame.requests > 0 && status.has_picture();
   GstFlowReturn flow = GST_FLOW_OK;
-  if (status.code == StatusCode::kDeviceFailure) {
+  if (lacks_resources(status)) {
     GST_ELEMENT_ERROR(decoder_, RESOURCE, FAILED,
                       ("%s: %s", frame_name(frame).c_str(), status.message.c_str()), (nullptr));
     flow = GST_FLOW_ERROR;

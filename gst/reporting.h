@@ -19,6 +19,11 @@ struct FrameCounts {
 // The value of the `stats` property.
 Structure make_statistics(const char* backend, const FrameCounts& counts, const Statistics& engine);
 
+// These say nothing of the frame, and would strike the next ones too. So they end the stream.
+inline bool lacks_resources(const Status& status) {
+  return status.code == StatusCode::kDeviceFailure || status.code == StatusCode::kOutOfMemory;
+}
+
 // No frame waits for another, so the latency is one frame's work. It is declared as a frame period of
 // at most 40 ms, and raised if a live stream's frames prove to take longer.
 class Latency {

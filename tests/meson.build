@@ -48,6 +48,7 @@ element_sources = files(
   'elements/test_backends.cpp',
   'elements/test_command.cpp',
   'elements/test_encoder.cpp',
+  'elements/test_endurance.cpp',
   'elements/test_flow.cpp',
   'elements/test_formats.cpp',
   'elements/test_framing.cpp',

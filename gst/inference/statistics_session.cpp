@@ -126,7 +126,7 @@ GstFlowReturn StatisticsSession::present(Frame& frame) {
   if (!status.ok()) {
     ++errors_;
     last_refusal_ = concat("Frame ", frame.number, " cannot be measured: ", status.message, ".");
-    if (status.code == StatusCode::kDeviceFailure) {
+    if (lacks_resources(status)) {
       GST_ELEMENT_ERROR(element_, RESOURCE, FAILED, ("%s", last_refusal_.c_str()), (nullptr));
       return GST_FLOW_ERROR;
     }

@@ -75,7 +75,7 @@ GstFlowReturn TranscodePresenter::refuse(const TranscodedFrame& frame) {
   const Status& status = frame.result.status;
   const std::string text = concat("Frame ", frame.number, " is not transcoded: ", status.message, ".");
   first_field_.reset();
-  if (frame.strict || status.code == StatusCode::kBadArgument || status.code == StatusCode::kDeviceFailure) {
+  if (frame.strict || status.code == StatusCode::kBadArgument || lacks_resources(status)) {
     GST_ELEMENT_ERROR(element_, STREAM, FAILED, ("%s", text.c_str()), (nullptr));
     return GST_FLOW_ERROR;
   }

@@ -4,54 +4,10 @@
 
 #include "core/decoding.h"
 #include "engine/decode_stream.h"
-#include "runtime/error.h"
+#include "support/rigged_device.h"
 
 namespace j2kcuda::test {
 namespace {
-
-// The real device, with a gate before each batch and faults to order.
-class RiggedDevice final : public Device {
- public:
-  void* allocate(MemoryKind kind, size_t bytes) override {
-    return kind == MemoryKind::kDevice && allocations_left-- <= 0 ? nullptr : real_->allocate(kind, bytes);
-  }
-  void release(MemoryKind kind, void* memory) noexcept override { real_->release(kind, memory); }
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<RiggedQueue>(*this); }
-  void wait_for(CudaStream stream) override { real_->wait_for(stream); }
-  [[nodiscard]] int multiprocessors() const override { return real_->multiprocessors(); }
-
-  std::atomic<int> allocations_left = INT32_MAX;
-  std::atomic<bool> is_open = true;
-  std::atomic<bool> fails = false;
-  std::atomic<int> batches = 0;
-
- private:
-  class RiggedQueue final : public Queue {
-   public:
-    explicit RiggedQueue(RiggedDevice& device) : device_(device), real_(device.real_->make_queue()) {}
-
-    CudaStream select(std::optional<CudaStream> borrowed) override {
-      ++device_.batches;
-      device_.is_open.wait(false);
-      return real_->select(borrowed);
-    }
-    void copy(void* to, const void* from, size_t bytes) override { real_->copy(to, from, bytes); }
-    void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
-                   size_t rows) override {
-      real_->copy_rows(to, to_pitch, from, from_pitch, row_bytes, rows);
-    }
-    void wait() override {
-      real_->wait();
-      if (device_.fails) fail(StatusCode::kDeviceFailure, "rigged to fail");
-    }
-
-   private:
-    RiggedDevice& device_;
-    std::unique_ptr<Queue> real_;
-  };
-
-  std::shared_ptr<Device> real_ = open_device(primary_context(0));
-};
 
 // An 8-bit grey picture, and the host memory that it is decoded to.
 struct Frame {
@@ -148,11 +104,13 @@ TEST_F(OneLane, FramesTakeTurnsWhenTheDeviceRunsOut) {
 TEST_F(OneLane, AFailedCallEndsInAStatus) {
   std::vector<Frame> frames = make_frames(2);
   DecodeStream stream(engine);
-  device->fails = true;
-  frames[0].submit(stream);
-  EXPECT_EQ(stream.collect().status.code, StatusCode::kDeviceFailure);
-  device->fails = false;
-  expect_all_exact(stream, frames);
+  for (int call = 0; call < 2; ++call) {
+    device->calls_before_failure = call;
+    frames[0].submit(stream);
+    EXPECT_EQ(stream.collect().status.code, StatusCode::kDeviceFailure) << "call " << call;
+    ASSERT_LT(device->calls_before_failure, 0);
+    expect_all_exact(stream, frames);
+  }
 }
 
 TEST_F(OneLane, ARunningStreamAllocatesNothing) {

@@ -1,5 +1,7 @@
 #include "elements/harness.h"
 
+#include <malloc.h>
+
 namespace j2kcuda::test {
 namespace {
 
@@ -23,6 +25,11 @@ Mini<GstBuffer> make_buffer(const Blob& bytes, GstClockTime pts) {
   GST_BUFFER_PTS(buffer.get()) = pts;
   if (GST_CLOCK_TIME_IS_VALID(pts)) GST_BUFFER_DURATION(buffer.get()) = kFramePeriod;
   return buffer;
+}
+
+uint64_t heap_in_use() {
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
 }
 
 std::string message_text(GstMessage* message) {

@@ -32,6 +32,8 @@ struct Output {
 
 Mini<GstBuffer> make_buffer(const Blob& bytes, GstClockTime pts = GST_CLOCK_TIME_NONE);
 
+uint64_t heap_in_use();
+
 // Those that the decoder can give.
 std::vector<std::string> template_formats(bool on_device);
 

@@ -1,17 +1,10 @@
 // Memory stays bounded and flat, whatever comes in.
-#include <malloc.h>
-
 #include "elements/harness.h"
 
 namespace j2kcuda::test {
 namespace {
 
 constexpr uint64_t kMebibyte = 1 << 20;
-
-uint64_t heap_in_use() {
-  const struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
-}
 
 // Quick to code, and not flat.
 Image sparse_image(const Canvas& canvas) {
