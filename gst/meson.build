@@ -1,5 +1,5 @@
 gstreamer = []
-foreach name : ['gstreamer-1.0', 'gstreamer-audio-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
+foreach name : ['gstreamer-1.0', 'gstreamer-audio-1.0', 'gstreamer-base-1.0', 'gstreamer-rtp-1.0', 'gstreamer-video-1.0']
   gstreamer += dependency(name, version: '>= 1.22', include_type: 'system')
 endforeach
 
@@ -49,6 +49,7 @@ plugin_sources = files(
   'ingest/mxf_outputs.cpp',
   'ingest/mxf_session.cpp',
   'ingest/register.cpp',
+  'ingest/rtp_depayloader.cpp',
   'ingest/validator.cpp',
   'output_choice.cpp',
   'output_planner.cpp',
@@ -66,6 +67,7 @@ plugin_sources = files(
 plugin = shared_module('gstj2kcuda', plugin_sources,
   dependencies: [core, gstreamer, gstreamer_cuda],
   cpp_args: cuda_define,
+  cpp_pch: '../pch/gstreamer.h',
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_rpath: '$ORIGIN/..',

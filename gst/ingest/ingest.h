@@ -10,5 +10,6 @@ constexpr const char* kMxfMediaType = "application/x-j2k-mxf";
 
 GType mxf_demuxer_type();
 GType frame_parser_type();
+GType rtp_depayloader_type();
 
 }  // namespace j2kcuda::gst

@@ -79,6 +79,7 @@ bool register_typefinder(GstPlugin* plugin, const char* name, GstTypeFindFunctio
 bool register_ingest(GstPlugin* plugin) {
   return gst_element_register(plugin, "j2kmxfdemux", kRank, mxf_demuxer_type()) &&
          gst_element_register(plugin, "j2kframeparse", kRank, frame_parser_type()) &&
+         gst_element_register(plugin, "j2krtpdepay", kRank, rtp_depayloader_type()) &&
          register_typefinder(plugin, "j2kcuda-mxf", find_mxf, "mxf", kMxfMediaType) &&
          register_typefinder(plugin, "j2kcuda-picture", find_picture, "j2c,j2k,jpc,jhc,jp2,jph,jpx,jpf",
                              "image/x-jpc; image/x-j2c; image/jp2");

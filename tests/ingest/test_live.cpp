@@ -7,6 +7,7 @@
 #include <csignal>
 #include <mutex>
 #include <numeric>
+#include <set>
 
 #include "ingest/helpers.h"
 
@@ -22,6 +23,7 @@ struct Network {
   size_t offset = 0;  // In the frame.
   size_t frame_bytes = 0;
   bool has_lost_middle = false;
+  std::set<int> with_false_start;  // Frames with an RTP packet that begins as a codestream does.
 
   static GstPadProbeReturn probe(GstPad*, GstPadProbeInfo* info, gpointer self) {
     return static_cast<Network*>(self)->drops(bytes_of(GST_PAD_PROBE_INFO_BUFFER(info))) ? GST_PAD_PROBE_DROP
@@ -32,6 +34,8 @@ struct Network {
     if (!std::ranges::search(packet, Blob{0xFF, 0x4F, 0xFF, 0x51, 0, 47}).empty()) {
       frame_bytes = std::exchange(offset, 0);
       ++frame;
+    } else if (packet.size() > 22 && packet[20] == 0xFF && packet[21] == 0x4F) {
+      with_false_start.insert(frame);
     }
     offset += packet.size();
     const bool is_middle = frame == 20 && offset > frame_bytes / 2 && !std::exchange(has_lost_middle, true);
@@ -104,21 +108,22 @@ class Live : public ElementTest {
   }
 
   // tsdemux follows the packets' times of arrival, which a busy machine would make uneven.
-  static std::string receiving(bool is_rtp) {
+  static std::string receiving(const std::string& unpacker) {
+    const bool is_rtp = unpacker != "tsdemux";
     return concat(
         "udpsrc name=socket address=127.0.0.1 port=0 reuse=false buffer-size=4000000 do-timestamp=",
         is_rtp ? "true" : "false", " ! ",
         is_rtp
             ? "application/x-rtp,media=video,clock-rate=90000,encoding-name=JPEG2000,sampling=YCbCr-4:2:2 ! "
-              "rtpjitterbuffer mode=none latency=100 ! rtpj2kdepay"
-            : "video/mpegts,systemstream=true ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! "
-              "tsdemux",
-        " ! j2kcudadec name=decoder ", with());
+              "rtpjitterbuffer mode=none latency=100 ! "
+            : "video/mpegts,systemstream=true ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! ",
+        unpacker, " ! j2kcudadec name=decoder ", with());
   }
 
-  static void check(bool is_rtp, bool loses) {
+  static void check(const std::string& unpacker, bool loses) {
+    const bool is_rtp = unpacker != "tsdemux";
     Screen screen;
-    Pipeline receiver(receiving(is_rtp), [&](Pipeline& pipeline) {
+    Pipeline receiver(receiving(unpacker), [&](Pipeline& pipeline) {
       g_object_set(pipeline.element("sink").get(), "drop", TRUE, nullptr);
       watch(pipeline, "decoder", Screen::probe, &screen);
     });
@@ -147,6 +152,7 @@ class Live : public ElementTest {
     std::erase_if(expected, [&](int n) {
       const bool is_neighbour =
           !is_rtp && (n == 9 || n == 11 || n == 31) && std::ranges::count(exact, n) == 0;
+      if (unpacker == "rtpj2kdepay" && network.with_false_start.contains(n)) return true;
       return loses && (n == 10 || n == 20 || n == 30 || is_neighbour);
     });
     ASSERT_EQ(exact, expected);
@@ -154,8 +160,8 @@ class Live : public ElementTest {
     const uint64_t lost = receiver.statistic("decoder", "lost");
     EXPECT_EQ(exact.size() + receiver.statistic("decoder", "errors") + lost, frames());
     EXPECT_EQ(lost > 0, loses);
-    // tsdemux drops a frame that has a hole; rtpj2kdepay gives what it has.
-    EXPECT_TRUE(!is_rtp || shown.size() - exact.size() == (loses ? 2 : 0)) << shown.size();
+    // tsdemux drops a frame that has a hole; the depayloaders give what they have.
+    EXPECT_TRUE(!is_rtp || shown.size() == frames() - (loses ? 1U : 0U)) << shown.size();
     if (!is_cuda()) return;
     const double rate =
         kRate * 3e6 / static_cast<double>(shown.back().time - shown[shown.size() - 1 - 3 * kRate].time);
@@ -166,10 +172,26 @@ class Live : public ElementTest {
 INSTANTIATE_TEST_SUITE_P(, Live, testing::Values("cpu", "cuda"),
                          [](const auto& test) { return std::string(test.param); });
 
-TEST_P(Live, RtpArrivesExactly) { check(true, false); }
-TEST_P(Live, RtpGoesOnAfterLostPackets) { check(true, true); }
-TEST_P(Live, MpegTsArrivesExactly) { check(false, false); }
-TEST_P(Live, MpegTsGoesOnAfterLostPackets) { check(false, true); }
+TEST_P(Live, RtpArrivesExactly) { check("j2krtpdepay", false); }
+TEST_P(Live, RtpGoesOnAfterLostPackets) { check("j2krtpdepay", true); }
+TEST_P(Live, TheStockDepayloaderGoesOnAfterLostPackets) { check("rtpj2kdepay", true); }
+TEST_P(Live, MpegTsArrivesExactly) { check("tsdemux", false); }
+TEST_P(Live, MpegTsGoesOnAfterLostPackets) { check("tsdemux", true); }
+
+TEST(RtpDepayloader, TakesNoCodedBytesForAStart) {
+  Blob bytes = Sample(make_canvas(64, 64, 1, 8), Content::kNoise).bytes;
+  // With packets of an odd size, every other one starts with these.
+  for (size_t i = bytes.size() - 1000; i < bytes.size() - 10; i += 2) write_number(bytes, i, 2, 0xFF4F);
+  Pipeline pipeline(
+      "appsrc name=in format=time caps=image/x-jpc,sampling=GRAYSCALE,width=64,height=64,framerate=25/1 ! "
+      "rtpj2kpay mtu=101 ! j2krtpdepay");
+  for (const GstClockTime pts : {GstClockTime{0}, kFramePeriod}) {
+    gst_app_src_push_buffer(GST_APP_SRC(pipeline.element("in").get()), make_buffer(bytes, pts).release());
+    const Mini<GstSample> sample = pipeline.pull();
+    EXPECT_EQ(bytes_of(sample.get()), bytes);
+    EXPECT_EQ(GST_BUFFER_PTS(gst_sample_get_buffer(sample.get())), pts);
+  }
+}
 
 TEST(LostFrames, AreCountedFromGapsInTimeButNotAcrossASegment) {
   const Sample sample(make_canvas(16, 16, 1, 8));

@@ -1,0 +1,4 @@
+#include <gst/gst.h>
+#include <gst/video/video.h>
+
+#include "standard.h"

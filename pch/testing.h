@@ -1,0 +1,5 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "gstreamer.h"
