@@ -141,6 +141,7 @@ core_library = shared_library('j2kcuda', host_sources, device_sources,
   include_directories: core_includes,
   dependencies: [core_dependencies, device_dependency],
   cpp_args: '-fno-semantic-interposition',
+  cpp_pch: '../pch/standard.h',
   link_args: '-Wl,--exclude-libs,ALL',
   version: meson.project_version(),
   install: true)

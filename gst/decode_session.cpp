@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "host_allocator.h"
 #include "ingest/coded_caps.h"
 #include "runtime/error.h"
 
@@ -116,9 +117,11 @@ void DecodeSession::submit(FrameInFlight& frame, const DecoderSettings& settings
   FrameOutput output = plan(parts, arrangement, settings.picture);
   const uint64_t planning_bytes = parts.front().layout->planning_bytes() * parts.size();
   const bool is_automatic = settings.max_frames_in_flight == 0;
-  limit_ = std::min(is_automatic ? frames_to_fill(*backend_, output.video->info, output.video->on_device)
-                                 : settings.max_frames_in_flight,
-                    std::max<size_t>(limits::kPlanningBytes / planning_bytes, 1));
+  limit_ =
+      std::min(is_automatic ? std::min(frames_to_fill(*backend_, output.video->info, output.video->on_device),
+                                       presenter_.enough_frames())
+                            : settings.max_frames_in_flight,
+               std::max<size_t>(limits::kPlanningBytes / planning_bytes, 1));
   pump_.wait_for_room(std::min(is_automatic ? pump_.paced(limit_) : limit_.load(), affordable_));
   // Every frame stands alone, so a late one need not be decoded at all.
   if (pump_.is_flushing() || gst_video_decoder_get_max_decode_time(decoder_, frame.frame.get()) < 0) return;
@@ -129,11 +132,20 @@ void DecodeSession::submit(FrameInFlight& frame, const DecoderSettings& settings
     frame.map_output(output.video);
   }
   if (frame.video->on_device) readers_.wait(*backend_->engine()->device());
+  const bool is_pinned = rest == nullptr && is_pinned_input(frame.frame->input_buffer);
   std::vector<DecodeRequest> requests;
   for (auto& [placement, rendering] : output.parts)
-    requests.push_back({std::move(parts[placement.part]), std::move(rendering), frame.surface(placement)});
+    requests.push_back(
+        {std::move(parts[placement.part]), std::move(rendering), frame.surface(placement), is_pinned});
   stream_.submit(requests);
   frame.requests = requests.size();
+}
+
+void DecodeSession::offer_memory(GstQuery* allocation) {
+  if (!backend_->is_cuda()) return;
+  if (!input_allocator_)
+    input_allocator_ = make_input_allocator(backend_->engine()->device(), backend_->context());
+  gst_query_add_allocation_param(allocation, input_allocator_.get(), nullptr);
 }
 
 void DecodeSession::begin_flush() {

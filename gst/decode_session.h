@@ -24,6 +24,7 @@ class DecodeSession {
   // For the streaming thread, as the pump's methods are.
   GstFlowReturn decode(CodecFrame frame, const DecoderSettings& settings);
   void set_input_caps(GstCaps* caps);
+  void offer_memory(GstQuery* allocation);
   void begin_segment() { losses_.restart(); }
 
   // For any thread.
@@ -50,6 +51,7 @@ class DecodeSession {
   DownstreamReaders readers_;
   Validator validator_;
   LossCounter losses_;
+  Object<GstAllocator> input_allocator_;
   uint64_t next_number_ = 0;
   bool has_announced_ = false;
   std::atomic<bool> reconsider_ = false;

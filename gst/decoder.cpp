@@ -6,7 +6,7 @@
 #include "video_formats.h"
 
 namespace j2kcuda::gst {
-namespace {
+namespace decoder_element {
 
 struct State : ElementCore<DecoderSettings, DecodeSession> {
   // For the streaming thread.
@@ -145,6 +145,10 @@ void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
   decoder_class->src_event = source_event;
   decoder_class->negotiate = negotiate;
   decoder_class->decide_allocation = decide_allocation;
+  decoder_class->propose_allocation = [](GstVideoDecoder* self, GstQuery* query) -> gboolean {
+    if (state_of(self).session) state_of(self).session->offer_memory(query);
+    return TRUE;
+  };
   decoder_class->sink_query = sink_query;
   decoder_class->src_query = source_query;
   decoder_class->getcaps = sink_caps;
@@ -160,8 +164,8 @@ void j2kcudadec_init(GstJ2kCudaDec* self) {
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);
 }
 
-}  // namespace
+}  // namespace decoder_element
 
-GType decoder_type() { return j2kcudadec_get_type(); }
+GType decoder_type() { return decoder_element::j2kcudadec_get_type(); }
 
 }  // namespace j2kcuda::gst

@@ -5,7 +5,7 @@
 #include "encoder_caps.h"
 
 namespace j2kcuda::gst {
-namespace {
+namespace encoder_element {
 
 using Core = ElementCore<EncoderSettings, EncodeSession>;
 
@@ -110,8 +110,8 @@ void j2kcudaenc_init(GstJ2kCudaEnc* self) {
   GST_PAD_SET_ACCEPT_TEMPLATE(GST_VIDEO_ENCODER_SINK_PAD(self));
 }
 
-}  // namespace
+}  // namespace encoder_element
 
-GType encoder_type() { return j2kcudaenc_get_type(); }
+GType encoder_type() { return encoder_element::j2kcudaenc_get_type(); }
 
 }  // namespace j2kcuda::gst

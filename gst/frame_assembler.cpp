@@ -7,9 +7,9 @@
 namespace j2kcuda::gst {
 namespace {
 
-using Head = std::array<uint8_t, kSignatureBytes>;
+using Signature = std::array<uint8_t, kSignatureBytes>;
 
-bool is_other_box(const Head& head) {
+bool is_other_box(const Signature& head) {
   return sniff_frame_start(head) == FrameStart::kNone && big_endian_32(head.data()) >= 8 &&
          std::all_of(&head[4], &head[8],
                      [](uint8_t letter) { return g_ascii_isalnum(letter) || letter == ' '; });
@@ -18,7 +18,7 @@ bool is_other_box(const Head& head) {
 }  // namespace
 
 GstFlowReturn FrameAssembler::feed(Mini<GstBuffer> buffer) {
-  Head head{};
+  Signature head{};
   const size_t head_size = gst_buffer_extract(buffer.get(), 0, head.data(), head.size());
   if (head_size == 0) return GST_FLOW_OK;
   const bool starts_frame = sniff_frame_start({head.data(), head_size}) != FrameStart::kNone;
@@ -57,7 +57,7 @@ GstFlowReturn FrameAssembler::emit_frames(bool at_end) {
 
 // Returns false while more of them may come.
 bool FrameAssembler::skip_trailing_boxes() {
-  for (Head head; in_file_;) {
+  for (Signature head; in_file_;) {
     const size_t skipped = std::min<uint64_t>(box_left_, bytes_.size());
     bytes_.skip(skipped);
     box_left_ -= skipped;
@@ -78,7 +78,7 @@ bool FrameAssembler::seek_frame(bool at_end) {
   bytes_.skip(skipped);
   in_junk_ = !start && (in_junk_ || skipped > 0);
   if (!start) return false;
-  Head head{};
+  Signature head{};
   bytes_.read(0, std::span(head).first(std::min(head.size(), bytes_.size())));
   in_file_ = sniff_frame_start(head) == FrameStart::kFile;
   follower_.emplace();

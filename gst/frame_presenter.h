@@ -30,6 +30,7 @@ class FramePresenter {
   // Whether the base class is negotiating for us, not on a reconfigure event.
   [[nodiscard]] bool is_setting_caps() const { return setting_caps_; }
   [[nodiscard]] FrameCounts counts() const;
+  [[nodiscard]] size_t enough_frames() const { return latency_.enough_frames(); }
 
  private:
   // Posts a warning, or an error once the base class's max-errors in a row is passed.

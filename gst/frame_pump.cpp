@@ -101,7 +101,7 @@ size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_
   // move only at the bus's speed.
   constexpr size_t kPixels = size_t{256} << 20;
   constexpr size_t kFewestForTheGpu = 64;
-  constexpr size_t kMost = 256;
+  constexpr size_t kMost = 128;  // The base classes walk through all pending frames for each.
   constexpr size_t kDeviceBytes = size_t{2560} << 20;
   constexpr size_t kHostBytes = size_t{512} << 20;
   const size_t pixels = static_cast<size_t>(info.width) * info.height;

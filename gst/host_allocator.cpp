@@ -1,25 +1,19 @@
 #include "host_allocator.h"
 
 #include <cstring>
+#include <functional>
 
 #include "runtime/error.h"
+#include "runtime/memory_pool.h"
 
 namespace j2kcuda::gst {
 namespace {
 
-struct Source {
-  std::shared_ptr<void> context;
-  std::shared_ptr<Device> device;
-};
-
-struct Block {
-  Source source;
-  void* data;
-};
+using Allocate = std::function<GstMemory*(size_t size, GstAllocationParams* wishes)>;
 
 struct J2kCudaHostAllocator {
   GstAllocator parent;
-  Source* source;
+  Allocate* allocate;
 };
 
 struct J2kCudaHostAllocatorClass {
@@ -28,45 +22,81 @@ struct J2kCudaHostAllocatorClass {
 
 G_DEFINE_TYPE(J2kCudaHostAllocator, host_allocator, GST_TYPE_ALLOCATOR)
 
-void free_block(gpointer data) {
-  const std::unique_ptr<Block> block(static_cast<Block*>(data));
-  block->source.device->release(MemoryKind::kPinned, block->data);
-}
-
-GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams*) {
-  const Source& source = *reinterpret_cast<J2kCudaHostAllocator*>(allocator)->source;
-  if (!source.device) {
-    // GStreamer's own allocator aborts when memory runs out.
-    void* data = g_try_malloc0(size);
-    return data != nullptr ? gst_memory_new_wrapped(GstMemoryFlags{}, data, size, 0, size, data, g_free)
-                           : nullptr;
-  }
-  void* data = nullptr;
-  guarded([&] { data = source.device->allocate(MemoryKind::kPinned, size); });
-  if (data == nullptr) return nullptr;
-  std::memset(data, 0, size);
-  return gst_memory_new_wrapped(GstMemoryFlags{}, data, size, 0, size, new Block{source, data}, free_block);
-}
-
-void finalize(GObject* object) {
-  delete reinterpret_cast<J2kCudaHostAllocator*>(object)->source;
-  G_OBJECT_CLASS(host_allocator_parent_class)->finalize(object);
-}
+Allocate& function_of(void* allocator) { return *static_cast<J2kCudaHostAllocator*>(allocator)->allocate; }
 
 void host_allocator_class_init(J2kCudaHostAllocatorClass* klass) {
-  G_OBJECT_CLASS(klass)->finalize = finalize;
-  GST_ALLOCATOR_CLASS(klass)->alloc = allocate;
+  G_OBJECT_CLASS(klass)->finalize = [](GObject* self) {
+    delete &function_of(self);
+    G_OBJECT_CLASS(host_allocator_parent_class)->finalize(self);
+  };
+  GST_ALLOCATOR_CLASS(klass)->alloc = [](GstAllocator* self, gsize size, GstAllocationParams* wishes) {
+    return function_of(self)(size, wishes);
+  };
 }
 
-void host_allocator_init(J2kCudaHostAllocator* self) { self->source = new Source; }
+void host_allocator_init(J2kCudaHostAllocator* self) { self->allocate = new Allocate; }
+
+Object<GstAllocator> make_allocator(Allocate allocate) {
+  Object<GstAllocator> allocator(
+      static_cast<GstAllocator*>(gst_object_ref_sink(g_object_new(host_allocator_get_type(), nullptr))));
+  function_of(allocator.get()) = std::move(allocate);
+  return allocator;
+}
+
+// `release` is called when the memory is freed.
+GstMemory* wrap(void* data, size_t size, std::function<void()> release) {
+  return gst_memory_new_wrapped(
+      GstMemoryFlags{}, data, size, 0, size, new std::function(std::move(release)), [](gpointer held) {
+        const std::unique_ptr<std::function<void()>> call(static_cast<std::function<void()>*>(held));
+        (*call)();
+      });
+}
+
+GQuark pinned_key() { return g_quark_from_static_string("j2kcuda-pinned"); }
 
 }  // namespace
 
 Object<GstAllocator> make_host_allocator(std::shared_ptr<Device> device, std::shared_ptr<void> context) {
-  auto* self = static_cast<J2kCudaHostAllocator*>(
-      gst_object_ref_sink(g_object_new(host_allocator_get_type(), nullptr)));
-  *self->source = {std::move(context), std::move(device)};
-  return Object<GstAllocator>(&self->parent);
+  return make_allocator([context = std::move(context), device = std::move(device)](
+                            size_t size, GstAllocationParams*) -> GstMemory* {
+    void* data = nullptr;
+    // GStreamer's own allocator aborts when memory runs out.
+    guarded([&] { data = device ? device->allocate(MemoryKind::kPinned, size) : g_try_malloc(size); });
+    if (data == nullptr) return nullptr;
+    std::memset(data, 0, size);
+    return wrap(data, size, [context, device, data] {
+      device ? device->release(MemoryKind::kPinned, data) : g_free(data);
+    });
+  });
+}
+
+Object<GstAllocator> make_input_allocator(std::shared_ptr<Device> device, std::shared_ptr<void> context) {
+  constexpr size_t kLeastBytes = size_t{1} << 16;
+  constexpr size_t kMostHeldBytes = size_t{1} << 30;
+  constexpr size_t kAlignment = 256;
+  struct Source {
+    std::shared_ptr<void> context;
+    std::unique_ptr<MemoryPool> pool;
+  };
+  const auto source = std::make_shared<Source>(
+      Source{std::move(context),
+             std::make_unique<MemoryPool>(std::move(device), MemoryKind::kPinned, kMostHeldBytes)});
+  return make_allocator([source](size_t size, GstAllocationParams* wishes) {
+    MemoryPool::Block block;
+    if (size >= kLeastBytes && wishes->prefix == 0 && wishes->padding == 0 && wishes->align < kAlignment)
+      guarded([&] { block = source->pool->take(size); });
+    if (block.empty()) return gst_allocator_alloc(nullptr, size, wishes);
+    GstMemory* memory = wrap(block.data(), size, [source, block] { source->pool->give_back(block); });
+    gst_mini_object_set_qdata(GST_MINI_OBJECT_CAST(memory), pinned_key(), memory, nullptr);
+    return memory;
+  });
+}
+
+bool is_pinned_input(GstBuffer* buffer) {
+  if (gst_buffer_n_memory(buffer) != 1) return false;
+  GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
+  GstMemory* whole = memory->parent != nullptr ? memory->parent : memory;
+  return gst_mini_object_get_qdata(GST_MINI_OBJECT_CAST(whole), pinned_key()) != nullptr;
 }
 
 }  // namespace j2kcuda::gst

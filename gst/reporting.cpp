@@ -45,6 +45,8 @@ std::optional<Latency::Range> Latency::update(const GstVideoInfo& info, std::chr
   const GstClockTime usual = std::min(period > 0 ? period : kUsualAtMost, kUsualAtMost);
   if (time > std::max(usual, slowest_)) slowest_ = std::min(time + time / 4, kLongest);
   const GstClockTime least = std::max(usual, slowest_);
+  enough_frames_ =
+      is_live_ && period > 0 ? std::max<size_t>(kFewestFrames, (least + period - 1) / period + 1) : SIZE_MAX;
   const Range range{least, least + (limit - 1) * period};
   return std::exchange(declared_, range) != range ? std::optional(range) : std::nullopt;
 }

@@ -1,6 +1,7 @@
 // What an element tells of its work: its statistics and its latency.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <utility>
 
@@ -35,7 +36,14 @@ class Latency {
   // For each frame that goes out, with how many may be in flight. Returns the range if it has changed.
   std::optional<Range> update(const GstVideoInfo& info, std::chrono::nanoseconds took, size_t limit);
 
+  // For any thread. A live stream needs only the frames in flight that arrive within its latency. More
+  // would be allocated in a backlog, such as that at the start, and then held for good.
+  [[nodiscard]] size_t enough_frames() const { return enough_frames_; }
+
  private:
+  static constexpr size_t kFewestFrames = 3;
+
+  std::atomic<size_t> enough_frames_ = kFewestFrames;
   bool is_live_ = false;
   uint64_t frames_ = 0;
   GstClockTime slowest_ = 0;

@@ -33,6 +33,14 @@ conda_environment() {
   "$manager" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@"
 }
 
+# Installs the linters that Debian lacks, or has too old, into build-tools/python.
+python_tools() {
+  [[ -x build-tools/python/bin/clang-tidy ]] && return
+  install_packages python3-venv
+  python3 -m venv build-tools/python
+  build-tools/python/bin/pip install --quiet clang-tidy==22.1.8 ruff==0.14.0
+}
+
 # configure [OPTION...]: sets up build/, or changes its options.
 configure() {
   install_packages "${build_packages[@]}"

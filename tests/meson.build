@@ -74,6 +74,7 @@ emulated_sources = files(
 
 # Compiled once, and linked against both the real library and the emulated one.
 core_cases = static_library('core-cases', core_sources,
+  cpp_pch: '../pch/testing.h',
   dependencies: [support, core_dependencies],
   override_options: ['optimization=0'])
 
@@ -84,12 +85,29 @@ emulated_tests = executable('emulated-tests',
   host_sources, emulated_sources,
   link_whole: core_cases,
   cpp_args: [sanitizers, '-g1', '-fno-strict-aliasing', '-Wno-unknown-pragmas'],
+  cpp_pch: '../pch/standard.h',
   link_args: sanitizers,
   dependencies: [support, core_dependencies, boost_context, gtest_main],
   override_options: quick_to_compile)
 
+# ThreadSanitizer cannot follow the emulation's fibers, so only the host's code is instrumented.
+executable('race-tests', host_sources, 'core/test_engine.cpp', 'core/test_interface.cpp',
+  objects: core_cases.extract_objects('core/decoding.cpp', 'core/encoding.cpp'),
+  link_whole: static_library('plain-emulation', emulated_sources,
+    cpp_args: ['-fno-strict-aliasing', '-Wno-unknown-pragmas'],
+    dependencies: [support, boost_context],
+    override_options: quick_to_compile,
+    build_by_default: false),
+  cpp_args: ['-fsanitize=thread', '-g1'],
+  cpp_pch: '../pch/standard.h',
+  link_args: '-fsanitize=thread',
+  dependencies: [support, core_dependencies, boost_context, gtest_main],
+  override_options: quick_to_compile,
+  build_by_default: false)
+
 element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
+  cpp_pch: '../pch/testing.h',
   dependencies: [support, core, handoff, gstreamer, gstreamer_cuda],
   override_options: ['optimization=0'])
 

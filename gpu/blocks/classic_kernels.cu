@@ -61,8 +61,7 @@ __global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMulti
   const BlockView block(frame, block_index);
   const BlockTask& task = block.task;
   const ClassicScratch scratch(frame, group, has_block ? slot : 0);
-  auto* room =
-      frame.at<uint16_t>(frame.tables().ht_magnitudes + 4 * magnitudes_start(task.data, task.segments));
+  auto* room = frame.at<uint16_t>(frame.tables().unstuffed + 4 * magnitudes_start(task.data, task.segments));
   ClassicPasses passes(held_shared(tables), warps[warp_in_block()], scratch, block.band.orientation,
                        held_in_registers(room));
 
@@ -75,7 +74,7 @@ __global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMulti
   for (int pass = 0; any_lane(pass < status.passes); ++pass) {
     const bool active = pass < status.passes;
     if (active && pass_starts_segment(task.style, pass)) {
-      passes.in.start(data, *length);
+      passes.in.start(data, *length, pass_is_raw(task.style, pass));
       data += *length++;
     }
     if (pass == 0 || (task.style & kResetContexts) != 0) passes.in.reset_contexts();

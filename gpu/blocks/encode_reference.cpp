@@ -31,7 +31,8 @@ void survey(const EncodeView& view) {
 
 }  // namespace
 
-uint64_t group_for_encoding(std::span<const EncodeBlock> blocks, int planes, std::span<BlockGroup> groups) {
+uint64_t group_for_encoding(std::span<const EncodeBlock> blocks, std::span<const uint8_t> planes,
+                            std::span<BlockGroup> groups) {
   uint64_t scratch = 0;
   for (size_t g = 0; g < groups.size(); ++g) {
     const std::span own =
@@ -40,7 +41,8 @@ uint64_t group_for_encoding(std::span<const EncodeBlock> blocks, int planes, std
     for (const EncodeBlock& block : own) units = std::max(units, classic_units(block));
     groups[g] = {scratch, static_cast<uint32_t>(g * kWarpSize), static_cast<uint8_t>(own.size()), 0,
                  static_cast<uint16_t>(units)};
-    scratch += kUnitBytes * (kLowestPlaneArray + planes) * units * kWarpSize;
+    const int most = std::ranges::max(planes.subspan(g * kWarpSize, own.size()));
+    scratch += kUnitBytes * (kLowestPlaneArray + std::max(most, 1)) * units * kWarpSize;
   }
   return scratch;
 }

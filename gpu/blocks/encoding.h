@@ -80,7 +80,9 @@ inline uint16_t slot_capacity(const EncodeBlock& block, int planes, bool high_th
 }
 
 // Groups classic blocks as they come, lays their scratch memory out from offset 0, and returns its size.
-uint64_t group_for_encoding(std::span<const EncodeBlock> blocks, int planes, std::span<BlockGroup> groups);
+// `planes` has the most bit-planes that each can have.
+uint64_t group_for_encoding(std::span<const EncodeBlock> blocks, std::span<const uint8_t> planes,
+                            std::span<BlockGroup> groups);
 
 // Throws if a block did not fit its slot.
 void check_no_overflow(const EncodeReport& report);

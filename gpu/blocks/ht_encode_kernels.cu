@@ -7,6 +7,7 @@ namespace j2kcuda {
 namespace {
 
 __device__ const HtEncodeTables kHtEncodeTables = make_ht_encode_tables();
+__device__ const MelSteps kMelSteps = make_mel_steps();
 
 // Takes a warp through a block's pairs in their order, 32 at a time.
 class PairWalk {
@@ -38,10 +39,17 @@ class PairWalk {
     }
     const int32_t* upper = view_.samples + size_t{view_.block.pitch} * y_ + x_;
     const int32_t* lower = upper + view_.block.pitch;
-    const int32_t* above = upper - view_.block.pitch;
+    // What lies outside the block is loaded from its edge, so that all loads go out together.
+    const int32_t* above = y_ > 0 ? upper - view_.block.pitch : upper;
+    const int before = x_ > 0 ? -1 : 0;
+    const bool has_after = x_ + 4 < row_end_;
     const auto four = [](const int32_t* at) { return *reinterpret_cast<const uint4*>(at); };
     const auto size = [](uint32_t value) { return magnitude_of(static_cast<int32_t>(value)); };
-    const uint4 rows[3] = {four(upper), four(lower), y_ > 0 ? four(above) : uint4{}};
+    const uint4 rows[3] = {four(upper), four(lower), four(above)};
+    const int32_t around[4] = {above[before], above[has_after ? 4 : 3], upper[before], lower[before]};
+    const int32_t* later = upper + size_t{view_.block.pitch} * min(step_y_, view_.block.height - 2 - y_);
+    prefetch(later);
+    prefetch(later + view_.block.pitch);
 #pragma unroll
     for (int r = 0; r < 2; ++r) {
       const uint32_t columns[4] = {rows[r].x, rows[r].y, rows[r].z, rows[r].w};
@@ -50,12 +58,13 @@ class PairWalk {
     }
     samples.first_row = y_ == 0;
     samples.has_second = true;
-    samples.above[0] = max(size(rows[2].x), y_ > 0 && x_ > 0 ? size(above[-1]) : 0);
-    samples.above[1] = max(size(rows[2].y), size(rows[2].z));
-    samples.above[2] = max(size(rows[2].w), y_ > 0 && x_ + 4 < row_end_ ? size(above[4]) : 0);
+    const uint32_t if_above = y_ > 0 ? ~0U : 0;
+    samples.above[0] = max(size(rows[2].x), size(around[0])) & if_above;
+    samples.above[1] = max(size(rows[2].y), size(rows[2].z)) & if_above;
+    samples.above[2] = max(size(rows[2].w), size(around[1])) & if_above;
     samples.left[0] = y_ == 0 && x_ > 0 ? max(size(upper[-2]), size(lower[-2])) : 0;
-    samples.left[1] = x_ > 0 ? size(upper[-1]) : 0;
-    samples.left[2] = x_ > 0 ? size(lower[-1]) : 0;
+    samples.left[1] = size(around[2]) & before;
+    samples.left[2] = size(around[3]) & before;
     return samples;
   }
 
@@ -73,7 +82,7 @@ class PairWalk {
 struct EncodingRoom {
   BitRoom<8 * (kMaxBlockPlanes + 1) + kGatheredWords + 12> magnitudes;
   BitRoom<30 + kGatheredWords + 12> vlc;
-  BitRoom<4> mel;
+  BitRoom<4 + 2> mel;
 };
 
 template <class Room>
@@ -137,6 +146,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize, 6)
   vlc.pending = 12;
 
   bool has_significant = false;
+  uint32_t symbols = 0;  // Those that wait in the MEL room.
   for (PairWalk walk(view); any_lane(walk.has_pair()); walk.advance()) {
     PairCode code(kHtEncodeTables, walk.load(), cut_for<kChoice>(record));
     if (!walk.has_pair()) code.mel = code.vlc = {};
@@ -149,16 +159,22 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize, 6)
     sync_warp();
     put_magnitudes(code, magnitudes.pending + (starts & 0x3FFF), room.magnitudes);
     room.vlc.put(vlc.pending + (starts >> 14 & 0x3FF), code.vlc.value);
-    room.mel.put(starts >> 24, code.mel.value);
+    room.mel.put(symbols + (starts >> 24), code.mel.value);
     sync_warp();
-    for (uint32_t first = 0; first < totals >> 24; first += 32)
-      mel.put({room.mel.words[first / 32], min((totals >> 24) - first, 32U)});
     magnitudes.gather(totals & 0x3FFF);
     vlc.gather(totals >> 14 & 0x3FF);
+    symbols += totals >> 24;
+    if (symbols < 32) continue;
+#pragma unroll 1
+    for (uint32_t word = 0; word < symbols / 32; ++word) mel.put_word(kMelSteps, room.mel.words[word]);
+    const uint32_t rest = room.mel.words[symbols / 32];
+    symbols %= 32;
     sync_warp();
     room.mel.clear();
+    if (lane_index() == 0) room.mel.words[0] = rest;
   }
   sync_warp();
+  mel.put({room.mel.words[0], symbols});
   magnitudes.flush(0);
   vlc.flush(0);
   sync_warp();

@@ -9,7 +9,7 @@
 namespace j2kcuda {
 namespace {
 
-constexpr HtEncodeTables kTables = make_ht_encode_tables();
+constexpr HtEncodeTables kEncodeTables = make_ht_encode_tables();
 
 template <class Visit>
 void for_each_pair(const EncodeView& view, Visit visit) {
@@ -71,7 +71,7 @@ bool is_propagated_to(const EncodeView& view, int x, int y) {
 void measure_ht_block(const EncodeView& view, int lowest_plane) {
   list_cuts(view, lowest_plane, true, [&](const Cut& cut) {
     CutSums sums;
-    for_each_pair(view, [&](const PairSamples& samples) { measure_pair(kTables, samples, cut, sums); });
+    for_each_pair(view, [&](const PairSamples& samples) { measure_pair(kEncodeTables, samples, cut, sums); });
     return sums;
   });
 }
@@ -88,7 +88,7 @@ void encode_ht_block(const EncodeView& view) {
   MelEncoder mel(mel_bytes.data());
   bool has_significant = false;
   for_each_pair(view, [&](const PairSamples& samples) {
-    const PairCode code(kTables, samples, Cut(record.planes - 1, record.passes));
+    const PairCode code(kEncodeTables, samples, Cut(record.planes - 1, record.passes));
     mel.put(code.mel);
     vlc.put(code.vlc);
     for (const Bits& sample : code.magnitudes) magnitudes.put(sample);

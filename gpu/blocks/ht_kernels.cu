@@ -21,18 +21,20 @@ J2K_DEVICE uint32_t suffix_length(const BlockView& block) {
   return suffix < 2 || suffix > length || suffix > kMaxSuffixBytes ? 0 : suffix;
 }
 
-// Thread blocks take the frames in turn, so every frame's slowest groups start first.
-template <BlockPath kPath>
+// Thread blocks take the frames in turn, so every frame's slowest groups start first. A block takes as long
+// on either path, so one launch has both.
 __global__ void __launch_bounds__(kQuadWarps* kWarpSize)
     read_ht_quads(const __grid_constant__ Batch batch, uint32_t row_words) {
   __shared__ HtTables tables;
   const Workspace frame = batch.frames[blockIdx.x % batch.count];
-  const Table<BlockGroup> groups = frame.tables().groups[kPath];
+  const Table<BlockGroup> general = frame.tables().groups[kGeneralHtPath];
+  const Table<BlockGroup> plain = frame.tables().groups[kPlainHtPath];
   const uint32_t first_warp = blockIdx.x / batch.count * kQuadWarps;
-  if (first_warp >= groups.count) return;
+  if (first_warp >= general.count + plain.count) return;
   copy_to_shared(tables, kHtTables);
-  if (first_warp + warp_in_block() >= groups.count) return;
-  const BlockGroup group = frame[groups][first_warp + warp_in_block()];
+  const uint32_t warp = first_warp + warp_in_block();
+  if (warp >= general.count + plain.count) return;
+  const BlockGroup group = warp < general.count ? frame[general][warp] : frame[plain][warp - general.count];
   if (lane_index() >= group.blocks) return;
 
   const BlockView block(frame, group.first_block + lane_index());
@@ -42,8 +44,7 @@ __global__ void __launch_bounds__(kQuadWarps* kWarpSize)
   const HtScratch scratch(frame, group, lane_index(), block.task);
   uint32_t* row = dynamic_shared_memory() + warp_in_block() * row_words * kWarpSize + lane_index();
   QuadReader(tables, end - suffix, suffix).read_block(block.task, row, scratch);
-  if (kPath == kGeneralHtPath && block.task.passes > 1)
-    Refinement(block.task, scratch).decode(end, block.segment_lengths[1]);
+  if (block.task.passes > 1) Refinement(block.task, scratch).decode(end, block.segment_lengths[1]);
 }
 
 // The warp unstuffs the streams of its teams' blocks one after another, and each team gets its own.
@@ -51,7 +52,7 @@ J2K_DEVICE MagnitudeStream open_magnitudes(Workspace frame, const BlockView& blo
                                            int team_size, UnstuffingRoom& room) {
   const FrameTables& tables = frame.tables();
   const auto words_of = [&](uint32_t data, uint32_t segments) {
-    return frame.at<uint32_t>(tables.ht_magnitudes) + magnitudes_start(data, segments);
+    return frame.at<uint32_t>(tables.unstuffed) + magnitudes_start(data, segments);
   };
   MagnitudeStream stream{words_of(block.task.data, block.task.segments), 0};
   for (int leader = 0; leader < kWarpSize; leader += team_size) {
@@ -102,11 +103,7 @@ __global__ void __launch_bounds__(kSampleWarps* kWarpSize, kPath == kPlainHtPath
 }
 
 template <BlockPath kPath>
-void launch_path(const Batch& batch, uint32_t groups, uint32_t widest_block, CudaStream stream) {
-  const LaunchShape shape = warps_per_frame(groups, batch, kQuadWarps);
-  const uint32_t words = ht_row_words(widest_block);
-  launch(read_ht_quads<kPath>, {shape.blocks_x * batch.count, 1, shape.threads, shape.threads * words * 4},
-         stream, batch, words);
+void launch_samples(const Batch& batch, uint32_t groups, uint32_t widest_block, CudaStream stream) {
   const uint32_t warps_per_group = ht_row_lanes(widest_block);
   launch(read_ht_samples<kPath>, warps_per_frame(groups * warps_per_group, batch, kSampleWarps), stream,
          batch, warps_per_group);
@@ -116,8 +113,12 @@ void launch_path(const Batch& batch, uint32_t groups, uint32_t widest_block, Cud
 
 void launch_ht_decoder(const Batch& batch, uint32_t general_groups, uint32_t plain_groups,
                        uint32_t widest_block, CudaStream stream) {
-  launch_path<kGeneralHtPath>(batch, general_groups, widest_block, stream);
-  launch_path<kPlainHtPath>(batch, plain_groups, widest_block, stream);
+  const LaunchShape shape = warps_per_frame(general_groups + plain_groups, batch, kQuadWarps);
+  const uint32_t words = ht_row_words(widest_block);
+  launch(read_ht_quads, {shape.blocks_x * batch.count, 1, shape.threads, shape.threads * words * 4}, stream,
+         batch, words);
+  launch_samples<kGeneralHtPath>(batch, general_groups, widest_block, stream);
+  launch_samples<kPlainHtPath>(batch, plain_groups, widest_block, stream);
 }
 
 }  // namespace j2kcuda

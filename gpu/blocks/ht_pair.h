@@ -1,4 +1,4 @@
-// What an HT cleanup pass writes for a pair of quads (T.814 annex F), and its MEL coder. A pair
+// What an HT cleanup pass writes for a pair of quads (T.814 annex F). A pair
 // depends only on samples, so any number can be coded at once.
 #pragma once
 
@@ -7,7 +7,7 @@
 #include <span>
 
 #include "blocks/encoding.h"
-#include "blocks/ht_codes.h"
+#include "blocks/mel_encoder.h"
 
 namespace j2kcuda {
 
@@ -37,17 +37,6 @@ constexpr HtEncodeTables make_ht_encode_tables() {
   fill_encode_table(kLaterRowCodes, tables.codes[1]);
   return tables;
 }
-
-// The first is the lowest.
-struct Bits {
-  uint32_t value = 0;
-  uint32_t count = 0;
-
-  J2K_STAGE void append(uint32_t bits, uint32_t length) {
-    value |= bits << count;
-    count += length;
-  }
-};
 
 // A way to code a block: at a bit-plane, with the magnitudes below a threshold taken as zero. Planes
 // alone are 6 dB apart, and mixing blocks of two planes loses up to 1 dB; other dead zones fill the gap.
@@ -242,59 +231,6 @@ J2K_STAGE void list_cuts(const EncodeView& view, int lowest_plane, bool writes, 
     }
   }
 }
-
-// The adaptive run-length code. With no `out` it only counts.
-class MelEncoder {
- public:
-  J2K_STAGE explicit MelEncoder(uint8_t* out) : out_(out) {}
-
-  J2K_STAGE void put(Bits symbols) {
-    while (symbols.count > 0) {
-      const auto exponent = static_cast<int>(kMelExponents >> (4 * state_) & 15);
-      const uint32_t zeros =
-          symbols.value != 0 ? width_of(symbols.value & (0 - symbols.value)) - 1 : symbols.count;
-      const uint32_t room = (1U << exponent) - run_;
-      if (zeros < room && symbols.value == 0) {
-        run_ += zeros;
-        return;
-      }
-      const bool is_full_run = zeros >= room;
-      put_bits(is_full_run ? 1 : run_ + zeros, is_full_run ? 1 : exponent + 1);
-      state_ = clamp_to(state_ + (is_full_run ? 1 : -1), 0, kLastMelState);
-      run_ = 0;
-      const uint32_t used = is_full_run ? room : zeros + 1;
-      symbols = {static_cast<uint32_t>(uint64_t{symbols.value} >> used), symbols.count - used};
-    }
-  }
-
-  // Returns the length. The last byte is never 0xFF.
-  J2K_STAGE int finish() {
-    if (run_ > 0) put_bits(1, 1);
-    if (count_ > 0 || byte_size_ == 7) put_bits(0, byte_size_ - count_);
-    return length_;
-  }
-
- private:
-  // At most eight, the first highest.
-  J2K_STAGE void put_bits(uint32_t bits, int count) {
-    bits_ = bits_ << count | bits;
-    count_ += count;
-    if (count_ < byte_size_) return;
-    count_ -= byte_size_;
-    const uint32_t byte = bits_ >> count_ & ((1U << byte_size_) - 1);
-    if (out_ != nullptr) out_[length_] = static_cast<uint8_t>(byte);
-    ++length_;
-    byte_size_ = byte == 0xFF ? 7 : 8;
-  }
-
-  uint8_t* out_;
-  int length_ = 0;
-  uint32_t bits_ = 0;
-  int count_ = 0;
-  int byte_size_ = 8;
-  int state_ = 0;
-  uint32_t run_ = 0;
-};
 
 // Whether a byte holds only its low seven bits. VLC and MagRef grow backwards.
 J2K_STAGE bool is_stuffed(bool backwards, uint32_t previous, uint32_t byte) {

@@ -120,9 +120,9 @@ struct Sample {
   uint8_t exponent = 0;  // From the cleanup pass; 0 if it left the sample insignificant.
 };
 
-class Samples {
+class BlockSamples {
  public:
-  Samples(int columns, int rows)
+  BlockSamples(int columns, int rows)
       : width(columns), height(rows), samples_(static_cast<size_t>(columns + kBorder) * (rows + kBorder)) {}
 
   // Reaches one sample before the block and four beyond it.
@@ -140,7 +140,7 @@ class Samples {
 class CleanupDecoder {
  public:
   // `suffix` has its length field overwritten with ones.
-  CleanupDecoder(ByteSpan magnitudes, ByteSpan suffix, int exponent_limit, Samples& samples)
+  CleanupDecoder(ByteSpan magnitudes, ByteSpan suffix, int exponent_limit, BlockSamples& samples)
       : magnitudes_(magnitudes, 0xFF, true),
         mel_(suffix),
         vlc_(suffix.first(suffix.size() - 1)),
@@ -227,10 +227,10 @@ class CleanupDecoder {
   MelDecoder mel_;
   BackwardBits vlc_;
   const int exponent_limit_;
-  Samples& samples_;
+  BlockSamples& samples_;
 };
 
-BlockFault decode_cleanup(ByteSpan segment, int exponent_limit, Samples& samples) {
+BlockFault decode_cleanup(ByteSpan segment, int exponent_limit, BlockSamples& samples) {
   if (segment.size() < 2) return BlockFault::kSuffixLength;
   const size_t length = size_t{segment.back()} << 4 | (segment[segment.size() - 2] & 15);
   if (length < 2 || length > std::min<size_t>(segment.size(), kMaxSuffixBytes))
@@ -241,7 +241,7 @@ BlockFault decode_cleanup(ByteSpan segment, int exponent_limit, Samples& samples
   return CleanupDecoder(segment.first(segment.size() - length), suffix, exponent_limit, samples).decode();
 }
 
-bool has_significant_neighbour(Samples& samples, int x, int y, bool causal) {
+bool has_significant_neighbour(BlockSamples& samples, int x, int y, bool causal) {
   const int bottom = std::min(causal && y % 4 == 3 ? y : y + 1, samples.height - 1);
   for (int ny = y - 1; ny <= bottom; ++ny) {
     for (int nx = x - 1; nx <= std::min(x + 1, samples.width - 1); ++nx) {
@@ -252,7 +252,7 @@ bool has_significant_neighbour(Samples& samples, int x, int y, bool causal) {
 }
 
 // The SigProp pass (7.4): in each stripe, four columns' significance bits and then their signs.
-void propagate_significance(ByteSpan segment, bool causal, Samples& samples) {
+void propagate_significance(ByteSpan segment, bool causal, BlockSamples& samples) {
   ForwardBits in(segment, 0, true);
   std::vector<Sample*> found;
   for (int top = 0; top < samples.height; top += 4) {
@@ -272,7 +272,7 @@ void propagate_significance(ByteSpan segment, bool causal, Samples& samples) {
 }
 
 // The MagRef pass (7.5).
-void refine_magnitudes(ByteSpan segment, Samples& samples) {
+void refine_magnitudes(ByteSpan segment, BlockSamples& samples) {
   BackwardBits in(segment);
   for (int top = 0; top < samples.height; top += 4) {
     for (int x = 0; x < samples.width; ++x) {
@@ -290,7 +290,7 @@ void refine_magnitudes(ByteSpan segment, Samples& samples) {
 
 BlockStatus decode_ht_block(const BlockView& block) {
   const BlockTask& task = block.task;
-  Samples samples(task.width, task.height);
+  BlockSamples samples(task.width, task.height);
   const BlockFault fault =
       decode_cleanup({block.data, block.segment_lengths[0]}, task.exponent_limit, samples);
   const bool good = fault == BlockFault::kNone;

@@ -8,7 +8,7 @@ namespace j2kcuda {
 
 // Writes a segment as the binary fraction that it stands for, 16 bits at a time, with ones after it for
 // three more. Returns its length in bits.
-J2K_DEVICE uint32_t unstuff_codeword(const uint8_t* bytes, uint32_t length, uint16_t* out) {
+J2K_DEVICE uint32_t unstuff_codeword(const uint8_t* bytes, uint32_t length, bool is_raw, uint16_t* out) {
   uint32_t written = 0;
   uint32_t pending = 0;
   uint32_t count = 0;
@@ -16,9 +16,11 @@ J2K_DEVICE uint32_t unstuff_codeword(const uint8_t* bytes, uint32_t length, uint
     for (uint32_t at = written; half > 0xFFFF && at > 0 && ++out[--at] == 0;) continue;
     out[written++] = static_cast<uint16_t>(half);
   };
-  // A marker ends the data. Any other byte after 0xFF overlaps it by a carry bit.
+  // A marker ends the data. Any other byte after 0xFF overlaps it by a carry bit, which a raw
+  // segment ignores.
   for (uint32_t i = 0, bits = 8; i < length && (bits == 8 || bytes[i] <= 0x8F); ++i) {
-    pending = (pending << bits) + bytes[i];
+    if (i % 16 == 0) prefetch(bytes + i + 48);
+    pending = (pending << bits) + (bytes[i] & (is_raw && bits == 7 ? 0x7F : 0xFF));
     count += bits;
     bits = bytes[i] == 0xFF ? 7 : 8;
     if (count < 16) continue;
@@ -47,8 +49,8 @@ class MqDecoder {
     }
   }
 
-  J2K_DEVICE void start(const uint8_t* bytes, uint32_t length) {
-    length_ = unstuff_codeword(bytes, length, halves_);
+  J2K_DEVICE void start(const uint8_t* bytes, uint32_t length, bool is_raw) {
+    length_ = unstuff_codeword(bytes, length, is_raw, halves_);
     interval_ = 0x80000000U;
     code_ = 0;
     lacking_bits_ = 0;

@@ -10,7 +10,6 @@ namespace {
 
 constexpr size_t kMaxPaletteEntries = 1024;
 constexpr int64_t kStandardDefinitionLines = 576;
-constexpr Signal kSrgb{Signal::kPrimariesBt709, Signal::kTransferSrgb, Signal::kMatrixRgb, true};
 constexpr Signal kSycc{Signal::kPrimariesBt709, Signal::kTransferSrgb, Signal::kMatrixBt601, true};
 constexpr Signal kHighDefinitionVideo{Signal::kPrimariesBt709, Signal::kTransferBt709, Signal::kMatrixBt709,
                                       false};
@@ -75,14 +74,14 @@ std::optional<Specification> enumerated_space(uint32_t space, Bytes parameters, 
   switch (space) {
     case 0: colour.inverted = true; [[fallthrough]];
     case 15:
-    case 17: return Specification{ColourModel::kGrey, kSrgb, {}};
+    case 17: return Specification{ColourModel::kGrey, kSrgbSignal, {}};
     case 1: return Specification{ColourModel::kYcbcr, kHighDefinitionVideo, {}};
     case 3: return Specification{ColourModel::kYcbcr, kSycc, {}};
     case 4: return Specification{ColourModel::kYcbcr, kStandardDefinitionVideo, {}};
     case 12: return Specification{ColourModel::kCmyk, {}, {}};
     case 14: return Specification{ColourModel::kLab, {}, parameters};
     case 21: colour.romm = true; [[fallthrough]];
-    case 16: return Specification{ColourModel::kRgb, kSrgb, {}};
+    case 16: return Specification{ColourModel::kRgb, kSrgbSignal, {}};
     case 18: return Specification{ColourModel::kYcbcr, kSycc, {}};
     default: return std::nullopt;
   }
@@ -189,14 +188,14 @@ void overlay(const Signal& stated, ColourModel model, Signal& signal) {
 
 Signal choose_signal(const Layout& layout, const Colour& colour, const Specification& specification,
                      const ColourHint& hint) {
-  Signal signal = specification.signal.value_or(kSrgb);
+  Signal signal = specification.signal.value_or(kSrgbSignal);
   if (colour.model == ColourModel::kYcbcr) {
     const int64_t lines = hint.frame_lines > 0 ? hint.frame_lines : layout.size.canvas.area.height();
     const Signal usual = lines > kStandardDefinitionLines ? kHighDefinitionVideo : kStandardDefinitionVideo;
     if (signal.matrix == Signal::kMatrixRgb) signal = usual;
     if (signal.matrix == Signal::kUnspecified) signal.matrix = usual.matrix;
     // A container that calls YCbCr sRGB knows nothing of it.
-    if (hint.signal == kSrgb) return signal;
+    if (hint.signal == kSrgbSignal) return signal;
     // Video encoders write sYCC in the box whatever the picture, so beside a container it counts for nothing.
     if (hint.signal && hint.signal->matrix != Signal::kMatrixRgb && signal == kSycc) signal = usual;
   } else {
@@ -256,7 +255,7 @@ void override_colour(const Signal& signal, Colour& colour) {
   if (names_xyz && colour.channels.size() != 3) return;
   if (names_xyz || colour.model == ColourModel::kXyz) {
     colour.model = unmixed_model(signal);
-    colour.signal = kSrgb;
+    colour.signal = kSrgbSignal;
   }
   colour.icc_profile.clear();
   colour.romm = false;

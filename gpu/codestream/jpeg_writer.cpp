@@ -19,15 +19,15 @@ class Compressor : public JpegSession<jpeg_compress_struct> {
 };
 
 // Writes to a vector, which grows and keeps its size for the next file.
-struct Destination {
-  explicit Destination(std::vector<uint8_t>& memory) : bytes(&memory) {
+struct GrowingOutput {
+  explicit GrowingOutput(std::vector<uint8_t>& memory) : bytes(&memory) {
     constexpr size_t kFirstSize = size_t{1} << 16;
     memory.resize(std::max(memory.size(), kFirstSize));
     manager = {memory.data(), memory.size(), [](j_compress_ptr) {}, grow, [](j_compress_ptr) {}};
   }
 
   static boolean grow(j_compress_ptr info) {
-    Destination& self = *reinterpret_cast<Destination*>(info->dest);
+    GrowingOutput& self = *reinterpret_cast<GrowingOutput*>(info->dest);
     const size_t full = self.bytes->size();
     if (!guarded([&] { self.bytes->resize(2 * full); }).ok()) ERREXIT1(info, JERR_OUT_OF_MEMORY, 0);
     self.manager.next_output_byte = self.bytes->data() + full;
@@ -48,7 +48,7 @@ std::array<QuantisationSteps, 2> jpeg_steps(int quality) {
 
 Bytes write_jpeg(const JpegShape& shape, int quality, Workspace frame) {
   thread_local std::vector<uint8_t> memory;
-  Destination destination(memory);
+  GrowingOutput destination(memory);
   Compressor jpeg(shape.components(), quality);
   jpeg.info.image_width = shape.width;
   jpeg.info.image_height = shape.height;

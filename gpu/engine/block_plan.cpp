@@ -105,12 +105,23 @@ class BlockPlanner {
     } else {
       plan_.segment_lengths.back() += piece.length;
     }
-    plan_.coded_bytes += piece.length;
-    if (piece.data != run_end_) {
+    if (piece.data != run_end_ && !bridge_to(piece.data)) {
       end_run();
       run_begin_ = piece.data;
     }
+    plan_.coded_bytes += piece.length;
     run_end_ = piece.data + piece.length;
+  }
+
+  // Takes a small gap into the first run, unless it would lie inside a block.
+  bool bridge_to(const uint8_t* data) {
+    constexpr ptrdiff_t kWidestGap = 1 << 16;
+    BlockTask& task = list_.tasks.back();
+    if (!plan_.wants_one_run || !plan_.runs.empty() || run_end_ == nullptr ||
+        task.data != plan_.coded_bytes || data < run_end_ || data - run_end_ > kWidestGap)
+      return false;
+    task.data = plan_.coded_bytes += static_cast<uint32_t>(data - run_end_);
+    return true;
   }
 
   void end_run() {

@@ -24,6 +24,8 @@ struct BlockPlan {
   // Takes only the blocks that `planes` needs, and adds zero fills to it for those with no data.
   void build(const Layout& layout, const FramePackets& packets, PlanePlan& planes, BlockList& list);
 
+  bool wants_one_run = false;  // Then the packet headers between the blocks are taken along.
+
   std::vector<uint32_t> segment_lengths;
   std::vector<Bytes> runs;  // Joined, they are the frame's coded bytes.
   uint32_t coded_bytes = 0;

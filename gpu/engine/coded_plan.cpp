@@ -46,17 +46,22 @@ Arena CodedPlan::place_upload(const BlockList& list) {
   arena.place(tables_.blocks, sorted_blocks_.size());
   for (int path = 0; path < kBlockPaths; ++path) arena.place(tables_.groups[path], groups_[path].size());
   arena.place(tables_.fills, planes_.fills.size());
-  tables_.coded_bytes =
-      arena.take(blocks_.coded_bytes + 2 * kCodedBytesMargin, kTableAlignment) + kCodedBytesMargin;
+  if (!is_fetched()) place_coded_bytes(arena);
   return arena;
 }
 
+void CodedPlan::place_coded_bytes(Arena& arena) {
+  tables_.coded_bytes =
+      arena.take(blocks_.coded_bytes + 2 * kCodedBytesMargin, kTableAlignment) + kCodedBytesMargin;
+}
+
 void CodedPlan::place_scratch(Arena& arena) {
+  if (is_fetched()) place_coded_bytes(arena);
   const uint64_t scratch = arena.take(scratch_bytes_, kPlaneAlignment);
   for (std::vector<BlockGroup>& groups : groups_) {
     for (BlockGroup& group : groups) group.scratch += scratch;
   }
-  tables_.ht_magnitudes =
+  tables_.unstuffed =
       arena.take(4 * magnitudes_start(blocks_.coded_bytes, blocks_.segment_lengths.size()), kTableAlignment);
 }
 
@@ -71,6 +76,7 @@ void CodedPlan::write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag, W
   std::ranges::copy(sorted_blocks_, out[tables_.blocks]);
   for (int path = 0; path < kBlockPaths; ++path) std::ranges::copy(groups_[path], out[tables_.groups[path]]);
   std::ranges::copy(planes_.fills, out[tables_.fills]);
+  if (is_fetched()) return;
   auto* coded = out.at<uint8_t>(tables_.coded_bytes);
   const size_t part = helpers != nullptr ? kSharedCopyBytes : std::max<size_t>(blocks_.coded_bytes, 1);
   const auto copy_part = [&](size_t index) {
@@ -82,7 +88,12 @@ void CodedPlan::write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag, W
 Job::Needs CodedPlan::needs() const {
   uint32_t warps = 0;
   for (const Table<BlockGroup>& path : tables_.groups) warps += path.count;
-  return {upload_bytes_, workspace_bytes_, warps, tables_.groups[kClassicPath].count};
+  return {upload_bytes_, workspace_bytes_, warps, tables_.groups[kClassicPath].count,
+          is_fetched() ? blocks_.coded_bytes : 0};
+}
+
+void CodedPlan::fetch(Queue& queue, uint8_t* workspace) const {
+  if (is_fetched()) queue.copy(workspace + tables_.coded_bytes, blocks_.runs[0].data(), blocks_.coded_bytes);
 }
 
 size_t CodedPlan::download_faults(Queue& queue, const uint8_t* workspace) {

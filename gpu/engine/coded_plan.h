@@ -16,6 +16,9 @@ namespace j2kcuda {
 // Reused from frame to frame, to keep its memory.
 class CodedPlan {
  public:
+  // Queues the upload of the coded bytes, if they were not staged.
+  void fetch(Queue& queue, uint8_t* workspace) const;
+
   // The blocks' statuses cross the bus only when one of them has something to say. Returns their bytes.
   size_t download_faults(Queue& queue, const uint8_t* workspace);
   void read_faults(Workspace frame);
@@ -50,6 +53,9 @@ class CodedPlan {
   size_t workspace_bytes_ = 0;
 
  private:
+  [[nodiscard]] bool is_fetched() const { return blocks_.wants_one_run && blocks_.runs.size() == 1; }
+  void place_coded_bytes(Arena& arena);
+
   std::vector<BlockTask> sorted_blocks_;
   BlockGroups groups_;
   uint64_t scratch_bytes_ = 0;

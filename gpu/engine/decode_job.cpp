@@ -10,6 +10,7 @@ namespace j2kcuda {
 Job::Needs DecodeJob::plan(bool has_device) {
   if (request.surface.on_device && !has_device)
     fail(StatusCode::kBadArgument, "the CPU backend cannot write to device memory");
+  request.is_pinned &= has_device;
   plan_.build(request, has_device && !request.surface.on_device);
   return plan_.needs();
 }
@@ -29,6 +30,7 @@ void DecodeJob::run_on_host() {
 void DecodeJob::launch(const Batch& batch, std::span<Job* const> jobs, uint32_t split, Queue& queue,
                        CudaStream on) {
   const auto tables = gather<DecodeJob>(jobs, [](DecodeJob& job) { return &job.plan_.tables(); });
+  for (Job* job : jobs) static_cast<DecodeJob*>(job)->plan_.fetch(queue, job->workspace.data());
   traced("decode blocks", [&] { launch_block_decoders(batch, tables, split, on); });
   traced("inverse wavelet", [&] { launch_synthesis(batch, tables, on); });
   traced("convert pixels", [&] { launch_conversion(batch, tables, on); });

@@ -26,6 +26,7 @@ class SubbandPlanner {
     for (int i = 0; i < 4 * (parameters_.style.levels + 1); ++i)
       energies_.push_back(synthesis_energy(parameters_.style.reversible, i / 4, i % 4));
     blocks.resize(layout_.blocks);
+    planes.resize(layout_.blocks);
     for (size_t i = 0; i < layout_.tile_components.size(); ++i) {
       add(layout_.tile_components[i], static_cast<int>(i % parameters_.canvas.components.size()));
     }
@@ -35,6 +36,7 @@ class SubbandPlanner {
   std::array<std::vector<AnalysisTask>, kMaxEncodedLevels> levels;
   std::array<uint32_t, kMaxEncodedLevels> strips{};
   std::vector<EncodeBlock> blocks;
+  std::vector<uint8_t> planes;  // Of each block.
   int most_planes = 1;
   double finest_error = 0;  // What is left if every block is kept whole.
 
@@ -85,6 +87,7 @@ class SubbandPlanner {
         (parameters_.component_transform && component < 3 ? kMixedEnergies[reversible ? 1 : 0][component]
                                                           : 1);
     finest_error += weight * static_cast<double>(band.area.area()) / 6;
+    std::fill_n(planes.begin() + band.first_block, band.grid.area(), band.planes);
     EncodeBlock* block = blocks.data() + band.first_block;
     for (int64_t y = band.grid.y0; y < band.grid.y1; ++y) {
       for (int64_t x = band.grid.x0; x < band.grid.x1; ++x, ++block) {
@@ -205,7 +208,7 @@ void EncodePlan::lay_out(EncodeTables tables) {
     block.slot = arena.take(block.capacity, 4);
     slot_bytes += block.capacity;
   }
-  const uint64_t scratch = arena.take(group_for_encoding(blocks, subbands.most_planes, groups), kAlignment);
+  const uint64_t scratch = arena.take(group_for_encoding(blocks, subbands.planes, groups), kAlignment);
   for (BlockGroup& group : groups) group.scratch += scratch;
   tables.points_per_block = tables.weighs_rates ? 3 * subbands.most_planes + 3 : 0;
   tables.points = arena.take(blocks.size() * tables.points_per_block * sizeof(RatePoint), kAlignment);

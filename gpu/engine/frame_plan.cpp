@@ -50,6 +50,7 @@ void FramePlan::build(const DecodeRequest& request, bool stage_output) {
   const Selection& selection = rendering.selection;
   check_reduction(layout, selection);
   planes_.build(layout, rendering);
+  blocks_.wants_one_run = request.is_pinned;
   const Parsed& parsed = parse(request.header, selection.max_layers == 0 ? UINT32_MAX : selection.max_layers,
                                wanted_area(layout.size.canvas, rendering));
   lay_out(parsed.list, rendering, stage_output);

@@ -46,6 +46,7 @@ class Job {
     size_t workspace_bytes = 0;
     uint32_t warps = 0;  // A measure of its block coding: those it would take with a block to a lane.
     uint32_t classic_groups = 0;
+    size_t fetched_bytes = 0;  // What its launch uploads besides.
   };
   virtual Needs plan(bool has_device) = 0;
 

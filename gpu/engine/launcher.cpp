@@ -36,7 +36,7 @@ void queue_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
       uploads.sources[batch.count] = job->staging.data();
       uploads.bytes[batch.count] = static_cast<uint32_t>(job->needs.upload_bytes);
     }
-    job->statistics.bytes_to_device += job->needs.upload_bytes;
+    job->statistics.bytes_to_device += job->needs.upload_bytes + job->needs.fetched_bytes;
     job->statistics.shared_launch_frames = shared ? 1 : 0;
     batch.frames[batch.count++] = Workspace(job->workspace.data());
   }
@@ -115,7 +115,7 @@ uint32_t Launcher::take_batch(std::vector<Job*>& jobs) {
     jobs.push_back(*next);
     next = ready_.erase(next);
     groups += job.needs.warps;
-    upload_bytes += job.needs.upload_bytes;
+    upload_bytes += job.needs.upload_bytes + job.needs.fetched_bytes;
     workspace_bytes += job.needs.workspace_bytes;
     // Batches on a caller's stream cannot overlap, so there the larger the better.
     if (!stream && (groups >= kBatchGroupsPerMultiprocessor * multiprocessors ||

@@ -15,7 +15,7 @@ void RecodePlan::build(const Header& source, bool to_ht) {
   Parsed& parsed = parse(source, UINT32_MAX, layout.size.canvas.area);
   planes_.fills.clear();  // A block with no data is never read.
   encoder_ = {.high_throughput = to_ht, .layers = 1};
-  most_planes_ = 0;
+  bit_planes_.clear();
   encoded_.clear();
   endings_.clear();
   origins_.clear();
@@ -49,7 +49,7 @@ void RecodePlan::add_block(const Layout& layout, const CodedBlock& coded, BlockT
   task.exponent_limit =
       std::min<uint8_t>(task.exponent_limit, kMaxBlockPlanes - (is_ht ? task.first_plane : 0));
   const int planes = is_ht ? task.exponent_limit + task.first_plane : decoded_planes(task.passes);
-  most_planes_ = std::max(most_planes_, planes);
+  bit_planes_.push_back(static_cast<uint8_t>(planes));
   encoder_.has_refinement |= refinement_passes > 0;
 
   const BandTarget& target = planes_.targets[task.band];
@@ -86,7 +86,7 @@ void RecodePlan::lay_out(const BlockList& list) {
     slot_bytes += block.capacity;
   }
   const uint64_t scratch =
-      encoding.take(group_for_encoding(encoded_, most_planes_, encoder_groups_), kPlaneAlignment);
+      encoding.take(group_for_encoding(encoded_, bit_planes_, encoder_groups_), kPlaneAlignment);
   for (BlockGroup& group : encoder_groups_) group.scratch += scratch;
   encoder_.offsets = encoding.take(4 * count, kPlaneAlignment);
   encoding = Arena(std::max(encoding.end(), decoding.end() - encoder_offset_));

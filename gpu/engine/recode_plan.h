@@ -38,7 +38,7 @@ class RecodePlan : public CodedPlan {
 
   EncodeTables encoder_{};
   uint64_t encoder_offset_ = 0;
-  int most_planes_ = 0;
+  std::vector<uint8_t> bit_planes_;
   std::vector<EncodeBlock> encoded_;  // In the order of the source's packets, as the next two are.
   std::vector<BlockEnding> endings_;
   std::vector<Origin> origins_;

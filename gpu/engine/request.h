@@ -29,6 +29,7 @@ struct DecodeRequest {
   Header header;
   std::shared_ptr<const Rendering> rendering;
   Surface surface;
+  bool is_pinned = false;  // The frame's bytes are, so the device can fetch them where they lie.
 };
 
 struct DecodeResult {

@@ -7,7 +7,6 @@
 namespace j2kcuda {
 namespace {
 
-constexpr Signal kSrgb{Signal::kPrimariesBt709, Signal::kTransferSrgb, Signal::kMatrixRgb, true};
 
 // Cinema code values have a gamma of 2.6, and full scale is 52.37 cd/m2 where white is 48. The white
 // point is not adapted: D65 on the screen stays D65.
@@ -69,7 +68,7 @@ ColourMapping map_colours(const Colour& colour, const ColourOptions& options) {
   if (colour.model == ColourModel::kGrey) mapping.mix = {{{1, 0, 0}, {1, 0, 0}, {1, 0, 0}}};
   if (colour.model == ColourModel::kYcbcr) mapping.mix = inverse(rgb_to_ycbcr(colour.signal.matrix));
 
-  mapping.signal = kSrgb;
+  mapping.signal = kSrgbSignal;
   if (options.apply_icc && !colour.icc_profile.empty() && !map_icc_profile(colour, mapping)) {
     mapping.caveat = "the file's ICC profile is broken and is ignored";
   }

@@ -11,10 +11,10 @@
 namespace j2kcuda {
 namespace {
 
-using Profile = std::unique_ptr<void, decltype(&cmsCloseProfile)>;
+using IccProfile = std::unique_ptr<void, decltype(&cmsCloseProfile)>;
 using Transform = std::unique_ptr<void, decltype(&cmsDeleteTransform)>;
 
-bool add_curve(const Profile& profile, cmsTagSignature tag, ColourMapping& mapping, uint32_t& start) {
+bool add_curve(const IccProfile& profile, cmsTagSignature tag, ColourMapping& mapping, uint32_t& start) {
   const auto* curve = static_cast<const cmsToneCurve*>(cmsReadTag(profile.get(), tag));
   if (curve == nullptr) return false;
   start = mapping.add_curve(
@@ -22,7 +22,7 @@ bool add_curve(const Profile& profile, cmsTagSignature tag, ColourMapping& mappi
   return true;
 }
 
-bool map_matrix_profile(const Profile& profile, ColourMapping& mapping) {
+bool map_matrix_profile(const IccProfile& profile, ColourMapping& mapping) {
   constexpr cmsTagSignature kCurves[] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
   constexpr cmsTagSignature kColorants[] = {cmsSigRedColorantTag, cmsSigGreenColorantTag,
                                             cmsSigBlueColorantTag};
@@ -43,8 +43,8 @@ bool map_matrix_profile(const Profile& profile, ColourMapping& mapping) {
   return true;
 }
 
-bool map_table_profile(const Profile& profile, ColourModel model, ColourMapping& mapping) {
-  const Profile srgb(cmsCreate_sRGBProfile(), cmsCloseProfile);
+bool map_table_profile(const IccProfile& profile, ColourModel model, ColourMapping& mapping) {
+  const IccProfile srgb(cmsCreate_sRGBProfile(), cmsCloseProfile);
   const bool is_grey = model == ColourModel::kGrey;
   const int inputs = is_grey ? 1 : model == ColourModel::kCmyk ? 4 : 3;
   const cmsUInt32Number format = is_grey ? TYPE_GRAY_16 : inputs == 4 ? TYPE_CMYK_16 : TYPE_RGB_16;
@@ -88,7 +88,7 @@ bool is_srgb(const ColourMapping& mapping) {
 }  // namespace
 
 bool map_icc_profile(const Colour& colour, ColourMapping& mapping) {
-  const Profile profile(cmsOpenProfileFromMem(colour.icc_profile.data(),
+  const IccProfile profile(cmsOpenProfileFromMem(colour.icc_profile.data(),
                                               static_cast<cmsUInt32Number>(colour.icc_profile.size())),
                         cmsCloseProfile);
   if (!profile) return false;

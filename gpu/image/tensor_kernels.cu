@@ -56,6 +56,15 @@ J2K_DEVICE void read_component(const TensorTask& task, int c, int x, int y,
     pixels[i][c] = blend(line[i / 2 + 1], line[i / 2 + 2 * (i & 1)], chroma_neighbour_weight(i, task.site_x));
 }
 
+// The components are read one after another, and 4:2:0 would wait for memory in each of its chroma rows.
+J2K_DEVICE void prefetch_chroma(const SampledPicture& picture, int x, int y) {
+  if (picture.count < 3 || picture.shift_y(1) == 0) return;
+  const Source& source = picture.components[1 + lane_index() % 2];
+  const int row =
+      lane_index() % 4 < 2 ? y >> 1 : clamp_to((y >> 1) + 2 * (y & 1) - 1, 0, picture.rows(1) - 1);
+  prefetch(source.data + row * source.pitch + x / 2 * source.step);
+}
+
 // Puts the lane's run of some channels, side by side, at its place in the segment.
 template <TensorType kType, int kChannels>
 J2K_DEVICE void stage_run(const TensorTask& task, int first_channel,
@@ -100,6 +109,7 @@ J2K_DEVICE void convert_segment(const TensorTask& task, int left, int row,
   const bool is_planar = shape.layout == TensorLayout::kNchw || shape.channels == 1;
   if (x < task.crop_x + shape.width) {
     float pixels[kRun][kMaxChannels] = {};
+    prefetch_chroma(task.picture, x, task.crop_y + row);
 #pragma unroll
     for (int c = 0; c < kMaxChannels; ++c) {
       if (c < task.picture.count) read_component(task, c, x, task.crop_y + row, pixels);

@@ -16,7 +16,7 @@ struct TensorPlan {
   // For an item of zeros, which needs no picture.
   [[nodiscard]] TensorPlan blank() const;
 
-  Placement placement;
+  TensorPlacement placement;
   TensorTask task{};  // Without its addresses and offsets.
   std::array<FilterWeights, 2> across;
   std::array<FilterWeights, 2> down;

@@ -11,7 +11,7 @@ namespace j2kcuda {
 namespace {
 
 template <class... Parts>
-void require(bool condition, const Parts&... parts) {
+void demand(bool condition, const Parts&... parts) {
   if (!condition) fail(StatusCode::kBadArgument, parts...);
 }
 
@@ -26,21 +26,21 @@ bool uses_mean_std(const TensorSettings& settings) {
 
 void TensorSettings::check() const {
   for (const auto& [name, list] : {std::pair{"mean", &mean}, {"std", &deviation}, {"offsets", &offsets}}) {
-    require(list->empty() || std::ssize(*list) == channels(), name, " has ", list->size(),
+    demand(list->empty() || std::ssize(*list) == channels(), name, " has ", list->size(),
             " values, but the tensor has ", channels(), channels() == 1 ? " channel" : " channels");
   }
-  require(std::ranges::count(deviation, 0.0) == 0, "std must not hold a zero");
+  demand(std::ranges::count(deviation, 0.0) == 0, "std must not hold a zero");
   const bool is_automatic = normalisation == Normalisation::kAuto;
-  require(!uses_nvinfer(*this) || (is_automatic && !uses_mean_std(*this)),
+  demand(!uses_nvinfer(*this) || (is_automatic && !uses_mean_std(*this)),
           "net-scale-factor and offsets take the place of normalize, mean and std; set only one kind");
-  require(
+  demand(
       is_automatic || uses_mean_std(*this) == (normalisation == Normalisation::kMeanStd),
       uses_mean_std(*this) ? "mean and std need normalize=mean-std" : "normalize=mean-std needs mean or std");
-  require(!is_integer(type) || (normalisation != Normalisation::kUnit && !uses_mean_std(*this)),
+  demand(!is_integer(type) || (normalisation != Normalisation::kUnit && !uses_mean_std(*this)),
           "an integer dtype cannot hold the fractions of normalize=unit or mean-std");
   for (int c = 0; c < channels(); ++c) {
     const Scaling unit = scaling(c, 1);
-    require(std::abs(unit.gain) + std::abs(unit.bias) < 1e30,
+    demand(std::abs(unit.gain) + std::abs(unit.bias) < 1e30,
             "the normalisation gives values too large for a tensor");
   }
 }
@@ -58,7 +58,7 @@ TensorSettings::Scaling TensorSettings::scaling(int channel, double largest) con
   return {1 / largest / item(deviation, 1), (0 - item(mean, 0)) / item(deviation, 1)};
 }
 
-Placement::Placement(const TensorSettings& settings, int64_t picture_width, int64_t picture_height)
+TensorPlacement::TensorPlacement(const TensorSettings& settings, int64_t picture_width, int64_t picture_height)
     : picture{0, 0, picture_width, picture_height}, crop(apply_window(picture, settings.crop)) {
   const int64_t width = settings.width != 0 ? settings.width : crop.width();
   const int64_t height = settings.height != 0 ? settings.height : crop.height();
@@ -77,7 +77,7 @@ Placement::Placement(const TensorSettings& settings, int64_t picture_width, int6
   content = {left, top, left + columns, top + rows};
 }
 
-uint32_t Placement::spare_levels() const {
+uint32_t TensorPlacement::spare_levels() const {
   const auto ratio =
       static_cast<uint64_t>(std::min(crop.width() / content.width(), crop.height() / content.height()));
   return std::bit_width(ratio / 2);

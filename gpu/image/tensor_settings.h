@@ -52,9 +52,9 @@ struct TensorSettings {
 };
 
 // Where a picture goes in its item.
-struct Placement {
+struct TensorPlacement {
   // Throws kBadArgument if the crop misses the picture.
-  Placement(const TensorSettings& settings, int64_t picture_width, int64_t picture_height);
+  TensorPlacement(const TensorSettings& settings, int64_t picture_width, int64_t picture_height);
 
   // How often the picture can be halved and still have a pixel for each of the item's.
   [[nodiscard]] uint32_t spare_levels() const;

@@ -173,7 +173,7 @@ struct FrameTables {
   Table<BlockTask> blocks;  // Sorted by path.
   Table<BlockStatus> statuses;
   Table<BlockGroup> groups[kBlockPaths];
-  uint64_t ht_magnitudes;  // Room for the HT blocks' unstuffed MagSgn streams.
+  uint64_t unstuffed;  // Room for classic codewords and MagSgn streams without their stuffing.
   Table<ZeroFill> fills;
   Table<Sink> sinks;
   Table<LevelTask> levels;  // Sorted by launch.

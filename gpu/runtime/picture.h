@@ -55,6 +55,8 @@ struct Signal {
   bool operator==(const Signal&) const = default;
 };
 
+constexpr Signal kSrgbSignal{Signal::kPrimariesBt709, Signal::kTransferSrgb, Signal::kMatrixRgb, true};
+
 // A colour or opacity channel: a component's samples, or what a palette makes of them.
 struct Channel {
   int component = 0;

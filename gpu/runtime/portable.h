@@ -16,7 +16,8 @@
 
 // For the host's per-block loops: all that they call is inlined, and there is a second copy for
 // processors with the newer shift and bit-count instructions.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 #define J2K_HOT [[gnu::flatten, gnu::target_clones("arch=x86-64-v3", "default")]]
 #else
 #define J2K_HOT [[gnu::flatten]]

@@ -95,6 +95,9 @@ J2K_DEVICE T* in_global_memory(T* pointer) {
   return pointer;
 }
 
+// The address need not be valid.
+J2K_DEVICE void prefetch(const void* global) { asm volatile("prefetch.global.L1 [%0];" : : "l"(global)); }
+
 // Keeps the compiler from working a global pointer out anew at each use.
 template <class T>
 J2K_DEVICE T* held_in_registers(T* pointer) {

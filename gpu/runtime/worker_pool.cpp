@@ -46,7 +46,7 @@ void WorkerPool::share(size_t parts, const std::function<void(size_t)>& work) {
   const auto help = [progress, parts, &work] {
     for (size_t part = 0; (part = progress->taken++) < parts; ++progress->done) work(part);
   };
-  for (size_t i = 1; i < std::min(parts, kMostHelpers + 1); ++i) post(help);
+  for (size_t i = 1; i < std::min({parts, kMostHelpers + 1, threads_.size() + 1}); ++i) post(help);
   help();
   while (progress->done < parts) std::this_thread::yield();
 }

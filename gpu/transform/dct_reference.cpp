@@ -8,8 +8,8 @@
 namespace j2kcuda {
 namespace {
 
-constexpr uint64_t kAlignment = 256;
-constexpr uint32_t kPitchAlignment = 32;
+constexpr uint64_t kDctAlignment = 256;
+constexpr uint32_t kDctPitchAlignment = 32;
 
 template <class T>
 using Square = std::array<std::array<T, kDctSide>, kDctSide>;
@@ -66,8 +66,8 @@ DctTables plan_dct(const JpegShape& shape) {
     plane.height = static_cast<int32_t>(ceil_div(shape.height * down, most.down));
     plane.columns = static_cast<uint32_t>(ceil_div(shape.width, kDctSide * most.across) * across);
     plane.rows = static_cast<uint32_t>(ceil_div(shape.height, kDctSide * most.down) * down);
-    plane.pitch = round_up(plane.columns * kDctSide, kPitchAlignment);
-    plane.coefficients = round_up(tables.coefficients_end, kAlignment);
+    plane.pitch = round_up(plane.columns * kDctSide, kDctPitchAlignment);
+    plane.coefficients = round_up(tables.coefficients_end, kDctAlignment);
     tables.coefficients_end = plane.coefficients + sizeof(int16_t) * kDctSamples * plane.blocks();
     plane.first_tile = tables.tiles;
     tables.tiles += static_cast<uint32_t>(ceil_div(plane.blocks(), kWarpSize));
@@ -78,7 +78,7 @@ DctTables plan_dct(const JpegShape& shape) {
 uint64_t place_dct_samples(DctTables& tables, uint64_t offset) {
   offset = std::max(offset, tables.coefficients_end);
   for (DctPlane& plane : std::span(tables.planes, tables.components)) {
-    plane.samples = round_up(offset, kAlignment);
+    plane.samples = round_up(offset, kDctAlignment);
     offset = plane.samples + uint64_t{plane.pitch} * plane.rows * kDctSide;
   }
   return offset;

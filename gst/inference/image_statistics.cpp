@@ -5,7 +5,7 @@
 #include "video_formats.h"
 
 namespace j2kcuda::gst {
-namespace {
+namespace statistics_element {
 
 using Core = ElementCore<StatisticsProperties, StatisticsSession>;
 
@@ -118,8 +118,8 @@ void cudaimagestats_init(GstCudaImageStats* self) {
   add_always_sink_pad(self);
 }
 
-}  // namespace
+}  // namespace statistics_element
 
-GType image_statistics_type() { return cudaimagestats_get_type(); }
+GType image_statistics_type() { return statistics_element::cudaimagestats_get_type(); }
 
 }  // namespace j2kcuda::gst

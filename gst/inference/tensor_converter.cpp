@@ -5,7 +5,7 @@
 #include "tensor_session.h"
 
 namespace j2kcuda::gst {
-namespace {
+namespace tensor_element {
 
 using Core = ElementCore<TensorProperties, TensorSession>;
 
@@ -71,7 +71,7 @@ gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* 
     case GST_QUERY_CUSTOM:
       answer_reduction_query(query, [&](int64_t width, int64_t height) {
         uint32_t levels = 0;
-        guarded([&] { levels = Placement(core.settings().tensor, width, height).spare_levels(); });
+        guarded([&] { levels = TensorPlacement(core.settings().tensor, width, height).spare_levels(); });
         return levels;
       });
       return FALSE;
@@ -113,8 +113,8 @@ void cudatensorconvert_init(GstCudaTensorConvert* self) {
   g_signal_connect(self->first_pad, "linked", G_CALLBACK(revive_on_link), nullptr);
 }
 
-}  // namespace
+}  // namespace tensor_element
 
-GType tensor_converter_type() { return cudatensorconvert_get_type(); }
+GType tensor_converter_type() { return tensor_element::cudatensorconvert_get_type(); }
 
 }  // namespace j2kcuda::gst

@@ -102,7 +102,7 @@ TensorBatch::~TensorBatch() {
   if (buffer_) gst_buffer_unmap(buffer_.get(), &map_);
 }
 
-void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const Placement& placement) {
+void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const TensorPlacement& placement) {
   const bool is_corrupted = GST_BUFFER_FLAG_IS_SET(picture, GST_BUFFER_FLAG_CORRUPTED);
   const Rect& crop = placement.crop;
   const Rect& content = placement.content;

@@ -36,7 +36,7 @@ class TensorBatch {
   [[nodiscard]] uint32_t count() const { return static_cast<uint32_t>(items_.size()); }
   [[nodiscard]] uint8_t* item(uint32_t index) const { return map_.data + index * output->shape.bytes(); }
 
-  void add_item(GstPad* source, GstBuffer* picture, const Placement& placement);
+  void add_item(GstPad* source, GstBuffer* picture, const TensorPlacement& placement);
 
   // Once every item is written.
   Mini<GstBuffer> finish();

@@ -9,7 +9,7 @@
 #include "ingest/mapped_buffer.h"
 
 namespace j2kcuda::gst {
-namespace {
+namespace parser_element {
 
 Container container_of(Bytes frame) {
   const FrameStart start = sniff_frame_start(frame);
@@ -239,8 +239,8 @@ void j2kframeparse_init(GstJ2kFrameParse* self) {
   gst_element_add_pad(element, self->source);
 }
 
-}  // namespace
+}  // namespace parser_element
 
-GType frame_parser_type() { return j2kframeparse_get_type(); }
+GType frame_parser_type() { return parser_element::j2kframeparse_get_type(); }
 
 }  // namespace j2kcuda::gst

@@ -4,7 +4,7 @@
 #include "ingest/mxf_session.h"
 
 namespace j2kcuda::gst {
-namespace {
+namespace demuxer_element {
 
 constexpr guint kEyeProperty = 1;
 
@@ -171,8 +171,8 @@ void j2kmxfdemux_init(GstJ2kMxfDemux* self) {
   gst_element_add_pad(GST_ELEMENT(self), sink);
 }
 
-}  // namespace
+}  // namespace demuxer_element
 
-GType mxf_demuxer_type() { return j2kmxfdemux_get_type(); }
+GType mxf_demuxer_type() { return demuxer_element::j2kmxfdemux_get_type(); }
 
 }  // namespace j2kcuda::gst

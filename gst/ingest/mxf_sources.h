@@ -3,6 +3,7 @@
 
 #include "buffer_queue.h"
 #include "engine/result_memory.h"
+#include "ingest/local_file.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
@@ -21,7 +22,7 @@ class MxfSource : public ByteSource {
 // A frame is one pull, whose memory goes downstream. Keys and lengths come from a small window.
 class PulledFile final : public MxfSource {
  public:
-  PulledFile(GstPad* sink_pad, uint64_t size) : pad_(sink_pad), size_(size) {}
+  PulledFile(GstPad* sink_pad, uint64_t size) : pad_(sink_pad), size_(size), local_(sink_pad, size) {}
 
   [[nodiscard]] size_t size() const override { return size_; }
 
@@ -39,10 +40,11 @@ class PulledFile final : public MxfSource {
     if (length < kLeastPooledBytes)
       return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
     auto* lease = new std::shared_ptr(memory_.ordinary(length));
-    return pull(offset, length,
-                Mini<GstBuffer>(gst_buffer_new_wrapped_full(
-                    GstMemoryFlags{}, lease->get(), length, 0, length, lease,
-                    [](gpointer held) { delete static_cast<std::shared_ptr<uint8_t>*>(held); })));
+    Mini<GstBuffer> buffer(gst_buffer_new_wrapped_full(
+        GstMemoryFlags{}, lease->get(), length, 0, length, lease,
+        [](gpointer held) { delete static_cast<std::shared_ptr<uint8_t>*>(held); }));
+    return local_.read(offset, {lease->get(), length}) ? std::move(buffer)
+                                                       : pull(offset, length, std::move(buffer));
   }
 
  private:
@@ -63,6 +65,7 @@ class PulledFile final : public MxfSource {
   GstPad* const pad_;
   const uint64_t size_;
   const ResultMemory memory_{nullptr};
+  LocalFile local_;
   mutable Mini<GstBuffer> window_;
   mutable uint64_t window_start_ = 0;
 };

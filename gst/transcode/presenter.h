@@ -52,6 +52,7 @@ class TranscodePresenter {
   [[nodiscard]] const GstVideoInfo& timing() const { return timing_; }
   // For any thread.
   [[nodiscard]] FrameCounts counts() const { return {frames_, errors_}; }
+  [[nodiscard]] size_t enough_frames() const { return latency_.enough_frames(); }
 
  private:
   GstFlowReturn refuse(const TranscodedFrame& frame);

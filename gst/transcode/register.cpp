@@ -5,7 +5,7 @@
 #include "transcode/session.h"
 
 namespace j2kcuda::gst {
-namespace {
+namespace transcoder_element {
 
 struct Core : ElementCore<TranscoderSettings, TranscodeSession> {
   DeclaredLatency latency;
@@ -120,8 +120,8 @@ void j2kcudatranscode_init(GstJ2kCudaTranscode* self) {
   gst_element_add_pad(&self->parent, make_pad("src", source_event));
 }
 
-}  // namespace
+}  // namespace transcoder_element
 
-GType transcoder_type() { return j2kcudatranscode_get_type(); }
+GType transcoder_type() { return transcoder_element::j2kcudatranscode_get_type(); }
 
 }  // namespace j2kcuda::gst

@@ -115,7 +115,9 @@ GstFlowReturn TranscodeSession::submit(Mini<GstBuffer> input, FramePart part) {
     const GstVideoInfo size{.width = static_cast<int>(source.area.width()),
                             .height = static_cast<int>(source.area.height()),
                             .size = static_cast<size_t>(source.area.area())};
-    limit_ = std::min(most_frames == 0 ? frames_to_fill(*backend_, size, true) : most_frames,
+    limit_ = std::min(most_frames == 0
+                          ? std::min(frames_to_fill(*backend_, size, true), presenter_.enough_frames())
+                          : most_frames,
                       std::max<size_t>(limits::kPlanningBytes / source.planning_bytes, 1));
   }
   return pump_.add(std::move(frame));

@@ -1,5 +1,5 @@
-// bench-decoder FOLDER SECONDS REDUCE [PROPERTIES]: loops the folder's frames from ordinary memory
-// through j2kcudadec to CUDAMemory.
+// bench-decoder FOLDER SECONDS REDUCE [pinned|ordinary [PROPERTIES]]: loops the folder's frames through
+// j2kcudadec to CUDAMemory, from the memory that it offers upstream or from ordinary memory.
 #include <set>
 
 #include "bench/timed_pipeline.h"
@@ -11,14 +11,26 @@ namespace {
 
 class DecoderRun final : public TimedPipeline {
  public:
-  DecoderRun(const std::vector<Blob>& frames, int reduce, const std::string& properties)
+  DecoderRun(const std::vector<Blob>& frames, int reduce, bool is_pinned, const std::string& properties)
       : TimedPipeline("image/x-jpc",
                       concat(kDeviceDecoder, " reduce=", reduce, " ", properties, " ! ", kDeviceCaps)),
-        frames_(frames),
-        expectations_(frames, reduce) {}
+        expectations_(frames, reduce) {
+    const Mini<GstQuery> query(gst_query_new_allocation(nullptr, FALSE));
+    gst_pad_peer_query(Object<GstPad>(gst_element_get_static_pad(element("source").get(), "src")).get(),
+                       query.get());
+    GstAllocator* offered = nullptr;
+    if (is_pinned) gst_query_parse_nth_allocation_param(query.get(), 0, &offered, nullptr);
+    const Object<GstAllocator> allocator(offered);
+    for (const Blob& frame : frames) {
+      inputs_.emplace_back(gst_buffer_new_allocate(offered, frame.size(), nullptr));
+      gst_buffer_fill(inputs_.back().get(), 0, frame.data(), frame.size());
+    }
+  }
 
  private:
-  GstBuffer* make_input(uint64_t number) override { return wrap_frame(frames_[number % frames_.size()]); }
+  GstBuffer* make_input(uint64_t number) override {
+    return gst_buffer_copy(inputs_[number % inputs_.size()].get());
+  }
 
   // A pool's buffer still holds an earlier copy of the frame. So one that is to be checked is first
   // overwritten, and kept when it comes round again.
@@ -44,7 +56,7 @@ class DecoderRun final : public TimedPipeline {
       figures.compare(test::read_frame(buffer.get(), caps.get()), expectations_.of(frame));
   }
 
-  const std::vector<Blob>& frames_;
+  std::vector<Mini<GstBuffer>> inputs_;
   Expectations expectations_;
   std::set<GstBuffer*> spoiled_;
   std::vector<std::pair<uint64_t, Mini<GstBuffer>>> kept_;
@@ -56,11 +68,14 @@ class DecoderRun final : public TimedPipeline {
 int main(int argc, char** argv) {
   using namespace j2kcuda::bench;
   return report_failure([&] {
-    if (argc < 4) throw std::runtime_error("usage: bench-decoder FOLDER SECONDS REDUCE [PROPERTIES]");
+    if (argc < 4)
+      throw std::runtime_error("usage: bench-decoder FOLDER SECONDS REDUCE [pinned|ordinary [PROPERTIES]]");
     gst_init(nullptr, nullptr);
     const std::vector<Blob> frames = read_frames(argv[1]);
     Figures figures{.device_mebibytes = -device_mebibytes_in_use()};
-    DecoderRun(frames, std::stoi(argv[3]), argc > 4 ? argv[4] : "").measure(std::stod(argv[2]), figures);
+    DecoderRun(frames, std::stoi(argv[3]), argc < 5 || std::string_view(argv[4]) == "pinned",
+               argc > 5 ? argv[5] : "")
+        .measure(std::stod(argv[2]), figures);
     figures.print();
     return 0;
   });

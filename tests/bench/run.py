@@ -32,6 +32,7 @@ TARGETS = {
 }
 BUS_TARGET = 0.6  # For HT, this share of the bus's limit will do instead.
 EXACT = {"imf-uhd-lossless", "blocks-64", "ht-uhd-lossless", "ht-tiles"}
+ALSO_STAGED = {"dci-2k", "ht-uhd", "ht-uhd-lossless"}
 ALSO_REDUCED = {"dci-4k", "ht-uhd"}
 # The peer has no byte cap. It is given a PSNR, or for HT a step, and we match the size that comes out.
 PEER_PSNR = 50
@@ -104,6 +105,8 @@ class Workload:
         peer = self.measure_peer() if self.has_peer else None
         ours = self.measure_ours("bench-decoder", 0)
         met = self.report("j2kcudadec", ours, peer, TARGETS.get(self.name, (0, 0))[0], "up")
+        if self.name in ALSO_STAGED:
+            self.print_row("from ordinary memory", self.measure_ours("bench-decoder", 0, "ordinary"), "")
         if self.name in ALSO_REDUCED:
             reduced = self.measure_ours("bench-decoder", 1)
             self.print_row("reduce=1", reduced, f"{reduced['fps'] / ours['fps']:.1f}x full size")
@@ -111,7 +114,7 @@ class Workload:
 
     def match_by_quality(self, size):
         """Each step of quality is about 4 % of the size."""
-        quality = 85
+        quality = 92
         for _ in range(4):
             figures = self.measure_ours("bench-encoder", f"quality={quality}")
             if abs(figures["bytes"] / size - 1) <= 0.05:

@@ -43,11 +43,11 @@ std::vector<Workload> workloads() {
           {"broadcast-hd", 1920, 1080, 10, kYcbcr, broadcast(500000)},
           {"imf-uhd-lossless", 3840, 2160, 10, kYcbcr, broadcast(0)},
           {"blocks-64", 1920, 1080, 8, kRgb, {}},
-          {"ht-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt, .quality = 85}},
+          {"ht-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt, .quality = 92}},
           {"ht-uhd-lossless", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt}},
           {"ht-tiles", 512, 512, 8, kRgb, {.coder = Coder::kHt}},
           {"black-dci-2k", 2048, 1080, 12, RawColour::kXyz, cinema(Profile::kDci2k), 0.01F},
-          {"black-ht-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt, .quality = 85}, 0.01F},
+          {"black-ht-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt, .quality = 92}, 0.01F},
           {"broadcast-x10", 6072, 3416, 10, kYcbcr, broadcast(5000000)}};
 }
 

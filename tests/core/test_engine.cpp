@@ -14,10 +14,11 @@ struct Frame {
   Frame(int width, int height, uint32_t seed)
       : canvas(make_canvas(width, height, 1, 8)), image(make_image(canvas, Content::kScene, seed)) {}
 
-  void submit(DecodeStream& stream) {
+  void submit(DecodeStream& stream, bool is_pinned = false) {
     DecodeRequest request{HeaderReader().read(bytes),
                           std::make_shared<Rendering>(render_components(canvas, {}, 1, false)),
-                          {{{written.data(), static_cast<size_t>(image[0].width)}}, false}};
+                          {{{written.data(), static_cast<size_t>(image[0].width)}}, false},
+                          is_pinned};
     stream.submit({&request, 1});
   }
   [[nodiscard]] bool is_exact() const { return std::ranges::equal(written, image[0].samples); }
@@ -110,6 +111,45 @@ TEST_F(OneLane, AFailedCallEndsInAStatus) {
     EXPECT_EQ(stream.collect().status.code, StatusCode::kDeviceFailure) << "call " << call;
     ASSERT_LT(device->calls_before_failure, 0);
     expect_all_exact(stream, frames);
+  }
+}
+
+TEST_F(OneLane, PinnedFramesOfOneLayerAreFetchedAndOthersStaged) {
+  Frame frame(400, 300, 0);
+  frame.image = make_image(frame.canvas, Content::kNoise);
+  for (const std::vector<float>& ratios : {std::vector<float>{0}, {20, 5, 0}}) {
+    frame.bytes = encode(frame.canvas, frame.image, {.layer_ratios = ratios});
+    uint64_t uploaded[2];
+    for (const bool is_pinned : {false, true}) {
+      DecodeStream stream(engine);
+      std::ranges::fill(frame.written, 0);
+      frame.submit(stream, is_pinned);
+      EXPECT_EQ(stream.collect().status.message, "");
+      EXPECT_TRUE(frame.is_exact());
+      uploaded[is_pinned ? 1 : 0] = stream.statistics().bytes_to_device;
+    }
+    // The packet headers go along.
+    EXPECT_TRUE(ratios.size() > 1 || uploaded[1] > uploaded[0]);
+  }
+}
+
+TEST(SharedEngine, StreamsOfManyThreadsComeAndGoAndCancel) {
+  NEED_GPU();
+  std::vector<std::jthread> threads;
+  for (int t = 0; t < 4; ++t) {
+    threads.emplace_back([t] {
+      Random random(t);
+      for (int round = 0; round < 10; ++round) {
+        std::vector<Frame> frames(random.between(1, 8), Frame(40 + t, 30, round));
+        DecodeStream stream(Engine::shared(t == 0 ? nullptr : primary_context(0)), 1 << 18);
+        for (Frame& frame : frames) frame.submit(stream);
+        if (round % 3 == 0) stream.cancel();
+        for (size_t i = 0; i < frames.size() - round % 2; ++i) {
+          const StatusCode code = stream.collect().status.code;
+          EXPECT_TRUE(code == StatusCode::kOk ? frames[i].is_exact() : code == StatusCode::kCancelled);
+        }
+      }
+    });
   }
 }
 

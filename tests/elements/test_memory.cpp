@@ -59,6 +59,19 @@ TEST_P(Memory, APictureOverTheCapGetsNoBuffer) {
   EXPECT_FALSE(gst_pad_has_current_caps(harness.get()->sinkpad));
 }
 
+TEST_P(Memory, FramesInTheMemoryOfferedUpstreamDecode) {
+  const Sample sample(make_canvas(400, 300, 1, 8), Content::kNoise);
+  Harness harness(with());
+  harness.decode(sample.bytes);
+  const uint64_t staged_bytes = harness.statistic("bytes-to-device");
+  GstBuffer* buffer = gst_harness_create_buffer(harness.get(), sample.bytes.size());
+  gst_buffer_fill(buffer, 0, sample.bytes.data(), sample.bytes.size());
+  gst_harness_push(harness.get(), buffer);
+  EXPECT_EQ(peak_error(harness.pull().image, sample.image), 0);
+  // A frame that is fetched takes its packet headers along.
+  EXPECT_EQ(harness.statistic("bytes-to-device") > 2 * staged_bytes, is_cuda());
+}
+
 TEST_P(Memory, HeadersOfManyTilesAreNotHoarded) {
   Blob bytes = Sample(make_canvas(16, 16, 3, 8), Content::kBlack, {.levels = 0}).bytes;
   for (const int field : {24, 28}) write_number(bytes, field, 4, 1);

@@ -98,6 +98,7 @@ inline uint32_t select_bits(uint32_t mask, uint32_t chosen, uint32_t other) {
 inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
   return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> (shift & 31));
 }
+inline void prefetch(const void*) {}
 inline float add_alone(float a, float b) { return a + b; }
 inline float multiply_alone(float a, float b) { return a * b; }
 

@@ -10,11 +10,11 @@
 namespace j2kcuda::mxf {
 namespace {
 
-enum Tag : uint16_t {
+enum IndexTag : uint16_t {
   kEditUnitBytes = 0x3F05,
   kEntries = 0x3F0A,
   kStartPosition = 0x3F0C,
-  kDuration = 0x3F0D,
+  kIndexDuration = 0x3F0D,
 };
 
 // From the random index pack, which ends the file with its own size.
@@ -88,7 +88,7 @@ void Index::add_segment(const LocalSet& set, uint64_t file_size) {
   }
   uint64_t count = segment.offsets.size();
   if (count == 0 && segment.unit_bytes > 0 && first == 0) {
-    count = set.number(kDuration).value_or(0);
+    count = set.number(kIndexDuration).value_or(0);
     // With no duration the size holds for the whole container.
     if (count == 0) count = file_size / segment.unit_bytes;
   }

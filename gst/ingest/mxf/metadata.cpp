@@ -11,7 +11,7 @@ namespace {
 constexpr uint8_t kSourcePackage = 0x37;
 constexpr uint8_t kMultipleDescriptor = 0x44;
 
-enum Tag : uint16_t {
+enum MetadataTag : uint16_t {
   kDuration = 0x0202,
   kSampleRate = 0x3001,
   kContainerDuration = 0x3002,
