@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMulti
   for (int pass = 0; any_lane(pass < status.passes); ++pass) {
     const bool active = pass < status.passes;
     if (active && pass_starts_segment(task.style, pass)) {
-      passes.in.start(data, *length);
+      passes.in.start(data, *length, pass_is_raw(task.style, pass));
       data += *length++;
     }
     if (pass == 0 || (task.style & kResetContexts) != 0) passes.in.reset_contexts();

@@ -20,9 +20,9 @@ class MqDecoder {
     }
   }
 
-  J2K_DEVICE void start(const uint8_t* bytes, uint32_t length) {
+  J2K_DEVICE void start(const uint8_t* bytes, uint32_t length, bool raw) {
     words_.start(bytes, length);
-    interval_ = 0x80000000U;
+    interval_ = raw ? 0 : 0x80000000U;
     code_ = 0;
     spare_bits_ = -15;  // Puts the first bit just below the interval's top one.
     after_ff_ = false;
@@ -74,12 +74,14 @@ class MqDecoder {
     }
 #pragma unroll 1
     for (int i = 0; i < 4; ++i, word >>= 8) {
-      // A marker ends the data, and ones follow. Any other byte after 0xFF overlaps it by a carry bit.
+      // A marker ends the data, and ones follow. Any other byte after 0xFF overlaps it by a carry bit,
+      // which a raw segment ignores.
       if (after_ff_ && (word & 0xFF) > 0x8F) {
         word = ~0U;
         words_.end_within_last(i);
         spare_bits_ += 8;
       } else {
+        if (after_ff_ && interval_ == 0) word &= ~0x80U;
         spare_bits_ += after_ff_ ? 7 : 8;
       }
       code_ += uint64_t{word & 0xFF} << (48 - spare_bits_);
@@ -91,7 +93,7 @@ class MqDecoder {
   uint32_t* contexts_;
   ForwardWords words_;
   uint64_t code_;
-  uint32_t interval_;
+  uint32_t interval_;  // 0 in a raw segment.
   int spare_bits_;  // Those in the code register below the interval's 16.
   bool after_ff_;
 };
