@@ -13,6 +13,29 @@ int severity(const Status& status) {
   return status.ok() ? 0 : status.has_picture() ? 1 : status.code != StatusCode::kDeviceFailure ? 2 : 3;
 }
 
+// Each field or stripe is within the limits by itself, but a frame may have thousands.
+class FrameTotals {
+ public:
+  explicit FrameTotals(uint64_t max_pixels) : max_pixels_(max_pixels) {}
+
+  void add(const Layout& layout) {
+    pixels_ += layout.size.canvas.area.area();
+    if (pixels_ > max_pixels_)
+      fail(StatusCode::kTooLarge, "its fields or stripes have more than max-pixels (", max_pixels_, ")");
+    const bool is_first = planning_bytes_ == 0;
+    planning_bytes_ += layout.planning_bytes();
+    if (!is_first && planning_bytes_ > kMostPlanningBytes)
+      fail(StatusCode::kTooLarge, "its fields or stripes have too many code-blocks, precincts and packets");
+  }
+
+ private:
+  static constexpr uint64_t kMostPlanningBytes = uint64_t{64} << 20;
+
+  const uint64_t max_pixels_;
+  uint64_t pixels_ = 0;
+  uint64_t planning_bytes_ = 0;
+};
+
 }  // namespace
 
 class DecodeSession::Frame final : public FramePump::Frame, public FrameInFlight {
@@ -73,11 +96,13 @@ std::vector<Header> DecodeSession::read_parts(FrameInFlight& frame, uint64_t max
   const bool may_lack_one = rest != nullptr && has_fields(rest->arrangement);
   std::vector<Header> parts;
   Status failure;
+  FrameTotals totals(max_pixels);
   const auto read = [&](GstBuffer* part) {
     if (GST_BUFFER_FLAG_IS_SET(part, GST_BUFFER_FLAG_CORRUPTED))
       frame.damage = "it arrived flagged as corrupt";
     const Status status = guarded([&] { parts.push_back(headers_.read(frame.map_input(part), max_pixels)); });
-    if (!status.ok()) failure = status;
+    if (status.ok()) return totals.add(*parts.back().layout);
+    failure = status;
   };
   read(frame.frame->input_buffer);
   for (size_t i = 0; rest != nullptr && i < rest->parts.size(); ++i) read(rest->parts[i].get());

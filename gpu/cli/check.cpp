@@ -10,13 +10,11 @@ int run_check(const std::filesystem::path& input, Profile profile, FrameRate rat
   const std::vector<uint8_t> bytes = read_file(input);
   const std::vector<std::string> rules = broken_rules(HeaderReader().read(bytes, max_pixels), profile, rate);
   const char* name = kProfileNames.at(static_cast<size_t>(profile));
-  for (const std::string& rule : rules) std::cout << input.string() << ": " << name << ": " << rule << "\n";
-  if (rules.empty()) std::cout << input.string() << ": breaks no rule of " << name << "\n";
+  for (const std::string& rule : rules) print_line(std::cout, input.string(), ": ", name, ": ", rule);
+  if (rules.empty()) print_line(std::cout, input.string(), ": breaks no rule of ", name);
   if (rate.frames == 0 && profile != Profile::kImfHt) {
-    std::cerr << "j2kcuda: with no --framerate, "
-              << (is_cinema(profile) ? "the byte caps of 24 frames a second apply"
-                                     : "the level's limits are not checked")
-              << "\n";
+    complain("with no --framerate, ", is_cinema(profile) ? "the byte caps of 24 frames a second apply"
+                                                         : "the level's limits are not checked");
   }
   return rules.empty() ? 0 : kExitBreaksRules;
 }

@@ -5,10 +5,10 @@
 #include <j2kcuda/transcoder.h>
 
 #include <filesystem>
-#include <iostream>
 #include <optional>
 #include <string>
 
+#include "cli/printing.h"
 #include "runtime/device.h"
 
 namespace j2kcuda::cli {
@@ -47,7 +47,7 @@ inline Options choose_backend(const CodecArguments& arguments, const char* doing
   Options options = arguments.options;
   if (arguments.backend == "cpu") options.backend = Backend::kCpu;
   if (const auto problem = arguments.backend == "auto" ? gpu_problem(options.device_id) : std::nullopt) {
-    std::cerr << "j2kcuda: " << doing << " on the CPU, since " << *problem << "\n";
+    complain(doing, " on the CPU, since ", *problem);
     options.backend = Backend::kCpu;
   }
   return options;

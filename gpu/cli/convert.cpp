@@ -62,8 +62,8 @@ size_t list(std::span<const Task> tasks, std::span<const Outcome> outcomes, cons
   for (size_t i = 0; i < tasks.size(); ++i) {
     const std::string text = describe(outcomes[i]);
     if (text.empty()) continue;
-    if (count++ == 0) std::cerr << "j2kcuda: " << heading << ":\n";
-    std::cerr << "  " << tasks[i].input.string() << ": " << text << "\n";
+    if (count++ == 0) complain(heading, ":");
+    print_line(std::cerr, "  ", tasks[i].input.string(), ": ", text);
   }
   return count;
 }
@@ -98,7 +98,7 @@ int give_account(std::span<const Task> tasks, std::span<const Outcome> outcomes,
 int run_convert(const ConvertArguments& arguments) {
   std::vector<Task> tasks;
   if (const Status usage = guarded([&] { tasks = list_tasks(arguments); }); !usage.ok()) {
-    std::cerr << "j2kcuda: " << usage.message << "\n";
+    complain(usage.message);
     return kExitUsage;
   }
   if (tasks.empty()) fail(StatusCode::kBadArgument, "it holds no file that this command reads");

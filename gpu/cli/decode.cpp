@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <iostream>
 
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/pictures.h"
+#include "codestream/header.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -25,27 +25,27 @@ void write_components(const std::filesystem::path& output, const PictureInfo& in
 int run_decode(const DecodeArguments& arguments) {
   const bool png = lower_case_extension(arguments.output) == ".png";
   const std::vector<uint8_t> bytes = read_file(arguments.input);
+  // Opening a GPU is slow, so a file past the limits is refused first.
+  HeaderReader().read(bytes, arguments.options.max_pixels);
   Decoder decoder(choose_backend(arguments, "decoding"));
   Picture picture{bytes, arguments.selection, png || arguments.srgb ? Samples::kSrgb : Samples::kAsCoded, {}};
   const PictureInfo info = decoder.inspect(bytes, picture.selection, picture.samples);
-  if (!info.caveat.empty())
-    std::cerr << "j2kcuda: " << arguments.input.string() << ": " << info.caveat << "\n";
+  if (!info.caveat.empty()) complain(arguments.input.string(), ": ", info.caveat);
   const int depth = std::ranges::max(info.components, {}, &ComponentInfo::depth).depth;
   const int bits = arguments.srgb ? 8 : !png ? 32 : depth <= 8 ? 8 : 16;
-  const std::vector<uint8_t> samples =
+  const auto samples =
       allocate(info, bits, png ? SampleLayout::kInterleaved : SampleLayout::kPlanar, picture.destination);
 
   const Status status = decoder.decode({&picture, 1}).front();
   if (!status.has_picture()) throw Error(status.code, status.message);
   if (png) {
     write_png(arguments.output, info.components[0].width, info.components[0].height,
-              static_cast<int>(info.components.size()), bits, samples);
+              static_cast<int>(info.components.size()), bits, {samples.get(), picture.destination.size});
   } else {
     write_components(arguments.output, info, picture.destination);
   }
   if (status.ok()) return 0;
-  std::cerr << "j2kcuda: " << arguments.input.string()
-            << " is damaged; what could be decoded was written: " << status.message << "\n";
+  complain(arguments.input.string(), " is damaged; what could be decoded was written: ", status.message);
   return kExitDamaged;
 }
 

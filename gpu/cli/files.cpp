@@ -72,9 +72,11 @@ std::vector<uint8_t> read_file(const std::filesystem::path& path) {
   const File file(std::fopen(path.c_str(), "rb"));
   if (!file) fail(StatusCode::kBadArgument, "cannot be read: ", std::strerror(errno));
   std::vector<uint8_t> bytes;
+  std::error_code has_no_size;  // A pipe shows its size only as it is read.
+  const uint64_t stated = std::filesystem::file_size(path, has_no_size);
   while (std::feof(file.get()) == 0) {
     const size_t size = bytes.size();
-    if (size > limits::kMaxFrameBytes)
+    if (std::max(size, has_no_size ? 0 : stated) > limits::kMaxFrameBytes)
       fail(StatusCode::kTooLarge, "the file is larger than ", limits::kMaxFrameBytes, " bytes");
     bytes.resize(size + kChunkBytes);
     bytes.resize(size + std::fread(&bytes[size], 1, kChunkBytes, file.get()));

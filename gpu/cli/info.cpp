@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "codestream/colour_description.h"
+#include "codestream/markers.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -12,7 +13,7 @@ namespace {
 
 template <class... Parts>
 void print(const char* label, const Parts&... parts) {
-  std::cout << std::left << std::setw(14) << label << concat(parts...) << "\n";
+  print_line(std::cout, std::left, std::setw(14), label, parts...);
 }
 
 const char* profile_name(uint32_t profile) {
@@ -59,6 +60,14 @@ void print_components(const Canvas& canvas) {
   }
 }
 
+void print_comments(const CodestreamIndex& index) {
+  constexpr uint32_t kText = 1;
+  for (const auto& [tile, marker, body] : index.remarks) {
+    if (marker == kCom && body.size() > 2 && big_endian_16(body.data()) == kText)
+      print("comment", std::string(body.begin() + 2, body.end()));
+  }
+}
+
 }  // namespace
 
 int run_info(const std::filesystem::path& input, uint64_t max_pixels) {
@@ -91,6 +100,7 @@ int run_info(const std::filesystem::path& input, uint64_t max_pixels) {
         block_modes(style.block_style));
   print("progression", kOrders[static_cast<int>(layout.main_order)]);
   print("layers", layout.layers);
+  print_comments(header.index);
   if (header.index.damage.empty()) return 0;
   print("damage", header.index.damage);
   return kExitDamaged;

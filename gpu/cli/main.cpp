@@ -161,7 +161,9 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kExitUsage;
+    if (error.get_exit_code() == 0) return app.exit(error);
+    complain(error.what(), "; see --help");
+    return kExitUsage;
   }
 
   conversion.encodes = encode->parsed();
@@ -173,9 +175,7 @@ int run(int argc, char** argv) {
                   : check->parsed() ? run_check(arguments.input, profile, rate, arguments.options.max_pixels)
                                     : run_decode(arguments);
   });
-  if (!status.ok())
-    std::cerr << "j2kcuda: " << (converts ? conversion.input : arguments.input).string() << ": "
-              << status.message << "\n";
+  if (!status.ok()) complain((converts ? conversion.input : arguments.input).string(), ": ", status.message);
   return exit_status;
 }
 
@@ -186,7 +186,7 @@ int main(int argc, char** argv) {
   try {
     return j2kcuda::cli::run(argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "j2kcuda: " << error.what() << "\n";
+    j2kcuda::cli::complain(error.what());
     return j2kcuda::cli::kExitFailed;
   }
 }

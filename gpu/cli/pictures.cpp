@@ -34,11 +34,14 @@ class PngReader {
   ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
   RawFile read(uint64_t max_pixels) {
+    constexpr uint64_t kBestDeflateRatio = 1032;
     int passes = 1;
+    uint64_t coded_row_bytes = 0;
     call([&] {
       png_set_read_fn(png_, this, on_read);
       png_set_user_limits(png_, limits::kMaxSide, limits::kMaxSide);
       png_read_info(png_, info_);
+      coded_row_bytes = png_get_rowbytes(png_, info_);
       png_set_expand(png_);
       png_set_swap(png_);
       passes = png_set_interlace_handling(png_);
@@ -49,6 +52,9 @@ class PngReader {
     if (png_get_valid(png_, info_, PNG_INFO_iCCP) != 0 && png_get_valid(png_, info_, PNG_INFO_sRGB) == 0)
       file.note = "its ICC profile is not carried over, so its colours will be taken for sRGB";
     check_size(file, max_pixels);
+    if (coded_row_bytes * file.height > kBestDeflateRatio * rest_.size())
+      fail(StatusCode::kInvalid, "the PNG is cut short: it is too small to hold ", file.width, "x",
+           file.height, " pixels");
     file.samples.resize(file.row_bytes() * file.height);
     call([&] {
       for (size_t row = 0; row < size_t{file.height} * passes; ++row)
@@ -127,8 +133,8 @@ RawFile read_raw_file(Bytes bytes, uint64_t max_pixels) {
   fail(StatusCode::kUnsupported, "it is no PNG, binary PGM or PPM, or JPEG file");
 }
 
-std::vector<uint8_t> allocate(const PictureInfo& info, int bits, SampleLayout layout,
-                              Destination& destination) {
+std::unique_ptr<uint8_t[]> allocate(const PictureInfo& info, int bits, SampleLayout layout,
+                                    Destination& destination) {
   destination = {nullptr, 0, bits, layout, {}, true};
   const bool interleaved = layout == SampleLayout::kInterleaved;
   for (const ComponentInfo& component :
@@ -137,8 +143,8 @@ std::vector<uint8_t> allocate(const PictureInfo& info, int bits, SampleLayout la
     destination.planes.push_back({destination.size, pitch});
     destination.size += pitch * component.height;
   }
-  std::vector<uint8_t> memory(std::max<size_t>(destination.size, 1));
-  destination.memory = memory.data();
+  auto memory = std::make_unique_for_overwrite<uint8_t[]>(destination.size);
+  destination.memory = memory.get();
   return memory;
 }
 

@@ -3,6 +3,7 @@
 
 #include <j2kcuda/decoder.h>
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,9 +26,9 @@ struct RawFile {
 // From a PNG file, or a binary PGM or PPM one. Throws Error.
 RawFile read_raw_file(std::span<const uint8_t> bytes, uint64_t max_pixels);
 
-// Memory for a decoded picture, with no gaps.
-std::vector<uint8_t> allocate(const PictureInfo& info, int bits, SampleLayout layout,
-                              Destination& destination);
+// Memory for a decoded picture, with no gaps. It is untouched, and so costs nothing if decoding is refused.
+std::unique_ptr<uint8_t[]> allocate(const PictureInfo& info, int bits, SampleLayout layout,
+                                    Destination& destination);
 
 // From such memory, if it is planar with samples of 8 or 32 bits.
 std::vector<int32_t> read_plane(const PictureInfo& info, const Destination& destination, size_t component);

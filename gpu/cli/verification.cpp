@@ -38,7 +38,7 @@ Planes planes_of(const RawFile& file) {
 Planes decode(Decoder& decoder, Picture picture, bool may_be_damaged) {
   const PictureInfo info = decoder.inspect(picture.bytes, picture.selection, picture.samples);
   const int bits = picture.samples == Samples::kSrgb ? 8 : 32;
-  const std::vector<uint8_t> memory = allocate(info, bits, SampleLayout::kPlanar, picture.destination);
+  const auto memory = allocate(info, bits, SampleLayout::kPlanar, picture.destination);
   const Status status = decoder.decode({&picture, 1}).front();
   if (!(may_be_damaged ? status.has_picture() : status.ok()))
     fail(status.code, "verification failed: ", status.message);

@@ -1,14 +1,12 @@
 // Streams that have tripped other decoders, and streams that must be refused.
+#include <j2kcuda/transcoder.h>
+
 #include "core/decoding.h"
 #include "runtime/frame_tables.h"
-#include "support/codestreams.h"
+#include "support/claims.h"
 
 namespace j2kcuda::test {
 namespace {
-
-constexpr uint32_t kSiz = 0xFF51;
-constexpr uint32_t kCod = 0xFF52;
-constexpr uint32_t kQcd = 0xFF5C;
 
 const Canvas kCanvas = make_canvas(97, 61, 3, 8);
 const Image kImage = make_image(kCanvas);
@@ -135,19 +133,29 @@ TEST(Refusals, NameAPart2Wavelet) {
   EXPECT_THAT(refusal(bytes).message, HasSubstr("Part 2"));
 }
 
-TEST(Refusals, CoverAHugePicture) {
-  Blob bytes = encode(kCanvas, kImage);
-  for (const int field : {6, 10, 22, 26}) write_number(bytes, find_marker(bytes, kSiz) + field, 4, 1 << 20);
-  EXPECT_EQ(refusal(bytes).code, StatusCode::kTooLarge);
-  EXPECT_THAT(refusal(bytes).message, HasSubstr("max-pixels"));
+TEST(Refusals, NameEachLimit) {
+  Transcoder transcoder({.backend = Backend::kCpu});
+  for (const Claim& claim : kExcessiveClaims) {
+    const Blob bytes = claim.write();
+    const Compressed picture{bytes};
+    for (const Status& status : {refusal(bytes), transcoder.transcode({&picture, 1}).front().status}) {
+      EXPECT_THAT(status.code, testing::AnyOf(StatusCode::kTooLarge, StatusCode::kInvalid)) << claim.name;
+      EXPECT_THAT(status.message, HasSubstr(claim.name));
+    }
+  }
 }
 
-TEST(Refusals, CoverBillionsOfPackets) {
-  Blob bytes = encode(kCanvas, kImage, {.precinct = {16, 16}});
-  for (const int field : {6, 10, 22, 26}) write_number(bytes, find_marker(bytes, kSiz) + field, 4, 4096);
-  write_number(bytes, find_marker(bytes, kCod) + 6, 2, 65535);
-  EXPECT_EQ(refusal(bytes).code, StatusCode::kTooLarge);
-  EXPECT_THAT(refusal(bytes).message, HasSubstr("packets"));
+TEST(Refusals, SpareLargePictures) {
+  for (const Claim& claim : std::initializer_list<Claim>{
+           {"an archive's scan", 16384, 0, 4, 25, 8, 5, 8},
+           {"a map in small tiles", 16384, 256, 3, 10, 5},
+           {"a hyperspectral cube", 1024, 0, 1024, 20, 5},
+           {"the most tiles", 255, 1},
+           {"the most components", 8, 0, 16384},
+           {"the most layers", 512, 0, 3, 65535, 5},
+       }) {
+    EXPECT_NO_THROW(Decoder({.backend = Backend::kCpu}).inspect(claim.write())) << claim.name;
+  }
 }
 
 TEST(Refusals, CoverWhatIsNoPicture) {
