@@ -85,6 +85,13 @@ void for_each_tile(const ImageSize& size, const TileCoding& main,
   }
 }
 
+// Rect::subsample with 32-bit divisions, which a header can ask for four million times before it is refused.
+Rect component_area(const Rect& tile, const Component& component) {
+  const auto divide = [](uint32_t value, uint32_t by) { return value / by + (value % by != 0 ? 1 : 0); };
+  return {divide(tile.x0, component.dx), divide(tile.y0, component.dy), divide(tile.x1, component.dx),
+          divide(tile.y1, component.dy)};
+}
+
 // Adds up what the layout would hold, allocating nothing.
 class Census {
  public:
@@ -93,7 +100,7 @@ class Census {
     const int64_t changes = std::ssize(coding.changes);
     for (size_t c = 0; c < coding.components.size(); ++c) {
       const CodingStyle& style = coding.components[c].style;
-      const Rect component = area.subsample(size.canvas.components[c].dx, size.canvas.components[c].dy);
+      const Rect component = component_area(area, size.canvas.components[c]);
       for (int r = 0; r <= style.levels; ++r) {
         const Resolution resolution(component, style, r);
         int64_t blocks = 0;
@@ -152,7 +159,7 @@ class Builder {
     if (coding.quantisation.steps.empty())
       fail(StatusCode::kInvalid, "the main header has no QCD marker segment");
     const Component& component = layout_.size.canvas.components[index];
-    const Rect area = tile_area_.subsample(component.dx, component.dy);
+    const Rect area = component_area(tile_area_, component);
     const auto first_band = static_cast<uint32_t>(layout_.bands.size());
     for (int r = 0; r <= coding.style.levels; ++r) {
       const Resolution resolution(area, coding.style, r);
