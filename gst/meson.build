@@ -49,6 +49,7 @@ plugin_sources = files(
   'ingest/mxf_outputs.cpp',
   'ingest/mxf_session.cpp',
   'ingest/register.cpp',
+  'ingest/typefind.cpp',
   'ingest/validator.cpp',
   'output_choice.cpp',
   'output_planner.cpp',

@@ -33,6 +33,7 @@ core_sources = files(
   'core/random_streams.cpp',
   'core/test_codestreams.cpp',
   'core/test_colour.cpp',
+  'core/test_damage.cpp',
   'core/test_encoding.cpp',
   'core/test_engine.cpp',
   'core/test_files.cpp',
@@ -51,6 +52,7 @@ element_sources = files(
   'elements/test_flow.cpp',
   'elements/test_formats.cpp',
   'elements/test_framing.cpp',
+  'elements/test_limits.cpp',
   'elements/test_memory.cpp',
   'elements/test_pipelines.cpp',
   'inference/test_batches.cpp',
@@ -64,6 +66,7 @@ element_sources = files(
   'transcode/test_element.cpp',
 )
 emulated_sources = files(
+  'simt/block_kernels.cpp',
   'simt/emulated_device.cpp',
   'simt/emulation.cpp',
   'simt/encode_kernels.cpp',
@@ -90,6 +93,10 @@ emulated_tests = executable('emulated-tests',
 element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
   dependencies: [support, core, handoff, gstreamer, gstreamer_cuda],
+  override_options: ['optimization=0'])
+
+executable('fuzz-seeds', 'fuzz/seeds.cpp',
+  dependencies: [support, core, core_dependencies],
   override_options: ['optimization=0'])
 
 test_environment = environment({

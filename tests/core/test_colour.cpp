@@ -1,9 +1,8 @@
 // What a file's boxes and a cinema profile make of the samples.
-#include <lcms2.h>
-
 #include "core/decoding.h"
 #include "support/codestreams.h"
 #include "support/colour_reference.h"
+#include "support/icc.h"
 
 namespace j2kcuda::test {
 namespace {
@@ -13,8 +12,6 @@ constexpr uint32_t kSrgbSpace = 16;
 constexpr uint32_t kGreySpace = 17;
 constexpr uint32_t kSyccSpace = 18;
 
-using Profile = std::unique_ptr<void, decltype(&cmsCloseProfile)>;
-
 // Each entry is a channel, its type and its colour.
 Blob channel_definitions(std::initializer_list<std::array<int, 3>> entries) {
   Blob body = big_endian(entries.size(), 2);
@@ -22,23 +19,6 @@ Blob channel_definitions(std::initializer_list<std::array<int, 3>> entries) {
     body = join({body, big_endian(channel, 2), big_endian(type, 2), big_endian(colour, 2)});
   }
   return box("cdef", body);
-}
-
-Profile wide_gamut_profile() {
-  const cmsCIExyY white{0.3127, 0.3290, 1};
-  const cmsCIExyYTRIPLE primaries{{0.64, 0.33, 1}, {0.21, 0.71, 1}, {0.15, 0.06, 1}};
-  const std::unique_ptr<cmsToneCurve, decltype(&cmsFreeToneCurve)> curve(cmsBuildGamma(nullptr, 1.8),
-                                                                         cmsFreeToneCurve);
-  const std::array curves{curve.get(), curve.get(), curve.get()};
-  return {cmsCreateRGBProfile(&white, &primaries, curves.data()), cmsCloseProfile};
-}
-
-Blob profile_box(const Profile& profile) {
-  cmsUInt32Number size = 0;
-  cmsSaveProfileToMem(profile.get(), nullptr, &size);
-  Blob bytes(size);
-  cmsSaveProfileToMem(profile.get(), bytes.data(), &size);
-  return box("colr", join({{2, 0, 0}, bytes}));
 }
 
 ON_BOTH_BACKENDS(Colours);
@@ -109,8 +89,8 @@ TEST_P(Colours, CmykWithNoProfileIsSubtractive) {
 TEST_P(Colours, AnIccProfileIsAppliedAsLittleCmsWould) {
   const Canvas canvas = make_canvas(64, 48, 3, 8);
   const Image image = make_image(canvas, Content::kNoise);
-  const Profile profile = wide_gamut_profile();
-  const Profile srgb(cmsCreate_sRGBProfile(), cmsCloseProfile);
+  const IccProfile profile = wide_gamut_profile();
+  const IccProfile srgb(cmsCreate_sRGBProfile(), cmsCloseProfile);
   const std::unique_ptr<void, decltype(&cmsDeleteTransform)> transform(
       cmsCreateTransform(profile.get(), TYPE_RGB_DBL, srgb.get(), TYPE_RGB_DBL, INTENT_RELATIVE_COLORIMETRIC,
                          0),
@@ -127,7 +107,7 @@ TEST_P(Colours, AnIccProfileIsAppliedAsLittleCmsWould) {
 TEST_P(Colours, ABrokenProfileIsIgnored) {
   const Canvas canvas = make_canvas(40, 30, 3, 8);
   const Image image = make_image(canvas);
-  const Profile profile = wide_gamut_profile();
+  const IccProfile profile = wide_gamut_profile();
   const cmsCIEXYZ nonsense{90, 40, 1};
   cmsWriteTag(profile.get(), cmsSigRedColorantTag, &nonsense);
   EXPECT_TRUE(matches(show(GetParam(), canvas, image, profile_box(profile)), image));

@@ -1,0 +1,58 @@
+# A project of its own, since it needs Clang and only a part of the sources. scripts/fuzz builds it.
+project('j2kcuda-fuzz', 'cpp',
+  meson_version: '>= 1.0.0',
+  default_options: ['cpp_std=c++20', 'optimization=1', 'debug=false', 'warning_level=2', 'werror=true'])
+
+sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
+add_project_arguments(sanitizers,
+  '-fsanitize-address-use-after-return=never', '-gline-tables-only', '-fno-strict-aliasing',
+  '-D_GLIBCXX_ASSERTIONS', '-DJ2KCUDA_HAVE_CUDA=0', '-DJ2KCUDA_VERSION=""',
+  '-Wno-missing-field-initializers', '-Wno-unknown-pragmas', '-Wno-deprecated-declarations',
+  language: 'cpp')
+
+includes = include_directories('..', '../../gpu', '../../gpu/include', '../../gst')
+libraries = [dependency('boost', modules: ['context'], include_type: 'system')]
+foreach name : ['gstreamer-audio-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0', 'lcms2', 'libjpeg']
+  libraries += dependency(name, include_type: 'system')
+endforeach
+
+# Tracing comparisons helps a parser past its magic numbers, and only slows the other code.
+counters = 'inline-8bit-counters,pc-table'
+groups = {
+  'parsers': [counters + ',trace-cmp', {
+    'gpu/codestream': [
+      'boxes', 'colour_description', 'framing', 'header', 'jpeg_framing', 'jpeg_reader', 'layout', 'markers',
+      'packets', 'parameters', 'profiles', 'progression', 'recoded_form', 'scan', 'wrapping'],
+    'gst': ['frame_assembler', 'ingest/frame_gatherer', 'ingest/typefind', 'transcode/input_framer'],
+    'gst/ingest/mxf': ['descriptors', 'index', 'klv', 'metadata', 'partition', 'reader'],
+  }],
+  'stages': [counters, {
+    'gpu/blocks': ['classic_reference', 'ht_reference', 'reference', 'scheduler'],
+    'gpu/codestream': ['frame_writer', 'header_writer', 'packet_writer'],
+    'gpu/engine': ['block_plan', 'coded_plan', 'frame_plan', 'plane_plan'],
+    'gpu/image': ['colour_mapping', 'colour_math', 'conversion_builder', 'icc', 'reference', 'rendering'],
+    'gpu/runtime': ['trace', 'worker_pool'],
+    'gpu/transform': ['reference'],
+    'gst': ['cuda_bridge', 'ingest/coded_caps', 'ingest/mxf_caps', 'video_formats'],
+    'tests/fuzz': ['main'],
+    'tests/simt': ['block_kernels', 'emulated_device', 'emulation'],
+  }],
+}
+
+parts = []
+foreach group, contents : groups
+  sources = []
+  foreach folder, names : contents[1]
+    foreach name : names
+      sources += '../..' / folder / name + '.cpp'
+    endforeach
+  endforeach
+  parts += static_library(group, sources,
+    cpp_args: '-fsanitize-coverage=' + contents[0],
+    cpp_pch: 'pch/standard.h',
+    include_directories: includes,
+    dependencies: libraries,
+    pic: false)
+endforeach
+
+executable('fuzzer', link_whole: parts, link_args: [sanitizers, '-fsanitize=fuzzer', '-no-pie'], dependencies: libraries)
