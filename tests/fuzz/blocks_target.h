@@ -108,7 +108,23 @@ class BlockStagePlan : public CodedPlan {
   uint64_t planes_start_ = 0;
 };
 
-inline void compare_decoders(BlockStagePlan& plan, uint32_t split) {
+// The kernel adds a carry that follows 0xFF before it decodes, and the reference when it gets there. That is
+// the same only in codewords that an encoder can write.
+inline bool has_mq_carry(const Layout& layout, const FramePackets& packets) {
+  const auto is_carry = [](uint8_t before, uint8_t byte) { return before == 0xFF && byte >> 4 == 8; };
+  for (const CodedBlock& block : packets.blocks) {
+    if (block.coder != BlockCoder::kClassic) continue;
+    for (uint32_t i = block.first_piece; i <= block.last_piece; ++i) {
+      const Bytes bytes(packets.pieces[i].data, packets.pieces[i].length);
+      if (!pass_is_raw(layout.bands[block.band].block_style, packets.pieces[i].first_pass) &&
+          std::ranges::adjacent_find(bytes, is_carry) != bytes.end())
+        return true;
+    }
+  }
+  return false;
+}
+
+inline void compare_decoders(BlockStagePlan& plan, uint32_t split, bool may_differ) {
   const ExactMemory for_reference(plan.needs().workspace_bytes);
   const ExactMemory for_kernels(plan.needs().workspace_bytes);
   std::array<uint32_t, 2> fault_flags{};
@@ -117,6 +133,7 @@ inline void compare_decoders(BlockStagePlan& plan, uint32_t split) {
   const FrameTables* tables = &plan.tables();
   decode_blocks_on_host(expected);
   launch_block_decoders(batch, {&tables, 1}, split, nullptr);
+  if (may_differ) return;
 
   for (uint32_t i = 0; i < tables->statuses.count; ++i) {
     const BlockStatus want = expected[tables->statuses][i];
@@ -132,8 +149,9 @@ inline bool run(Bytes bytes) {
   return attempt([&] {
     const Layout layout = make_layout(input.choices);
     if (layout.blocks > kMostBlocks) fail(StatusCode::kTooLarge, "too slow");
-    BlockStagePlan plan(layout, read_blocks(layout, input.data));
-    compare_decoders(plan, 1U << input.choices.split_log2 % 5);
+    const FramePackets packets = read_blocks(layout, input.data);
+    BlockStagePlan plan(layout, packets);
+    compare_decoders(plan, 1U << input.choices.split_log2 % 5, has_mq_carry(layout, packets));
   });
 }
 
