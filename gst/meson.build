@@ -50,6 +50,7 @@ plugin_sources = files(
   'ingest/mxf_session.cpp',
   'ingest/register.cpp',
   'ingest/rtp_depayloader.cpp',
+  'ingest/typefind.cpp',
   'ingest/validator.cpp',
   'output_choice.cpp',
   'output_planner.cpp',

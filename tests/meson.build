@@ -33,6 +33,7 @@ core_sources = files(
   'core/random_streams.cpp',
   'core/test_codestreams.cpp',
   'core/test_colour.cpp',
+  'core/test_damage.cpp',
   'core/test_encoding.cpp',
   'core/test_engine.cpp',
   'core/test_files.cpp',
@@ -52,6 +53,7 @@ element_sources = files(
   'elements/test_flow.cpp',
   'elements/test_formats.cpp',
   'elements/test_framing.cpp',
+  'elements/test_limits.cpp',
   'elements/test_memory.cpp',
   'elements/test_pipelines.cpp',
   'inference/test_batches.cpp',
@@ -65,6 +67,7 @@ element_sources = files(
   'transcode/test_element.cpp',
 )
 emulated_sources = files(
+  'simt/block_kernels.cpp',
   'simt/emulated_device.cpp',
   'simt/emulation.cpp',
   'simt/encode_kernels.cpp',
@@ -109,6 +112,10 @@ element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
   cpp_pch: '../pch/testing.h',
   dependencies: [support, core, handoff, gstreamer, gstreamer_cuda],
+  override_options: ['optimization=0'])
+
+executable('fuzz-seeds', 'fuzz/seeds.cpp',
+  dependencies: [support, core, core_dependencies],
   override_options: ['optimization=0'])
 
 test_environment = environment({
