@@ -93,6 +93,7 @@ command_sources = files(
   'cli/check.cpp',
   'cli/convert.cpp',
   'cli/converter.cpp',
+  'cli/converter_pool.cpp',
   'cli/decode.cpp',
   'cli/file_list.cpp',
   'cli/files.cpp',
@@ -100,6 +101,7 @@ command_sources = files(
   'cli/main.cpp',
   'cli/pictures.cpp',
   'cli/verification.cpp',
+  'cli/worker.cpp',
 )
 
 # nvcc is called directly: Meson's own CUDA support would also make it the linker.
@@ -152,4 +154,7 @@ import('pkgconfig').generate(core_library, description: 'JPEG 2000 and HTJ2K on 
 command = executable('j2kcuda', command_sources,
   dependencies: [core, dependency('CLI11', include_type: 'system'), dependency('libpng', include_type: 'system')],
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'))
+  install_rpath: '$ORIGIN/..' / get_option('libdir'))
+
+custom_target(output: 'j2kcuda.1', command: [command, '--manual'], capture: true,
+  install: true, install_dir: get_option('mandir') / 'man1')

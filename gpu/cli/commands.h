@@ -57,5 +57,6 @@ int run_info(const std::filesystem::path& input, uint64_t max_pixels);
 int run_check(const std::filesystem::path& input, Profile profile, FrameRate rate, uint64_t max_pixels);
 int run_decode(const DecodeArguments& arguments);
 int run_convert(const ConvertArguments& arguments);
+int run_worker(const ConvertArguments& arguments);
 
 }  // namespace j2kcuda::cli

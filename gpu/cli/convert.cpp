@@ -2,56 +2,20 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <deque>
-#include <thread>
 
-#include "cli/converter.h"
+#include "cli/converter_pool.h"
 #include "cli/progress.h"
 #include "runtime/error.h"
-#include "runtime/worker_pool.h"
 
 namespace j2kcuda::cli {
 namespace {
 
-// The GPU needs many pictures in flight, and their threads mostly wait.
-constexpr size_t kThreadsForTheGpu = 16;
-
-// Each thread gets a share of the working memory. A picture that needs more is left until it can have all.
-std::vector<Outcome> convert_all(const ConvertArguments& arguments, const Options& options,
-                                 std::span<const Task> tasks) {
-  const size_t count =
-      std::min(tasks.size(), options.backend == Backend::kCuda ? kThreadsForTheGpu : available_cores());
-  std::vector<Outcome> outcomes(tasks.size());
+std::vector<Outcome> convert_all(const ConvertArguments& arguments, std::span<const Task> tasks) {
+  if (tasks.empty()) return {};
+  ConverterPool pool(arguments, choose_backend(arguments, "working"), tasks.size());
   ProgressBar bar(tasks.size(), arguments.shows_progress.value_or(isatty(STDERR_FILENO) != 0));
-  const auto needs_more = [&](const Outcome& outcome) {
-    return count > 1 && outcome.status.code == StatusCode::kTooLarge;
-  };
-  {
-    Options share = options;
-    share.max_device_memory /= std::max<size_t>(count, 1);
-    std::deque<Converter> converters;
-    while (converters.size() < count) converters.emplace_back(arguments, share);
-    std::atomic<size_t> next = 0;
-    std::vector<std::jthread> threads;
-    for (Converter& converter : converters) {
-      threads.emplace_back([&] {
-        for (size_t i = next++; i < tasks.size(); i = next++) {
-          outcomes[i] = converter.convert(tasks[i]);
-          if (!needs_more(outcomes[i])) bar.advance();
-        }
-      });
-    }
-  }
-  std::optional<Converter> alone;
-  for (size_t i = 0; i < tasks.size(); ++i) {
-    if (!needs_more(outcomes[i])) continue;
-    if (!alone) alone.emplace(arguments, options);
-    outcomes[i] = alone->convert(tasks[i]);
-    bar.advance();
-  }
-  return outcomes;
+  return pool.convert(tasks, [&bar] { bar.advance(); });
 }
 
 // Returns how many there are.
@@ -97,14 +61,10 @@ int give_account(std::span<const Task> tasks, std::span<const Outcome> outcomes,
 
 int run_convert(const ConvertArguments& arguments) {
   std::vector<Task> tasks;
-  if (const Status usage = guarded([&] { tasks = list_tasks(arguments); }); !usage.ok()) {
-    std::cerr << "j2kcuda: " << usage.message << "\n";
-    return kExitUsage;
-  }
+  if (!is_good_usage([&] { tasks = list_tasks(arguments); })) return kExitUsage;
   if (tasks.empty()) fail(StatusCode::kBadArgument, "it holds no file that this command reads");
   const size_t skipped = arguments.overwrites ? 0 : std::erase_if(tasks, is_done);
-  const Options options = tasks.empty() ? arguments.options : choose_backend(arguments, "working");
-  return give_account(tasks, convert_all(arguments, options, tasks), skipped);
+  return give_account(tasks, convert_all(arguments, tasks), skipped);
 }
 
 }  // namespace j2kcuda::cli

@@ -36,6 +36,19 @@ void check_output_name(const ConvertArguments& arguments, const fs::path& output
   coder_for(arguments, output);
 }
 
+Task task_for(const ConvertArguments& arguments, const fs::path& name) {
+  return {arguments.input / name, arguments.output / name_result(arguments, name)};
+}
+
+void refuse_shared_names(std::vector<Task>& tasks) {
+  std::map<fs::path, fs::path> sources;
+  for (Task& task : tasks) {
+    if (const auto [first, is_new] = sources.emplace(task.output, task.input);
+        !is_new && task.problem.empty())
+      task.problem = concat("its result would have the same name as that of ", first->second.string());
+  }
+}
+
 // A folder that cannot be read is a task with a problem, so that it stops no other.
 void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<Task>& tasks) {
   const fs::path folder = arguments.input / below;
@@ -45,8 +58,7 @@ void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<
     const fs::path name = below / entry->path().filename();
     std::error_code ignored;
     if (!entry->is_directory(ignored)) {
-      if (is_input(arguments, name))
-        tasks.push_back({entry->path(), arguments.output / name_result(arguments, name)});
+      if (is_input(arguments, name)) tasks.push_back(task_for(arguments, name));
     } else if (!entry->is_symlink(ignored) && !fs::equivalent(entry->path(), arguments.output, ignored)) {
       walk(arguments, name, tasks);
     }
@@ -80,13 +92,34 @@ Coder coder_for(const ConvertArguments& arguments, const fs::path& output) {
   return !arguments.encodes || arguments.coding.profile == Profile::kImfHt ? Coder::kHt : Coder::kClassic;
 }
 
-std::vector<Task> list_tasks(const ConvertArguments& arguments) {
+bool is_good_usage(const std::function<void()>& check) {
+  const Status usage = guarded(check);
+  if (!usage.ok()) std::cerr << "j2kcuda: " << usage.message << "\n";
+  return usage.ok();
+}
+
+void check_arguments(const ConvertArguments& arguments) {
   std::error_code ignored;
   if (!arguments.extension.empty()) check_output_name(arguments, "a." + arguments.extension);
   if (fs::equivalent(arguments.input, arguments.output, ignored))
     fail(StatusCode::kBadArgument, "IN and OUT are the same; nothing is converted in place");
-  const bool into_folder = fs::is_directory(arguments.output, ignored) || !arguments.output.has_filename();
+  if (fs::is_directory(arguments.input, ignored) && fs::exists(arguments.output, ignored) &&
+      !fs::is_directory(arguments.output, ignored))
+    fail(StatusCode::kBadArgument, "IN is a folder, so OUT must be one");
+}
+
+std::vector<Task> tasks_for(const ConvertArguments& arguments, std::span<const fs::path> names) {
+  std::vector<Task> tasks;
+  for (const fs::path& name : names) tasks.push_back(task_for(arguments, name));
+  refuse_shared_names(tasks);
+  return tasks;
+}
+
+std::vector<Task> list_tasks(const ConvertArguments& arguments) {
+  check_arguments(arguments);
+  std::error_code ignored;
   if (!fs::is_directory(arguments.input, ignored)) {
+    const bool into_folder = fs::is_directory(arguments.output, ignored) || !arguments.output.has_filename();
     const fs::path output = into_folder
                                 ? arguments.output / name_result(arguments, arguments.input.filename())
                                 : arguments.output;
@@ -94,17 +127,10 @@ std::vector<Task> list_tasks(const ConvertArguments& arguments) {
     return {{arguments.input, output,
              fs::equivalent(arguments.input, output, ignored) ? "its result would replace it" : ""}};
   }
-  if (!into_folder && fs::exists(arguments.output, ignored))
-    fail(StatusCode::kBadArgument, "IN is a folder, so OUT must be one");
   std::vector<Task> tasks;
   walk(arguments, {}, tasks);
   std::ranges::sort(tasks, {}, &Task::input);
-  std::map<fs::path, fs::path> sources;
-  for (Task& task : tasks) {
-    if (const auto [first, is_new] = sources.emplace(task.output, task.input);
-        !is_new && task.problem.empty())
-      task.problem = concat("its result would have the same name as that of ", first->second.string());
-  }
+  refuse_shared_names(tasks);
   return tasks;
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,7 +25,16 @@ struct Task {
   std::string problem;  // Why it cannot be done, if that is known from the names alone.
 };
 
-// In the order of their names. Throws kBadArgument if IN and OUT do not go together.
+// Says on the standard error stream what `check` has thrown, if anything.
+bool is_good_usage(const std::function<void()>& check);
+
+// Throws kBadArgument if the options, IN and OUT do not go together.
+void check_arguments(const ConvertArguments& arguments);
+
+// A task for each of the names, which are below the folder IN.
+std::vector<Task> tasks_for(const ConvertArguments& arguments, std::span<const std::filesystem::path> names);
+
+// All that IN holds, in the order of their names. Throws as check_arguments does.
 std::vector<Task> list_tasks(const ConvertArguments& arguments);
 
 // Whether the output is there, and no older than the input.

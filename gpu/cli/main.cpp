@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/files.h"
+#include "cli/manual.h"
 #include "codestream/limits.h"
 #include "codestream/profiles.h"
 #include "runtime/error.h"
@@ -154,10 +155,16 @@ int run(int argc, char** argv) {
   add_input_options(*transcode, conversion, "A JPEG 2000, HTJ2K or JPEG file, or a folder of them");
   add_convert_options(*transcode, conversion);
   transcode->add_option("--reduce", conversion.reduce, "For JPEG results: resolution levels to discard");
+  const CLI::Option* worker = transcode->add_flag("--worker")->group("");
   CLI::App* encode = app.add_subcommand("encode", "Encode pictures, losslessly unless a rate is set");
   add_input_options(*encode, conversion, "A PNG, PGM, PPM or JPEG file, or a folder of them");
   add_convert_options(*encode, conversion);
   add_encode_options(*encode, conversion.coding);
+  const auto write_manual = [&app] {
+    print_manual(app);
+    throw CLI::Success();
+  };
+  app.add_flag_callback("--manual", write_manual)->group("");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -168,7 +175,8 @@ int run(int argc, char** argv) {
   const bool converts = conversion.encodes || transcode->parsed();
   int exit_status = kExitFailed;
   const Status status = guarded([&] {
-    exit_status = converts          ? run_convert(conversion)
+    exit_status = *worker           ? run_worker(conversion)
+                  : converts        ? run_convert(conversion)
                   : info->parsed()  ? run_info(arguments.input, arguments.options.max_pixels)
                   : check->parsed() ? run_check(arguments.input, profile, rate, arguments.options.max_pixels)
                                     : run_decode(arguments);

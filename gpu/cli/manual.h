@@ -1,0 +1,45 @@
+// The manual page, made of the command's own help so that the two cannot differ.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <string>
+
+namespace j2kcuda::cli {
+
+inline std::string to_roff(const std::string& text) {
+  std::string escaped = "\\&";
+  for (const char letter : text) {
+    if (letter == '-' || letter == '\\') escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+inline void print_subcommand(const CLI::App& command) {
+  const CLI::Formatter formatter;
+  std::string usage = "j2kcuda " + command.get_name();
+  std::string options;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr() || option->get_group().empty()) continue;
+    if (option->get_positional()) usage += " " + option->get_name();
+    options += ".TP\n.B " + to_roff(option->get_name(option->get_positional(), !option->get_positional())) +
+               "\n" + to_roff(formatter.make_option_opts(option)) + "\n.br\n" +
+               to_roff(option->get_description()) + "\n";
+  }
+  std::cout << ".SS " << usage << " [OPTION...]\n" << to_roff(command.get_description()) << ".\n" << options;
+}
+
+inline void print_manual(const CLI::App& app) {
+  std::cout << ".TH J2KCUDA 1 \"\" \"j2kcuda " J2KCUDA_VERSION "\"\n.ad l\n"
+            << ".SH NAME\nj2kcuda \\- JPEG 2000 and HTJ2K on NVIDIA GPUs\n"
+            << ".SH SYNOPSIS\n.B j2kcuda\nCOMMAND IN [OUT] [OPTION...]\n"
+            << ".SH DESCRIPTION\n"
+            << to_roff(app.get_description()) << "\n.PP\n"
+            << to_roff(app.get_footer()) << "\n.SH COMMANDS\n";
+  for (const CLI::App* command : app.get_subcommands({})) print_subcommand(*command);
+  std::cout << ".SH SEE ALSO\n.BR gst\\-inspect\\-1.0 (1)\nfor the plugin j2kcuda, and\n.I command.md\n"
+            << "in the documentation, which is installed under\n.IR share/doc/j2kcuda .\n";
+}
+
+}  // namespace j2kcuda::cli

@@ -1,0 +1,48 @@
+"""Joins a Ray cluster, or starts one. Ray reads its environment when it is imported, so this comes first."""
+
+import contextlib
+import logging
+import os
+import site
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+# Only names and verdicts go through it.
+OBJECT_STORE_BYTES = 100 << 20
+
+
+def private_environment(home: Path) -> dict[str, str]:
+    """With these variables Ray listens on loopback alone, and calls nobody."""
+    # Without this file in its home folder it asks the clouds' metadata servers, even with statistics off.
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    return {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Its switch for loopback, on Linux too.
+        "RAY_USAGE_STATS_ENABLED": "0",
+    }
+
+
+@contextlib.contextmanager
+def connection(address: str | None) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        if address is None:
+            home = stack.enter_context(tempfile.TemporaryDirectory(prefix="j2kcuda-farm-"))
+            os.environ.update(private_environment(Path(home)))
+        import ray
+
+        stack.callback(ray.shutdown)
+        if address is None:
+            ray.init(
+                "local",
+                include_dashboard=False,
+                num_cpus=1,  # Ray would start an idle process for each.
+                resources={"TPU": 0},  # Finding one would also lead to a metadata server.
+                object_store_memory=OBJECT_STORE_BYTES,
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+            )
+        else:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        yield
