@@ -47,7 +47,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
 
 
 def work(arguments: argparse.Namespace, ledger: Ledger) -> None:
-    """Ray may be imported only once it is connected."""
+    """It imports Ray, so `connection` must come first."""
     from tqdm import tqdm
 
     from j2kcuda.farm._dispatcher import Dispatcher, NoWorkerError, Settings

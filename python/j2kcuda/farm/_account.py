@@ -14,15 +14,20 @@ FAILED = (Verdict.REFUSED, Verdict.FAILED)
 HEADINGS = {"notes": (Verdict.WRITTEN,), "written, but not exactly": (Verdict.INEXACT,), "failed": FAILED}
 
 
-def say(text: str) -> None:
-    print(f"j2kcuda.farm: {text}", file=sys.stderr)
+def printable(text: str) -> str:
+    """A file's name may hold codes that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def say(text: str, *details: str) -> None:
+    print(f"j2kcuda.farm: {printable(text)}", *map(printable, details), sep="\n  ", file=sys.stderr)
 
 
 def give_account(ledger: Ledger, folder: Path) -> int:
     remarks = sorted((name, outcome) for name, outcome in ledger.outcomes.items() if outcome.message)
     for heading, verdicts in HEADINGS.items():
-        if lines := [f"  {folder / name}: {each.message}" for name, each in remarks if each.verdict in verdicts]:
-            say("\n".join([f"{heading}:", *lines]))
+        if lines := [f"{folder / name}: {each.message}" for name, each in remarks if each.verdict in verdicts]:
+            say(f"{heading}:", *lines)
     counts = Counter(outcome.verdict for outcome in ledger.outcomes.values())
     written = [outcome for outcome in ledger.outcomes.values() if outcome.verdict in WRITTEN]
     failed = sum(counts[verdict] for verdict in FAILED)

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import secrets
 import site
 import tempfile
 from collections.abc import Iterator
@@ -13,14 +14,20 @@ OBJECT_STORE_BYTES = 100 << 20
 
 
 def private_environment(home: Path) -> dict[str, str]:
-    """With these variables Ray listens on loopback alone, and calls nobody."""
+    """With these variables Ray listens on loopback alone, serves no other user, and calls nobody."""
     # Without this file in its home folder it asks the clouds' metadata servers, even with statistics off.
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
     return {
         "HOME": str(home),
+        # These two would otherwise move with the home folder.
         "PYTHONUSERBASE": site.getuserbase(),
+        "CUDA_CACHE_PATH": os.environ.get("CUDA_CACHE_PATH", os.path.expanduser("~/.nv/ComputeCache")),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Its switch for loopback, on Linux too.
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Under `uv run` it would pack up the current folder.
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(),
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "",  # `ray start` would report that it does not report.
     }
 
 

@@ -1,6 +1,7 @@
 """Keeps a worker on each GPU of the cluster, and a batch in each worker."""
 
 import math
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -94,10 +95,10 @@ class Dispatcher:
                 scheduling_strategy=NodeAffinitySchedulingStrategy(place.node, soft=False),
             ).remote()
             # No deadline: another job may hold the GPU.
-            place.call = place.actor.start.remote(self._settings.command)
+            place.call = place.actor.start.remote(list(map(os.fsencode, self._settings.command)))
         elif batch := self._ledger.take(workers):
             place.batch, place.deadline = batch, time.monotonic() + self._settings.timeout
-            place.call = place.actor.convert.remote(batch.names, batch.overwrite)
+            place.call = place.actor.convert.remote(list(map(os.fsencode, batch.names)), batch.overwrite)
 
     def _collect(self, place: Place) -> None:
         try:

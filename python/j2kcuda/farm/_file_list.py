@@ -1,5 +1,6 @@
 """Reads the list that the user writes."""
 
+import codecs
 import os
 from pathlib import Path
 
@@ -11,16 +12,16 @@ class ListError(ValueError):
 def read_names(listing: Path, folder: Path) -> list[str]:
     """The listed files, each once, as paths below `folder`."""
     try:
-        # Names that are not UTF-8 reach the file system unchanged.
-        text = listing.read_text(encoding="utf-8-sig", errors="surrogateescape")
+        # As bytes, so that names reach the file system unchanged whatever the locale.
+        text = listing.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise ListError(f"{listing} cannot be read: {error.strerror}") from error
-    if "\0" in text:
+    if b"\0" in text:
         raise ListError(f"{listing} holds zero bytes; save it as UTF-8 text, with a path on each line")
     inside = os.path.join(os.path.abspath(folder), "")
     names: dict[str, None] = {}
-    for number, line in enumerate(text.split("\n"), start=1):
-        entry = line.strip()
+    for number, line in enumerate(text.splitlines(), start=1):
+        entry = os.fsdecode(line.strip())
         if not entry or entry.startswith("#"):
             continue
         if entry[0] == entry[-1] == '"':

@@ -37,25 +37,28 @@ class UsageError(WorkerError):
 
 
 class Worker:
-    """The process keeps its CUDA context and its memory from batch to batch, and ends when this one does."""
+    """The process keeps its CUDA context and its memory from batch to batch, and ends when this one does.
 
-    def start(self, command: list[str]) -> None:
+    Names come as bytes, since this node's locale may not be the sender's.
+    """
+
+    def start(self, command: list[bytes]) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._process = subprocess.Popen(
-                [*command, "--worker"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors
+                [*command, b"--worker"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors
             )
         except OSError as error:
-            raise WorkerError(f"{command[0]} cannot be run: {error.strerror}") from None
+            raise WorkerError(f"j2kcuda cannot be run: {error.strerror}") from None
         self._requests = cast(IO[bytes], self._process.stdin)
         self._answers = cast(IO[bytes], self._process.stdout)
         if self._receive(1) != ["ready"]:
-            raise WorkerError(f"{command[0]} did not start as a worker")
+            raise WorkerError("j2kcuda did not start as a worker")
 
-    def convert(self, names: list[str], overwrite: bool) -> list[Outcome]:
-        request = ["overwrite" if overwrite else "resume", *names, ""]
+    def convert(self, names: list[bytes], overwrite: bool) -> list[Outcome]:
+        request = [b"overwrite" if overwrite else b"resume", *names, b""]
         with contextlib.suppress(BrokenPipeError):  # Reading finds out why.
-            self._requests.write(b"".join(os.fsencode(field) + b"\0" for field in request))
+            self._requests.write(b"".join(field + b"\0" for field in request))
             self._requests.flush()
         fields = iter(self._receive(4 * len(names)))
         return [
