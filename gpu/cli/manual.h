@@ -16,18 +16,31 @@ inline std::string to_roff(const std::string& text) {
   return escaped;
 }
 
+inline std::string describe(const CLI::Option& option) {
+  const std::string fallback = option.get_default_str();
+  const std::string type = option.get_type_name();
+  const size_t choices = type.find('{');
+  std::string heading = option.get_name();
+  for (const std::string& name : option.get_fnames()) heading += ", --" + name;
+  if (!option.get_positional() && option.get_expected_min() > 0)
+    heading += " " + (choices == std::string::npos ? "VALUE" : type.substr(choices));
+  return ".TP\n.B " + to_roff(heading) + "\n" + to_roff(option.get_description()) +
+         (fallback.empty() ? "" : ". The default is " + fallback) + ".\n";
+}
+
 inline void print_subcommand(const CLI::App& command) {
-  const CLI::Formatter formatter;
   std::string usage = "j2kcuda " + command.get_name();
+  std::string operands;
   std::string options;
   for (const CLI::Option* option : command.get_options()) {
     if (option == command.get_help_ptr() || option->get_group().empty()) continue;
-    if (option->get_positional()) usage += " " + option->get_name();
-    options += ".TP\n.B " + to_roff(option->get_name(option->get_positional(), !option->get_positional())) +
-               "\n" + to_roff(formatter.make_option_opts(option)) + "\n.br\n" +
-               to_roff(option->get_description()) + "\n";
+    if (option->get_required())
+      usage += " " + option->get_name() + (option->get_positional() ? "" : " VALUE");
+    (option->get_positional() ? operands : options) += describe(*option);
   }
-  std::cout << ".SS " << usage << " [OPTION...]\n" << to_roff(command.get_description()) << ".\n" << options;
+  std::cout << ".SS " << to_roff(usage) << " [OPTION...]\n"
+            << to_roff(command.get_description()) << ".\n"
+            << operands << options;
 }
 
 inline void print_manual(const CLI::App& app) {

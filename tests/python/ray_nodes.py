@@ -1,8 +1,8 @@
 """Ray nodes on loopback that call nobody."""
 
 import contextlib
+import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -10,18 +10,6 @@ import time
 import psutil
 
 from j2kcuda.farm._cluster import OBJECT_STORE_BYTES, private_environment
-
-NODE_OPTIONS = [
-    "--block",
-    "--node-ip-address=127.0.0.1",
-    "--num-cpus=0",
-    '--resources={"TPU": 0}',
-    f"--object-store-memory={OBJECT_STORE_BYTES}",
-    "--min-worker-port=0",
-    "--max-worker-port=0",
-    "--dashboard-agent-listen-port=0",
-    "--disable-usage-stats",
-]
 
 
 def wait_for(find, what):
@@ -54,31 +42,43 @@ def local_addresses(process):
 
 
 class Cluster:
-    def __init__(self, folder, variables):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
-        self._folder = folder
-        self.address = f"127.0.0.1:{self._port}"
-        self.environment = os.environ | private_environment(folder) | variables
-        self.nodes = []
+    """Two nodes, with one GPU and two in Ray's accounts. NODE in a node's environment is its number.
 
-    def add_node(self, gpus):
-        """Its GPUs are only Ray's accounting. NODE in its environment is its number."""
-        head = ["--head", f"--port={self._port}", "--include-dashboard=false", f"--temp-dir={self._folder}"]
-        role = [f"--address={self.address}"] if self.nodes else head
-        log = self._folder / f"node-{len(self.nodes)}.log"
-        with log.open("w") as output:
-            node = psutil.Popen(
-                [sys.executable, "-um", "ray.scripts.scripts", "start", *NODE_OPTIONS, *role, f"--num-gpus={gpus}"],
-                env=self.environment | {"NODE": str(len(self.nodes))},
-                stdout=output,
-                stderr=subprocess.STDOUT,
-            )
-        self.nodes.append(node)
-        wait_for(lambda: node.poll() is not None or "runtime started" in log.read_text(), "a node to start")
-        assert node.poll() is None, log.read_text()
+    A process of its own holds them, since Ray reads its environment when it is imported.
+    """
+
+    def __init__(self, folder, variables):
+        self.environment = os.environ | private_environment(folder) | {"RAY_TMPDIR": str(folder)} | variables
+        self.holder = psutil.Popen(
+            [sys.executable, __file__], env=self.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        self.address, raylets = json.loads(self.holder.stdout.readline())
+        self.nodes = list(map(psutil.Process, raylets))
 
     def close(self):
-        for node in self.nodes:
-            kill_family(node)
-            node.wait()
+        kill_family(self.holder)
+        self.holder.communicate()
+
+
+def hold_nodes():
+    from ray import cluster_utils
+
+    cluster = cluster_utils.Cluster()
+    raylets = []
+    for number in range(2):
+        os.environ["NODE"] = str(number)
+        node = cluster.add_node(
+            num_cpus=0,
+            num_gpus=number + 1,
+            resources={"TPU": 0},
+            object_store_memory=OBJECT_STORE_BYTES,
+            include_dashboard=False,
+            no_monitor=True,
+        )
+        raylets.append(node.all_processes["raylet"][0].process.pid)
+    print(json.dumps([cluster.address, raylets]), flush=True)
+    sys.stdin.read()
+
+
+if __name__ == "__main__":
+    hold_nodes()

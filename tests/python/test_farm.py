@@ -49,9 +49,24 @@ def cluster():
         stand_in.write_text(STAND_IN.format(command=shutil.which("j2kcuda")))
         stand_in.chmod(0o755)
         with contextlib.closing(Cluster(Path(folder), {"PATH": f"{folder}:{os.environ['PATH']}"})) as nodes:
-            nodes.add_node(gpus=1)
-            nodes.add_node(gpus=2)
             yield nodes
+
+
+class Trap:
+    """A pipe in a source's place."""
+
+    def __init__(self, path):
+        self.path = path
+        self._source = path.rename(path.with_suffix(".kept"))
+        os.mkfifo(path)
+        self._pipe = path.open("r+b", buffering=0)
+
+    def remove(self):
+        """Whoever has opened the pipe waits until `close`."""
+        self._pipe.write(self._source.replace(self.path).read_bytes())
+
+    def close(self):
+        self._pipe.close()
 
 
 class Job:
@@ -77,29 +92,20 @@ class Job:
         self.summary, self.remarks = self.process.communicate(timeout=180)
         assert self.process.returncode == status, self.summary + self.remarks
 
-    def set_trap(self):
-        """The source, which is in the middle of a batch, becomes a pipe."""
-        self.trap = self.sources[10]
-        self.trap.rename(self.folder / "trapped")
-        os.mkfifo(self.trap)
-        self._stack.callback(os.close, os.open(self.trap, os.O_RDWR))
+    def set_trap(self, index):
+        return self._stack.enter_context(contextlib.closing(Trap(self.sources[index])))
 
-    def wait_for_catch(self, roots):
-        """The process that reads the pipe, and which of `roots` it descends from."""
-
+    def wait_for_reader(self, node, *traps):
         def find():
             assert self.process.poll() is None, self.process.communicate()
-            for root in roots:
-                for process in family(root):
-                    with contextlib.suppress(psutil.NoSuchProcess, FileNotFoundError):
-                        if self.trap in map(Path.readlink, Path(f"/proc/{process.pid}/fd").iterdir()):
-                            return process, root
+            for process in family(node):
+                with contextlib.suppress(psutil.NoSuchProcess, FileNotFoundError):
+                    files = {link.readlink() for link in Path(f"/proc/{process.pid}/fd").iterdir()}
+                    if any(trap.path in files for trap in traps):
+                        return process
             return None
 
         return wait_for(find, "a worker to open the pipe")
-
-    def remove_trap(self):
-        (self.folder / "trapped").replace(self.trap)
 
     def starts(self):
         path = self.folder / "starts"
@@ -133,13 +139,13 @@ def test_a_local_cluster_resumes_and_lists_what_failed(job, originals):
 
 
 def test_each_gpu_has_one_worker_and_a_killed_one_loses_nothing(job, cluster):
-    job.set_trap()
+    trap = job.set_trap(10)
     job.start(cluster)
-    worker, _ = job.wait_for_catch(cluster.nodes)
+    worker = job.wait_for_reader(cluster.holder, trap)
     wait_for(lambda: len(job.starts()) >= 3, "all workers")
     assert job.starts() == ["node 0 gpu 0", "node 1 gpu 0", "node 1 gpu 1"]
-    assert set().union(*map(local_addresses, cluster.nodes)) == {"127.0.0.1"}
-    job.remove_trap()
+    assert local_addresses(cluster.holder) == {"127.0.0.1"}
+    trap.remove()
     worker.kill()
     job.finish(0)
     assert "is restarted: j2kcuda ended by a signal" in job.remarks
@@ -148,10 +154,9 @@ def test_each_gpu_has_one_worker_and_a_killed_one_loses_nothing(job, cluster):
 
 
 def test_a_file_that_hangs_workers_fails_alone(job, cluster):
-    job.set_trap()
+    name = job.set_trap(10).path.relative_to(job.folder / "in")
     job.start(cluster, "--backend=cpu", "--timeout=2", "--retries=1")
     job.finish(1)
-    name = job.trap.relative_to(job.folder / "in")
     assert job.remarks.endswith(f"failed:\n  in/{name}: no answer in 2 s (--timeout)\n")
     del job.expected[name.with_suffix(".jph")]
     assert job.results() == job.expected
@@ -165,12 +170,15 @@ def test_an_option_that_the_command_refuses_is_wrong_usage(job, cluster):
 
 def test_a_lost_node_loses_nothing(job, cluster):
     """It leaves the cluster with no second node, so it comes last."""
-    job.set_trap()
+    traps = [job.set_trap(2), job.set_trap(10)]
     job.start(cluster, "--backend=cpu")
-    while (catch := job.wait_for_catch(cluster.nodes))[1] is cluster.nodes[0]:
-        catch[0].kill()
-    job.remove_trap()
+    for node in cluster.nodes:
+        job.wait_for_reader(node, *traps)
+    for trap in traps:
+        trap.remove()
     kill_family(cluster.nodes[1])
+    for trap in traps:
+        trap.close()
     job.finish(0)
     assert "Ray lost the worker" in job.remarks
     assert job.results() == job.expected

@@ -99,7 +99,7 @@ def test_a_program_builds_through_pkg_config(installed, package, compiler, sourc
 
 @pytest.mark.parametrize("verb", ["info", "decode", "check", "transcode", "encode"])
 def test_the_man_page_has_every_option(installed, verb):
-    page = (installed.prefix / "share/man/man1/j2kcuda.1").read_text().replace("\\-", "-")
+    page = (installed.prefix / "share/man/man1/j2kcuda.1").read_text().replace("\\-", "-").replace("\\&", "")
     section = page.split(f".SS j2kcuda {verb} ")[1].split("\n.S")[0]
     options = [line.split()[0] for line in installed.run("j2kcuda", verb, "--help").splitlines() if line[:4] == "  --"]
     assert options

@@ -27,7 +27,7 @@ def private_environment(home: Path) -> dict[str, str]:
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(),
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_USAGE_STATS_REPORT_URL": "",  # `ray start` would report that it does not report.
+        "RAY_USAGE_STATS_REPORT_URL": "",  # Some clusters report even that they do not report.
     }
 
 
