@@ -46,7 +46,7 @@ def parse_property(text):
     flags, kind, rest = re.search(r"flags: (.*)\n +([A-Z][\w ]*?)(?:\.| \"| of type)((?s:.*))", text).groups()
     default = re.search(r'Default: +(?:-?\d+, )?"?([^"\s]*)', rest)
     bounds = re.search(r"Range: +(\S+) - +(\S+)", rest)
-    names = re.findall(r"^ +\(-?\d+\): (\S+)", rest, re.M) or re.findall(r"^ +([\w-]+): ", rest, re.M)
+    names = re.findall(r"^ +\(-?\d+\): (\S+)", rest, re.M) or re.findall(r"\n +([\w-]+): ", rest, re.M)
     state = next((state for words, state in STATES.items() if words in flags), "")
     return Property(kind, default[1] if default else "", bounds.groups() if bounds else tuple(names), state)
 

@@ -17,6 +17,8 @@ NEWER_FORMATS = {
     "video/x-raw": {"GBR_16LE"},
     f"video/x-raw{CUDA_MEMORY}": {"GBR_10LE", "GBR_12LE", "GBR_16LE", "Y444_10LE", "Y444_12LE", "I420_12LE"},
 }
+LINKER_MARKS = {"__bss_start", "_edata", "_end"}
+UNBOUNDED = {"[ 1, 2147483647 ]", "[ 0/1, 2147483647/1 ]"}
 # The core library's other symbols serve the plugin and the command of the same build.
 PUBLIC_CLASSES = re.compile(r"(typeinfo for )?j2kcuda::(Decoder|Encoder|Transcoder|Error)\b(?!::State)")
 
@@ -33,7 +35,7 @@ def libraries():
 
 def symbols(library, kinds):
     lines = output_of("nm", "--dynamic", "--defined-only", "--demangle", library).splitlines()
-    return sorted({name for _, kind, name in (line.split(" ", 2) for line in lines) if kind in kinds})
+    return sorted({name for _, kind, name in (line.split(" ", 2) for line in lines) if kind in kinds} - LINKER_MARKS)
 
 
 def has_cuda():
@@ -48,7 +50,7 @@ def describe_structure(name, fields):
     if "format" in fields:
         formats = [each for each in words_of(fields["format"]) if each not in NEWER_FORMATS.get(name, ())]
         fields = fields | {"format": " ".join(formats)}
-    return "; ".join([name, *(f"{field}={value}" for field, value in fields.items())])
+    return "; ".join([name, *(field if value in UNBOUNDED else f"{field}={value}" for field, value in fields.items())])
 
 
 def describe_element(element):
