@@ -52,9 +52,13 @@ class Installation:
         (command,) = root.rglob("bin/j2kcuda")
         (self.plugin,) = root.rglob("libgstj2kcuda.so")
         self.prefix, self.libraries = command.parents[1], self.plugin.parents[1]
+        # Only our own files are moved; pkg-config's options for that would move GStreamer's too.
+        for path in (self.libraries / "pkgconfig").iterdir():
+            path.write_text(path.read_text().replace("prefix=/", f"prefix={root}/", 1))
         self.environment = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"} | {
             "PATH": f"{command.parent}:{os.environ['PATH']}",
             "GST_PLUGIN_PATH": str(self.plugin.parent),
+            "PKG_CONFIG_PATH": f"{self.libraries}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}",
             "GST_REGISTRY": str(root / "registry.bin"),
         }
 
@@ -88,10 +92,7 @@ def test_the_demo_and_the_command_run_on_the_installed_library(installed):
 )
 def test_a_program_builds_through_pkg_config(installed, package, compiler, source, output):
     (installed.root / compiler.split()[-1]).write_text(source)
-    description = installed.libraries / f"pkgconfig/{package}.pc"
-    flags = installed.run(
-        "pkg-config", f"--define-variable=prefix={installed.prefix}", "--cflags", "--libs", description
-    )
+    flags = installed.run("pkg-config", "--cflags", "--libs", package)
     rpath = f"-Wl,-rpath,{installed.libraries}"
     installed.run(*compiler.split(), "-Wall", "-Werror", "-o", "program", *shlex.split(flags), rpath)
     assert installed.run("./program") == output

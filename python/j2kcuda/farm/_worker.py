@@ -80,7 +80,7 @@ class Worker:
         self._errors.seek(0)
         said = " ".join(os.fsdecode(self._errors.read()).splitlines())
         if status == EXIT_USAGE:
-            return UsageError(said)
+            return UsageError(said.removeprefix("j2kcuda: "))
         if status < 0:
             return WorkerError(f"j2kcuda ended by a signal ({signal.strsignal(-status)}) {said}".strip())
         return WorkerError(said or f"j2kcuda ended with status {status}")
