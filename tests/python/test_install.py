@@ -55,7 +55,7 @@ class Installation:
         # Only our own files are moved; pkg-config's options for that would move GStreamer's too.
         for path in (self.libraries / "pkgconfig").iterdir():
             path.write_text(path.read_text().replace("prefix=/", f"prefix={root}/", 1))
-        self.environment = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"} | {
+        self.environment = os.environ | {
             "PATH": f"{command.parent}:{os.environ['PATH']}",
             "GST_PLUGIN_PATH": str(self.plugin.parent),
             "PKG_CONFIG_PATH": f"{self.libraries}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}",
