@@ -2,7 +2,8 @@ project('j2kcuda', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'])
+  # Most of the compiler's time goes to system headers, so sources are compiled in groups.
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'unity=on', 'unity_size=36'])
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments(
@@ -31,5 +32,10 @@ subdir('gpu')
 subdir('gst')
 subdir('handoff')
 subdir('tests')
+
+documentation = get_option('datadir') / 'doc' / meson.project_name()
+install_data('LICENSE', 'README.md', install_dir: documentation)
+install_subdir('docs', install_dir: documentation)
+install_subdir('pipelines', install_dir: documentation, exclude_directories: '__pycache__')
 
 summary('CUDA backend', have_cuda, bool_yn: true)

@@ -68,7 +68,6 @@ plugin_sources = files(
 plugin = shared_module('gstj2kcuda', plugin_sources,
   dependencies: [core, gstreamer, gstreamer_cuda],
   cpp_args: cuda_define,
-  cpp_pch: '../pch/gstreamer.h',
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_rpath: '$ORIGIN/..',

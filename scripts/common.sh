@@ -34,12 +34,23 @@ conda_environment() {
   "$manager" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@"
 }
 
-# Installs the linters that Debian lacks, or has too old, into build-tools/python.
-python_tools() {
-  [[ -x build-tools/python/bin/clang-tidy ]] && return
+# Installs the linters that Debian lacks, or has too old, into build-tools/linters.
+install_linters() {
+  [[ -x build-tools/linters/bin/clang-tidy ]] && return
   install_packages python3-venv
-  python3 -m venv build-tools/python
-  build-tools/python/bin/pip install --quiet clang-tidy==22.1.8 ruff==0.14.0
+  python3 -m venv build-tools/linters
+  build-tools/linters/bin/pip install --quiet clang-tidy==22.1.8 ruff==0.14.0
+}
+
+# Makes build-tools/python for the Python tests. PyPI's PyTorch brings 3 GB of CUDA, so conda-forge's comes first.
+install_test_python() {
+  [[ -x build-tools/python/bin/mypy ]] && return
+  if ! conda_environment build-tools/python python=3.12 pip pytorch-cpu nomkl timm numpy; then
+    install_packages python3-venv
+    python3 -m venv build-tools/python
+    build-tools/python/bin/pip install --quiet timm numpy
+  fi
+  build-tools/python/bin/python -m pip install --quiet --root-user-action=ignore pytest 'ray>=2.61' psutil tqdm types-tqdm mypy
 }
 
 # configure [OPTION...]: sets up build/, or changes its options.

@@ -77,32 +77,40 @@ emulated_sources = files(
 
 # Compiled once, and linked against both the real library and the emulated one.
 core_cases = static_library('core-cases', core_sources,
-  cpp_pch: '../pch/testing.h',
   dependencies: [support, core_dependencies],
   override_options: ['optimization=0'])
 
 core_tests = executable('core-tests', link_whole: core_cases, dependencies: [support, core, gtest_main])
 
+# Apart from the host's sources, since a kernel and its reference use the same names.
+emulation_arguments = ['-fno-strict-aliasing', '-Wno-unknown-pragmas']
+emulation_options = quick_to_compile + ['unity=off']
+
 sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
-emulated_tests = executable('emulated-tests',
-  host_sources, emulated_sources,
-  link_whole: core_cases,
-  cpp_args: [sanitizers, '-g1', '-fno-strict-aliasing', '-Wno-unknown-pragmas'],
-  cpp_pch: '../pch/standard.h',
+emulated_tests = executable('emulated-tests', host_sources,
+  link_whole: [core_cases, static_library('checked-emulation', emulated_sources,
+    cpp_args: [emulation_arguments, sanitizers, '-g1'],
+    dependencies: [support, boost_context],
+    override_options: emulation_options)],
+  cpp_args: [sanitizers, '-g1'],
   link_args: sanitizers,
   dependencies: [support, core_dependencies, boost_context, gtest_main],
   override_options: quick_to_compile)
 
 # ThreadSanitizer cannot follow the emulation's fibers, so only the host's code is instrumented.
-executable('race-tests', host_sources, 'core/test_engine.cpp', 'core/test_interface.cpp',
-  objects: core_cases.extract_objects('core/decoding.cpp', 'core/encoding.cpp'),
-  link_whole: static_library('plain-emulation', emulated_sources,
-    cpp_args: ['-fno-strict-aliasing', '-Wno-unknown-pragmas'],
-    dependencies: [support, boost_context],
-    override_options: quick_to_compile,
-    build_by_default: false),
+executable('race-tests', host_sources,
+  link_whole: [
+    static_library('race-cases', 'core/decoding.cpp', 'core/encoding.cpp', 'core/test_engine.cpp', 'core/test_interface.cpp',
+      cpp_args: ['-fsanitize=thread', '-g1'],
+      dependencies: [support, core_dependencies],
+      override_options: ['optimization=0'],
+      build_by_default: false),
+    static_library('plain-emulation', emulated_sources,
+      cpp_args: emulation_arguments,
+      dependencies: [support, boost_context],
+      override_options: emulation_options,
+      build_by_default: false)],
   cpp_args: ['-fsanitize=thread', '-g1'],
-  cpp_pch: '../pch/standard.h',
   link_args: '-fsanitize=thread',
   dependencies: [support, core_dependencies, boost_context, gtest_main],
   override_options: quick_to_compile,
@@ -110,7 +118,6 @@ executable('race-tests', host_sources, 'core/test_engine.cpp', 'core/test_interf
 
 element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
-  cpp_pch: '../pch/testing.h',
   dependencies: [support, core, handoff, gstreamer, gstreamer_cuda],
   override_options: ['optimization=0'])
 
@@ -133,6 +140,16 @@ foreach name, run : runs
   test(name, run[0], args: run[1], env: test_environment, depends: [plugin, command], protocol: 'gtest',
        priority: name.startswith('emulated') ? 1 : 0, timeout: 1200)
 endforeach
+
+if get_option('test_python') != ''
+  python_environment = test_environment
+  python_environment.set('J2KCUDA_LIBRARY', handoff_library.full_path())
+  python_environment.prepend('PYTHONPATH', meson.project_source_root() / 'python')
+  test('python', find_program(get_option('test_python')),
+    args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir() / 'python',
+           '--junitxml', meson.project_build_root() / 'python.xml'],
+    env: python_environment, depends: [plugin, command, handoff_library], timeout: 1200)
+endif
 
 if have_cuda
   subdir('bench')

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""summarise.py REPORT.xml...: lists the failures and skips in GoogleTest reports, and counts the tests."""
+"""summarise.py REPORT.xml...: lists the failures and skips in JUnit reports, and counts the tests."""
 
 import sys
 from collections import Counter
@@ -14,7 +14,7 @@ def main():
             failures.append(f"{report.stem}: the program left no report")
             continue
         for case in ElementTree.parse(report).iter("testcase"):
-            if (failure := case.find("failure")) is not None:
+            if (failure := next(case.iterfind("failure"), case.find("error"))) is not None:
                 failures.append(f"{report.stem}: {case.get('classname')}.{case.get('name')}\n{failure.get('message')}")
             elif (skip := case.find("skipped")) is not None:
                 skips[skip.get("message").strip().splitlines()[-1]] += 1

@@ -1,7 +1,8 @@
 # A project of its own, since it needs Clang and only a part of the sources. scripts/fuzz builds it.
 project('j2kcuda-fuzz', 'cpp',
   meson_version: '>= 1.0.0',
-  default_options: ['cpp_std=c++20', 'optimization=1', 'debug=false', 'warning_level=2', 'werror=true'])
+  default_options: ['cpp_std=c++20', 'optimization=1', 'debug=false', 'warning_level=2', 'werror=true',
+                    'unity=on', 'unity_size=36'])
 
 sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
 add_project_arguments(sanitizers,
@@ -34,9 +35,9 @@ groups = {
     'gpu/runtime': ['trace', 'worker_pool'],
     'gpu/transform': ['reference'],
     'gst': ['cuda_bridge', 'ingest/coded_caps', 'ingest/mxf_caps', 'video_formats'],
-    'tests/fuzz': ['main'],
-    'tests/simt': ['block_kernels', 'emulated_device', 'emulation'],
   }],
+  'targets': [counters, {'tests/fuzz': ['main']}],
+  'kernels': [counters, {'tests/simt': ['block_kernels', 'emulated_device', 'emulation']}],
 }
 
 parts = []
@@ -49,7 +50,6 @@ foreach group, contents : groups
   endforeach
   parts += static_library(group, sources,
     cpp_args: '-fsanitize-coverage=' + contents[0],
-    cpp_pch: 'pch/standard.h',
     include_directories: includes,
     dependencies: libraries,
     pic: false)

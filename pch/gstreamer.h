@@ -1,4 +1,0 @@
-#include <gst/gst.h>
-#include <gst/video/video.h>
-
-#include "standard.h"

@@ -1,5 +1,0 @@
-#include <gmock/gmock.h>
-
-#include <random>
-
-#include "gstreamer.h"
