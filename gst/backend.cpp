@@ -30,9 +30,8 @@ GstMemory* Backend::wrap(std::shared_ptr<uint8_t> bytes, size_t size) const {
     std::shared_ptr<SharedContext> context;
     std::shared_ptr<uint8_t> bytes;
   };
-  auto* lease = new Lease{context_, std::move(bytes)};
-  return gst_memory_new_wrapped(GstMemoryFlags{}, lease->bytes.get(), size, 0, size, lease,
-                                [](gpointer held) { delete static_cast<Lease*>(held); });
+  uint8_t* data = bytes.get();
+  return wrap_memory(data, size, std::make_shared<Lease>(Lease{context_, std::move(bytes)}));
 }
 
 ActivePool Backend::make_pool(GstCaps* caps, const GstVideoInfo& info, bool on_device) const {

@@ -68,7 +68,7 @@ class ElementCore {
   template <class Element>
   gboolean start(Element* element) {
     const std::lock_guard lock(mutex_);
-    session = std::make_unique<Session>(element, backend_, settings_.max_device_memory);
+    session = std::make_shared<Session>(element, backend_, settings_.max_device_memory);
     return TRUE;
   }
 
@@ -76,7 +76,7 @@ class ElementCore {
     if (!session) return TRUE;
     session->begin_flush();
     session->pump().drain();
-    std::unique_ptr<Session> ended;  // It goes after the lock is released.
+    std::shared_ptr<Session> ended;  // It goes after the lock is released.
     const std::lock_guard lock(mutex_);
     ended = std::move(session);
     last_statistics_ = ended->statistics();
@@ -96,6 +96,12 @@ class ElementCore {
       session->pump().drain();
   }
 
+  // For a thread that `stop` does not wait for.
+  std::shared_ptr<Session> held_session() {
+    const std::lock_guard lock(mutex_);
+    return session;
+  }
+
   void note_source_event(GstEvent* event) {
     const std::lock_guard lock(mutex_);
     if (session && GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) session->reconsider_output();
@@ -106,7 +112,7 @@ class ElementCore {
     return backend_ && backend_->answer_query(element, query);
   }
 
-  std::unique_ptr<Session> session;
+  std::shared_ptr<Session> session;
 
  private:
   static inline std::optional<PropertyTable<Settings>> properties_;

@@ -7,6 +7,8 @@
 
 namespace j2kcuda::gst {
 
+constexpr size_t kMostFrames = 128;  // The base classes walk through all pending frames for each.
+
 FramePump::FramePump(const char* thread_name) : thread_([this] { run(); }) {
   pthread_setname_np(thread_.native_handle(), thread_name);
 }
@@ -21,7 +23,14 @@ FramePump::~FramePump() {
 
 void FramePump::wait_for_room(size_t limit) {
   std::unique_lock lock(mutex_);
-  has_room_.wait(lock, [&] { return in_flight_ < limit; });
+  if (in_flight_ < limit) return;
+  // So many frames are small, and waking this thread for each would take much of their time.
+  static const bool kTry = std::getenv("J2K_X") == nullptr;
+  if (kTry && limit >= kMostFrames) limit -= kMostFrames / 4;
+  while (in_flight_ >= limit) {
+    awaited_ = std::max(awaited_, limit);
+    has_room_.wait(lock);
+  }
 }
 
 GstFlowReturn FramePump::add(std::unique_ptr<Frame> frame) {
@@ -91,7 +100,8 @@ void FramePump::run() {
 
     lock.lock();
     if (flow_ == GST_FLOW_OK || flow_ == GST_FLOW_NOT_LINKED) flow_ = flow;
-    --in_flight_;
+    if (--in_flight_ >= awaited_) continue;
+    awaited_ = 0;
     has_room_.notify_all();
   }
 }
@@ -101,11 +111,10 @@ size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_
   // move only at the bus's speed.
   constexpr size_t kPixels = size_t{256} << 20;
   constexpr size_t kFewestForTheGpu = 64;
-  constexpr size_t kMost = 128;  // The base classes walk through all pending frames for each.
   constexpr size_t kDeviceBytes = size_t{2560} << 20;
   constexpr size_t kHostBytes = size_t{512} << 20;
   const size_t pixels = static_cast<size_t>(info.width) * info.height;
-  const size_t wanted = backend.is_cuda() ? std::clamp(kPixels / pixels, kFewestForTheGpu, kMost)
+  const size_t wanted = backend.is_cuda() ? std::clamp(kPixels / pixels, kFewestForTheGpu, kMostFrames)
                                           : static_cast<size_t>(backend.engine()->workers().threads()) + 2;
   return std::clamp<size_t>((on_device ? kDeviceBytes : kHostBytes) / info.size, 2, wanted);
 }

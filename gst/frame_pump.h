@@ -56,6 +56,7 @@ class FramePump {
   std::condition_variable has_room_;
   std::deque<std::unique_ptr<Frame>> queue_;
   size_t in_flight_ = 0;  // Those queued and the one being pushed.
+  size_t awaited_ = 0;    // A thread waits for fewer than this.
   GstFlowReturn flow_ = GST_FLOW_OK;
   std::atomic<double> seconds_per_push_ = 0;
   std::atomic<bool> flushing_ = false;

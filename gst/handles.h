@@ -33,6 +33,12 @@ using GlibObject = std::unique_ptr<T, Releaser<g_object_unref>>;
 using Structure = std::unique_ptr<GstStructure, Releaser<gst_structure_free>>;
 using CodecFrame = std::unique_ptr<GstVideoCodecFrame, Releaser<gst_video_codec_frame_unref>>;
 
+// The memory keeps `owner` until it is freed.
+inline GstMemory* wrap_memory(void* data, size_t size, std::shared_ptr<void> owner) {
+  return gst_memory_new_wrapped(GstMemoryFlags{}, data, size, 0, size, new std::shared_ptr(std::move(owner)),
+                                [](gpointer held) { delete static_cast<std::shared_ptr<void>*>(held); });
+}
+
 inline std::string take_string(gchar* text) {
   const std::unique_ptr<gchar, Releaser<g_free>> owner(text);
   return text != nullptr ? text : "";

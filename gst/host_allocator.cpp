@@ -43,15 +43,6 @@ Object<GstAllocator> make_allocator(Allocate allocate) {
   return allocator;
 }
 
-// `release` is called when the memory is freed.
-GstMemory* wrap(void* data, size_t size, std::function<void()> release) {
-  return gst_memory_new_wrapped(
-      GstMemoryFlags{}, data, size, 0, size, new std::function(std::move(release)), [](gpointer held) {
-        const std::unique_ptr<std::function<void()>> call(static_cast<std::function<void()>*>(held));
-        (*call)();
-      });
-}
-
 GQuark pinned_key() { return g_quark_from_static_string("j2kcuda-pinned"); }
 
 }  // namespace
@@ -64,9 +55,9 @@ Object<GstAllocator> make_host_allocator(std::shared_ptr<Device> device, std::sh
     guarded([&] { data = device ? device->allocate(MemoryKind::kPinned, size) : g_try_malloc(size); });
     if (data == nullptr) return nullptr;
     std::memset(data, 0, size);
-    return wrap(data, size, [context, device, data] {
-      device ? device->release(MemoryKind::kPinned, data) : g_free(data);
-    });
+    return wrap_memory(data, size, {data, [context, device](void* held) {
+                                      device ? device->release(MemoryKind::kPinned, held) : g_free(held);
+                                    }});
   });
 }
 
@@ -86,7 +77,8 @@ Object<GstAllocator> make_input_allocator(std::shared_ptr<Device> device, std::s
     if (size >= kLeastBytes && wishes->prefix == 0 && wishes->padding == 0 && wishes->align < kAlignment)
       guarded([&] { block = source->pool->take(size); });
     if (block.empty()) return gst_allocator_alloc(nullptr, size, wishes);
-    GstMemory* memory = wrap(block.data(), size, [source, block] { source->pool->give_back(block); });
+    GstMemory* memory = wrap_memory(
+        block.data(), size, {block.data(), [source, block](void*) { source->pool->give_back(block); }});
     gst_mini_object_set_qdata(GST_MINI_OBJECT_CAST(memory), pinned_key(), memory, nullptr);
     return memory;
   });

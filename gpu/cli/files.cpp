@@ -1,6 +1,7 @@
 #include "cli/files.h"
 
 #include <png.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cctype>
@@ -59,6 +60,14 @@ bool encode_png(FILE* file, uint32_t width, uint32_t height, int channels, int d
   return true;
 }
 
+bool has_name(const File& file, const std::filesystem::path& path) {
+  struct stat opened{};
+  struct stat named{};
+  errno = EBUSY;
+  return fstat(fileno(file.get()), &opened) == 0 && stat(path.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
+}
+
 }  // namespace
 
 std::string lower_case_extension(const std::filesystem::path& path) {
@@ -91,10 +100,14 @@ void write_whole_file(const std::filesystem::path& path, std::span<const uint8_t
   const std::filesystem::path partial = path.parent_path() / concat(".", path.filename().string(), ".part");
   std::error_code ignored;  // Creating the file gives the reason.
   std::filesystem::create_directories(path.parent_path(), ignored);
-  File file(std::fopen(partial.c_str(), "wb"));
+  // A worker that was given up for lost may still be writing, so each makes a new file and renames only its
+  // own.
+  std::filesystem::remove(partial, ignored);
+  File file(std::fopen(partial.c_str(), "wbx"));
   const bool is_whole = file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
                         std::fflush(file.get()) == 0 && fdatasync(fileno(file.get())) == 0 &&
-                        std::fclose(file.release()) == 0 && std::rename(partial.c_str(), path.c_str()) == 0;
+                        has_name(file, partial) && std::fclose(file.release()) == 0 &&
+                        std::rename(partial.c_str(), path.c_str()) == 0;
   if (is_whole) return;
   const int reason = errno;
   std::filesystem::remove(partial, ignored);

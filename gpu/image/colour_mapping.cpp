@@ -7,7 +7,6 @@
 namespace j2kcuda {
 namespace {
 
-
 // Cinema code values have a gamma of 2.6, and full scale is 52.37 cd/m2 where white is 48. The white
 // point is not adapted: D65 on the screen stays D65.
 void map_cinema(XyzOutput output, ColourMapping& mapping) {

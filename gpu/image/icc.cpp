@@ -89,8 +89,8 @@ bool is_srgb(const ColourMapping& mapping) {
 
 bool map_icc_profile(const Colour& colour, ColourMapping& mapping) {
   const IccProfile profile(cmsOpenProfileFromMem(colour.icc_profile.data(),
-                                              static_cast<cmsUInt32Number>(colour.icc_profile.size())),
-                        cmsCloseProfile);
+                                                 static_cast<cmsUInt32Number>(colour.icc_profile.size())),
+                           cmsCloseProfile);
   if (!profile) return false;
   ColourMapping mapped = mapping;
   bool usable = false;

@@ -27,21 +27,21 @@ bool uses_mean_std(const TensorSettings& settings) {
 void TensorSettings::check() const {
   for (const auto& [name, list] : {std::pair{"mean", &mean}, {"std", &deviation}, {"offsets", &offsets}}) {
     demand(list->empty() || std::ssize(*list) == channels(), name, " has ", list->size(),
-            " values, but the tensor has ", channels(), channels() == 1 ? " channel" : " channels");
+           " values, but the tensor has ", channels(), channels() == 1 ? " channel" : " channels");
   }
   demand(std::ranges::count(deviation, 0.0) == 0, "std must not hold a zero");
   const bool is_automatic = normalisation == Normalisation::kAuto;
   demand(!uses_nvinfer(*this) || (is_automatic && !uses_mean_std(*this)),
-          "net-scale-factor and offsets take the place of normalize, mean and std; set only one kind");
+         "net-scale-factor and offsets take the place of normalize, mean and std; set only one kind");
   demand(
       is_automatic || uses_mean_std(*this) == (normalisation == Normalisation::kMeanStd),
       uses_mean_std(*this) ? "mean and std need normalize=mean-std" : "normalize=mean-std needs mean or std");
   demand(!is_integer(type) || (normalisation != Normalisation::kUnit && !uses_mean_std(*this)),
-          "an integer dtype cannot hold the fractions of normalize=unit or mean-std");
+         "an integer dtype cannot hold the fractions of normalize=unit or mean-std");
   for (int c = 0; c < channels(); ++c) {
     const Scaling unit = scaling(c, 1);
     demand(std::abs(unit.gain) + std::abs(unit.bias) < 1e30,
-            "the normalisation gives values too large for a tensor");
+           "the normalisation gives values too large for a tensor");
   }
 }
 
@@ -58,7 +58,8 @@ TensorSettings::Scaling TensorSettings::scaling(int channel, double largest) con
   return {1 / largest / item(deviation, 1), (0 - item(mean, 0)) / item(deviation, 1)};
 }
 
-TensorPlacement::TensorPlacement(const TensorSettings& settings, int64_t picture_width, int64_t picture_height)
+TensorPlacement::TensorPlacement(const TensorSettings& settings, int64_t picture_width,
+                                 int64_t picture_height)
     : picture{0, 0, picture_width, picture_height}, crop(apply_window(picture, settings.crop)) {
   const int64_t width = settings.width != 0 ? settings.width : crop.width();
   const int64_t height = settings.height != 0 ? settings.height : crop.height();

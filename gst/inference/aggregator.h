@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "element_core.h"
-#include "encoder_caps.h"
+#include "input_caps.h"
 #include "raw_video.h"
 
 namespace j2kcuda::gst {
@@ -66,9 +66,9 @@ template <class Core>
 gboolean start_flush(Core& core, GstAggregatorClass* base, GstAggregator* self, GstAggregatorPad* pad,
                      GstEvent* event) {
   const gboolean result = base->sink_event(self, pad, event);
-  if (GST_PAD_IS_FLUSHING(self->srcpad) && core.session) {
-    core.session->begin_flush();
-    core.session->pump().wait_for_room(1);
+  if (const auto session = core.held_session(); session && GST_PAD_IS_FLUSHING(self->srcpad)) {
+    session->begin_flush();
+    session->pump().wait_for_room(1);
   }
   return result;
 }

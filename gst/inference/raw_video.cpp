@@ -1,6 +1,6 @@
 #include "raw_video.h"
 
-#include "encoder_caps.h"
+#include "input_caps.h"
 #include "reduction.h"
 #include "runtime/error.h"
 #include "video_formats.h"

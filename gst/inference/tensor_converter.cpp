@@ -99,7 +99,7 @@ void cudatensorconvert_class_init(GstCudaTensorConvertClass* klass) {
     return core.start(self) && (core.session->configure(core.settings()) || !core.stop());
   };
   aggregator_class->aggregate = [](GstAggregator* self, gboolean) {
-    return core_of(self).session->aggregate();
+    return core_of(self).session->aggregate(core_of(self).settings());
   };
   aggregator_class->get_next_time = [](GstAggregator* self) { return core_of(self).session->next_time(); };
   aggregator_class->sink_event_pre_queue = early_sink_event;

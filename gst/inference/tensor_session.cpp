@@ -71,7 +71,9 @@ GstClockTime TensorSession::next_time() const {
   return GST_CLOCK_TIME_IS_VALID(time) ? time - latency_ : time;
 }
 
-GstFlowReturn TensorSession::aggregate() {
+GstFlowReturn TensorSession::aggregate(const TensorProperties& latest) {
+  properties_.max_pixels = latest.max_pixels;
+  properties_.max_frames_in_flight = latest.max_frames_in_flight;
   note_latency();
   bool has_ended = true;
   for (const auto& pad : sink_pads_of(element_)) {
@@ -131,11 +133,11 @@ GstFlowReturn TensorSession::open_batch(const Input& input) {
       auto fresh = std::make_shared<TensorOutput>(*backend_, element_->srcpad, shape, properties_.batch_size,
                                                   numerator, denominator);
       if (!output_ || !gst_caps_is_equal(fresh->caps.get(), output_->caps.get())) {
-  // Setting caps takes the stream lock, which this thread holds, so the pump cannot do it.
-  pump_.wait_for_room(1);
-  output_ = std::move(fresh);
-  gst_aggregator_set_src_caps(element_, output_->caps.get());
-}
+        // Setting caps takes the stream lock, which this thread holds, so the pump cannot do it.
+        pump_.wait_for_room(1);
+        output_ = std::move(fresh);
+        gst_aggregator_set_src_caps(element_, output_->caps.get());
+      }
     }
     batch_ = std::make_shared<TensorBatch>(output_);
   });

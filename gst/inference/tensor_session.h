@@ -21,7 +21,7 @@ class TensorSession {
   // For the aggregator's thread. Each posts its own errors.
   bool configure(const TensorProperties& properties);
   bool set_input(GstAggregatorPad* pad, GstCaps* caps);
-  GstFlowReturn aggregate();
+  GstFlowReturn aggregate(const TensorProperties& latest);
   void note_latency();
   // When a live aggregator should next be called, if not every pad has a picture by then.
   [[nodiscard]] GstClockTime next_time() const;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "ingest/coded_caps.h"
+#include "coded_caps.h"
 
 namespace j2kcuda::gst {
 namespace {

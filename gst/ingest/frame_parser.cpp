@@ -1,12 +1,11 @@
 // j2kframeparse: one frame to a buffer, under caps that the codestream bears out.
+#include "coded_caps.h"
 #include "codestream/byte_writer.h"
 #include "element_core.h"
-#include "encoder_caps.h"
+#include "frame_gatherer.h"
 #include "ingest/autoplugging.h"
-#include "ingest/coded_caps.h"
-#include "ingest/frame_gatherer.h"
 #include "ingest/ingest.h"
-#include "ingest/mapped_buffer.h"
+#include "mapped_buffer.h"
 
 namespace j2kcuda::gst {
 namespace parser_element {

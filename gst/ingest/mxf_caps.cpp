@@ -2,9 +2,9 @@
 
 #include <gst/audio/audio.h>
 
+#include "coded_caps.h"
 #include "codestream/profiles.h"
-#include "ingest/coded_caps.h"
-#include "ingest/mapped_buffer.h"
+#include "mapped_buffer.h"
 #include "video_formats.h"
 
 namespace j2kcuda::gst {

@@ -20,6 +20,20 @@ Mini<GstBuffer> with_fields_swapped(Mini<GstBuffer> frame) {
   return Mini<GstBuffer>(gst_buffer_append(fields[1].release(), fields[0].release()));
 }
 
+// Only a decoder right behind the pad is asked. A queue would hold the query until it is empty, and so
+// starve the other tracks.
+Object<GstAllocator> offered_allocator(GstPad* pad) {
+  const Object<GstPad> peer(gst_pad_get_peer(pad));
+  const Object<GstObject> element(peer ? gst_object_get_parent(GST_OBJECT(peer.get())) : nullptr);
+  if (!element || !GST_IS_VIDEO_DECODER(element.get())) return nullptr;
+  const Mini<GstQuery> query(
+      gst_query_new_allocation(Mini<GstCaps>(gst_pad_get_current_caps(pad)).get(), FALSE));
+  GstAllocator* allocator = nullptr;
+  if (gst_pad_peer_query(pad, query.get()) && gst_query_get_n_allocation_params(query.get()) > 0)
+    gst_query_parse_nth_allocation_param(query.get(), 0, &allocator, nullptr);
+  return Object<GstAllocator>(allocator);
+}
+
 }  // namespace
 
 GstClockTime time_of_frame(uint64_t frame, const mxf::Rational& rate) {
@@ -79,6 +93,7 @@ GstFlowReturn MxfOutputs::push(const std::vector<mxf::Track>& tracks, const mxf:
   Output& output = outputs_[element.track];
   if (!output.is_described) set_caps(output, bytes.get());
   send_segment();
+  if (gst_pad_check_reconfigure(output.pad)) output.allocator = offered_allocator(output.pad);
   output.follows_gap |= element.follows_gap;
   return output.track.sound() ? push_sound(output, element.frame, std::move(bytes))
                               : push_picture(output, element, std::move(bytes));

@@ -31,6 +31,11 @@ class MxfOutputs {
   GstFlowReturn push(const std::vector<mxf::Track>& tracks, const mxf::Element& element,
                      Mini<GstBuffer> bytes);
 
+  // Null unless downstream has offered one.
+  [[nodiscard]] GstAllocator* allocator(size_t track) const {
+    return track < outputs_.size() ? outputs_[track].allocator.get() : nullptr;
+  }
+
   // It is sent before the next buffer or the end.
   void begin_segment(const GstSegment& segment, uint32_t seqnum);
 
@@ -42,6 +47,7 @@ class MxfOutputs {
   struct Output {
     mxf::Track track;
     GstPad* pad = nullptr;
+    Object<GstAllocator> allocator;
     bool is_described = false;  // By one of its frames.
     bool follows_gap = true;
     bool has_passed_stop = false;

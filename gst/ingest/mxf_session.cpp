@@ -34,7 +34,7 @@ std::optional<GstFlowReturn> MxfSession::push_next() {
       if (frame_to_find_) reader_.seek(*frame_to_find_);
       frame_to_find_.reset();
       element = reader_.next();
-      if (element) bytes = source_.take(element->offset, element->length);
+      if (element) bytes = source_.take(element->offset, element->length, outputs_.allocator(element->track));
     });
   } catch (const PullFailure& failure) {
     return failure.flow;

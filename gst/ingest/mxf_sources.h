@@ -15,8 +15,8 @@ struct PullFailure {
 
 class MxfSource : public ByteSource {
  public:
-  // A writable buffer.
-  virtual Mini<GstBuffer> take(uint64_t offset, size_t length) = 0;
+  // A writable buffer. If bytes must be read for it, they go to the allocator's memory, if there is one.
+  virtual Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator* allocator) = 0;
 };
 
 // A frame is one pull, whose memory goes downstream. Keys and lengths come from a small window.
@@ -36,20 +36,29 @@ class PulledFile final : public MxfSource {
     gst_buffer_extract(window_.get(), offset - window_start_, out.data(), out.size());
   }
 
-  Mini<GstBuffer> take(uint64_t offset, size_t length) override {
+  Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator* allocator) override {
     if (length < kLeastPooledBytes)
       return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
-    auto* lease = new std::shared_ptr(memory_.ordinary(length));
-    Mini<GstBuffer> buffer(gst_buffer_new_wrapped_full(
-        GstMemoryFlags{}, lease->get(), length, 0, length, lease,
-        [](gpointer held) { delete static_cast<std::shared_ptr<uint8_t>*>(held); }));
-    return local_.read(offset, {lease->get(), length}) ? std::move(buffer)
-                                                       : pull(offset, length, std::move(buffer));
+    Mini<GstBuffer> buffer = allocate(length, allocator);
+    GstMapInfo map;
+    if (!buffer || !gst_buffer_map(buffer.get(), &map, GST_MAP_WRITE))
+      fail(StatusCode::kOutOfMemory, "there is no memory for a frame of ", length, " bytes");
+    const bool is_read = local_.read(offset, {map.data, length});
+    gst_buffer_unmap(buffer.get(), &map);
+    return is_read ? std::move(buffer) : pull(offset, length, std::move(buffer));
   }
 
  private:
   // Fresh memory of this size comes from the system, and its page faults take longer than the read.
   static constexpr size_t kLeastPooledBytes = size_t{1} << 16;
+
+  Mini<GstBuffer> allocate(size_t length, GstAllocator* allocator) const {
+    if (allocator != nullptr) return Mini<GstBuffer>(gst_buffer_new_allocate(allocator, length, nullptr));
+    const std::shared_ptr<uint8_t> bytes = memory_.ordinary(length);
+    Mini<GstBuffer> buffer(gst_buffer_new());
+    gst_buffer_append_memory(buffer.get(), wrap_memory(bytes.get(), length, bytes));
+    return buffer;
+  }
 
   // Into `buffer`, if there is one.
   [[nodiscard]] Mini<GstBuffer> pull(uint64_t offset, size_t length, Mini<GstBuffer> buffer = {}) const {
@@ -80,7 +89,7 @@ class PushedStream final : public MxfSource {
   }
 
   // What lies before it is dropped.
-  Mini<GstBuffer> take(uint64_t offset, size_t length) override {
+  Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator*) override {
     drop_before(offset);
     start_ += length;
     return bytes_.take_frame(length);

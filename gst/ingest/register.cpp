@@ -1,4 +1,4 @@
-// Registers the demuxer and the parser, and the typefinders that lead to them.
+// Registers the demuxer, the parser and the depayloader, and the typefinders that lead to them.
 #include "elements.h"
 #include "ingest/ingest.h"
 

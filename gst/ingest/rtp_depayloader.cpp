@@ -1,59 +1,16 @@
-// j2krtpdepay: RFC 5371. Each packet says where its bytes belong, so none needs to be looked into.
+// j2krtpdepay: codestreams from RTP packets (RFC 5371).
 #include <gst/rtp/gstrtpbasedepayload.h>
 
-#include <vector>
-
-#include "codestream/byte_reader.h"
 #include "element_core.h"
 #include "ingest/ingest.h"
+#include "ingest/rtp_reassembly.h"
 
 namespace j2kcuda::gst {
 namespace depayloader_element {
 
-constexpr guint kPayloadHeaderBytes = 8;
-
-// A codestream while its packets come.
-class Reassembly {
- public:
-  // Whether a packet is of a later codestream. The two fields of a frame may share their timestamp.
-  [[nodiscard]] bool ends_before(guint32 timestamp, size_t offset) const {
-    return !bytes_.empty() && (timestamp != timestamp_ || offset == 0);
-  }
-
-  void add(GstRTPBuffer* packet, size_t offset, Bytes payload) {
-    if (bytes_.empty()) {
-      if (offset != 0) return;  // Nothing can be decoded without the main header.
-      timestamp_ = gst_rtp_buffer_get_timestamp(packet);
-      pts_ = GST_BUFFER_PTS(packet->buffer);
-      has_hole_ = false;
-    }
-    has_hole_ |= offset > bytes_.size();
-    bytes_.resize(std::max(bytes_.size(), offset + payload.size()));
-    std::copy_n(payload.data(), payload.size(), bytes_.data() + offset);
-  }
-
-  // Null if there is nothing. What was lost in the middle is zeros, so that the rest keeps its place.
-  GstBuffer* take() {
-    if (bytes_.empty()) return nullptr;
-    GstBuffer* buffer = gst_buffer_new_memdup(bytes_.data(), bytes_.size());
-    GST_BUFFER_PTS(buffer) = pts_;
-    if (has_hole_) GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
-    clear();
-    return buffer;
-  }
-
-  void clear() { bytes_.clear(); }
-
- private:
-  std::vector<uint8_t> bytes_;
-  guint32 timestamp_ = 0;
-  GstClockTime pts_ = GST_CLOCK_TIME_NONE;
-  bool has_hole_ = false;
-};
-
 struct GstJ2kRtpDepay {
   GstRTPBaseDepayload parent;
-  Reassembly* frame;
+  RtpReassembly* frame;
 };
 
 struct GstJ2kRtpDepayClass {
@@ -62,7 +19,7 @@ struct GstJ2kRtpDepayClass {
 
 G_DEFINE_TYPE(GstJ2kRtpDepay, j2krtpdepay, GST_TYPE_RTP_BASE_DEPAYLOAD)
 
-Reassembly& frame_of(void* element) { return *static_cast<GstJ2kRtpDepay*>(element)->frame; }
+RtpReassembly& frame_of(void* element) { return *static_cast<GstJ2kRtpDepay*>(element)->frame; }
 
 void push_pending(GstRTPBaseDepayload* self) {
   if (GstBuffer* buffer = frame_of(self).take()) gst_rtp_base_depayload_push(self, buffer);
@@ -71,10 +28,9 @@ void push_pending(GstRTPBaseDepayload* self) {
 GstBuffer* process(GstRTPBaseDepayload* self, GstRTPBuffer* packet) {
   const Bytes payload(static_cast<const uint8_t*>(gst_rtp_buffer_get_payload(packet)),
                       gst_rtp_buffer_get_payload_len(packet));
-  if (payload.size() <= kPayloadHeaderBytes) return nullptr;
-  const size_t offset = big_endian_32(&payload[4]) & 0xFFFFFF;
-  if (frame_of(self).ends_before(gst_rtp_buffer_get_timestamp(packet), offset)) push_pending(self);
-  frame_of(self).add(packet, offset, payload.subspan(kPayloadHeaderBytes));
+  if (GstBuffer* earlier =
+          frame_of(self).add(payload, gst_rtp_buffer_get_timestamp(packet), GST_BUFFER_PTS(packet->buffer)))
+    gst_rtp_base_depayload_push(self, earlier);
   return gst_rtp_buffer_get_marker(packet) ? frame_of(self).take() : nullptr;
 }
 
@@ -114,7 +70,7 @@ void j2krtpdepay_class_init(GstJ2kRtpDepayClass* klass) {
   depayloader_class->handle_event = handle_event;
 }
 
-void j2krtpdepay_init(GstJ2kRtpDepay* self) { self->frame = new Reassembly; }
+void j2krtpdepay_init(GstJ2kRtpDepay* self) { self->frame = new RtpReassembly; }
 
 }  // namespace depayloader_element
 

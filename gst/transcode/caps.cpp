@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "encoder_caps.h"
-#include "ingest/coded_caps.h"
+#include "coded_caps.h"
+#include "encode/encoder_caps.h"
 
 namespace j2kcuda::gst {
 namespace {

@@ -26,7 +26,7 @@ class TimedPipeline {
     constexpr double kWarmUpSeconds = 1;
     constexpr int kChecks = 3;
     std::jthread feeder([this](const std::stop_token& stop) {
-      while (!stop.stop_requested()) push();
+      while (!stop.stop_requested()) push_many();
     });
     done_.wait(0);
     sleep_for(kWarmUpSeconds);
@@ -76,6 +76,13 @@ class TimedPipeline {
   }
 
   void push() { gst_app_src_push_buffer(GST_APP_SRC(source_.get()), make_input(pushed_++)); }
+
+  // Otherwise the streaming thread would have to wake the feeder for each frame.
+  void push_many() {
+    GstBufferList* list = gst_buffer_list_new();
+    for (int i = 0; i < 32; ++i) gst_buffer_list_add(list, make_input(pushed_++));
+    gst_app_src_push_buffer_list(GST_APP_SRC(source_.get()), list);
+  }
 
   void drain() const {
     while (done_ < pushed_) std::this_thread::yield();

@@ -151,14 +151,14 @@ Blob spoil(const Original& original, Damage kind, Random& random) {
   return bytes;
 }
 
-struct Frame {
+struct MixedFrame {
   const Original* original;
   std::optional<Damage> damage;
   Blob bytes;
   size_t number;
 };
 
-void check_frame(const Frame& frame, const Status& status, const uint8_t* slot) {
+void check_frame(const MixedFrame& frame, const Status& status, const uint8_t* slot) {
   const Blob& expected = frame.original->slot;
   const size_t first = frame.damage ? 3 * kPlaneBytes : 0;
   ASSERT_EQ(std::memcmp(slot + first, &expected[first], kSlotBytes - first), 0) << status.message;
@@ -178,10 +178,10 @@ void check_frame(const Frame& frame, const Status& status, const uint8_t* slot) 
   }
 }
 
-void check_batch(Backend backend, const std::vector<Frame>& frames) {
+void check_batch(Backend backend, const std::vector<MixedFrame>& frames) {
   OutputMemory memory(backend, frames.size() * kSlotBytes);
   std::vector<Picture> pictures;
-  for (const Frame& frame : frames) {
+  for (const MixedFrame& frame : frames) {
     std::vector<PlanePlace> planes;
     for (size_t c = 0; c < 3; ++c) planes.push_back({pictures.size() * kSlotBytes + c * kPlaneBytes, kPitch});
     pictures.push_back(
@@ -213,7 +213,7 @@ TEST_P(DamagedFrames, AreReportedAndSpoilNoOther) {
 
   Random random(1);
   std::array<int, 2> failed_checks{};
-  std::vector<Frame> frames;
+  std::vector<MixedFrame> frames;
   for (size_t number = 0; number < count && !HasFailure(); ++number) {
     const Original& original = originals[number / kKinds % originals.size()];
     auto kind = static_cast<Damage>(number % kKinds);
@@ -233,9 +233,8 @@ TEST_P(DamagedFrames, ARawPassIgnoresAStuffedBitThatIsSet) {
   const Canvas canvas = make_canvas(16, 16, 1, 8);
   Blob bytes = encode(canvas, make_image(canvas, Content::kNoise), {.levels = 0, .block_style = kBypass});
   const std::vector<Piece> pieces = ParsedStream(bytes).packets.pieces;
-  const auto raw = std::ranges::find_if(pieces, [](const Piece& piece) {
-    return pass_is_raw(kBypass, piece.first_pass) && piece.length > 8;
-  });
+  const auto raw = std::ranges::find_if(
+      pieces, [](const Piece& piece) { return pass_is_raw(kBypass, piece.first_pass) && piece.length > 8; });
   ASSERT_NE(raw, pieces.end());
   const size_t at = raw->data - bytes.data();
   write_number(bytes, at, 4, 0x1234FF05);

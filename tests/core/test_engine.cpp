@@ -114,7 +114,7 @@ TEST_F(OneLane, AFailedCallEndsInAStatus) {
   }
 }
 
-TEST_F(OneLane, PinnedFramesOfOneLayerAreFetchedAndOthersStaged) {
+TEST_F(OneLane, PinnedFramesOfAnyLayersAreExact) {
   Frame frame(400, 300, 0);
   frame.image = make_image(frame.canvas, Content::kNoise);
   for (const std::vector<float>& ratios : {std::vector<float>{0}, {20, 5, 0}}) {
@@ -129,7 +129,9 @@ TEST_F(OneLane, PinnedFramesOfOneLayerAreFetchedAndOthersStaged) {
       uploaded[is_pinned ? 1 : 0] = stream.statistics().bytes_to_device;
     }
     // The packet headers go along.
-    EXPECT_TRUE(ratios.size() > 1 || uploaded[1] > uploaded[0]);
+    if (ratios.size() == 1) {
+      EXPECT_GT(uploaded[1], uploaded[0]);
+    }
   }
 }
 

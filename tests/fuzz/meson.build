@@ -24,7 +24,7 @@ groups = {
     'gpu/codestream': [
       'boxes', 'colour_description', 'framing', 'header', 'jpeg_framing', 'jpeg_reader', 'layout', 'markers',
       'packets', 'parameters', 'profiles', 'progression', 'recoded_form', 'scan', 'wrapping'],
-    'gst': ['frame_assembler', 'ingest/frame_gatherer', 'ingest/typefind', 'transcode/input_framer'],
+    'gst': ['frame_assembler', 'frame_gatherer', 'ingest/typefind', 'transcode/input_framer'],
     'gst/ingest/mxf': ['descriptors', 'index', 'klv', 'metadata', 'partition', 'reader'],
   }],
   'stages': [counters, {
@@ -34,7 +34,7 @@ groups = {
     'gpu/image': ['colour_mapping', 'colour_math', 'conversion_builder', 'icc', 'reference', 'rendering'],
     'gpu/runtime': ['trace', 'worker_pool'],
     'gpu/transform': ['reference'],
-    'gst': ['cuda_bridge', 'ingest/coded_caps', 'ingest/mxf_caps', 'video_formats'],
+    'gst': ['coded_caps', 'cuda_bridge', 'ingest/mxf_caps', 'video_formats'],
   }],
   'targets': [counters, {'tests/fuzz': ['main']}],
   'kernels': [counters, {'tests/simt': ['block_kernels', 'emulated_device', 'emulation']}],

@@ -155,6 +155,17 @@ TEST_P(Batches, AShortBufferCostsNoOtherPicture) {
   EXPECT_EQ(pipeline.statistic("t", "errors"), 1U);
 }
 
+TEST_P(Batches, MaxPixelsChangesWhilePlaying) {
+  Pipeline pipeline(app_source("in", false) + "cudatensorconvert name=t " + with());
+  push_picture(pipeline, "in", 0);
+  ASSERT_TRUE(pipeline.pull());
+  gst_util_set_object_arg(G_OBJECT(pipeline.element("t").get()), "max-pixels", "1");
+  push_picture(pipeline, "in", kFramePeriod);
+  gst_app_src_end_of_stream(GST_APP_SRC(pipeline.element("in").get()));
+  EXPECT_FALSE(pipeline.pull());
+  EXPECT_EQ(pipeline.statistic("t", "errors"), 1U);
+}
+
 TEST_P(Batches, ASeekStartsAFreshOne) {
   const std::string source = "videotestsrc ! video/x-raw,width=16,height=16,framerate=25/1 ! ";
   for (const char* first_pad : {"t.sink ", "t.sink_7 "}) {

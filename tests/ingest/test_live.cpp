@@ -10,6 +10,7 @@
 #include <set>
 
 #include "ingest/helpers.h"
+#include "ingest/rtp_reassembly.h"
 
 namespace j2kcuda::test {
 namespace {
@@ -52,7 +53,7 @@ size_t digest(GstBuffer* buffer) {
 }
 
 // Notes each frame that comes out.
-class Screen {
+class Viewer {
  public:
   struct Frame {
     size_t digest;
@@ -64,10 +65,10 @@ class Screen {
     GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
     const Frame frame{digest(buffer), GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED),
                       g_get_monotonic_time()};
-    auto& screen = *static_cast<Screen*>(self);
-    const std::lock_guard lock(screen.mutex_);
-    screen.frames_.push_back(frame);
-    screen.has_more_.notify_one();
+    auto& viewer = *static_cast<Viewer*>(self);
+    const std::lock_guard lock(viewer.mutex_);
+    viewer.frames_.push_back(frame);
+    viewer.has_more_.notify_one();
     return GST_PAD_PROBE_OK;
   }
 
@@ -122,10 +123,10 @@ class Live : public ElementTest {
 
   static void check(const std::string& unpacker, bool loses) {
     const bool is_rtp = unpacker != "tsdemux";
-    Screen screen;
+    Viewer viewer;
     Pipeline receiver(receiving(unpacker), [&](Pipeline& pipeline) {
       g_object_set(pipeline.element("sink").get(), "drop", TRUE, nullptr);
-      watch(pipeline, "decoder", Screen::probe, &screen);
+      watch(pipeline, "decoder", Viewer::probe, &viewer);
     });
     int port = 0;
     g_object_get(receiver.element("socket").get(), "port", &port, nullptr);
@@ -140,9 +141,9 @@ class Live : public ElementTest {
       reference.push(bytes_of(coded.at(number).get()));
       sent.push_back(digest(Mini<GstBuffer>(gst_harness_pull(reference.get())).get()));
     }
-    const std::vector<Screen::Frame> shown = screen.frames_up_to(sent.back());
+    const std::vector<Viewer::Frame> shown = viewer.frames_up_to(sent.back());
     std::vector<int> exact;
-    for (const Screen::Frame& frame : shown) {
+    for (const Viewer::Frame& frame : shown) {
       if (!frame.is_flagged)
         exact.push_back(static_cast<int>(std::ranges::find(sent, frame.digest) - sent.begin()));
     }
@@ -177,6 +178,36 @@ TEST_P(Live, RtpGoesOnAfterLostPackets) { check("j2krtpdepay", true); }
 TEST_P(Live, TheStockDepayloaderGoesOnAfterLostPackets) { check("rtpj2kdepay", true); }
 TEST_P(Live, MpegTsArrivesExactly) { check("tsdemux", false); }
 TEST_P(Live, MpegTsGoesOnAfterLostPackets) { check("tsdemux", true); }
+
+// Adds those bytes of the frame, all under one timestamp. Returns the frame that they have ended, if any.
+Mini<GstBuffer> add_packet(gst::RtpReassembly& reassembly, const Blob& frame, size_t begin, size_t length) {
+  Blob payload(8);
+  write_number(payload, 5, 3, begin % (1 << 24));
+  std::copy_n(&frame[begin], std::min(length, frame.size() - begin), std::back_inserter(payload));
+  return Mini<GstBuffer>(reassembly.add(payload, 7, 0));
+}
+
+TEST(RtpDepayloader, FollowsOffsetsPast24Bits) {
+  Blob frame(17 << 20);
+  for (size_t i = 0; i < frame.size(); i += 4099) frame[i] = static_cast<uint8_t>(i);
+  for (const size_t length : {60000, 32768}) {
+    gst::RtpReassembly reassembly;
+    for (size_t at = 0; at < frame.size(); at += length)
+      ASSERT_FALSE(add_packet(reassembly, frame, at, length));
+    const Mini<GstBuffer> whole(reassembly.take());
+    EXPECT_TRUE(bytes_of(whole.get()) == frame);
+    EXPECT_FALSE(GST_BUFFER_FLAG_IS_SET(whole.get(), GST_BUFFER_FLAG_CORRUPTED));
+  }
+}
+
+TEST(RtpDepayloader, SplicesNoFieldsWhenALossSpansTheirBorder) {
+  gst::RtpReassembly reassembly;
+  ASSERT_FALSE(add_packet(reassembly, Blob(400, 1), 0, 300));
+  const Mini<GstBuffer> first = add_packet(reassembly, Blob(400, 2), 100, 300);
+  ASSERT_TRUE(first);
+  EXPECT_EQ(bytes_of(first.get()), Blob(300, 1));
+  EXPECT_EQ(reassembly.take(), nullptr);
+}
 
 TEST(RtpDepayloader, TakesNoCodedBytesForAStart) {
   Blob bytes = Sample(make_canvas(64, 64, 1, 8), Content::kNoise).bytes;

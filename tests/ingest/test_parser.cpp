@@ -19,7 +19,7 @@ Harness parser(const std::string& output, const std::string& input = "image/x-jp
   return Harness("", output, input, nullptr, "j2kframeparse");
 }
 
-Mini<GstCaps> caps_of(const Harness& harness) {
+Mini<GstCaps> output_caps(const Harness& harness) {
   return Mini<GstCaps>(gst_pad_get_current_caps(harness.get()->sinkpad));
 }
 
@@ -64,15 +64,15 @@ TEST(Parser, StatesWhatTheCodestreamSaysAndKeepsWhatItCannotKnow) {
                            "15,content-light-level=(string)9:8");
   harness.push(Sample(make_ycbcr_canvas(32, 24, 10, 2, 1), Content::kScene, {.profile = 0x0904}).bytes);
   EXPECT_TRUE(
-      has_fields(caps_of(harness).get(),
+      has_fields(output_caps(harness).get(),
                  "width=32,height=24,colorspace=sYUV,sampling=YCbCr-4:2:2,colorimetry=bt601,profile=2308,"
                  "main-level=(uint)4,"
                  "parsed=true,alignment=frame,pixel-aspect-ratio=16/15,content-light-level=(string)9:8"));
   harness.push(Sample(make_canvas(16, 20, 3, 12), Content::kScene, {.profile = 3}).bytes);
   EXPECT_TRUE(
-      has_fields(caps_of(harness).get(), "width=16,height=20,sampling=RGB,j2k-components=xyz,profile=3"));
+      has_fields(output_caps(harness).get(), "width=16,height=20,sampling=RGB,j2k-components=xyz,profile=3"));
   harness.push(Sample(make_canvas(16, 20, 5, 8)).bytes);
-  EXPECT_TRUE(has_fields(caps_of(harness).get(), "num-components=5"));
+  EXPECT_TRUE(has_fields(output_caps(harness).get(), "num-components=5"));
   EXPECT_EQ(harness.push(Blob(300, 1)), GST_FLOW_OK);
   EXPECT_EQ(gst_harness_buffers_in_queue(harness.get()), 4U);
 }
@@ -86,7 +86,7 @@ TEST(Parser, KeepsAFilesBoxesUnlessDownstreamRefusesThem) {
     Harness harness = parser(output);
     harness.push(file);
     EXPECT_EQ(harness.pull_bytes(), expected) << output;
-    EXPECT_TRUE(has_fields(caps_of(harness).get(), "colorspace=sYUV,sampling=YCbCr-4:4:4"));
+    EXPECT_TRUE(has_fields(output_caps(harness).get(), "colorspace=sYUV,sampling=YCbCr-4:4:4"));
   }
 }
 

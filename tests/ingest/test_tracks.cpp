@@ -59,6 +59,34 @@ TEST_P(Tracks, TheSamplesGiveOpenJpegsPixels) {
   }
 }
 
+TEST_P(Tracks, LargeFramesAreReadStraightIntoTheDecodersMemory) {
+  const Sample sample(make_canvas(400, 300, 1, 8), Content::kNoise);
+  MxfFile made;
+  made.pictures.assign(3, {sample.bytes});
+  const TemporaryFile file(made.write());
+  const auto uploaded_behind = [&](const char* link) {
+    std::atomic<size_t> pulled = 0;
+    Pipeline pipeline(
+        concat(file.source(), " name=f ! j2kmxfdemux ", link, " j2kcudadec name=d ", with()),
+        [&](Pipeline& new_one) {
+          const auto count = [](GstPad*, GstPadProbeInfo* info, gpointer sum) {
+            if (info->data != nullptr)
+              *static_cast<std::atomic<size_t>*>(sum) += gst_buffer_get_size(GST_BUFFER(info->data));
+            return GST_PAD_PROBE_OK;
+          };
+          gst_pad_add_probe(
+              Object<GstPad>(gst_element_get_static_pad(new_one.element("f").get(), "src")).get(),
+              GST_PAD_PROBE_TYPE_BUFFER, count, &pulled, nullptr);
+        });
+    for (int i = 0; i < 3; ++i) EXPECT_EQ(peak_error(image_of(pipeline.pull().get()), sample.image), 0);
+    EXPECT_GT(pulled, 0U);
+    EXPECT_LT(pulled, sample.bytes.size());
+    return pipeline.statistic("d", "bytes-to-device");
+  };
+  // A frame in pinned memory takes its packet headers along.
+  EXPECT_EQ(uploaded_behind("!") > uploaded_behind("! queue !"), is_cuda());
+}
+
 TEST_P(Tracks, EyesComeInPairsOrAlone) {
   MxfFile made{.wrapping = 1, .descriptor = {{0x3001, mxf_pair(50, 1)}}};
   std::vector<Sample> eyes;

@@ -12,6 +12,7 @@ INHERITED = {
     "max-errors min-force-key-unit-interval qos",
     "GstVideoEncoder": "min-force-key-unit-interval qos",
     "GstAggregator": "emit-signals latency min-upstream-latency start-time start-time-selection",
+    "GstRTPBaseDepayload": "auto-header-extension extensions max-reorder source-info stats",
     "GstBaseParse": "disable-clip disable-passthrough",
 }
 STATES = {"changeable only in NULL or READY": "READY", "PAUSED or PLAYING": "PLAYING", "writable": "NULL"}

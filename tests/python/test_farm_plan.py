@@ -50,3 +50,18 @@ def test_only_what_may_go_better_is_retried(verdict, tries):
 def test_files_whose_results_may_clash_share_a_batch():
     ledger = Ledger(["a.jpg", "b.jp2", "a.jp2"], batch_size=1, retries=0)
     assert ledger.take(workers=2).names == ["a.jp2", "a.jpg"]
+
+
+def test_a_retry_keeps_the_verdict_on_what_was_written():
+    ledger = Ledger(["a.jp2", "a.jpg"], batch_size=1, retries=1)
+    for first in (Verdict.INEXACT, Verdict.SKIPPED):
+        ledger.record(ledger.take(workers=1), [Outcome(first), Outcome(Verdict.FAILED)])
+    assert ledger.outcomes == {"a.jp2": Outcome(Verdict.INEXACT), "a.jpg": Outcome(Verdict.FAILED)}
+
+
+def test_a_file_that_kills_workers_fails_alone_even_with_no_retries():
+    ledger = Ledger(["a.jp2", "b.jp2"], batch_size=2, retries=0)
+    ledger.record_loss(ledger.take(workers=1), "killed")
+    ledger.record_loss(ledger.take(workers=1), "killed")
+    ledger.record(ledger.take(workers=1), [Outcome(Verdict.WRITTEN)])
+    assert ledger.outcomes == {"a.jp2": Outcome(Verdict.FAILED, message="killed"), "b.jp2": Outcome(Verdict.WRITTEN)}

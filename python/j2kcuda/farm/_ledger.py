@@ -4,7 +4,7 @@ import math
 import os
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from j2kcuda.farm._worker import Outcome, Verdict
 
@@ -15,6 +15,7 @@ class Group:
 
     names: list[str]
     tries: int = 0
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,19 @@ class Ledger:
         """A file that failed goes to the back, which gives a passing fault time to pass."""
         by_name = dict(zip(batch.names, outcomes, strict=True))
         for group in batch.groups:
+            for name in group.names:
+                # A retry skips what the try before has written.
+                if by_name[name].verdict is not Verdict.SKIPPED or name not in group.outcomes:
+                    group.outcomes[name] = by_name[name]
             if any(by_name[name].verdict is Verdict.FAILED for name in group.names) and self._may_retry(group):
                 self._waiting.append(group)
             else:
-                self.outcomes.update((name, by_name[name]) for name in group.names)
+                self.outcomes.update(group.outcomes)
 
     def record_loss(self, batch: Batch, cause: str) -> None:
         """Its files are tried one by one, so that one that kills workers takes no other with it."""
         for group in batch.groups:
-            if self._may_retry(group):
+            if len(batch.groups) > 1 or self._may_retry(group):
                 self._suspects.append(group)
             else:
                 self.outcomes.update(dict.fromkeys(group.names, Outcome(Verdict.FAILED, message=cause)))

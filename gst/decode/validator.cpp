@@ -1,9 +1,9 @@
-#include "ingest/validator.h"
+#include "decode/validator.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "ingest/coded_caps.h"
+#include "coded_caps.h"
 
 namespace j2kcuda::gst {
 namespace {

@@ -1,4 +1,4 @@
-#include "ingest/frame_shape.h"
+#include "frame_shape.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "encode_session.h"
+#include "encode/encode_session.h"
 
 #include <algorithm>
 
-#include "encoder_caps.h"
+#include "coded_caps.h"
+#include "encode/encoder_caps.h"
 #include "engine/encode_choices.h"
-#include "ingest/coded_caps.h"
 #include "runtime/error.h"
 #include "video_formats.h"
 

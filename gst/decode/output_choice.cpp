@@ -1,4 +1,4 @@
-#include "output_choice.h"
+#include "decode/output_choice.h"
 
 #include <algorithm>
 #include <climits>

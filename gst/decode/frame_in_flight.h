@@ -6,11 +6,11 @@
 #include <list>
 #include <memory>
 
+#include "decode/output_planner.h"
 #include "engine/request.h"
+#include "frame_gatherer.h"
 #include "handles.h"
-#include "ingest/frame_gatherer.h"
-#include "ingest/mapped_buffer.h"
-#include "output_planner.h"
+#include "mapped_buffer.h"
 
 namespace j2kcuda::gst {
 

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <string>
 
+#include "decode/frame_in_flight.h"
 #include "engine/request.h"
-#include "frame_in_flight.h"
 #include "reporting.h"
 
 namespace j2kcuda::gst {

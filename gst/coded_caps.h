@@ -1,6 +1,7 @@
 // The caps of compressed frames: what they say of a frame's parts, and what they should say of a picture.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "codestream/colour_description.h"
@@ -8,6 +9,8 @@
 
 namespace j2kcuda::gst {
 
+// In order of preference, which is that of Container.
+constexpr std::array<const char*, 3> kCodedMediaTypes = {"image/x-jpc", "image/x-j2c", "image/jp2"};
 constexpr const char* kStripedMediaType = "image/x-jpc-striped";
 constexpr const char* kAllCodedCaps = "image/x-jpc; image/x-j2c; image/jp2; image/x-jpc-striped";
 

@@ -1,8 +1,8 @@
-#include "ingest/frame_gatherer.h"
+#include "frame_gatherer.h"
 
+#include "coded_caps.h"
 #include "codestream/byte_reader.h"
-#include "ingest/coded_caps.h"
-#include "ingest/mapped_buffer.h"
+#include "mapped_buffer.h"
 
 namespace j2kcuda::gst {
 namespace {

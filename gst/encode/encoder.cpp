@@ -1,8 +1,8 @@
 // Connects GstVideoEncoder's calls to an encode session.
 #include "element_core.h"
 #include "elements.h"
-#include "encode_session.h"
-#include "encoder_caps.h"
+#include "encode/encode_session.h"
+#include "encode/encoder_caps.h"
 
 namespace j2kcuda::gst {
 namespace encoder_element {

@@ -1,4 +1,4 @@
-#include "frame_in_flight.h"
+#include "decode/frame_in_flight.h"
 
 #include "runtime/error.h"
 

@@ -1,4 +1,4 @@
-#include "decoder_settings.h"
+#include "decode/decoder_settings.h"
 
 namespace j2kcuda::gst {
 

@@ -1,9 +1,9 @@
-#include "output_planner.h"
+#include "decode/output_planner.h"
 
 #include <algorithm>
 
-#include "ingest/coded_caps.h"
-#include "output_choice.h"
+#include "coded_caps.h"
+#include "decode/output_choice.h"
 #include "reduction.h"
 #include "runtime/error.h"
 #include "video_formats.h"

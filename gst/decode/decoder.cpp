@@ -1,8 +1,8 @@
 // Connects GstVideoDecoder's calls to a frame gatherer and a decode session.
-#include "decode_session.h"
+#include "coded_caps.h"
+#include "decode/decode_session.h"
 #include "element_core.h"
 #include "elements.h"
-#include "ingest/coded_caps.h"
 #include "video_formats.h"
 
 namespace j2kcuda::gst {

@@ -7,7 +7,7 @@
 #include <atomic>
 #include <memory>
 
-#include "encoder_settings.h"
+#include "encode/encoder_settings.h"
 #include "engine/encode_stream.h"
 #include "frame_pump.h"
 #include "reporting.h"

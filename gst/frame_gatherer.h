@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "frame_assembler.h"
-#include "ingest/frame_shape.h"
+#include "frame_shape.h"
 
 namespace j2kcuda::gst {
 

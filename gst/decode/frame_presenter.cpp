@@ -1,6 +1,6 @@
-#include "frame_presenter.h"
+#include "decode/frame_presenter.h"
 
-#include "ingest/coded_caps.h"
+#include "coded_caps.h"
 #include "runtime/error.h"
 #include "video_formats.h"
 

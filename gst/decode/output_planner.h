@@ -7,9 +7,9 @@
 
 #include "backend.h"
 #include "codestream/colour_description.h"
-#include "decoder_settings.h"
+#include "decode/decoder_settings.h"
+#include "frame_shape.h"
 #include "image/rendering.h"
-#include "ingest/frame_shape.h"
 
 namespace j2kcuda::gst {
 

@@ -6,14 +6,14 @@
 #include <memory>
 
 #include "backend.h"
-#include "decoder_settings.h"
+#include "decode/decoder_settings.h"
+#include "decode/frame_in_flight.h"
+#include "decode/frame_presenter.h"
+#include "decode/loss_counter.h"
+#include "decode/output_planner.h"
+#include "decode/validator.h"
 #include "engine/decode_stream.h"
-#include "frame_in_flight.h"
-#include "frame_presenter.h"
 #include "frame_pump.h"
-#include "ingest/loss_counter.h"
-#include "ingest/validator.h"
-#include "output_planner.h"
 
 namespace j2kcuda::gst {
 

@@ -1,10 +1,10 @@
-#include "decode_session.h"
+#include "decode/decode_session.h"
 
 #include <algorithm>
 #include <utility>
 
+#include "coded_caps.h"
 #include "host_allocator.h"
-#include "ingest/coded_caps.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {

@@ -1,4 +1,4 @@
-#include "encoder_settings.h"
+#include "encode/encoder_settings.h"
 
 #include "runtime/encode_tables.h"
 

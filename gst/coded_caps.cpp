@@ -1,4 +1,4 @@
-#include "ingest/coded_caps.h"
+#include "coded_caps.h"
 
 #include "runtime/error.h"
 #include "video_formats.h"
