@@ -47,7 +47,7 @@ int main(void) {
 
 
 class Installation:
-    def __init__(self, root):
+    def __init__(self, root, build):
         self.root = root
         (command,) = root.rglob("bin/j2kcuda")
         (self.plugin,) = root.rglob("libgstj2kcuda.so")
@@ -55,7 +55,9 @@ class Installation:
         # Only our own files are moved; pkg-config's options for that would move GStreamer's too.
         for path in (self.libraries / "pkgconfig").iterdir():
             path.write_text(path.read_text().replace("prefix=/", f"prefix={root}/", 1))
+        loader_path = os.environ.get("LD_LIBRARY_PATH", "").split(":")
         self.environment = os.environ | {
+            "LD_LIBRARY_PATH": ":".join(path for path in loader_path if not Path(path).is_relative_to(build)),
             "PATH": f"{command.parent}:{os.environ['PATH']}",
             "GST_PLUGIN_PATH": str(self.plugin.parent),
             "PKG_CONFIG_PATH": f"{self.libraries}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}",
@@ -71,7 +73,7 @@ def installed(tmp_path_factory):
     root = tmp_path_factory.mktemp("installed")
     build = Path(shutil.which("j2kcuda")).parents[1]
     subprocess.run(["meson", "install", "-C", build, "--no-rebuild", "--quiet", "--destdir", root], check=True)
-    return Installation(root)
+    return Installation(root, build)
 
 
 def test_the_demo_and_the_command_run_on_the_installed_library(installed):
