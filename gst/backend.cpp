@@ -1,5 +1,6 @@
 #include "backend.h"
 
+#include "engine/job_stream.h"
 #include "host_allocator.h"
 #include "runtime/error.h"
 
@@ -23,6 +24,12 @@ Backend::Backend(GstElement* element, BackendChoice choice, int device_id) {
 
 bool Backend::answer_query(GstElement* element, GstQuery* query) const {
   return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && context_ && context_->answer_query(element, query);
+}
+
+// A GPU with much memory also needs many frames to be kept busy.
+uint64_t Backend::memory_cap(uint64_t wanted) const {
+  if (wanted != 0) return wanted;
+  return std::max<uint64_t>(kDefaultMemoryCap, is_cuda() ? engine_->device()->total_bytes() / 8 : 0);
 }
 
 GstMemory* Backend::wrap(std::shared_ptr<uint8_t> bytes, size_t size) const {

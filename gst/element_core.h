@@ -68,7 +68,7 @@ class ElementCore {
   template <class Element>
   gboolean start(Element* element) {
     const std::lock_guard lock(mutex_);
-    session = std::make_shared<Session>(element, backend_, settings_.max_device_memory);
+    session = std::make_shared<Session>(element, backend_, backend_->memory_cap(settings_.max_device_memory));
     return TRUE;
   }
 

@@ -7,8 +7,6 @@
 
 namespace j2kcuda::gst {
 
-constexpr size_t kMostFrames = 128;  // The base classes walk through all pending frames for each.
-
 FramePump::FramePump(const char* thread_name) : thread_([this] { run(); }) {
   pthread_setname_np(thread_.native_handle(), thread_name);
 }
@@ -25,8 +23,7 @@ void FramePump::wait_for_room(size_t limit) {
   std::unique_lock lock(mutex_);
   if (in_flight_ < limit) return;
   // So many frames are small, and waking this thread for each would take much of their time.
-  static const bool kTry = std::getenv("J2K_X") == nullptr;
-  if (kTry && limit >= kMostFrames) limit -= kMostFrames / 4;
+  if (limit >= kMostFrames) limit -= kMostFrames / 4;
   while (in_flight_ >= limit) {
     awaited_ = std::max(awaited_, limit);
     has_room_.wait(lock);
@@ -106,7 +103,7 @@ void FramePump::run() {
   }
 }
 
-size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_device) {
+size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_device, size_t most) {
   // The GPU is full with about this many pixels in flight. Host buffers are pinned or staged, and
   // move only at the bus's speed.
   constexpr size_t kPixels = size_t{256} << 20;
@@ -114,7 +111,7 @@ size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_
   constexpr size_t kDeviceBytes = size_t{2560} << 20;
   constexpr size_t kHostBytes = size_t{512} << 20;
   const size_t pixels = static_cast<size_t>(info.width) * info.height;
-  const size_t wanted = backend.is_cuda() ? std::clamp(kPixels / pixels, kFewestForTheGpu, kMostFrames)
+  const size_t wanted = backend.is_cuda() ? std::clamp(kPixels / pixels, kFewestForTheGpu, most)
                                           : static_cast<size_t>(backend.engine()->workers().threads()) + 2;
   return std::clamp<size_t>((on_device ? kDeviceBytes : kHostBytes) / info.size, 2, wanted);
 }

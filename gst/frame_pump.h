@@ -64,8 +64,11 @@ class FramePump {
   std::jthread thread_;
 };
 
+constexpr size_t kMostFrames = 128;  // GstVideoDecoder walks through all pending frames for each.
+
 // How many frames of raw video keep the backend busy, within a bound on their buffers.
-size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_device);
+size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_device,
+                      size_t most = kMostFrames);
 
 // Releases an element's stream lock, which its base class holds once, for a scope.
 class StreamUnlocked {

@@ -120,7 +120,7 @@ struct CommonSettings {
   BackendChoice backend = BackendChoice::kAuto;
   int device_id = -1;
   uint32_t max_frames_in_flight = 0;
-  uint64_t max_device_memory = kDefaultMemoryCap;
+  uint64_t max_device_memory = 0;
   uint64_t max_pixels = limits::kDefaultMaxPixels;
 };
 
@@ -142,10 +142,11 @@ void add_common_properties(PropertyTable<Settings>& table) {
              "The most frames being worked on or waiting to leave (0: chosen from their size)",
              Mutable::kWhilePlaying},
             J2K_FIELD(max_frames_in_flight), 0, 1024);
-  table.add(
-      {"max-device-memory", "Working memory",
-       "Cap on working memory in bytes, frame buffers not included; nothing is reserved", Mutable::kInReady},
-      J2K_FIELD(max_device_memory), 1 << 20, G_MAXUINT64);
+  table.add({"max-device-memory", "Working memory",
+             "Cap on working memory in bytes, frame buffers not included; nothing is reserved (0: an eighth "
+             "of the GPU's, at least 4 GiB)",
+             Mutable::kInReady},
+            J2K_FIELD(max_device_memory), 0, G_MAXUINT64);
   table.add(
       {"max-pixels", "Largest picture", "Pictures with more pixels are refused", Mutable::kWhilePlaying},
       J2K_FIELD(max_pixels), 1, limits::kMaxPixels);

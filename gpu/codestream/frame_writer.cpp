@@ -155,6 +155,20 @@ bool FrameWriter::write_lengths() {
   return is_clean && !holds_end_marker(box_header_) && !holds_end_marker(tile_part_lengths_);
 }
 
+// If the bodies lie in order, and there is room before them for all else, none is overwritten unread.
+uint8_t* FrameWriter::place_within(uint8_t* begin) const {
+  const uint8_t* end = begin;
+  size_t others = size_;
+  for (const Bytes run : packets_.runs) {
+    if (run.data() < end) return nullptr;
+    end = run.data() + run.size();
+    others -= run.size();
+  }
+  if (packets_.runs.empty()) return nullptr;
+  const auto room = static_cast<size_t>(packets_.runs.front().data() - begin);
+  return others <= room ? begin + (room - others) : nullptr;
+}
+
 void FrameWriter::copy_to(uint8_t* out, const CopyBody& copy_body) const {
   const auto put = [&](Bytes bytes) {
     copy_for_host(bytes, out);

@@ -67,6 +67,9 @@ class FrameWriter {
   using CopyBody = std::function<void(Bytes from, uint8_t* to)>;
   void copy_to(uint8_t* out, const CopyBody& copy_body = nullptr) const;
 
+  // Where it can be copied to within the memory that holds the bodies and starts at `begin`; or null.
+  [[nodiscard]] uint8_t* place_within(uint8_t* begin) const;
+
   [[nodiscard]] size_t size() const { return size_; }
   // The bytes of each component's tile-parts, if it has its own.
   [[nodiscard]] const std::array<size_t, kMaxEncodedComponents>& component_sizes() const {

@@ -123,7 +123,12 @@ void EncodeJob::assemble(const uint8_t* bodies, const FrameWriter::CopyBody& cop
   writer.prepare(outline, {reinterpret_cast<const BlockRecord*>(coded_.get()), bodies});
   if (!keeper_.accepts(writer, report_)) return;
   result.size = writer.size();
-  result.bytes = downloads_in_place_ ? memory.pinned(result.size) : memory.ordinary(result.size);
+  // Moving the bodies is quicker than filling other memory.
+  if (uint8_t* place = downloads_in_place_ ? nullptr : writer.place_within(coded_.get())) {
+    result.bytes = {coded_, place};
+  } else {
+    result.bytes = downloads_in_place_ ? memory.pinned(result.size) : memory.ordinary(result.size);
+  }
   writer.copy_to(result.bytes.get(), copy_body);
   statistics.blocks = request.plan->tables().blocks.count;
 }

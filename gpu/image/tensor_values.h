@@ -45,9 +45,11 @@ struct TensorValues {
 
   static J2K_STAGE Word apply(const ChannelMap<Real>& map, int channel,
                               const float (&samples)[kMaxChannels]) {
-    const Real value = channel == 3 ? map.offset + map.weights[0] * samples[3]
-                                    : map.offset + map.weights[0] * samples[0] + map.weights[1] * samples[1] +
-                                          map.weights[2] * samples[2];
+    // Fused on the host too, or it would round some halves the other way.
+    const auto plus = [&](Real sum, int weight, int sample) {
+      return std::fma(map.weights[weight], Real{samples[sample]}, sum);
+    };
+    const Real value = channel == 3 ? plus(map.offset, 0, 3) : plus(plus(plus(map.offset, 0, 0), 1, 1), 2, 2);
     if constexpr (is_integer(kType)) {
       return static_cast<Word>(
           clamp_to(round_to_int(value), round_to_int(map.least), round_to_int(map.most)));

@@ -109,6 +109,8 @@ class CudaDevice final : public Device {
     if (const auto problem = gpu_problem(device_id)) fail(StatusCode::kNoGpu, *problem);
     check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_id),
           "reading the device's properties");
+    size_t free_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &total_bytes_), "reading the device's memory size");
   }
 
   void* allocate(MemoryKind kind, size_t bytes) override {
@@ -157,10 +159,12 @@ class CudaDevice final : public Device {
   }
 
   [[nodiscard]] int multiprocessors() const override { return multiprocessors_; }
+  [[nodiscard]] size_t total_bytes() const override { return total_bytes_; }
 
  private:
   CudaContext context_;
   int multiprocessors_ = 0;
+  size_t total_bytes_ = 0;
 };
 
 // Machine code runs on later chips of its major version; the newest target's PTX runs on any later chip.

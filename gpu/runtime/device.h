@@ -49,6 +49,7 @@ class Device {
     return nullptr;
   }
   [[nodiscard]] virtual int multiprocessors() const = 0;
+  [[nodiscard]] virtual size_t total_bytes() const { return 0; }
 };
 
 // Why the device cannot run our kernels, or nothing if it can. Makes no context.

@@ -13,8 +13,8 @@ namespace {
 constexpr size_t kMebibyte = size_t{1} << 20;
 constexpr size_t kSmallestBlock = size_t{1} << 16;
 constexpr size_t kHostAlignment = 256;
-// Freeing device memory stalls the device, so a block must be clearly out of use first.
-constexpr std::chrono::seconds kIdleLifetime{5};
+// So many are kept while their size is in use: a live stream needs them again after each hiccup.
+constexpr ptrdiff_t kSpareBlocks = 4;
 
 // Compressed sizes differ from frame to frame; the headroom lets the next frames reuse the block.
 size_t size_class(size_t bytes) {
@@ -29,8 +29,9 @@ void check_memory_cap(size_t bytes, size_t cap) {
        " MiB of working memory, but max-device-memory allows ", cap / kMebibyte, " MiB");
 }
 
-MemoryPool::MemoryPool(std::shared_ptr<Device> device, MemoryKind kind, size_t cap)
-    : device_(std::move(device)), kind_(kind), cap_(cap) {}
+MemoryPool::MemoryPool(std::shared_ptr<Device> device, MemoryKind kind, size_t cap,
+                       std::chrono::seconds idle_lifetime)
+    : device_(std::move(device)), kind_(kind), cap_(cap), idle_lifetime_(idle_lifetime) {}
 
 MemoryPool::~MemoryPool() { release(evict(0)); }
 
@@ -104,9 +105,12 @@ MemoryPool::Block MemoryPool::take_idle(size_t bytes) {
 // Removes the stale idle blocks, and as many more as it takes to keep at most the given bytes idle.
 std::vector<MemoryPool::Block> MemoryPool::evict(size_t keep_at_most) {
   std::vector<Block> evicted;
-  const Clock::time_point stale = Clock::now() - kIdleLifetime;
+  const Clock::time_point stale = Clock::now() - idle_lifetime_;
   auto end = idle_.begin();
-  for (; end != idle_.end() && (idle_bytes_ > keep_at_most || end->since < stale); ++end) {
+  const auto is_spare = [&] {
+    return idle_.end() - end <= kSpareBlocks && end->block.size() <= 2 * idle_.back().block.size();
+  };
+  for (; end != idle_.end() && (idle_bytes_ > keep_at_most || (end->since < stale && !is_spare())); ++end) {
     evicted.push_back(end->block);
     idle_bytes_ -= end->block.size();
   }

@@ -21,8 +21,10 @@ class MemoryPool {
   using Block = std::span<uint8_t>;
 
   // Without a device the pool hands out ordinary host memory. It never holds more than `cap` bytes,
-  // in use and idle together.
-  MemoryPool(std::shared_ptr<Device> device, MemoryKind kind, size_t cap = SIZE_MAX);
+  // in use and idle together. Freeing device memory stalls the device, so a block must be clearly out of use
+  // first.
+  MemoryPool(std::shared_ptr<Device> device, MemoryKind kind, size_t cap = SIZE_MAX,
+             std::chrono::seconds idle_lifetime = std::chrono::seconds(5));
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
   ~MemoryPool();
@@ -50,6 +52,7 @@ class MemoryPool {
   const std::shared_ptr<Device> device_;
   const MemoryKind kind_;
   const size_t cap_;
+  const std::chrono::seconds idle_lifetime_;
   mutable std::mutex mutex_;
   std::vector<Idle> idle_;  // Longest idle first.
   size_t used_bytes_ = 0;

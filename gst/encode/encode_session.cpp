@@ -129,9 +129,9 @@ GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSetting
   if (const GstFlowReturn flow = update_output(settings); flow != GST_FLOW_OK) return flow;
   const bool on_device = backend_->can_read_on_device(codec_frame->input_buffer);
   const bool is_automatic = settings.max_frames_in_flight == 0;
-  limit_ = is_automatic
-               ? std::min(frames_to_fill(*backend_, input_->info, on_device), latency_.enough_frames())
-               : settings.max_frames_in_flight;
+  limit_ = is_automatic ? std::min(frames_to_fill(*backend_, input_->info, on_device, 2 * kMostFrames),
+                                   latency_.enough_frames())
+                        : settings.max_frames_in_flight;
   pump_.wait_for_room(is_automatic ? pump_.paced(limit_) : limit_.load());
   auto frame = std::make_unique<Frame>(*this, std::move(codec_frame));
   if (frame->submit(on_device)) return pump_.add(std::move(frame));

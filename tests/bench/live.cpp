@@ -58,6 +58,7 @@ int run(const std::vector<Blob>& frames, double seconds, size_t count) {
       gst_app_src_push_buffer(GST_APP_SRC(channels[c].source.get()), buffer);
     }
   }
+  sleep_for(due(length) - wall_seconds());  // Or the last frames would compete with the pipelines' ending.
   Figures figures;
   figures.set_rate((length - kWarmUpFrames) * count, begin, {});
   for (Channel& channel : channels) gst_app_src_end_of_stream(GST_APP_SRC(channel.source.get()));

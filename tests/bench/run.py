@@ -177,7 +177,7 @@ def time_transcoding(arguments):
             command = [arguments.programs.find("j2kcuda"), "transcode", arguments.streams / JPEG_SOURCE, folder]
             subprocess.run([*command, "--extension=jpg", "--quality=90"], check=True, stdout=subprocess.DEVNULL)
             size = next(Path(folder).iterdir()).stat().st_size
-            results.append(Workload(arguments, f"jpeg-uhd, {size / 1e6:.2f} MB", folder).transcode_jpeg())
+            results.append(Workload(arguments, f"jpeg-uhd, {size / 1e6:.2f} MB", Path(folder)).transcode_jpeg())
     if not arguments.only or "dct" in arguments.only:
         rates = arguments.programs.run("bench-dct")
         print(f"\n| Kernel | GB/s | Of a copy's {rates['copy']:,.0f} |\n|---|--:|--:|")

@@ -135,6 +135,17 @@ TEST_F(OneLane, PinnedFramesOfAnyLayersAreExact) {
   }
 }
 
+TEST(MemoryPools, KeepAFewStaleBlocksOfTheSizeInUse) {
+  constexpr size_t kSize = 1 << 22;
+  MemoryPool pool(nullptr, MemoryKind::kDevice, SIZE_MAX, std::chrono::seconds(0));
+  std::vector<MemoryPool::Block> blocks(10);
+  for (MemoryPool::Block& block : blocks) block = pool.take(kSize);
+  for (const MemoryPool::Block& block : blocks) pool.give_back(block);
+  EXPECT_EQ(pool.held_bytes(), 4 * kSize);
+  pool.give_back(pool.take(kSize / 4));
+  EXPECT_EQ(pool.held_bytes(), kSize / 4);
+}
+
 TEST(SharedEngine, StreamsOfManyThreadsComeAndGoAndCancel) {
   NEED_GPU();
   std::vector<std::jthread> threads;
