@@ -13,7 +13,9 @@ J2K_DEVICE uint32_t unstuff_codeword(const uint8_t* bytes, uint32_t length, bool
   uint32_t pending = 0;
   uint32_t count = 0;
   const auto write = [&](uint32_t half) {
-    for (uint32_t at = written; half > 0xFFFF && at > 0 && ++out[--at] == 0;) continue;
+    for (uint32_t at = written; half > 0xFFFF && at > 0; --at) {
+      if (++out[at - 1] != 0) break;
+    }
     out[written++] = static_cast<uint16_t>(half);
   };
   // A marker ends the data. Any other byte after 0xFF overlaps it by a carry bit, which a raw

@@ -19,7 +19,7 @@ int read_pass_count(HeaderBits& in) {
   // The code is a row of fields, each of which is all ones unless it is the last.
   const uint32_t bits = in.peek();
   const auto [length, first] = bits < 0x80000000U   ? std::pair{1, 1}
-                               : bits < 0xC0000000U ? std::pair{2, 2 - 0b10}
+                               : bits < 0xC0000000U ? std::pair{2, 0}
                                : bits < 0xF0000000U ? std::pair{4, 3 - 0b1100}
                                : bits < 0xFF800000U ? std::pair{9, 6 - 0b1111'00000}
                                                     : std::pair{16, 37 - 0b1111'11111'0000000};

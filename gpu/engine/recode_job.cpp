@@ -19,7 +19,7 @@ static_assert(sizeof(Report) <= Job::kReportBytes);
 
 Job::Needs RecodeJob::plan(bool) {
   plan_.build(request.source, (request.form->layout->size.rsiz & kHtRsiz) != 0);
-  return plan_.needs();
+  return plan_.needs_of_both_coders();
 }
 
 void RecodeJob::write(uint8_t* to, uint8_t* report) {

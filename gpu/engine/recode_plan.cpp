@@ -100,7 +100,7 @@ void RecodePlan::lay_out(const BlockList& list) {
   workspace_bytes_ = encoder_offset_ + encoding.end();
 }
 
-Job::Needs RecodePlan::needs() const {
+Job::Needs RecodePlan::needs_of_both_coders() const {
   Job::Needs needs = CodedPlan::needs();
   needs.classic_groups = std::max(needs.classic_groups, encoder_.groups.count);
   return needs;

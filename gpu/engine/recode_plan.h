@@ -19,7 +19,7 @@ class RecodePlan : public CodedPlan {
   // until the thread's next call.
   CodedBlocks list_results(const Layout& layout, const uint8_t* download);
 
-  [[nodiscard]] Job::Needs needs() const;
+  [[nodiscard]] Job::Needs needs_of_both_coders() const;
   [[nodiscard]] uint64_t encoder_offset() const { return encoder_offset_; }
   [[nodiscard]] const EncodeTables& encoder() const { return encoder_; }
   // Names the first block that cannot be carried over exactly, if there is one.

@@ -85,7 +85,7 @@ J2K_DEVICE void stage_run(const TensorTask& task, int first_channel,
 
 template <class Unit, class Word>
 J2K_DEVICE void copy_in_units(Word* to, const Word* from, int count) {
-  constexpr int kWords = sizeof(Unit) / sizeof(Word);
+  constexpr int kWords = sizeof(Unit) / sizeof(Word);  // NOLINT(bugprone-sizeof-expression)
 #pragma unroll 1
   for (int i = lane_index(); i < count / kWords; i += kWarpSize)
     reinterpret_cast<Unit*>(to)[i] = reinterpret_cast<const Unit*>(from)[i];

@@ -47,13 +47,16 @@ const Driver& driver() {
 
 class ContextScope {
  public:
-  explicit ContextScope(CudaContext context) { check(driver().push(context), "entering the CUDA context"); }
+  explicit ContextScope(CudaContext context) { check(driver_.push(context), "entering the CUDA context"); }
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope() {
     CUcontext left = nullptr;
-    driver().pop(&left);
+    driver_.pop(&left);
   }
+
+ private:
+  const Driver& driver_ = driver();
 };
 
 class CudaQueue final : public Queue {

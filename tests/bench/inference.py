@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times cudatensorconvert's and cudaimagestats's kernels beside a copy, PyTorch and NPP, and eight sources in one batch.
+"""Times cudatensorconvert's and cudaimagestats's kernels beside a copy, PyTorch and NPP, and 8 sources in one batch.
 
 Exits with 1 if an output is wrong or a speed target is missed.
 """

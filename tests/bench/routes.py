@@ -49,9 +49,9 @@ def time_live(programs, streams, seconds):
         sys.exit(f"wrong or unchecked live output: {run}")
     met = run["late"] == 0 and run["device_mib"] < MOST_LIVE_MIB
     print(
-        f"\n{CHANNELS} live channels: {run['late']} of {run['frames']:,} frames late; median {run['median_ms']:.1f} ms, "
-        f"99th percentile {run['p99_ms']:.1f}, worst {run['worst_ms']:.1f}; {run['device_mib']:,.0f} MiB; "
-        f"{run['cores']:.1f} cores" + ("" if met else "; MISSES its target")
+        f"\n{CHANNELS} live channels: {run['late']} of {run['frames']:,} frames late; "
+        f"median {run['median_ms']:.1f} ms, 99th percentile {run['p99_ms']:.1f}, worst {run['worst_ms']:.1f}; "
+        f"{run['device_mib']:,.0f} MiB; {run['cores']:.1f} cores" + ("" if met else "; MISSES its target")
     )
     return met
 

@@ -149,7 +149,7 @@ void seed_mxf(Seeds seeds) {
   std::vector<MxfFile> files = {mxf_track(6), mxf_track(3), mxf_track(5), mxf_track(1), mxf_track(6)};
   files[0].descriptor = {{0x3219, mxf_name(0x0401010103060000)}, {0x3210, mxf_name(0x04010101010A0000)}};
   const size_t sizes[] = {12, 4, 4, 4, 2, 2};
-  for (uint16_t i = 0; i < std::size(sizes); ++i)
+  for (size_t i = 0; i < std::size(sizes); ++i)
     files[0].descriptor[MxfFile::kMasteringTag + i] = Blob(sizes[i], 1);
   files[1].descriptor_type = 0x28;
   files[1].descriptor = {{0x320C, {1}},

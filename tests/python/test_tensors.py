@@ -181,8 +181,8 @@ def ramps(tmp_path):
 def test_auto_reduce_keeps_the_geometry(ramps, backend, window):
     def run(decoder):
         (batch,) = j2kcuda.tensors(
-            f"{ramps} backend={backend} {window} {decoder} ! queue ! cudatensorconvert backend={backend} normalize=none "
-            "width=40 height=30 crop-x=51 crop-y=30 crop-width=411 crop-height=300"
+            f"{ramps} backend={backend} {window} {decoder} ! queue ! cudatensorconvert backend={backend} "
+            "normalize=none width=40 height=30 crop-x=51 crop-y=30 crop-width=411 crop-height=300"
         )
         return batch
 

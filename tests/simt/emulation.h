@@ -114,7 +114,7 @@ T* held_in_registers(T* pointer) {
 
 template <class T>
 T& held_shared(T& object) {
-  return object;
+  return object;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 template <class... Parameters, class... Arguments>
