@@ -11,7 +11,7 @@ constexpr uint8_t kSopFlag = 2;
 constexpr uint8_t kEphFlag = 4;
 constexpr size_t kMostParts = 255;
 
-// The parser has read every segment, so each is long enough for the fields that are changed here.
+// It takes only segments that the parser has read, so each is long enough for the fields that are changed.
 class SegmentRewriter {
  public:
   SegmentRewriter(const Layout& layout, bool to_ht)
@@ -23,6 +23,7 @@ class SegmentRewriter {
   void write(std::span<const MarkerSegment> segments, ByteWriter& out) const {
     std::vector<uint8_t> changes;
     for (const MarkerSegment& segment : segments) {
+      if (is_overridden(segment, segments)) continue;
       if (segment.marker == kSiz || segment.marker == kCap || segment.marker == kCpf) continue;
       std::vector<uint8_t> body(segment.body.begin(), segment.body.end());
       if (segment.marker == kCod) rewrite_cod(body);
@@ -41,6 +42,13 @@ class SegmentRewriter {
   }
 
  private:
+  // Of several CODs or QCDs in a header the parser reads only the last.
+  static bool is_overridden(const MarkerSegment& segment, std::span<const MarkerSegment> all) {
+    const std::span later(&segment + 1, all.data() + all.size());
+    return (segment.marker == kCod || segment.marker == kQcd) &&
+           std::ranges::find(later, segment.marker, &MarkerSegment::marker) != later.end();
+  }
+
   static void set_one_layer(uint8_t* field) {
     field[0] = 0;
     field[1] = 1;

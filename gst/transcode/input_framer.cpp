@@ -56,7 +56,10 @@ void InputFramer::feed_jpeg(Mini<GstBuffer> buffer, bool starts_picture) {
   // A buffer with a time of its own is a frame: it ends a cut one, and is reported if it is none.
   const bool is_frame = buffers_end_frames_ || GST_BUFFER_PTS_IS_VALID(buffer.get());
   if (is_frame && starts_picture) end_picture();
-  if (is_frame && !starts_picture && !follower_) return ended_.push_back(std::move(buffer));
+  if (is_frame && !starts_picture && !follower_) {
+    jpeg_bytes_.skip(jpeg_bytes_.size());
+    return ended_.push_back(std::move(buffer));
+  }
   // Editors drop a file's attachments and leave their index, so with a file to a buffer it must not cost the
   // next.
   if (std::exchange(last_started_picture_, starts_picture) && starts_picture) attachments_left_ = 0;

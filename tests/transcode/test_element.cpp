@@ -130,6 +130,17 @@ TEST_P(TranscodeElement, FindsJpegFramesInAnyPieces) {
   }
 }
 
+TEST_P(TranscodeElement, JoinsNoBytesAcrossAFrameThatIsNoJpeg) {
+  const Blob jpeg = jpeg_of(Sample(make_canvas(8, 8, 1, 8)));
+  Transcoding element(with("strict=false"), kAnyJpeg2000, "image/jpeg,framerate=25/1");
+  element.push_at({0, 0xFF}, GST_CLOCK_TIME_NONE);
+  element.push_at(Blob(9, 1), 0);
+  element.push_at(slice(jpeg, 1), GST_CLOCK_TIME_NONE);
+  element.push_at(jpeg, GST_CLOCK_TIME_NONE);
+  element.end();
+  EXPECT_EQ(element.statistic("frames"), 1U);
+}
+
 TEST_P(TranscodeElement, TwoFieldsStayOneFrame) {
   const Sample top(make_canvas(40, 15, 3, 8));
   const Sample bottom(make_canvas(40, 15, 3, 8), Content::kNoise);

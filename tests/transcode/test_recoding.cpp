@@ -236,6 +236,14 @@ TEST_P(Recoding, PicturesThatGoDifferentWaysShareABatch) {
   for (size_t i = 0; i < results.size(); ++i) EXPECT_EQ(results[i].bytes, i % 2 == 0 ? ht : back);
 }
 
+TEST_P(Recoding, LeavesOutDefaultsThatLaterOnesOverride) {
+  const Canvas canvas = make_canvas(20, 10, 1, 8);
+  const Blob plain = encode(canvas, make_image(canvas));
+  const Blob doubled =
+      insert_at(plain, find_marker(plain, kCod), join({segment(kCod, {0, 2}), segment(kQcd, {})}));
+  EXPECT_EQ(transcode(GetParam(), doubled, kToHt), transcode(GetParam(), plain, kToHt));
+}
+
 TEST_P(Recoding, ABadPictureCostsNoOther) {
   const Canvas canvas = make_canvas(60, 50, 1, 8);
   const Blob good = encode(canvas, make_image(canvas));
