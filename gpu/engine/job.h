@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -27,13 +28,10 @@ struct Statistics {
 
 class Job;
 
-class JobOwner {
- public:
+// It is no base class, since a stream's jobs may still end while its destructor runs.
+struct JobOwner {
   // Called once nothing on the device touches the job's memory any more.
-  virtual void ran(Job& job) = 0;
-
- protected:
-  ~JobOwner() = default;
+  std::function<void(Job&)> ran;
 };
 
 // Its methods are called in their order here, and may throw Error.

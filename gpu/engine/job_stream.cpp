@@ -40,7 +40,7 @@ void JobStream::announce(size_t jobs, std::optional<CudaStream> stream) {
 
 void JobStream::start(std::unique_ptr<Job> job, std::optional<CudaStream> stream) {
   Job* started = job.get();
-  job->owner = this;
+  job->owner = &owner_;
   job->stream = stream;
   job->statistics = {};
   job->cancelled = job->done = false;

@@ -16,7 +16,7 @@ namespace j2kcuda {
 constexpr uint64_t kDefaultMemoryCap = uint64_t{4} << 30;
 
 // Any thread may call it. Frames that do not fit under the memory cap wait for earlier ones.
-class JobStream : private JobOwner {
+class JobStream {
  public:
   explicit JobStream(std::shared_ptr<Engine> engine, uint64_t memory_cap = kDefaultMemoryCap);
   JobStream(const JobStream&) = delete;
@@ -70,9 +70,10 @@ class JobStream : private JobOwner {
   void release_memory(Job& job);
   void leave_preparation(Job& job, bool staged);
   void retry_parked();
-  void ran(Job& job) override;
+  void ran(Job& job);
   void conclude(Job& job);
 
+  JobOwner owner_{[this](Job& job) { ran(job); }};
   const std::shared_ptr<Engine> engine_;
   MemoryPool workspaces_;
   MemoryPool staging_;

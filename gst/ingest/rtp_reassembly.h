@@ -26,7 +26,7 @@ class RtpReassembly {
       has_hole_ = false;
     }
     const size_t place = place_of(offset);
-    const bool fits = place + payload.size() <= kMostBytes;
+    const bool fits = place <= bytes_.size() + kLongestHole && place + payload.size() <= kMostBytes;
     has_hole_ |= place > bytes_.size() || !fits;
     if (!fits) return earlier;
     bytes_.resize(place);
@@ -48,11 +48,11 @@ class RtpReassembly {
 
  private:
   static constexpr size_t kOffsetPeriod = size_t{1} << 24;
+  static constexpr size_t kLongestHole = size_t{1} << 20;
   static constexpr size_t kMostBytes = size_t{1} << 27;
 
   // Offsets have 24 bits. One that falls back has wrapped round, if that leaves no long hole.
   [[nodiscard]] size_t place_of(size_t offset) const {
-    constexpr size_t kLongestHole = size_t{1} << 20;
     const size_t place = bytes_.size() / kOffsetPeriod * kOffsetPeriod + offset;
     const bool wraps = place < bytes_.size() && place + kOffsetPeriod - bytes_.size() <= kLongestHole;
     return wraps ? place + kOffsetPeriod : place;

@@ -199,6 +199,15 @@ TEST(RtpDepayloader, FollowsOffsetsPast24Bits) {
   }
 }
 
+TEST(RtpDepayloader, FillsNoLongHole) {
+  const Blob frame(8 << 20, 1);
+  gst::RtpReassembly reassembly;
+  for (const size_t at : {0, 7 << 20}) ASSERT_FALSE(add_packet(reassembly, frame, at, 10));
+  const Mini<GstBuffer> cut(reassembly.take());
+  EXPECT_EQ(gst_buffer_get_size(cut.get()), 10U);
+  EXPECT_TRUE(GST_BUFFER_FLAG_IS_SET(cut.get(), GST_BUFFER_FLAG_CORRUPTED));
+}
+
 TEST(RtpDepayloader, SplicesNoFieldsWhenALossSpansTheirBorder) {
   gst::RtpReassembly reassembly;
   ASSERT_FALSE(add_packet(reassembly, Blob(400, 1), 0, 300));

@@ -10,6 +10,11 @@
 
 #include "runtime/simt.cuh"
 
+#ifdef J2KCUDA_NO_ADDRESS_SANITIZER
+extern "C" void __sanitizer_start_switch_fiber(void**, const void*, size_t) {}
+extern "C" void __sanitizer_finish_switch_fiber(void*, const void**, size_t*) {}
+#endif
+
 namespace j2kcuda {
 namespace {
 
