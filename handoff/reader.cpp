@@ -65,7 +65,10 @@ void describe(GstMessage* message, GError** error) {
   // The first line of the debug text is a place in the source; stock elements put the cause after it.
   const std::string detail = take_string(debug);
   const size_t line_end = detail.find('\n');
-  g_set_error(error, cause->domain, cause->code, "%s: %s%s%s", GST_MESSAGE_SRC_NAME(message), cause->message,
+  GstObject* source = GST_MESSAGE_SRC(message);
+  const Object<GstObject> element(GST_IS_PAD(source) ? gst_object_get_parent(source) : nullptr);
+  g_set_error(error, cause->domain, cause->code, "%s: %s%s%s",
+              element ? GST_OBJECT_NAME(element.get()) : GST_MESSAGE_SRC_NAME(message), cause->message,
               line_end != std::string::npos ? " " : "",
               line_end != std::string::npos ? &detail[line_end + 1] : "");
   g_error_free(cause);

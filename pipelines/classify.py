@@ -5,11 +5,14 @@ import argparse
 import sys
 from pathlib import Path
 
-import timm
-import torch
-from timm.data import ImageNetInfo, resolve_model_data_config
+try:
+    import timm
+    import torch
+    from timm.data import ImageNetInfo, resolve_model_data_config
 
-import j2kcuda
+    import j2kcuda
+except ModuleNotFoundError as missing:
+    sys.exit(f"{__doc__}\nMissing: {missing.name}")
 
 BATCH_SIZE = 8
 
@@ -35,6 +38,8 @@ def classify(files: list[Path], backend: str, model: torch.nn.Module) -> bool:
     labels = ImageNetInfo()
     try:
         batches = list(j2kcuda.tensors(describe_pipeline(files, backend, model)))
+        if sum(batch.count for batch in batches) < len(files):
+            raise j2kcuda.PipelineError("it holds no picture")
     except j2kcuda.PipelineError as error:
         if len(files) > 1:
             return all([classify([file], backend, model) for file in files])

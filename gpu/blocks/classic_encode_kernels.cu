@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
 
 // Lanes meet after every unit. They code the same plane, so those with fewer start late.
 template <bool kHasEndings>
-__global__ void __launch_bounds__(kCodingWarps* kWarpSize, 10)
+__global__ void J2K_RESIDENT(kCodingWarps* kWarpSize, 10)
     encode_classic_blocks(const __grid_constant__ Batch batch, uint32_t split) {
   __shared__ ClassicTables tables;
   __shared__ WarpState warps[kCodingWarps];

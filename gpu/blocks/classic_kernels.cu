@@ -41,7 +41,7 @@ J2K_DEVICE void run_pass(ClassicPasses& passes, const BlockTask& task, int pass,
 }
 
 // Thread blocks take the frames in turn, so every frame's longest groups start first.
-__global__ void __launch_bounds__(kDecodeWarps* kWarpSize, kDecodeBlocksPerMultiprocessor)
+__global__ void J2K_RESIDENT(kDecodeWarps* kWarpSize, kDecodeBlocksPerMultiprocessor)
     decode_classic_blocks(const __grid_constant__ Batch batch, uint32_t split) {
   __shared__ ClassicTables tables;
   __shared__ WarpState warps[kDecodeWarps];
@@ -139,7 +139,7 @@ J2K_DEVICE void expand_block(BlockView block, const ClassicScratch& scratch, int
   }
 }
 
-__global__ void __launch_bounds__(kExpandWarps* kWarpSize, 5)
+__global__ void J2K_RESIDENT(kExpandWarps* kWarpSize, 5)
     expand_bit_planes(const __grid_constant__ Batch batch) {
   const Workspace frame = batch.frames[blockIdx.y];
   const Table<BlockGroup> groups = frame.tables().groups[kClassicPath];

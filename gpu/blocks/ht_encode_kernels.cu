@@ -124,7 +124,7 @@ J2K_DEVICE auto cut_for(BlockRecord record) {
 }
 
 template <PlaneChoice kChoice>
-__global__ void __launch_bounds__(kBlockWarps* kWarpSize, 6)
+__global__ void J2K_RESIDENT(kBlockWarps* kWarpSize, 6)
     encode_ht_blocks(const __grid_constant__ Batch batch) {
   __shared__ EncodingRoom rooms[kBlockWarps];
   constexpr bool kWeighed = kChoice == PlaneChoice::kRateDecision;

@@ -69,7 +69,7 @@ J2K_DEVICE MagnitudeStream open_magnitudes(Workspace frame, const BlockView& blo
 // Each group has `warps_per_group` warps, of which it uses as many as its teams have lanes. A team
 // with no block of its own repeats the group's last, and so writes the same values as its owner.
 template <BlockPath kPath>
-__global__ void __launch_bounds__(kSampleWarps* kWarpSize, kPath == kPlainHtPath ? 8 : 4)
+__global__ void J2K_RESIDENT(kSampleWarps* kWarpSize, kPath == kPlainHtPath ? 8 : 4)
     read_ht_samples(const __grid_constant__ Batch batch, uint32_t warps_per_group) {
   __shared__ UnstuffingRoom rooms[kSampleWarps];
   const Workspace frame = batch.frames[blockIdx.y];

@@ -54,6 +54,7 @@ int give_account(std::span<const Task> tasks, std::span<const Outcome> outcomes,
               << (std::isinf(*total.psnr) ? "the same samples"
                                           : concat(std::floor(*total.psnr * 10) / 10, " dB or more"));
   std::cout << "\n";
+  if (tasks.empty()) complain("all is done already, whatever options made it; --overwrite does it again");
   return failed > 0 ? kExitFailed : inexact > 0 ? kExitDamaged : 0;
 }
 

@@ -119,6 +119,8 @@ std::vector<Task> tasks_for(const ConvertArguments& arguments, std::span<const f
 std::vector<Task> list_tasks(const ConvertArguments& arguments) {
   check_arguments(arguments);
   std::error_code ignored;
+  if (std::error_code error; !fs::exists(fs::status(arguments.input, error)))
+    return {{arguments.input, {}, "cannot be read: " + error.message()}};
   if (!fs::is_directory(arguments.input, ignored)) {
     const bool into_folder = fs::is_directory(arguments.output, ignored) || !arguments.output.has_filename();
     const fs::path output = into_folder

@@ -87,7 +87,7 @@ void add_convert_options(CLI::App& command, ConvertArguments& arguments) {
   command
       .add_option("--max-bytes", arguments.coding.max_bytes,
                   "A hard cap on each result, which makes it lossy")
-      ->check(CLI::PositiveNumber);
+      ->check(CLI::Range(uint64_t{1}, uint64_t{limits::kMaxFrameBytes}));
   add_rate_option(command, arguments.coding.frame_rate);
   command.add_flag("--strict,!--no-strict", arguments.strict,
                    "Without it, a picture that cannot be carried over exactly is written all the same");

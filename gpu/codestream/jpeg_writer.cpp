@@ -62,6 +62,9 @@ Bytes write_jpeg(const JpegShape& shape, int quality, Workspace frame) {
     handles[c] = arrays[c].handle();
   }
   jpeg.call([&] {
+#if JPEG_LIB_VERSION >= 70
+    jpeg_calc_jpeg_dimensions(&jpeg.info);
+#endif
     jpeg_write_coefficients(&jpeg.info, handles.data());
     jpeg_finish_compress(&jpeg.info);
   });

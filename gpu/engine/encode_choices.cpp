@@ -134,7 +134,7 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
   require(profile == Profile::kNone || profile == Profile::kImfHt ||
               (settings.frame_rate.frames > 0 && settings.frame_rate.seconds > 0),
           "profile ", kProfileNames.at(static_cast<size_t>(profile)),
-          " needs a frame rate, for its level and its byte caps; give the input one");
+          " needs a frame rate, for its level and its byte caps; give one in the caps, or with --framerate");
 
   EncodeChoices choices;
   StreamParameters& parameters = choices.parameters;

@@ -118,7 +118,7 @@ struct AddTallies {
 };
 
 template <bool kPlain>
-__global__ void __launch_bounds__(kTallyThreads, 2) tally_strips(const __grid_constant__ Batch batch) {
+__global__ void J2K_RESIDENT(kTallyThreads, 2) tally_strips(const __grid_constant__ Batch batch) {
   __shared__ StatisticsTask task;
   const Workspace frame = batch.frames[blockIdx.y];
   copy_to_shared(task, *frame.at<StatisticsTask>(0));

@@ -138,7 +138,7 @@ J2K_DEVICE void convert_segment(const TensorTask& task, int left, int row,
 }
 
 template <TensorType kType>
-__global__ void __launch_bounds__(kTensorThreads, is_integer(kType) ? 3 : 4)
+__global__ void J2K_RESIDENT(kTensorThreads, is_integer(kType) ? 3 : 4)
     convert_to_tensor(const __grid_constant__ Batch batch) {
   __shared__ TensorTask task;
   __shared__ Pack<typename TensorValues<kType>::Word, kSegment * kMaxChannels> staged[kTensorWarps];
@@ -206,7 +206,7 @@ J2K_DEVICE float filter_component(Workspace frame, const TensorTask& task, int c
   return sum;
 }
 
-__global__ void __launch_bounds__(kTensorThreads, 4) resize_to_tensor(const __grid_constant__ Batch batch) {
+__global__ void J2K_RESIDENT(kTensorThreads, 4) resize_to_tensor(const __grid_constant__ Batch batch) {
   __shared__ TensorTask task;
   const Workspace frame = batch.frames[blockIdx.y];
   copy_to_shared(task, *frame.at<TensorTask>(0));

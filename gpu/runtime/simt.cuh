@@ -7,6 +7,15 @@
 #include "runtime/device.h"
 #include "runtime/frame_tables.h"
 
+// Limits a kernel's registers so that so many blocks fit on a multiprocessor, or as many as it has threads
+// for.
+#if __CUDA_ARCH__ == 750
+#define J2K_RESIDENT(threads, blocks) \
+  __launch_bounds__(threads, (threads) * (blocks) > 1024 ? 1024 / (threads) : (blocks))
+#else
+#define J2K_RESIDENT(threads, blocks) __launch_bounds__(threads, blocks)
+#endif
+
 namespace j2kcuda {
 
 struct LaunchShape {

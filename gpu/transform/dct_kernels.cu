@@ -98,7 +98,7 @@ J2K_DEVICE uint32_t clamp_to_bytes(const uint32_t* four) {
   return pack_halves(byte(0) + 256 * byte(1), byte(2) + 256 * byte(3));
 }
 
-__global__ void __launch_bounds__(kDctWarps* kWarpSize, kDctBlocksPerMultiprocessor)
+__global__ void J2K_RESIDENT(kDctWarps* kWarpSize, kDctBlocksPerMultiprocessor)
     inverse_dct(const __grid_constant__ Batch batch) {
   __shared__ DctTile tiles[kDctWarps];
   const Workspace frame = batch.frames[blockIdx.y];
@@ -185,7 +185,7 @@ J2K_DEVICE void load_samples(Workspace frame, const TilePlace& place, uint2 (&ro
   }
 }
 
-__global__ void __launch_bounds__(kDctWarps* kWarpSize, kDctBlocksPerMultiprocessor)
+__global__ void J2K_RESIDENT(kDctWarps* kWarpSize, kDctBlocksPerMultiprocessor)
     forward_dct(const __grid_constant__ Batch batch) {
   // A float this large holds an integer in its low bits. That spares the conversions, which are slow.
   constexpr float kIntegral = 3 << 22;

@@ -59,7 +59,7 @@ J2K_DEVICE void synthesize_strip(Workspace frame, const LevelTask* tasks, int le
 }
 
 template <class Filter, class Writer>
-__global__ void __launch_bounds__(kWarps* kWarpSize, Writer::kComponents == 3 ? 3 : 6)
+__global__ void J2K_RESIDENT(kWarps* kWarpSize, Writer::kComponents == 3 ? 3 : 6)
     synthesize_level(const __grid_constant__ Batch batch, int launch_number) {
   const Workspace frame = batch.frames[blockIdx.y];
   const FrameTables& tables = frame.tables();

@@ -12,6 +12,8 @@ struct State : ElementCore<DecoderSettings, DecodeSession> {
   // For the streaming thread.
   GstPadChainFunction base_chain = nullptr;
   std::optional<FrameGatherer> gatherer;
+  bool has_bytes = false;
+  bool has_framed = false;
 };
 
 struct GstJ2kCudaDec {
@@ -30,7 +32,9 @@ GstVideoDecoderClass* base() { return GST_VIDEO_DECODER_CLASS(j2kcudadec_parent_
 
 gboolean start(GstVideoDecoder* decoder) {
   State& state = state_of(decoder);
+  state.has_bytes = state.has_framed = false;
   state.gatherer.emplace(FrameGatherer::Stripes::kGathered, [decoder, &state](CodedFrame frame) {
+    state.has_framed = true;
     return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder),
                             bundle(std::move(frame)).release());
   });
@@ -41,6 +45,7 @@ gboolean start(GstVideoDecoder* decoder) {
 // which would keep the pushing thread out.
 GstFlowReturn chain(GstPad*, GstObject* decoder, GstBuffer* buffer) {
   State& state = state_of(decoder);
+  state.has_bytes |= gst_buffer_get_size(buffer) > 0;
   return state.gatherer->feed(Mini<GstBuffer>(buffer), state.settings().picture.field_order);
 }
 
@@ -68,6 +73,9 @@ GstFlowReturn finish(GstVideoDecoder* decoder) {
 gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
   State& state = state_of(decoder);
   if (has_flag(event, GST_EVENT_TYPE_SERIALIZED) && state.gatherer) state.gatherer->note_event(event);
+  if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) state.has_bytes = false;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && state.has_bytes && !state.has_framed)
+    GST_ELEMENT_ERROR(decoder, STREAM, DECODE, ("The stream holds no JPEG 2000 frame."), (nullptr));
   if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) state.session->begin_segment();
   state.note_sink_event(event);
   return base()->sink_event(decoder, event);

@@ -136,8 +136,10 @@ TEST_P(Endurance, CyclesLeaveNothingBehind) {
   RecordProperty("heap_growth", std::to_string(growth));
   EXPECT_LT(growth, 2 << 20);
   EXPECT_EQ(device ? device->blocks_held.load() : 0, 0);
+  const guint objects = live_objects();
+  EXPECT_LE(objects, objects_when_warm);
   const Mini<GstBuffer> leaked(gst_buffer_new());  // It shows that the tracer counts.
-  EXPECT_EQ(live_objects(), objects_when_warm + 1);
+  EXPECT_GT(live_objects(), objects);
 }
 
 TEST_P(Endurance, StalledAndFailingPipelinesHoldUpNoOther) {

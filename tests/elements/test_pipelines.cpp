@@ -154,6 +154,23 @@ TEST(Examples, ToPngWritesThePicture) {
   EXPECT_EQ(peak_error(read_png(folder / "out.png"), sample.image), 0);
 }
 
+TEST(Examples, SayWhatIsWrongWithTheirInput) {
+  const TemporaryFolder folder;
+  const Blob bytes = Sample(make_canvas(70, 50, 3, 8)).bytes;
+  const auto convert = [&](const Blob& input, const char* output) {
+    write_file(folder / "in", input);
+    const Outcome outcome = run_example("to-png", {folder / "in", folder / output});
+    EXPECT_EQ(read_file(folder / "in"), input);
+    return concat(outcome.exit_status, " ", outcome.errors);
+  };
+  EXPECT_THAT(convert(slice(bytes, 0, bytes.size() / 2), "out.png"),
+              testing::MatchesRegex("3 .*cut short.*"));
+  EXPECT_THAT(convert(text_bytes("hello"), "out.png"), testing::MatchesRegex("1 .*no JPEG 2000 frame.*"));
+  EXPECT_THAT(convert({}, "out.png"), testing::MatchesRegex("1 .*is empty.*"));
+  EXPECT_THAT(convert(bytes, "in"), testing::MatchesRegex("1 .*would be overwritten.*"));
+  EXPECT_EQ(run_example("quality-report", {folder / "in"}).exit_status, 0);
+}
+
 TEST(Examples, TheDemoLeavesColourBars) {
   const TemporaryFolder folder;
   const Outcome outcome = run_example("demo", {folder / "demo.png"});
@@ -210,8 +227,8 @@ TEST(Examples, ImfToFramesWritesPngsOrRawPlanes) {
   EXPECT_EQ(peak_error(read_png(folder / "out/000001.png"),
                        Harness("", "video/x-raw,format=RGB").decode(frame.bytes).image),
             0);
-  ASSERT_EQ(run_example("imf-to-frames", {track.path(), folder / "out", "I422_10LE"}).exit_status, 0);
-  EXPECT_EQ(read_file(folder / "out/000001.raw"), raw_planes(frame.image));
+  ASSERT_EQ(run_example("imf-to-frames", {track.path(), folder / "1%s", "I422_10LE"}).exit_status, 0);
+  EXPECT_EQ(read_file(folder / "1%s/000001.raw"), raw_planes(frame.image));
 }
 
 TEST(Examples, SequenceToHtKeepsNumbersAndPixels) {
