@@ -35,7 +35,7 @@ def time_routes(programs, streams):
         report(programs, f"{name}, multifilesrc, to system memory", files, HOST_CAPS)
         with tempfile.NamedTemporaryFile(suffix=".mxf") as track:
             wrap = (
-                f"{looped_files(streams / name, frames // 2)} ! j2kframeparse ! mxfmux ! filesink location={track.name}"
+                f"{looped_files(streams / name, frames // 3)} ! j2kframeparse ! mxfmux ! filesink location={track.name}"
             )
             subprocess.run([programs.find("gst-launch-1.0"), "-q", *wrap.split()], check=True)
             report(programs, f"{name}, MXF", f"filesrc location={track.name} ! j2kmxfdemux")

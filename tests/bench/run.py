@@ -217,7 +217,7 @@ def count_conformance(arguments):
 
 def main():
     parser = make_parser(__doc__)
-    parser.add_argument("--seconds", type=float, default=1.5, help="of steady state, for each figure")
+    parser.add_argument("--seconds", type=float, default=1, help="of steady state, for each figure")
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
     parser.add_argument("--encode", action="store_true", help="encode the frames' pictures instead")
     parser.add_argument(
@@ -243,11 +243,10 @@ def main():
         if arguments.transcode:
             return 0 if all(results + time_transcoding(arguments)) else 1
         names = arguments.only or [name for name, targets in TARGETS.items() if targets[1] or not arguments.encode]
-        results += [
-            (Workload.encode if arguments.encode else Workload.decode)(Workload(arguments, name)) for name in names
-        ]
-    if arguments.record:
-        arguments.record.write_text(json.dumps(arguments.records))
+        for name in names:
+            results.append((Workload.encode if arguments.encode else Workload.decode)(Workload(arguments, name)))
+            if arguments.record:
+                arguments.record.write_text(json.dumps(arguments.records))
     return 0 if all(results) else 1
 
 
