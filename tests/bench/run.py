@@ -244,7 +244,11 @@ def main():
             return 0 if all(results + time_transcoding(arguments)) else 1
         names = arguments.only or [name for name, targets in TARGETS.items() if targets[1] or not arguments.encode]
         for name in names:
-            results.append((Workload.encode if arguments.encode else Workload.decode)(Workload(arguments, name)))
+            try:
+                results.append((Workload.encode if arguments.encode else Workload.decode)(Workload(arguments, name)))
+            except (subprocess.SubprocessError, SystemExit) as failure:
+                print(f"| {name} | | | | | | failed: {failure} |", flush=True)
+                results.append(False)
             if arguments.record:
                 arguments.record.write_text(json.dumps(arguments.records))
     return 0 if all(results) else 1
