@@ -53,6 +53,7 @@ plugin_sources = files(
   'ingest/mxf_session.cpp',
   'ingest/register.cpp',
   'ingest/rtp_depayloader.cpp',
+  'ingest/ts_guard.cpp',
   'ingest/typefind.cpp',
   'input_caps.cpp',
   'plugin.cpp',

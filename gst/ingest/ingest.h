@@ -15,5 +15,6 @@ bool register_typefinders(GstPlugin* plugin);
 GType mxf_demuxer_type();
 GType frame_parser_type();
 GType rtp_depayloader_type();
+GType ts_guard_type();
 
 }  // namespace j2kcuda::gst

@@ -117,7 +117,8 @@ class Live : public ElementTest {
         is_rtp
             ? "application/x-rtp,media=video,clock-rate=90000,encoding-name=JPEG2000,sampling=YCbCr-4:2:2 ! "
               "rtpjitterbuffer mode=none latency=100 ! "
-            : "video/mpegts,systemstream=true ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! ",
+            : "video/mpegts,systemstream=true ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! "
+              "j2ktsguard ! ",
         unpacker, " ! j2kcudadec name=decoder ", with());
   }
 
@@ -147,12 +148,12 @@ class Live : public ElementTest {
       if (!frame.is_flagged)
         exact.push_back(static_cast<int>(std::ranges::find(sent, frame.digest) - sent.begin()));
     }
-    // In MPEG-TS frames share datagrams, and a hole between two may cost both.
+    // In MPEG-TS frames share datagrams, and a hole may cost the next too.
     std::vector<int> expected(frames());
     std::iota(expected.begin(), expected.end(), 0);
     std::erase_if(expected, [&](int n) {
       const bool is_neighbour =
-          !is_rtp && (n == 9 || n == 11 || n == 31) && std::ranges::count(exact, n) == 0;
+          !is_rtp && (n == 9 || n == 11 || n == 21 || n == 31) && std::ranges::count(exact, n) == 0;
       if (unpacker == "rtpj2kdepay" && network.with_false_start.contains(n)) return true;
       return loses && (n == 10 || n == 20 || n == 30 || is_neighbour);
     });
@@ -161,7 +162,7 @@ class Live : public ElementTest {
     const uint64_t lost = receiver.statistic("decoder", "lost");
     EXPECT_EQ(exact.size() + receiver.statistic("decoder", "errors") + lost, frames());
     EXPECT_EQ(lost > 0, loses);
-    // tsdemux drops a frame that has a hole; the depayloaders give what they have.
+    // tsdemux drops most frames that have a hole; the depayloaders give what they have.
     EXPECT_TRUE(!is_rtp || shown.size() == frames() - (loses ? 1U : 0U)) << shown.size();
     if (!is_cuda()) return;
     const double rate =
@@ -177,6 +178,26 @@ TEST_P(Live, RtpGoesOnAfterLostPackets) { check("j2krtpdepay", true); }
 TEST_P(Live, TheStockDepayloaderGoesOnAfterLostPackets) { check("rtpj2kdepay", true); }
 TEST_P(Live, MpegTsArrivesExactly) { check("tsdemux", false); }
 TEST_P(Live, MpegTsGoesOnAfterLostPackets) { check("tsdemux", true); }
+
+// Only a frame of over 64 KiB has no length in its PES header.
+TEST(TsGuard, TheStreamSurvivesALossThatTheCounterMisses) {
+  constexpr size_t kPacket = 188;
+  Pipeline sender(
+      "videotestsrc num-buffers=6 pattern=snow ! video/x-raw,format=I422_10LE,width=384,height=256 ! "
+      "j2kcudaenc backend=cpu coder=ht ! mpegtsmux");
+  Blob stream;
+  for (const Mini<GstSample>& sample : pull_to_end(sender))
+    std::ranges::copy(bytes_of(sample.get()), std::back_inserter(stream));
+  ASSERT_GT(stream.size(), 6U << 16);
+  const size_t hole = stream.size() / 4 / kPacket * kPacket;
+  const TemporaryFile file(join({slice(stream, 0, hole), slice(stream, hole + 16 * kPacket)}), "cut.ts");
+  Pipeline receiver(file.source() + " ! j2ktsguard ! tsdemux ! j2kcudadec backend=cpu");
+  size_t whole = 0;
+  for (const Mini<GstSample>& frame : pull_to_end(receiver))
+    whole += GST_BUFFER_FLAG_IS_SET(buffer_of(frame), GST_BUFFER_FLAG_CORRUPTED) ? 0 : 1;
+  EXPECT_THAT(whole, testing::AnyOf(4U, 5U));
+  EXPECT_THAT(warnings_of(receiver), testing::Contains(HasSubstr("packets were probably lost")));
+}
 
 // Adds those bytes of the frame, all under one timestamp. Returns the frame that they have ended, if any.
 Mini<GstBuffer> add_packet(gst::RtpReassembly& reassembly, const Blob& frame, size_t begin, size_t length) {
