@@ -8,6 +8,7 @@
 #include "fuzz/codestream_target.h"
 #include "fuzz/framing_target.h"
 #include "fuzz/mxf_target.h"
+#include "fuzz/pictures_target.h"
 #include "ingest/ingest.h"
 
 GST_DEBUG_CATEGORY(j2kcuda_debug);
@@ -30,10 +31,11 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
   const std::map<std::string_view, decltype(target)> targets = {{"codestream", codestream_target::run},
                                                                 {"framing", framing_target::run},
                                                                 {"mxf", mxf_target::run},
-                                                                {"blocks", blocks_target::run}};
+                                                                {"blocks", blocks_target::run},
+                                                                {"pictures", pictures_target::run}};
   const char* name = std::getenv("J2KCUDA_FUZZ_TARGET");
   require(name != nullptr && targets.contains(name),
-          "J2KCUDA_FUZZ_TARGET is codestream, framing, mxf or blocks");
+          "J2KCUDA_FUZZ_TARGET is codestream, framing, mxf, blocks or pictures");
   target = targets.at(name);
 
   // With no plugins, ours are the only typefinders.

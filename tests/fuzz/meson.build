@@ -13,7 +13,8 @@ add_project_arguments(sanitizers,
 
 includes = include_directories('..', '../../gpu', '../../gpu/include', '../../gst')
 libraries = [dependency('boost', modules: ['context'], include_type: 'system')]
-foreach name : ['gstreamer-audio-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0', 'lcms2', 'libjpeg']
+foreach name : ['gstreamer-audio-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0', 'lcms2', 'libjpeg',
+                'libpng', 'zlib']
   libraries += dependency(name, include_type: 'system')
 endforeach
 
@@ -21,6 +22,7 @@ endforeach
 counters = 'inline-8bit-counters,pc-table'
 groups = {
   'parsers': [counters + ',trace-cmp', {
+    'gpu/cli': ['pictures'],
     'gpu/codestream': [
       'boxes', 'colour_description', 'framing', 'header', 'jpeg_framing', 'jpeg_reader', 'layout', 'markers',
       'packets', 'parameters', 'profiles', 'progression', 'recoded_form', 'scan', 'wrapping'],

@@ -26,8 +26,9 @@ class Seeds {
   template <class Choices>
   void add(const Choices& choices, const Blob& data) {
     const auto* first = reinterpret_cast<const uint8_t*>(&choices);
-    write_file(folder_ / concat("seed-", count_++), join({{first, first + sizeof choices}, data}));
+    add(join({{first, first + sizeof choices}, data}));
   }
+  void add(const Blob& data) { write_file(folder_ / concat("seed-", count_++), data); }
 
  private:
   std::filesystem::path folder_;
@@ -210,6 +211,26 @@ void seed_blocks(Seeds seeds) {
   }
 }
 
+// The target fills in the checksum.
+Blob png_chunk(const std::string& type, const Blob& data) {
+  return join({{0, 0, 0, static_cast<uint8_t>(data.size())}, text_bytes(type), data, Blob(4)});
+}
+
+void seed_pictures(Seeds seeds) {
+  for (const char* header : {"P5 3 2 255\n", "P5\n# scan\n3 2\n1023\n", "P6 2 2 100 ", "P6\r2 1\r65535\r"})
+    seeds.add(join({text_bytes(header), Blob(12, 3)}));
+  // A stored zlib block of 200 zeros, with its Adler-32, is rows enough for each kind of 5x4 pixels.
+  const Blob rows = join({{0x78, 1, 1, 200, 0, 55, 255}, Blob(200), {0, 200, 0, 1}});
+  for (const auto& [type, depth] : {std::pair<uint8_t, uint8_t>{0, 2}, {2, 16}, {3, 4}, {4, 8}, {6, 16}}) {
+    for (const uint8_t interlace : Blob{0, 1}) {
+      seeds.add(join({text_bytes("\x89PNG\r\n\x1A\n"),
+                      png_chunk("IHDR", {0, 0, 0, 5, 0, 0, 0, 4, depth, type, 0, 0, interlace}),
+                      png_chunk("PLTE", Blob(6, 9)), png_chunk("tRNS", Blob(type == 2 ? 6 : 2)),
+                      png_chunk("IDAT", rows), png_chunk("IEND", {})}));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace j2kcuda::test
 
@@ -221,6 +242,7 @@ int main(int argc, char** argv) try {
   seed_framing(Seeds(folder / "framing"));
   seed_mxf(Seeds(folder / "mxf"));
   seed_blocks(Seeds(folder / "blocks"));
+  seed_pictures(Seeds(folder / "pictures"));
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";
