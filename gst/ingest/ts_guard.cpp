@@ -1,6 +1,6 @@
-// j2ktsguard. A continuity counter has 4 bits, so tsdemux misses the loss of 16 packets, or a multiple. It
-// then finds the frame too short and returns an error, which would end the stream. It goes on well if it is
-// fed.
+// j2ktsguard. A continuity counter has 4 bits, so tsdemux misses the loss of 16 packets, or a multiple. In
+// 1.22 it then finds the frame too short and returns an error, which would end the stream. It goes on well if
+// it is fed.
 #include "element_core.h"
 #include "ingest/ingest.h"
 
