@@ -6,13 +6,14 @@
 #include "cli/pictures.h"
 #include "codestream/byte_reader.h"
 #include "fuzz/checks.h"
+#include "support/codestreams.h"
 
 namespace j2kcuda::fuzz::pictures_target {
 
 constexpr uint64_t kMostPixels = 1 << 16;
 
 // libpng stops at a wrong checksum, which nearly every changed chunk has.
-inline void mend_png_checksums(std::span<uint8_t> file) {
+inline void mend_png_checksums(test::Blob& file) {
   constexpr size_t kSignature = 8;
   constexpr size_t kAroundData = 12;  // Length, type and checksum.
   for (size_t at = kSignature; at + kAroundData <= file.size();) {
@@ -20,7 +21,7 @@ inline void mend_png_checksums(std::span<uint8_t> file) {
     if (length > file.size() - at - kAroundData) return;
     const uLong checksum = crc32_z(0, &file[at + 4], 4 + length);
     at += length + kAroundData;
-    for (size_t i = 0; i < 4; ++i) file[at - 1 - i] = static_cast<uint8_t>(checksum >> 8 * i);
+    test::write_number(file, at - 4, 4, checksum);
   }
 }
 
@@ -35,7 +36,7 @@ inline void check(const cli::RawFile& file) {
 }
 
 inline bool run(Bytes bytes) {
-  std::vector<uint8_t> file(bytes.begin(), bytes.end());
+  test::Blob file(bytes.begin(), bytes.end());
   if (!file.empty() && file[0] != 'P') mend_png_checksums(file);
   attempt([&] { check(cli::read_raw_file(file, kMostPixels)); });
   return true;

@@ -213,7 +213,7 @@ void seed_blocks(Seeds seeds) {
 
 // The target fills in the checksum.
 Blob png_chunk(const std::string& type, const Blob& data) {
-  return join({{0, 0, 0, static_cast<uint8_t>(data.size())}, text_bytes(type), data, Blob(4)});
+  return join({big_endian(data.size(), 4), text_bytes(type), data, Blob(4)});
 }
 
 void seed_pictures(Seeds seeds) {

@@ -179,16 +179,6 @@ TEST_P(Live, TheStockDepayloaderGoesOnAfterLostPackets) { check("rtpj2kdepay", t
 TEST_P(Live, MpegTsArrivesExactly) { check("tsdemux", false); }
 TEST_P(Live, MpegTsGoesOnAfterLostPackets) { check("tsdemux", true); }
 
-bool ends_in_error(const std::string& description) {
-  const Object<GstElement> pipeline(gst_parse_launch(description.c_str(), nullptr));
-  gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
-  const Mini<GstMessage> end(
-      gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), 20 * GST_SECOND,
-                                 static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
-  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
-  return end && GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_ERROR;
-}
-
 // Only a frame of over 64 KiB has no length in its PES header.
 TEST(TsGuard, TheStreamSurvivesALossThatTheCounterMisses) {
   constexpr size_t kPacket = 188;
@@ -207,7 +197,7 @@ TEST(TsGuard, TheStreamSurvivesALossThatTheCounterMisses) {
     whole += GST_BUFFER_FLAG_IS_SET(buffer_of(frame), GST_BUFFER_FLAG_CORRUPTED) ? 0 : 1;
   EXPECT_THAT(whole, testing::AnyOf(4U, 5U));
   // The guard warns where tsdemux alone fails, as 1.22 does. 1.28 drops the frame by itself.
-  const bool fails_alone = ends_in_error(file.source() + " ! tsdemux ! fakesink");
+  const bool fails_alone = first_error(file.source() + " ! tsdemux") == "Internal data stream error.";
   EXPECT_THAT(warnings_of(receiver),
               testing::Contains(HasSubstr("packets were probably lost")).Times(fails_alone ? 1 : 0));
 }
