@@ -97,6 +97,7 @@ guint live_objects() {
     const Object<GstPluginFeature> loaded(gst_plugin_feature_load(found.get()));
     return g_object_new(gst_tracer_factory_get_tracer_type(GST_TRACER_FACTORY(loaded.get())), nullptr);
   }();
+  gst_task_cleanup_all();  // A task's thread releases it only after the join has returned.
   GstStructure* answer = nullptr;
   g_signal_emit_by_name(tracer, "get-live-objects", &answer);
   // It is not freed, since that would release references which the tracer has not taken.
