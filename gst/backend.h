@@ -31,9 +31,10 @@ class Backend {
 
   [[nodiscard]] const std::shared_ptr<SharedContext>& context() const { return context_; }
 
-  // False if it is no query for a CUDA context, or there is none.
   // `wanted` is the property.
   [[nodiscard]] uint64_t memory_cap(uint64_t wanted) const;
+
+  // False if it is no query for a CUDA context, or there is none.
   bool answer_query(GstElement* element, GstQuery* query) const;
 
   // Whether the buffer is CUDA memory of this context.
