@@ -27,18 +27,65 @@ J2K_DEVICE int offset_in_pixel(const Source& source) {
   return static_cast<int>(reinterpret_cast<uintptr_t>(source.data) % kRowAlignment);
 }
 
+J2K_DEVICE int wide_step(const Source& source) {
+  const bool is_aligned = source.pitch % kRowAlignment == 0 && source.pitch >> 32 == 0 &&
+                          offset_in_pixel(source) + source.bytes <= source.step;
+  return is_aligned ? source.step : 0;
+}
+
 // `is_whole` says that no run to be read passes the end of the row.
 template <class Work>
 J2K_DEVICE void with_step(const Source& source, bool is_whole, Work work) {
-  const bool is_aligned =
-      source.pitch % kRowAlignment == 0 && offset_in_pixel(source) + source.bytes <= source.step;
-  switch (is_aligned && is_whole ? source.step : 0) {
+  switch (is_whole ? wide_step(source) : 0) {
     case 1: return work(Step<1>());
     case 2: return work(Step<2>());
     case 3: return work(Step<3>());
     case 4: return work(Step<4>());
     case 8: return work(Step<8>());
     default: return work(Step<0>());
+  }
+}
+
+// Where the pixel that holds a sample starts, for a source with a wide step.
+J2K_DEVICE const uint8_t* pixel_at(const Source& source, int step, int x, int y) {
+  return in_global_memory(source.data - offset_in_pixel(source) + y * source.pitch + int64_t{x} * step);
+}
+
+template <int kStep, int kCount>
+using RunWords = Pack<uint32_t, kCount * kStep / 4>;
+
+// Unit by unit, or the compiler loads some words twice.
+template <int kStep, int kCount>
+J2K_DEVICE RunWords<kStep, kCount> load_run(const uint8_t* first_pixel) {
+  using Words = RunWords<kStep, kCount>;
+  using Unit = std::conditional_t<alignof(Words) == 16, uint4,
+                                  std::conditional_t<alignof(Words) == 8, uint2, uint32_t>>;
+  Words words;
+#pragma unroll
+  for (size_t i = 0; i < sizeof(Words) / sizeof(Unit); ++i)
+    reinterpret_cast<Unit*>(&words)[i] = reinterpret_cast<const Unit*>(first_pixel)[i];
+  return words;
+}
+
+// Of the pixel that starts at that bit.
+template <int kStep>
+J2K_DEVICE uint32_t sample_in(const Source& source, uint64_t bits, int start = 0) {
+  const int first_bit = kStep == 1 ? 0 : 8 * offset_in_pixel(source) + source.shift;
+  const uint32_t mask = kStep % 2 == 1 ? 0xFF : (1U << source.depth) - 1;
+  return static_cast<uint32_t>(bits >> (start + first_bit)) & mask;
+}
+
+template <int kStep, int kCount>
+J2K_DEVICE void unpack_run(const Source& source, const RunWords<kStep, kCount>& words,
+                           uint32_t (&samples)[kCount]) {
+  constexpr int kWords = kCount * kStep / 4;
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) {
+    const int word = i * kStep / 4;
+    const uint64_t next =
+        (kStep == 3 || kStep == 8) && word + 1 < kWords ? words.values[(word + 1) % kWords] : 0;
+    samples[i] = kStep == 1 ? byte_of(words.values[word], i % 4)
+                            : sample_in<kStep>(source, next << 32 | words.values[word], 8 * (i * kStep % 4));
   }
 }
 
@@ -50,21 +97,7 @@ J2K_DEVICE void read_run(Step<kStep>, const Source& source, int columns, int x, 
 #pragma unroll
     for (int i = 0; i < kCount; ++i) samples[i] = source.at(min(x + i, columns - 1), y);
   } else {
-    constexpr int kWords = kCount * kStep / 4;
-    const int offset = offset_in_pixel(source);
-    const Pack<uint32_t, kWords> words = *in_global_memory(reinterpret_cast<const Pack<uint32_t, kWords>*>(
-        source.data - offset + y * source.pitch + int64_t{x} * kStep));
-    const int first_bit = kStep == 1 ? 0 : 8 * offset + source.shift;
-    const uint32_t mask = kStep % 2 == 1 ? 0xFF : (1U << source.depth) - 1;
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      const int word = i * kStep / 4;
-      const int bit = 8 * (i * kStep % 4) + first_bit;
-      const uint64_t next =
-          (kStep == 3 || kStep == 8) && word + 1 < kWords ? words.values[(word + 1) % kWords] : 0;
-      samples[i] = kStep == 1 ? byte_of(words.values[word], i % 4)
-                              : static_cast<uint32_t>((next << 32 | words.values[word]) >> bit) & mask;
-    }
+    unpack_run<kStep>(source, load_run<kStep, kCount>(pixel_at(source, kStep, x, y)), samples);
   }
 }
 

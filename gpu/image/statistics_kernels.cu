@@ -39,17 +39,17 @@ struct Strip {
   }
 };
 
-// Samples whose bit in `counted` is clear are left out. A narrow one has 8 bits.
-template <bool kNarrow, int kCount>
+// Samples whose bit in `counted` is clear are left out.
+template <int kCount>
 J2K_DEVICE void add_run(Tally& tally, const uint32_t (&samples)[kCount],
                         uint32_t counted = ~0U >> (32 - kCount)) {
   uint32_t sum = 0;
-  std::conditional_t<kNarrow, uint32_t, uint64_t> squares = 0;
+  uint64_t squares = 0;
 #pragma unroll
   for (int i = 0; i < kCount; ++i) {
     if ((counted >> i & 1) == 0) continue;
     sum += samples[i];
-    squares += static_cast<decltype(squares)>(samples[i]) * samples[i];
+    squares += uint64_t{samples[i]} * samples[i];
     tally.least = min(tally.least, samples[i]);
     tally.most = max(tally.most, samples[i]);
   }
@@ -58,18 +58,54 @@ J2K_DEVICE void add_run(Tally& tally, const uint32_t (&samples)[kCount],
   tally.squares += squares;
 }
 
-// Runs are long enough to keep about 32 bytes a lane in flight.
+// Samples of one byte are taken two at a time, in the halves of a word.
+template <int kStep, int kCount>
+J2K_DEVICE void add_bytes(Tally& tally, const RunWords<kStep, kCount>& words, int offset) {
+  constexpr int kWords = kCount * kStep / 4;
+  uint32_t sums = 0;
+  uint32_t squares = 0;
+  uint32_t least = ~0U;
+  uint32_t most = 0;
+#pragma unroll
+  for (int i = 0; i < kCount; i += 2) {
+    const int word = i * kStep / 4;
+    const int byte = i * kStep % 4;
+    const uint32_t pair = pair_of_bytes(words.values[word], words.values[min(word + 1, kWords - 1)],
+                                        byte + (kStep == 1 ? 0 : offset), kStep);
+    sums += pair;
+    squares = add_squared_bytes(squares, pair);
+    least = smaller_halves(least, pair);
+    most = larger_halves(most, pair);
+  }
+  tally.add(Tally{kCount, (sums & 0xFFFF) + (sums >> 16), squares, min(least & 0xFFFF, least >> 16),
+                  max(most & 0xFFFF, most >> 16)});
+}
+
+template <int kCount, int kStep>
+J2K_DEVICE void tally_run(Step<kStep> step, const Source& source, int columns, int x, int y, Tally& tally) {
+  if constexpr (kStep >= 1 && kStep <= 4) {
+    if (kStep % 2 == 1 || source.bytes == 1) {
+      return add_bytes<kStep, kCount>(tally, load_run<kStep, kCount>(pixel_at(source, kStep, x, y)),
+                                      offset_in_pixel(source));
+    }
+  }
+  if constexpr (kStep % 2 == 0) {
+    uint32_t samples[kCount];
+    read_run(step, source, columns, x, y, samples);
+    add_run(tally, samples);
+  }
+}
+
+// Runs are long enough to keep at least 64 bytes a lane in flight.
 J2K_DEVICE Tally tally_plain(const Source source, const Strip& strip) {
   Tally tally;
   int done = 0;
   with_step(source, true, [&](auto step) {
     constexpr int kStep = decltype(step)::value;
-    constexpr int kCount = kStep == 1 ? 32 : kStep == 2 || kStep == 3 ? 16 : kRun;
+    constexpr int kCount = kStep == 0 ? kRun : kStep == 3 ? 32 : 64 / kStep;
     done = strip.columns / kCount * kCount;
     strip.deal(strip.columns / kCount, [&](int run, int y) {
-      uint32_t samples[kCount];
-      read_run(step, source, strip.columns, run * kCount, y, samples);
-      add_run<kStep % 2 == 1>(tally, samples);
+      tally_run<kCount>(step, source, strip.columns, run * kCount, y, tally);
     });
   });
   strip.deal(strip.columns - done, [&](int x, int y) { tally.add(source.at(done + x, y)); });
@@ -99,13 +135,13 @@ J2K_DEVICE ComponentTallies tally_general(const StatisticsTask& task, const Stri
       counted &=
           task.picture.shift_x(c) == 0 ? mask_bits<0>(task.mask, x, row) : mask_bits<1>(task.mask, x, row);
     }
-    add_run<false>(tallies.samples, samples, counted);
+    add_run(tallies.samples, samples, counted);
     if (c >= task.reference.count) return;
     uint32_t others[kRun];
     read_run(task.reference.components[c], strip.columns, x, y, others);
 #pragma unroll
     for (int i = 0; i < kRun; ++i) others[i] = magnitude_of(static_cast<int32_t>(samples[i] - others[i]));
-    add_run<false>(tallies.differences, others, counted);
+    add_run(tallies.differences, others, counted);
   });
   return tallies;
 }
@@ -118,7 +154,8 @@ struct AddTallies {
 };
 
 template <bool kPlain>
-__global__ void J2K_RESIDENT(kTallyThreads, 2) tally_strips(const __grid_constant__ Batch batch) {
+__global__ void J2K_RESIDENT(kTallyThreads, kPlain ? 3 : 2)
+    tally_strips(const __grid_constant__ Batch batch) {
   __shared__ StatisticsTask task;
   const Workspace frame = batch.frames[blockIdx.y];
   copy_to_shared(task, *frame.at<StatisticsTask>(0));

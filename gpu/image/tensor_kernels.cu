@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "image/sample_runs.cuh"
+#include "image/pixel_runs.cuh"
 #include "image/tensor_values.h"
 
 namespace j2kcuda {
@@ -9,78 +9,34 @@ namespace {
 constexpr int kTensorThreads = 256;
 constexpr int kTensorWarps = kTensorThreads / kWarpSize;
 
-// At the picture's own size a warp takes a segment of a row at a time, a run to a lane.
+// At the picture's own size a warp takes the same segment of several rows, a run to a lane.
 constexpr int kSegment = kWarpSize * kRun;
-constexpr int kSegmentsPerWarp = 4;
+constexpr int kRowsPerWarp = 16;
 
 J2K_PORTABLE int segments_in_row(const TensorTask& task) {
   return (task.crop_x % kRun + task.shape.width + kSegment - 1) / kSegment;
 }
 
-J2K_DEVICE float blend(float near, float far, float weight) { return near + weight * (far - near); }
-
-// The run's chroma samples, with one more on either side.
-J2K_DEVICE void read_chroma_row(const Source& source, int columns, int x, int y,
-                                float (&line)[kRun / 2 + 2]) {
-  uint32_t samples[kRun / 2];
-  read_run(source, columns, x, y, samples);
-  line[0] = to_float(source.at(max(x - 1, 0), y));
-  line[kRun / 2 + 1] = to_float(source.at(min(x + kRun / 2, columns - 1), y));
-#pragma unroll
-  for (int i = 0; i < kRun / 2; ++i) line[i + 1] = to_float(samples[i]);
-}
-
-J2K_DEVICE void read_component(const TensorTask& task, int c, int x, int y,
-                               float (&pixels)[kRun][kMaxChannels]) {
-  const SampledPicture& picture = task.picture;
-  const Source source = picture.components[c];
-  if (picture.shift_x(c) == 0) {
-    uint32_t samples[kRun];
-    read_run(source, picture.width, x, y, samples);
-#pragma unroll
-    for (int i = 0; i < kRun; ++i) pixels[i][c] = to_float(samples[i]);
-    return;
-  }
-  float line[kRun / 2 + 2];
-  read_chroma_row(source, picture.columns(c), x / 2, y >> picture.shift_y(c), line);
-  if (picture.shift_y(c) != 0) {
-    float other[kRun / 2 + 2];
-    read_chroma_row(source, picture.columns(c), x / 2,
-                    clamp_to((y >> 1) + 2 * (y & 1) - 1, 0, picture.rows(c) - 1), other);
-    const float weight = chroma_neighbour_weight(y, task.site_y);
-#pragma unroll
-    for (int i = 0; i < kRun / 2 + 2; ++i) line[i] = blend(line[i], other[i], weight);
-  }
-#pragma unroll
-  for (int i = 0; i < kRun; ++i)
-    pixels[i][c] = blend(line[i / 2 + 1], line[i / 2 + 2 * (i & 1)], chroma_neighbour_weight(i, task.site_x));
-}
-
-// The components are read one after another, and 4:2:0 would wait for memory in each of its chroma rows.
-J2K_DEVICE void prefetch_chroma(const SampledPicture& picture, int x, int y) {
-  if (picture.count < 3 || picture.shift_y(1) == 0) return;
-  const Source& source = picture.components[1 + lane_index() % 2];
-  const int row =
-      lane_index() % 4 < 2 ? y >> 1 : clamp_to((y >> 1) + 2 * (y & 1) - 1, 0, picture.rows(1) - 1);
-  prefetch(source.data + row * source.pitch + x / 2 * source.step);
-}
-
-// Puts the lane's run of some channels, side by side, at its place in the segment.
-template <TensorType kType, int kChannels>
-J2K_DEVICE void stage_run(const TensorTask& task, int first_channel,
-                          const float (&pixels)[kRun][kMaxChannels],
+// Puts the lane's run at its place in the segment, with its channels side by side or in a part each. It goes
+// pixel by pixel, so that few samples are held in double precision.
+template <TensorType kType, int kChannels, bool kPlanar>
+J2K_DEVICE void stage_run(const TensorTask& task, const PixelRun& pixels,
                           typename TensorValues<kType>::Word* segment) {
   using Values = TensorValues<kType>;
-  using Run = Pack<typename Values::Word, kRun * kChannels>;
-  Run run;
+  constexpr int kParts = kPlanar ? kChannels : 1;
+  using Run = Pack<typename Values::Word, kRun * kChannels / kParts>;
+  ChannelMap<typename Values::Real> maps[kChannels];
 #pragma unroll
-  for (int c = 0; c < kChannels; ++c) {
-    const auto map = Values::map_of(task, first_channel + c);
+  for (int c = 0; c < kChannels; ++c) maps[c] = Values::map_of(task, c);
+  Run runs[kParts];
 #pragma unroll
-    for (int i = 0; i < kRun; ++i)
-      run.values[i * kChannels + c] = Values::apply(map, first_channel + c, pixels[i]);
+  for (int i = 0; i < kRun * kChannels; ++i) {
+    const int c = i % kChannels;
+    runs[c % kParts].values[i / kParts] = Values::apply(maps[c], c, pixels[i / kChannels]);
   }
-  reinterpret_cast<Run*>(segment)[lane_index()] = run;
+#pragma unroll
+  for (int part = 0; part < kParts; ++part)
+    reinterpret_cast<Run*>(segment + part * kSegment)[lane_index()] = runs[part];
 }
 
 template <class Unit, class Word>
@@ -101,56 +57,113 @@ J2K_DEVICE void copy_with_warp(Word* to, const Word* from, int count) {
   copy_in_units<Word>(to, from, count);
 }
 
+// Writes one segment of a tensor's rows, from a row on downwards.
 template <TensorType kType>
-J2K_DEVICE void convert_segment(const TensorTask& task, int left, int row,
-                                typename TensorValues<kType>::Word* staged) {
-  const TensorShape& shape = task.shape;
-  const int x = task.crop_x + left + kRun * lane_index();
-  const bool is_planar = shape.layout == TensorLayout::kNchw || shape.channels == 1;
-  if (x < task.crop_x + shape.width) {
-    float pixels[kRun][kMaxChannels] = {};
-    prefetch_chroma(task.picture, x, task.crop_y + row);
-#pragma unroll
-    for (int c = 0; c < kMaxChannels; ++c) {
-      if (c < task.picture.count) read_component(task, c, x, task.crop_y + row, pixels);
+class SegmentWriter {
+ public:
+  using Word = typename TensorValues<kType>::Word;
+
+  // `staged` is the warp's room for a segment of each channel.
+  J2K_DEVICE SegmentWriter(const TensorTask& task, int left, int top, Word* staged)
+      : task_(task),
+        staged_(staged),
+        left_(left),
+        is_planar_(task.shape.layout == TensorLayout::kNchw || task.shape.channels == 1),
+        output_(reinterpret_cast<Word*>(task.output) + task.shape.index(0, max(left, 0), top)),
+        part_stride_(is_planar_ ? int64_t{task.shape.width} * task.shape.height : kSegment),
+        row_words_(task.shape.width * (is_planar_ ? 1 : task.shape.channels)),
+        is_whole_(left >= 0 && left + kSegment <= task.shape.width &&
+                  (reinterpret_cast<uintptr_t>(output_) | sizeof(Word) * (part_stride_ | row_words_)) %
+                          sizeof(Unit) ==
+                      0) {}
+
+  J2K_DEVICE void stage(const PixelRun& pixels) const {
+    const int channels = task_.shape.channels;
+    if (channels == 1) return stage_run<kType, 1, true>(task_, pixels, staged_);
+    if (channels == 3) {
+      return is_planar_ ? stage_run<kType, 3, true>(task_, pixels, staged_)
+                        : stage_run<kType, 3, false>(task_, pixels, staged_);
     }
-    if (is_planar) {
+    is_planar_ ? stage_run<kType, 4, true>(task_, pixels, staged_)
+               : stage_run<kType, 4, false>(task_, pixels, staged_);
+  }
+
+  // All lanes call it.
+  J2K_DEVICE void finish_row() {
+    sync_warp();
+    is_whole_ ? copy_whole() : copy_any();
+    output_ += row_words_;
+    sync_warp();
+  }
+
+ private:
+  using Unit = std::conditional_t<sizeof(Word) == 1, uint2, uint4>;
+  static constexpr int kUnitsInPart = kSegment * sizeof(Word) / sizeof(Unit);
+
+  // Planar or not, it has as many parts of kSegment words as there are channels.
+  J2K_DEVICE void copy_whole() const {
+    const Unit* from = reinterpret_cast<const Unit*>(staged_) + lane_index();
+    const int channels = task_.shape.channels;
 #pragma unroll
-      for (int c = 0; c < kMaxChannels; ++c) {
-        if (c < shape.channels) stage_run<kType, 1>(task, c, pixels, staged + c * kSegment);
+    for (int part = 0; part < kMaxChannels; ++part) {
+      Unit* to = in_global_memory(reinterpret_cast<Unit*>(output_ + part * part_stride_)) + lane_index();
+#pragma unroll
+      for (int i = 0; i < kUnitsInPart; i += kWarpSize) {
+        if (part < channels) to[i] = from[part * kUnitsInPart + i];
       }
-    } else if (shape.channels == 3) {
-      stage_run<kType, 3>(task, 0, pixels, staged);
-    } else {
-      stage_run<kType, 4>(task, 0, pixels, staged);
     }
   }
-  sync_warp();
-  const int first = max(left, 0);
-  const int count = min(left + kSegment, shape.width) - first;
-  const int words = is_planar ? 1 : shape.channels;
-  auto* output = in_global_memory(reinterpret_cast<decltype(staged)>(task.output));
+
+  J2K_DEVICE void copy_any() const {
+    const int left = taken_anew(left_);
+    const int first = max(left, 0);
+    const int count = min(left + kSegment, task_.shape.width) - first;
+    const int words = is_planar_ ? 1 : task_.shape.channels;
 #pragma unroll 1
-  for (int c = 0; c < (is_planar ? shape.channels : 1); ++c)
-    copy_with_warp(output + shape.index(c, first, row), staged + c * kSegment + (first - left) * words,
-                   count * words);
-  sync_warp();
+    for (int c = 0; c < (is_planar_ ? task_.shape.channels : 1); ++c) {
+      copy_with_warp(in_global_memory(output_ + c * part_stride_),
+                     staged_ + c * kSegment + (first - left) * words, count * words);
+    }
+  }
+
+  const TensorTask& task_;
+  Word* staged_;
+  int left_;
+  bool is_planar_;
+  Word* output_;
+  int64_t part_stride_;
+  int row_words_;
+  bool is_whole_;
+};
+
+J2K_PORTABLE int converting_warps(const TensorTask& task) {
+  return segments_in_row(task) * ((task.shape.height + kRowsPerWarp - 1) / kRowsPerWarp);
 }
 
 template <TensorType kType>
-__global__ void J2K_RESIDENT(kTensorThreads, is_integer(kType) ? 3 : 4)
+__global__ void J2K_RESIDENT(kTensorThreads, is_integer(kType) ? 2 : 3)
     convert_to_tensor(const __grid_constant__ Batch batch) {
-  __shared__ TensorTask task;
+  __shared__ TensorTask shared_task;
   __shared__ Pack<typename TensorValues<kType>::Word, kSegment * kMaxChannels> staged[kTensorWarps];
-  copy_to_shared(task, *batch.frames[blockIdx.y].at<TensorTask>(0));
+  copy_to_shared(shared_task, *batch.frames[blockIdx.y].at<TensorTask>(0));
+  const TensorTask& task = held_shared(shared_task);
   const auto segments = static_cast<uint32_t>(segments_in_row(task));
+  const int left = static_cast<int>(warp_in_row() % segments) * kSegment - task.crop_x % kRun;
+  const int top = static_cast<int>(warp_in_row() / segments) * kRowsPerWarp;
+  if (top >= task.shape.height) return;
+  const int x = left + kRun * lane_index();
+  const bool has_run = x < task.shape.width;
+  const PixelReader reader(task, task.crop_x + x);
+  SegmentWriter<kType> writer(task, left, top, held_shared(staged[warp_in_block()]).values);
+  const int bottom = task.crop_y + min(top + kRowsPerWarp, task.shape.height);
 #pragma unroll 1
-  for (uint32_t i = 0; i < kSegmentsPerWarp; ++i) {
-    const uint32_t segment = (blockIdx.x * kSegmentsPerWarp + i) * kTensorWarps + warp_in_block();
-    const auto row = static_cast<int>(segment / segments);
-    if (row >= task.shape.height) return;
-    convert_segment<kType>(task, static_cast<int>(segment % segments) * kSegment - task.crop_x % kRun, row,
-                           staged[warp_in_block()].values);
+  for (int y = task.crop_y + top; y < bottom; ++y) {
+    if (has_run) {
+      PixelRun pixels = {};
+      reader.read(y, y + 1 == bottom, pixels);
+      writer.stage(pixels);
+    }
+    writer.finish_row();
   }
 }
 
@@ -241,12 +254,10 @@ void launch_some(void (*kernel)(Batch), const Batch& batch, std::span<const Tens
 
 template <TensorType... kTypes>
 void launch_conversions(const Batch& batch, std::span<const TensorTask* const> tasks, CudaStream stream) {
-  constexpr int kSegmentsPerBlock = kSegmentsPerWarp * kTensorWarps;
   (launch_some(convert_to_tensor<kTypes>, batch, tasks, stream,
                [](const TensorTask& task) {
                  if (task.is_filtered || task.shape.type != kTypes) return 0;
-                 return (segments_in_row(task) * task.shape.height + kSegmentsPerBlock - 1) /
-                        kSegmentsPerBlock;
+                 return (converting_warps(task) + kTensorWarps - 1) / kTensorWarps;
                }),
    ...);
 }

@@ -75,6 +75,14 @@ J2K_DEVICE uint32_t byte_of(uint32_t word, int index) { return __byte_perm(word,
 J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) {
   return __byte_perm(first, second, 0x5410);
 }
+// Of the eight bytes of both words, the one at `index` and one `distance` later, each in a half of the
+// result.
+J2K_DEVICE uint32_t pair_of_bytes(uint32_t low, uint32_t high, int index, int distance) {
+  return __byte_perm(low, high, index * 0x101 + distance * 0x100) & 0x00FF00FF;
+}
+J2K_DEVICE uint32_t smaller_halves(uint32_t a, uint32_t b) { return __vminu2(a, b); }
+J2K_DEVICE uint32_t larger_halves(uint32_t a, uint32_t b) { return __vmaxu2(a, b); }
+J2K_DEVICE uint32_t add_squared_bytes(uint32_t sum, uint32_t word) { return __dp4a(word, word, sum); }
 
 // The bits of `chosen` where the mask is set, and else those of `other`.
 J2K_DEVICE uint32_t select_bits(uint32_t mask, uint32_t chosen, uint32_t other) {
@@ -114,7 +122,14 @@ J2K_DEVICE T* held_in_registers(T* pointer) {
   return in_global_memory(pointer);
 }
 
-// The same for shared memory, whose base takes four instructions. All lanes must call it together.
+// Inside a loop, keeps what a rare branch makes of the value from being worked out before the loop and held.
+J2K_DEVICE int taken_anew(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+// Like held_in_registers for shared memory, whose base takes four instructions. All lanes must call it
+// together.
 template <class T>
 J2K_DEVICE T& held_shared(T& object) {
   const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(&object));

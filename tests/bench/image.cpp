@@ -67,6 +67,7 @@ void print(const std::string& name, double seconds, size_t bytes) {
 double value_at(const Blob& bytes, size_t at, TensorType type) {
   uint32_t word = 0;
   std::memcpy(&word, &bytes[at], bytes_of(type));
+  if (is_integer(type)) return word;
   return type == TensorType::kFloat16
              ? static_cast<double>(std::bit_cast<_Float16>(static_cast<uint16_t>(word)))
              : float_of(word);
@@ -139,6 +140,7 @@ int run() {
     const Frames frames(pixels);
     time_tensors(name + " to float32 nchw", frames, {});
     time_tensors(name + " to float16 nhwc", frames, {TensorLayout::kNhwc, TensorType::kFloat16});
+    time_tensors(name + " to uint8 nhwc", frames, {TensorLayout::kNhwc, TensorType::kUint8});
     time_statistics(name + " statistics", frames);
     if (name != "RGB" && name != "I422_10") continue;
     time_tensors(name + " to 224 bilinear", frames, {.width = 224, .height = 224});

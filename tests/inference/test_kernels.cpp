@@ -43,10 +43,10 @@ PixelFormat random_pixels(Random& random) {
   return format;
 }
 
-// Some are wider than a kernel's segment or chunk.
+// Some are wider than a kernel's segment or chunk, and some give tensors whose rows are aligned.
 RawFormat random_format(Random& random) {
-  const int width = random.between(1, random.pick({12, 80, 700, 2600}));
-  return {width, random.between(1, width > 100 ? 5 : 30), random_pixels(random), random.one_in(2),
+  const int width = round_up(random.between(1, random.pick({12, 80, 700, 2600})), random.pick({1, 1, 16}));
+  return {width, random.between(1, width > 400 ? 5 : 30), random_pixels(random), random.one_in(2),
           random.one_in(2)};
 }
 
