@@ -30,7 +30,8 @@ J2K_PORTABLE int strip_columns(const Box& region) {
 // Each strip repeats up to eight rows of work to start its filters, so tall strips are cheaper, but
 // a small level needs short ones to spread over the device.
 inline uint16_t choose_strip_height(const Rect& region) {
-  return region.area() >= 1 << 20 ? 64 : region.area() >= 1 << 16 ? 32 : 16;
+  const int64_t area = region.area();
+  return area >= 1 << 20 ? 64 : area > 1 << 18 ? 32 : area > 1 << 16 ? 16 : 8;
 }
 
 inline uint32_t count_strips(const LevelTask& task) {
