@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <utility>
 
@@ -15,12 +16,14 @@ class BufferQueue final : public ByteSource {
   [[nodiscard]] size_t size() const override { return end_ - begin_; }
 
   void read(size_t offset, std::span<uint8_t> out) const override {
-    uint64_t at = begin_ + offset;
-    for (auto part = std::ranges::upper_bound(parts_, at, {}, &Part::begin) - 1; !out.empty(); ++part) {
-      const size_t copied = gst_buffer_extract(part->buffer.get(), at - part->begin, out.data(), out.size());
-      out = out.subspan(copied);
-      at += copied;
+    const uint64_t at = begin_ + offset;
+    if (out.size() > window_.size()) return extract(at, out);
+    if (at < window_begin_ || at + out.size() > window_end_) {
+      window_begin_ = at;
+      window_end_ = std::min(at + window_.size(), end_);
+      extract(at, std::span(window_).first(window_end_ - at));
     }
+    std::copy_n(window_.begin() + (at - window_begin_), out.size(), out.begin());
   }
 
   void push(Mini<GstBuffer> buffer) {
@@ -62,9 +65,22 @@ class BufferQueue final : public ByteSource {
     bool has_begun_frame = false;
   };
 
+  void extract(uint64_t at, std::span<uint8_t> out) const {
+    for (auto part = std::ranges::upper_bound(parts_, at, {}, &Part::begin) - 1; !out.empty(); ++part) {
+      const size_t copied = gst_buffer_extract(part->buffer.get(), at - part->begin, out.data(), out.size());
+      out = out.subspan(copied);
+      at += copied;
+    }
+  }
+
   std::deque<Part> parts_;
   uint64_t begin_ = 0;
   uint64_t end_ = 0;
+
+  // A header is read a marker at a time, and each extraction maps a buffer.
+  mutable std::array<uint8_t, 256> window_{};
+  mutable uint64_t window_begin_ = 0;
+  mutable uint64_t window_end_ = 0;
 };
 
 }  // namespace j2kcuda::gst

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
+#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,17 +37,28 @@ inline std::optional<StatedColour> read_colour_comment(Bytes body) {
   if (body.size() < kTextStart ||
       !std::ranges::equal(body.subspan(2, kColourCommentStart.size()), kColourCommentStart))
     return std::nullopt;
-  const std::string text(body.begin() + kTextStart, body.end());
-  std::array<char, 8> model{};
+  std::string_view text(reinterpret_cast<const char*>(body.data()) + kTextStart, body.size() - kTextStart);
+  const auto take = [&](std::string_view word) {
+    const bool is_there = text.starts_with(word);
+    text.remove_prefix(is_there ? word.size() : 0);
+    return is_there;
+  };
+  const auto take_number = [&](std::string_view name, size_t most_digits, int& number) {
+    if (!take(name)) return false;
+    const std::string_view digits = text.substr(0, most_digits);
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+    text.remove_prefix(end - digits.begin());
+    return error == std::errc();
+  };
+  const auto* found = take("model=") ? std::ranges::find_if(kStatedModels, take) : kStatedModels.end();
   Signal signal;
   int full_range = 0;
-  if (std::sscanf(text.c_str(), "model=%7s primaries=%3d transfer=%3d matrix=%3d full-range=%1d",
-                  model.data(), &signal.primaries, &signal.transfer, &signal.matrix, &full_range) != 5) {
+  if (found == kStatedModels.end() || !take_number(" primaries=", 3, signal.primaries) ||
+      !take_number(" transfer=", 3, signal.transfer) || !take_number(" matrix=", 3, signal.matrix) ||
+      !take_number(" full-range=", 1, full_range)) {
     return std::nullopt;
   }
   signal.full_range = full_range != 0;
-  const auto* found = std::ranges::find(kStatedModels, std::string_view(model.data()));
-  if (found == kStatedModels.end()) return std::nullopt;
   return StatedColour{static_cast<ColourModel>(found - kStatedModels.begin()), signal};
 }
 

@@ -55,6 +55,8 @@ FrameStart sniff_frame_start(Bytes bytes) {
 
 std::optional<size_t> find_frame_start(const ByteSource& source, size_t from, size_t end) {
   end = std::min(end, source.size());
+  if (from < end && sniff_frame_start(Peek<kSignatureBytes>(source, from).bytes()) != FrameStart::kNone)
+    return from;
   for (; from < end; from += kChunkBytes) {
     const Peek<kChunkBytes + kSignatureBytes> chunk(source, from);
     for (size_t i = 0; i < std::min(kChunkBytes, end - from); ++i) {

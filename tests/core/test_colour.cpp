@@ -1,4 +1,5 @@
 // What a file's boxes and a cinema profile make of the samples.
+#include "codestream/colour_comment.h"
 #include "core/decoding.h"
 #include "support/codestreams.h"
 #include "support/colour_reference.h"
@@ -126,6 +127,22 @@ TEST(Boxes, ThatContradictTheCodestreamAreRefused) {
   const Blob boxes =
       join({enumerated_colour(kSrgbSpace), box("pclr", {0, 1, 1, 7, 9}), box("cmap", {0, 5, 1, 0})});
   EXPECT_THAT(show(Backend::kCpu, canvas, make_image(canvas), boxes).status.message, HasSubstr("component"));
+}
+
+TEST(ColourComment, IsReadOnlyIfWhole) {
+  const auto read = [](const std::string& text) {
+    Blob body = {0, 1};
+    body.insert(body.end(), text.begin(), text.end());
+    return read_colour_comment(body);
+  };
+  const std::string text = "j2kcuda colour: model=ycbcr primaries=9 transfer=16 matrix=114 full-range=0";
+  const StatedColour stated{ColourModel::kYcbcr, {9, 16, 114, false}};
+  EXPECT_EQ(read(text), stated);
+  EXPECT_EQ(read(text + " later=1"), stated);
+  for (size_t length = 0; length < text.size(); ++length)
+    EXPECT_FALSE(read(text.substr(0, length))) << length;
+  EXPECT_FALSE(read("j2kcuda colour: model=rgba primaries=1 transfer=1 matrix=0 full-range=1"));
+  EXPECT_FALSE(read("j2kcuda colour: model=rgb primaries=1000 transfer=1 matrix=0 full-range=1"));
 }
 
 }  // namespace
