@@ -83,7 +83,7 @@ kernel_sources = [
   'image/preparation_kernels.cu',
   'image/statistics_kernels.cu',
   'image/tensor_kernels.cu',
-  'runtime/upload_kernels.cu',
+  'runtime/transfer_kernels.cu',
   'transform/analysis_kernels.cu',
   'transform/dct_kernels.cu',
   'transform/kernels.cu',

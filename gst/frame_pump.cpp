@@ -5,9 +5,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/brief_locks.h"
+
 namespace j2kcuda::gst {
 
-FramePump::FramePump(const char* thread_name) : thread_([this] { run(); }) {
+FramePump::FramePump(const char* thread_name) {
+  spin_before_sleeping(mutex_);
+  thread_ = std::jthread([this] { run(); });
   pthread_setname_np(thread_.native_handle(), thread_name);
 }
 
@@ -106,7 +110,7 @@ void FramePump::run() {
 size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_device, size_t most) {
   // The GPU is full with about this many pixels in flight. Host buffers are pinned or staged, and
   // move only at the bus's speed.
-  constexpr size_t kPixels = size_t{256} << 20;
+  constexpr size_t kPixels = size_t{320} << 20;
   constexpr size_t kFewestForTheGpu = 64;
   constexpr size_t kDeviceBytes = size_t{2560} << 20;
   constexpr size_t kHostBytes = size_t{512} << 20;

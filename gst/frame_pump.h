@@ -64,11 +64,27 @@ class FramePump {
   std::jthread thread_;
 };
 
-constexpr size_t kMostFrames = 128;  // GstVideoDecoder walks through all pending frames for each.
+constexpr size_t kMostFrames = 192;  // GstVideoDecoder walks through all pending frames for each.
 
 // How many frames of raw video keep the backend busy, within a bound on their buffers.
 size_t frames_to_fill(const Backend& backend, const GstVideoInfo& info, bool on_device,
                       size_t most = kMostFrames);
+
+// The streaming thread and the pump's take turns at an element's stream lock, for microseconds each.
+inline void lock_briefly_held(GRecMutex& lock) {
+  constexpr int kTries = 64;
+  for (int i = 0; i < kTries; ++i) {
+    if (g_rec_mutex_trylock(&lock)) return;
+    std::this_thread::yield();
+  }
+  g_rec_mutex_lock(&lock);
+}
+
+// Before a call of a base class that takes the lock, and would sleep on it.
+inline void wait_until_free(GRecMutex& lock) {
+  lock_briefly_held(lock);
+  g_rec_mutex_unlock(&lock);
+}
 
 // Releases an element's stream lock, which its base class holds once, for a scope.
 class StreamUnlocked {
@@ -76,7 +92,7 @@ class StreamUnlocked {
   explicit StreamUnlocked(GRecMutex& lock) : lock_(lock) { g_rec_mutex_unlock(&lock_); }
   StreamUnlocked(const StreamUnlocked&) = delete;
   StreamUnlocked& operator=(const StreamUnlocked&) = delete;
-  ~StreamUnlocked() { g_rec_mutex_lock(&lock_); }
+  ~StreamUnlocked() { lock_briefly_held(lock_); }
 
  private:
   GRecMutex& lock_;

@@ -40,6 +40,7 @@ core_sources = files(
   'core/test_interface.cpp',
   'core/test_profiles.cpp',
   'core/test_properties.cpp',
+  'core/test_runtime.cpp',
   'inference/test_kernels.cpp',
   'transcode/test_jpeg.cpp',
   'transcode/test_recoding.cpp',

@@ -23,8 +23,8 @@ Job::Needs EncodeJob::plan(bool has_device) {
   keeper_ = BudgetKeeper(shared);
   // With few packets, each body can be downloaded straight to its place, and the host copies none.
   const Layout& layout = shared.form().layout;
-  downloads_in_place_ = has_device && layout.layers == 1 && layout.packets.size() <= kMostDownloads &&
-                        layout.blocks >= kBlocksForADownload * layout.packets.size();
+  downloads_in_place_ = has_device && layout.layers == 1 && layout.packets.size() <= kMostDownloads;
+  has_small_packets_ = layout.blocks < kBlocksForADownload * layout.packets.size();
   uploads_input_ = has_device && !request.on_device;
   size_t upload_bytes = uploads_input_ ? shared.input_offset() : shared.tables_bytes();
   for (const PlaneShape& shape : shared.input_shapes())
@@ -66,8 +66,7 @@ bool EncodeJob::download(Queue& queue) {
   }
   report_ = *tables_->host_report;
   statistics.bytes_from_device += report_.bytes;
-  assemble(workspace.data() + tables_->bodies,
-           [&](Bytes from, uint8_t* to) { queue.copy(to, from.data(), from.size()); });
+  assemble(workspace.data() + tables_->bodies, [&](Bytes from, uint8_t* to) { bring_back(queue, from, to); });
   return true;
 }
 
@@ -103,8 +102,14 @@ size_t EncodeJob::make_room_for_result() {
   return bytes;
 }
 
+// The copy engine is the quicker for large frames, whose kernels fill the device.
+void EncodeJob::bring_back(Queue& queue, Bytes from, uint8_t* pinned) const {
+  has_small_packets_ ? queue.download(pinned, from.data(), from.size())
+                     : queue.copy(pinned, from.data(), from.size());
+}
+
 void EncodeJob::download_coded(Queue& queue, size_t bytes) {
-  queue.copy(coded_.get(), workspace.data() + tables_->records, bytes);
+  bring_back(queue, {workspace.data() + tables_->records, bytes}, coded_.get());
   statistics.bytes_from_device += bytes;
 }
 

@@ -25,6 +25,7 @@ class EncodeJob : public Job {
  private:
   std::vector<EncodePlan::InputPlane> stage_input(uint8_t* to) const;
   size_t make_room_for_result();
+  void bring_back(Queue& queue, Bytes from, uint8_t* pinned) const;
   void download_coded(Queue& queue, size_t bytes);
   void download_records(Queue& queue);
   void assemble(const uint8_t* bodies, const FrameWriter::CopyBody& copy_body);
@@ -32,6 +33,7 @@ class EncodeJob : public Job {
   BudgetKeeper keeper_;
   bool uploads_input_ = false;
   bool downloads_in_place_ = false;
+  bool has_small_packets_ = false;
   EncodeTables* tables_ = nullptr;  // In the upload.
   EncodeReport report_{};
   std::shared_ptr<uint8_t> coded_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "runtime/brief_locks.h"
 #include "runtime/error.h"
 #include "runtime/geometry.h"
 #include "runtime/trace.h"
@@ -23,12 +24,14 @@ void check_not_cancelled(const Job& job) {
 JobStream::JobStream(std::shared_ptr<Engine> engine, uint64_t memory_cap)
     : engine_(std::move(engine)),
       workspaces_(engine_->device(), MemoryKind::kDevice, memory_cap),
-      staging_(engine_->device(), MemoryKind::kPinned) {}
+      staging_(engine_->device(), MemoryKind::kPinned) {
+  spin_before_sleeping(mutex_);
+}
 
 JobStream::~JobStream() {
   cancel();
   std::unique_lock lock(mutex_);
-  finished_.wait(
+  finished_->wait(
       lock, [this] { return std::ranges::all_of(jobs_, [](const auto& job) { return job->done.load(); }); });
 }
 
@@ -50,7 +53,7 @@ void JobStream::start(std::unique_ptr<Job> job, std::optional<CudaStream> stream
   jobs_.push_back(std::move(job));
   lock.unlock();
   const auto task = [this, started] { prepare(*started); };
-  is_hurried ? engine_->launcher().prepare(task) : engine_->workers().post(task);
+  is_hurried ? engine_->launcher().prepare(task) : engine_->workers().post(task, preparation_length_);
 }
 
 std::unique_ptr<Job> JobStream::take_oldest() {
@@ -60,7 +63,7 @@ std::unique_ptr<Job> JobStream::take_oldest() {
     engine_->launcher().haste().watch([&] { return oldest.done.load(); });
     lock.lock();
   }
-  finished_.wait(lock, [this] { return jobs_.front()->done.load(); });
+  finished_->wait(lock, [this] { return jobs_.front()->done.load(); });
   std::unique_ptr<Job> job = std::move(jobs_.front());
   jobs_.pop_front();
   return job;
@@ -123,6 +126,11 @@ void JobStream::admit(Job& job) {
     });
   }
   const bool staged = has_device && job.status.ok();
+  if (staged && !job.stream) {
+    const bool is_brief = std::chrono::steady_clock::now() - job.started < WorkerPool::kLongestBrief;
+    preparation_length_ = is_brief ? WorkerPool::Length::kBrief : WorkerPool::Length::kAny;
+    return engine_->launcher().enqueue(std::array{&job});
+  }
   {
     const std::lock_guard lock(mutex_);
     leave_preparation(job, staged);
@@ -151,9 +159,10 @@ void JobStream::release_memory(Job& job) {
 
 // Needs the lock. Frames for a caller's stream wait for each other, to go in one batch.
 void JobStream::leave_preparation(Job& job, bool staged) {
+  if (!job.stream) return;
   if (staged) gathered_.push_back(&job);
-  if (job.stream) --preparing_;
-  if (gathered_.empty() || (job.stream && preparing_ > 0 && gathered_.size() < Batch::kMaxFrames)) return;
+  --preparing_;
+  if (gathered_.empty() || (preparing_ > 0 && gathered_.size() < Batch::kMaxFrames)) return;
   engine_->launcher().enqueue(gathered_);
   gathered_.clear();
 }
@@ -185,7 +194,7 @@ void JobStream::conclude(Job& job) {
   }
   job.duration = std::chrono::steady_clock::now() - job.started;
   if (device()) engine_->launcher().haste().leave();
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   last_duration_ = job.duration;
   for (const auto counter :
        {&Statistics::blocks, &Statistics::bytes_to_device, &Statistics::bytes_from_device,
@@ -195,8 +204,10 @@ void JobStream::conclude(Job& job) {
   ++releases_;
   retry_parked();
   job.done = true;
-  // Under the lock, since the stream may be destroyed as soon as its last job is seen done.
-  if (jobs_.front()->done) finished_.notify_all();
+  if (!jobs_.front()->done) return;
+  const std::shared_ptr<std::condition_variable> finished = finished_;
+  lock.unlock();
+  finished->notify_all();
 }
 
 }  // namespace j2kcuda

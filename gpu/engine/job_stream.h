@@ -77,9 +77,11 @@ class JobStream {
   const std::shared_ptr<Engine> engine_;
   MemoryPool workspaces_;
   MemoryPool staging_;
+  std::atomic<WorkerPool::Length> preparation_length_ = WorkerPool::Length::kAny;  // The last job's.
 
   mutable std::mutex mutex_;
-  std::condition_variable finished_;
+  // Shared with who signals it, since the stream may be destroyed as soon as its last job is seen done.
+  const std::shared_ptr<std::condition_variable> finished_ = std::make_shared<std::condition_variable>();
   std::deque<std::unique_ptr<Job>> jobs_;  // Oldest first.
   std::vector<std::unique_ptr<Job>> spare_jobs_;
   std::deque<Job*> parked_;  // Waiting for memory.

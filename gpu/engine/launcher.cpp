@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <typeinfo>
 
+#include "runtime/brief_locks.h"
 #include "runtime/error.h"
 #include "runtime/trace.h"
-#include "runtime/upload.h"
+#include "runtime/transfers.h"
 
 namespace j2kcuda {
 namespace {
@@ -22,9 +23,8 @@ constexpr uint64_t kBatchWorkspaceBytes = uint64_t{768} << 20;
 constexpr uint64_t kWarpsPerMultiprocessor = 12;
 constexpr uint32_t kMaxSplit = 16;
 
-void queue_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
+void queue_batch(Queue& queue, CudaStream stream, std::span<Job* const> jobs, uint32_t split) {
   const TraceRange range("launch");
-  CudaStream stream = queue.select(jobs.front()->stream);
   const bool shared =
       std::ranges::any_of(jobs, [&](const Job* job) { return job->owner != jobs.front()->owner; });
   Batch batch{};
@@ -45,12 +45,15 @@ void queue_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split) {
 }
 
 Status run_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split, const Haste& haste) {
+  CudaStream stream = queue.select(jobs.front()->stream);
   const auto wait = [&] {
+    launch_downloads(queue.noted_downloads, stream);
+    queue.noted_downloads.clear();
     const TraceRange range("wait for the GPU");
     haste.watch([&] { return !queue.is_busy(); });
     queue.wait();
   };
-  const Status queued = guarded([&] { queue_batch(queue, jobs, split); });
+  const Status queued = guarded([&] { queue_batch(queue, stream, jobs, split); });
   // Even after a failure, what was queued must end before its memory is used again.
   const Status ran = guarded(wait);
   if (!queued.ok() || !ran.ok()) return queued.ok() ? ran : queued;
@@ -63,6 +66,7 @@ Status run_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split, const
 }  // namespace
 
 Launcher::Launcher(std::shared_ptr<Device> device, int lanes) : device_(std::move(device)) {
+  spin_before_sleeping(mutex_);
   for (int lane = 0; lane < lanes; ++lane) lanes_.emplace_back([this] { work(); });
 }
 

@@ -7,7 +7,7 @@
 #include "image/statistics.h"
 #include "image/tensor.h"
 #include "runtime/error.h"
-#include "runtime/upload.h"
+#include "runtime/transfers.h"
 #include "transform/analysis.h"
 #include "transform/dct.h"
 #include "transform/transform.h"
@@ -27,6 +27,7 @@ std::optional<std::string> gpu_problem(int) { return kReason; }
 CudaContext primary_context(int) { refuse(); }
 std::shared_ptr<Device> open_device(CudaContext) { refuse(); }
 void launch_uploads(const Batch&, const Uploads&, CudaStream) { refuse(); }
+void launch_downloads(std::span<const Download>, CudaStream) { refuse(); }
 void launch_block_decoders(const Batch&, Tables, uint32_t, CudaStream) { refuse(); }
 void launch_synthesis(const Batch&, Tables, CudaStream) { refuse(); }
 void launch_conversion(const Batch&, Tables, CudaStream) { refuse(); }

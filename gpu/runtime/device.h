@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 struct CUctx_st;
 struct CUstream_st;
@@ -16,6 +17,13 @@ using CudaContext = CUctx_st*;
 using CudaStream = CUstream_st*;
 
 enum class MemoryKind { kDevice, kPinned };
+
+// From device memory to pinned memory. Neither end need be aligned.
+struct Download {
+  uint8_t* to;
+  const uint8_t* from;
+  uint32_t bytes;
+};
 
 // Ordered work on a device. A queue belongs to the thread that made it.
 class Queue {
@@ -30,6 +38,14 @@ class Queue {
   virtual bool is_busy() { return false; }
   // Sleeps until everything queued has run. Throws if any of it failed.
   virtual void wait() = 0;
+
+  // A small one is only noted, and must be launched with the others before the next wait.
+  void download(uint8_t* pinned, const uint8_t* from, size_t bytes) {
+    constexpr size_t kLargestNoted = size_t{1} << 17;
+    if (bytes > kLargestNoted) return copy(pinned, from, bytes);
+    noted_downloads.push_back({pinned, from, static_cast<uint32_t>(bytes)});
+  }
+  std::vector<Download> noted_downloads;
 };
 
 // One CUDA context. Any thread may call it.

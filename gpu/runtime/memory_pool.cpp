@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "runtime/brief_locks.h"
 #include "runtime/error.h"
 #include "runtime/geometry.h"
 
@@ -31,7 +32,9 @@ void check_memory_cap(size_t bytes, size_t cap) {
 
 MemoryPool::MemoryPool(std::shared_ptr<Device> device, MemoryKind kind, size_t cap,
                        std::chrono::seconds idle_lifetime)
-    : device_(std::move(device)), kind_(kind), cap_(cap), idle_lifetime_(idle_lifetime) {}
+    : device_(std::move(device)), kind_(kind), cap_(cap), idle_lifetime_(idle_lifetime) {
+  spin_before_sleeping(mutex_);
+}
 
 MemoryPool::~MemoryPool() { release(evict(0)); }
 

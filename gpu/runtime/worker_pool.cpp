@@ -7,6 +7,8 @@
 #include <chrono>
 #include <memory>
 
+#include "runtime/brief_locks.h"
+
 namespace j2kcuda {
 
 int available_cores() {
@@ -15,6 +17,7 @@ int available_cores() {
 }
 
 WorkerPool::WorkerPool(int threads) {
+  spin_before_sleeping(mutex_);
   for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
 }
 
@@ -26,11 +29,12 @@ WorkerPool::~WorkerPool() {
   wake_.notify_all();
 }
 
-void WorkerPool::post(std::function<void()> task) {
+void WorkerPool::post(std::function<void()> task, Length length) {
+  constexpr size_t kBriefBacklog = 4;  // For each thread that runs a brief task.
   std::unique_lock lock(mutex_);
-  tasks_.push_back(std::move(task));
+  tasks_.push_back({std::move(task), length});
   queued_ = tasks_.size();
-  if (tasks_.size() <= watchers_) return;
+  if (tasks_.size() <= watchers_ + (length == Length::kBrief ? kBriefBacklog * brief_runners_ : 0)) return;
   lock.unlock();
   wake_.notify_one();
 }
@@ -73,12 +77,18 @@ void WorkerPool::work() {
   for (;;) {
     wake_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
     if (tasks_.empty()) return;
-    const std::function<void()> task = std::move(tasks_.front());
+    const Task task = std::move(tasks_.front());
     tasks_.pop_front();
     queued_ = tasks_.size();
+    const size_t brief = task.length == Length::kBrief ? 1 : 0;
+    brief_runners_ += brief;
+    // Those that were left to this thread must not wait for a long task.
+    const bool hands_over = brief == 0 && tasks_.size() > watchers_;
     lock.unlock();
-    task();
+    if (hands_over) wake_.notify_one();
+    task.run();
     lock.lock();
+    brief_runners_ -= brief;
     if (tasks_.empty()) watch(lock);
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -22,20 +23,29 @@ class WorkerPool {
   // Runs what is still queued first.
   ~WorkerPool();
 
-  void post(std::function<void()> task);
+  // A brief task takes about as long as waking a thread. So it may wait behind a few others of its kind.
+  enum class Length { kAny, kBrief };
+  static constexpr std::chrono::microseconds kLongestBrief{100};
+  void post(std::function<void()> task, Length length = Length::kAny);
   // Does the parts on this thread and on a few workers, and returns when all are done. They must not throw.
   void share(size_t parts, const std::function<void(size_t)>& work);
   [[nodiscard]] int threads() const { return static_cast<int>(threads_.size()); }
 
  private:
+  struct Task {
+    std::function<void()> run;
+    Length length;
+  };
+
   void work();
   void watch(std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
   std::condition_variable wake_;
-  std::deque<std::function<void()>> tasks_;
+  std::deque<Task> tasks_;
   std::atomic<size_t> queued_ = 0;  // The size of tasks_, for those without the lock.
   size_t watchers_ = 0;
+  size_t brief_runners_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

@@ -35,6 +35,7 @@ gboolean start(GstVideoDecoder* decoder) {
   state.has_bytes = state.has_framed = false;
   state.gatherer.emplace(FrameGatherer::Stripes::kGathered, [decoder, &state](CodedFrame frame) {
     state.has_framed = true;
+    wait_until_free(decoder->stream_lock);
     return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder),
                             bundle(std::move(frame)).release());
   });

@@ -1,6 +1,7 @@
 #include "decode/frame_presenter.h"
 
 #include "coded_caps.h"
+#include "frame_pump.h"
 #include "runtime/error.h"
 #include "video_formats.h"
 
@@ -64,6 +65,7 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& 
   if (!status.ok()) GST_VIDEO_CODEC_FRAME_FLAG_SET(frame.frame.get(), GST_VIDEO_CODEC_FRAME_FLAG_CORRUPTED);
   flag_output(frame);
   frame.frame->output_buffer = frame.output.release();
+  wait_until_free(decoder_->stream_lock);
   return gst_video_decoder_finish_frame(decoder_, frame.frame.release());
 }
 

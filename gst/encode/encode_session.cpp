@@ -12,6 +12,8 @@ namespace j2kcuda::gst {
 
 namespace {
 
+constexpr size_t kMostEncodedFrames = 256;
+
 // The two eyes of a frame share its time, and so its bitrate.
 int eyes_of(const GstVideoInfo& info) {
   return GST_VIDEO_INFO_MULTIVIEW_MODE(&info) == GST_VIDEO_MULTIVIEW_MODE_FRAME_BY_FRAME && info.views == 2
@@ -129,7 +131,7 @@ GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSetting
   if (const GstFlowReturn flow = update_output(settings); flow != GST_FLOW_OK) return flow;
   const bool on_device = backend_->can_read_on_device(codec_frame->input_buffer);
   const bool is_automatic = settings.max_frames_in_flight == 0;
-  limit_ = is_automatic ? std::min(frames_to_fill(*backend_, input_->info, on_device, 2 * kMostFrames),
+  limit_ = is_automatic ? std::min(frames_to_fill(*backend_, input_->info, on_device, kMostEncodedFrames),
                                    latency_.enough_frames())
                         : settings.max_frames_in_flight;
   pump_.wait_for_room(is_automatic ? pump_.paced(limit_) : limit_.load());
@@ -197,6 +199,7 @@ GstFlowReturn EncodeSession::present(Frame& frame) {
     GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame.frame.get());
     ++frames_;
   }
+  wait_until_free(encoder_->stream_lock);
   const GstFlowReturn pushed = gst_video_encoder_finish_frame(encoder_, frame.frame.release());
   return flow != GST_FLOW_OK ? flow : pushed;
 }

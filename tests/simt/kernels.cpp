@@ -1,4 +1,4 @@
 // The decoder's other kernel files, as C++.
 #include "image/kernels.cu"
-#include "runtime/upload_kernels.cu"
+#include "runtime/transfer_kernels.cu"
 #include "transform/kernels.cu"

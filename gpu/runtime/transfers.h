@@ -1,6 +1,8 @@
-// Uploads the small frames of a batch with one kernel. The copy engine takes several microseconds to
-// start on each copy, which is as long as a small frame takes to cross the bus.
+// Does a batch's small uploads, or its small downloads, with one kernel. The copy engine takes several
+// microseconds to start on each copy, which is as long as a small frame takes to cross the bus.
 #pragma once
+
+#include <span>
 
 #include "runtime/device.h"
 #include "runtime/frame_tables.h"
@@ -16,5 +18,6 @@ struct Uploads {
 };
 
 void launch_uploads(const Batch& batch, const Uploads& uploads, CudaStream stream);
+void launch_downloads(std::span<const Download> downloads, CudaStream stream);
 
 }  // namespace j2kcuda
