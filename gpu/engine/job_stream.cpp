@@ -126,11 +126,9 @@ void JobStream::admit(Job& job) {
     });
   }
   const bool staged = has_device && job.status.ok();
-  if (staged && !job.stream) {
-    const bool is_brief = std::chrono::steady_clock::now() - job.started < WorkerPool::kLongestBrief;
-    preparation_length_ = is_brief ? WorkerPool::Length::kBrief : WorkerPool::Length::kAny;
-    return engine_->launcher().enqueue(std::array{&job});
-  }
+  const bool is_brief = staged && std::chrono::steady_clock::now() - job.started < WorkerPool::kLongestBrief;
+  preparation_length_ = is_brief ? WorkerPool::Length::kBrief : WorkerPool::Length::kAny;
+  if (staged && !job.stream) return engine_->launcher().enqueue(std::array{&job});
   {
     const std::lock_guard lock(mutex_);
     leave_preparation(job, staged);

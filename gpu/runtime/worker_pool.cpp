@@ -82,10 +82,7 @@ void WorkerPool::work() {
     queued_ = tasks_.size();
     const size_t brief = task.length == Length::kBrief ? 1 : 0;
     brief_runners_ += brief;
-    // Those that were left to this thread must not wait for a long task.
-    const bool hands_over = brief == 0 && tasks_.size() > watchers_;
     lock.unlock();
-    if (hands_over) wake_.notify_one();
     task.run();
     lock.lock();
     brief_runners_ -= brief;
