@@ -43,6 +43,9 @@ Object<GstAllocator> make_allocator(Allocate allocate) {
   return allocator;
 }
 
+// A pool calls its allocator on the acquiring thread, but passes no reason back.
+thread_local Status output_failure;
+
 GQuark pinned_key() { return g_quark_from_static_string("j2kcuda-pinned"); }
 
 }  // namespace
@@ -52,13 +55,22 @@ Object<GstAllocator> make_host_allocator(std::shared_ptr<Device> device, std::sh
                             size_t size, GstAllocationParams*) -> GstMemory* {
     void* data = nullptr;
     // GStreamer's own allocator aborts when memory runs out.
-    guarded([&] { data = device ? device->allocate(MemoryKind::kPinned, size) : g_try_malloc(size); });
+    output_failure =
+        guarded([&] { data = device ? device->allocate(MemoryKind::kPinned, size) : g_try_malloc(size); });
     if (data == nullptr) return nullptr;
     std::memset(data, 0, size);
     return wrap_memory(data, size, {data, [context, device](void* held) {
                                       device ? device->release(MemoryKind::kPinned, held) : g_free(held);
                                     }});
   });
+}
+
+GstBuffer* acquire_output(GstBufferPool* pool) {
+  output_failure = {};
+  GstBuffer* buffer = nullptr;
+  gst_buffer_pool_acquire_buffer(pool, &buffer, nullptr);
+  if (buffer == nullptr && !output_failure.ok()) throw Error(output_failure.code, output_failure.message);
+  return buffer;
 }
 
 Object<GstAllocator> make_input_allocator(std::shared_ptr<Device> device, std::shared_ptr<void> context) {

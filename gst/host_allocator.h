@@ -12,6 +12,9 @@ namespace j2kcuda::gst {
 // padding never holds stale data. Each block keeps `context` alive.
 Object<GstAllocator> make_host_allocator(std::shared_ptr<Device> device, std::shared_ptr<void> context);
 
+// Returns null if memory is exhausted. Throws if such an allocator failed for another reason.
+GstBuffer* acquire_output(GstBufferPool* pool);
+
 // For upstream's coded frames, whose sizes vary. It recycles pinned memory, and gives ordinary memory for
 // small buffers or when it holds a gibibyte.
 Object<GstAllocator> make_input_allocator(std::shared_ptr<Device> device, std::shared_ptr<void> context);

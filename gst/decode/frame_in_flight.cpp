@@ -1,5 +1,6 @@
 #include "decode/frame_in_flight.h"
 
+#include "host_allocator.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
@@ -28,8 +29,7 @@ Bytes FrameInFlight::map_input(GstBuffer* part) { return input_maps_.emplace_bac
 
 void FrameInFlight::map_output(std::shared_ptr<const VideoOutput> video_output) {
   video = std::move(video_output);
-  GstBuffer* buffer = nullptr;
-  gst_buffer_pool_acquire_buffer(video->pool.get(), &buffer, nullptr);
+  GstBuffer* buffer = acquire_output(video->pool.get());
   output.reset(buffer);
   const auto flags = static_cast<GstMapFlags>(GST_MAP_WRITE | (video->on_device ? kMapCuda : 0));
   GstVideoFrame map;

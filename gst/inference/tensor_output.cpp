@@ -1,5 +1,6 @@
 #include "tensor_output.h"
 
+#include "host_allocator.h"
 #include "raw_video.h"
 #include "runtime/error.h"
 #include "tensor_format.h"
@@ -78,8 +79,7 @@ TensorOutput::TensorOutput(const Backend& backend, GstPad* source_pad, const Ten
 TensorBatch::TensorBatch(std::shared_ptr<const TensorOutput> tensor_output)
     : output(std::move(tensor_output)) {
   const uint64_t bytes = output->shape.bytes() * output->batch_size;
-  GstBuffer* buffer = nullptr;
-  gst_buffer_pool_acquire_buffer(output->pool.get(), &buffer, nullptr);
+  GstBuffer* buffer = acquire_output(output->pool.get());
   buffer_.reset(buffer);
   if (buffer != nullptr) {
     gst_mini_object_set_qdata(GST_MINI_OBJECT_CAST(gst_buffer_peek_memory(buffer, 0)), pending_readers_key(),
@@ -94,7 +94,7 @@ TensorBatch::TensorBatch(std::shared_ptr<const TensorOutput> tensor_output)
       !gst_buffer_map(buffer, &map_,
                       static_cast<GstMapFlags>(GST_MAP_WRITE | (output->on_device ? kMapCuda : 0)))) {
     fail(StatusCode::kOutOfMemory, "out of ", output->on_device ? "device" : "host",
-         " memory for a batch of ", bytes >> 20, " MiB");
+         " memory for a batch of ", ((bytes - 1) >> 20) + 1, " MiB");
   }
 }
 

@@ -186,6 +186,19 @@ TEST(Faults, AFailedCudaCallIsAnErrorOnTheBus) {
   EXPECT_GE(count_failures(8, "rigged to fail", rig), 8);
 }
 
+TEST(Faults, AFailureInAllocatingAnOutputIsNotCalledALackOfMemory) {
+  NEED_GPU();
+  const auto device = std::make_shared<RiggedDevice>();
+  device->failing_below = 1 << 16;  // The engine's own blocks are no smaller.
+  const auto engine = Engine::shared(primary_context(0), device);
+  for (const std::string& chain : {kChains[0] + " ! video/x-raw", kChains[3]}) {
+    Channel channel(chain, "backend=cuda");
+    EXPECT_EQ(channel.pull(1), 0) << chain;
+    EXPECT_THAT(channel.errors, testing::Contains(HasSubstr("rigged to fail"))) << chain;
+    channel.stop();
+  }
+}
+
 TEST(Faults, ScarceMemoryMeansFewerFramesAtATimeOrAnErrorOnTheBus) {
   NEED_GPU();
   for (const MemoryKind kind : {MemoryKind::kDevice, MemoryKind::kPinned}) {

@@ -12,6 +12,7 @@ class RiggedDevice final : public Device {
  public:
   void* allocate(MemoryKind kind, size_t bytes) override {
     count_call();
+    if (bytes < failing_below) fail(StatusCode::kDeviceFailure, "an allocation was rigged to fail");
     void* memory = kind == scarce_kind && allocations_left-- <= 0 ? nullptr : real_->allocate(kind, bytes);
     blocks_held += memory != nullptr ? 1 : 0;
     return memory;
@@ -27,6 +28,7 @@ class RiggedDevice final : public Device {
   std::atomic<MemoryKind> scarce_kind = MemoryKind::kDevice;
   std::atomic<int> allocations_left = INT32_MAX;
   std::atomic<int> calls_before_failure = -1;  // Only that one call fails.
+  std::atomic<size_t> failing_below = 0;
   std::atomic<bool> is_open = true;
   std::atomic<int> batches = 0;
   std::atomic<int> blocks_held = 0;
