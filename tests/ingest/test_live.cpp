@@ -96,12 +96,15 @@ class Live : public ElementTest {
  protected:
   static int frames() { return is_cuda() ? 5 * kRate : 40; }
 
-  // Some frames more than are looked at, since MPEG-TS ends a frame only when the next begins.
+  // Some frames more than are looked at, since MPEG-TS ends a frame only when the next begins. All are
+  // drawn before the first is sent, since videotestsrc may be slower than the frame rate.
   static std::string sending(bool is_rtp, int port) {
     return concat(
         "videotestsrc is-live=true horizontal-speed=2 num-buffers=", frames() + 3,
         " ! video/x-raw,format=I422_10LE,framerate=", kRate, "/1,",
-        is_cuda() ? "width=1920,height=1080" : "width=64,height=32", " ! queue ! j2kcudaenc ",
+        is_cuda() ? "width=1920,height=1080" : "width=64,height=32",
+        " ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 min-threshold-buffers=1000 ! clocksync "
+        "sync-to-first=true ! queue ! j2kcudaenc ",
         with("profile=broadcast"), " bitrate=", is_cuda() ? 100000 : 640, " ! tee name=coded ! queue ! ",
         is_rtp ? concat("rtpj2kpay mtu=", is_cuda() ? 1400 : 150)
                : concat("mpegtsmux alignment=", is_cuda() ? 7 : 1),
