@@ -49,6 +49,7 @@ element_sources = files(
   'elements/harness.cpp',
   'elements/test_backends.cpp',
   'elements/test_command.cpp',
+  'elements/test_cuda_streams.cpp',
   'elements/test_encoder.cpp',
   'elements/test_endurance.cpp',
   'elements/test_flow.cpp',
@@ -119,7 +120,7 @@ executable('race-tests', host_sources,
 
 element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
-  dependencies: [support, core, handoff, gstreamer, gstreamer_cuda],
+  dependencies: [support, core, handoff, gstreamer, gstreamer_cuda, have_cuda ? cuda_runtime : []],
   override_options: ['optimization=0'])
 
 executable('fuzz-seeds', 'fuzz/seeds.cpp',

@@ -98,29 +98,6 @@ TEST(Autoplugging, TheFirstFrameSuitsWhatIsLinkedToDecodebinLater) {
   EXPECT_THAT(outcome.output, HasSubstr("j2kcudadec"));
 }
 
-// With few buffers in the pool, each is written again as soon as the converter lets go of it.
-TEST(DeviceConsumers, ReadEachFrameBeforeItsBufferIsReused) {
-  NEED_GPU();
-  if (!Object<GstElementFactory>(gst_element_factory_find("cudaconvert")))
-    GTEST_SKIP() << "this GStreamer has no cudaconvert";
-  const TemporaryFolder folder;
-  std::vector<Image> images;
-  for (int i = 0; i < 60; ++i) {
-    const Sample sample(make_canvas(320, 240, 3, 8), Content::kScene, {}, i);
-    write_file(folder / concat(i, ".j2c"), sample.bytes);
-    images.push_back(sample.image);
-  }
-  Pipeline pipeline(concat("multifilesrc location=", folder / "%d.j2c",
-                           " ! image/x-jpc ! j2kcudadec max-frames-in-flight=1 ! ", kCudaCaps,
-                           ",format=RGBA ! cudaconvert ! ", kCudaCaps,
-                           ",format=BGRx ! queue ! cudadownload ! video/x-raw"));
-  for (const Image& image : images) {
-    const Mini<GstSample> sample = pipeline.pull();
-    ASSERT_TRUE(sample);
-    EXPECT_EQ(peak_error(as_rgb(sample.get()), image), 0);
-  }
-}
-
 Outcome run_example(const std::string& name, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), source_path("pipelines") / name);
   return run_program(arguments);
