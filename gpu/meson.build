@@ -55,6 +55,7 @@ host_sources = files(
   'image/colour_math.cpp',
   'image/conversion_builder.cpp',
   'image/icc.cpp',
+  'image/integer_estimate.cpp',
   'image/preparation.cpp',
   'image/reference.cpp',
   'image/rendering.cpp',

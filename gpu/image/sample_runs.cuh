@@ -67,15 +67,16 @@ J2K_DEVICE RunWords<kStep, kCount> load_run(const uint8_t* first_pixel) {
   return words;
 }
 
-// Of the pixel that starts at that bit.
-template <int kStep>
+// Of the pixel that starts at that bit. The result's other bits are those of `kBase`.
+template <int kStep, uint32_t kBase = 0>
 J2K_DEVICE uint32_t sample_in(const Source& source, uint64_t bits, int start = 0) {
   const int first_bit = kStep == 1 ? 0 : 8 * offset_in_pixel(source) + source.shift;
   const uint32_t mask = kStep % 2 == 1 ? 0xFF : (1U << source.depth) - 1;
-  return static_cast<uint32_t>(bits >> (start + first_bit)) & mask;
+  const auto shifted = static_cast<uint32_t>(bits >> (start + first_bit));
+  return kBase == 0 ? shifted & mask : select_bits(mask, shifted, kBase);
 }
 
-template <int kStep, int kCount>
+template <int kStep, uint32_t kBase = 0, int kCount>
 J2K_DEVICE void unpack_run(const Source& source, const RunWords<kStep, kCount>& words,
                            uint32_t (&samples)[kCount]) {
   constexpr int kWords = kCount * kStep / 4;
@@ -84,8 +85,9 @@ J2K_DEVICE void unpack_run(const Source& source, const RunWords<kStep, kCount>& 
     const int word = i * kStep / 4;
     const uint64_t next =
         (kStep == 3 || kStep == 8) && word + 1 < kWords ? words.values[(word + 1) % kWords] : 0;
-    samples[i] = kStep == 1 ? byte_of(words.values[word], i % 4)
-                            : sample_in<kStep>(source, next << 32 | words.values[word], 8 * (i * kStep % 4));
+    samples[i] = kStep == 1
+                     ? pick_bytes(words.values[word], kBase, 0x7650 + i % 4)
+                     : sample_in<kStep, kBase>(source, next << 32 | words.values[word], 8 * (i * kStep % 4));
   }
 }
 
@@ -107,7 +109,12 @@ J2K_DEVICE void read_run(const Source& source, int columns, int x, int y, uint32
             [&](auto step) { read_run(step, source, columns, x, y, samples); });
 }
 
-// Exact up to 23 bits, and several times quicker than the conversion instruction.
-J2K_DEVICE float to_float(uint32_t sample) { return float_of(0x4B000000U | sample) - 8388608.0F; }
+// The bits of floats whose last place is worth 1 and 1/16. An integer of up to 23 bits that is added to them
+// becomes a float by a subtraction, which is several times quicker than the conversion instruction.
+constexpr uint32_t kFloatOfUnits = 0x4B000000;
+constexpr uint32_t kFloatOfSixteenths = 0x49000000;
+
+J2K_DEVICE float added_to(uint32_t base, uint32_t sum) { return float_of(sum) - float_of(base); }
+J2K_DEVICE float to_float(uint32_t sample) { return added_to(kFloatOfUnits, kFloatOfUnits | sample); }
 
 }  // namespace j2kcuda

@@ -73,7 +73,7 @@ J2K_DEVICE void add_bytes(Tally& tally, const RunWords<kStep, kCount>& words, in
     const uint32_t pair = pair_of_bytes(words.values[word], words.values[min(word + 1, kWords - 1)],
                                         byte + (kStep == 1 ? 0 : offset), kStep);
     sums += pair;
-    squares = add_squared_bytes(squares, pair);
+    squares = add_byte_products(squares, pair, pair);
     least = smaller_halves(least, pair);
     most = larger_halves(most, pair);
   }

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "image/integer_estimate.h"
 #include "image/sampled_picture.h"
 #include "runtime/device.h"
 
@@ -47,15 +48,6 @@ J2K_PORTABLE float chroma_neighbour_weight(int position, float site) {
   return 0.5F * (position % 2 == 0 ? site : 1 - site);
 }
 
-// From a pixel's samples to one channel: colour matrix and normalisation in one.
-template <class Real>
-struct ChannelMap {
-  Real weights[3];  // For alpha, only the first counts.
-  Real offset;
-  Real least;
-  Real most;
-};
-
 // A workspace starts with it.
 struct TensorTask {
   SampledPicture picture;
@@ -73,9 +65,13 @@ struct TensorTask {
   int32_t crop_y;
   float site_x;
   float site_y;
+  // By the parities of y and x, a byte for each chroma sample around a pixel, in sixteenths: the left and the
+  // right one of its own row, then those of the neighbouring row.
+  alignas(8) uint32_t chroma_weights[2][2];
 
   ChannelMap<float> maps[kMaxChannels];
   ChannelMap<double> exact_maps[kMaxChannels];  // For integers, which single precision would round wrongly.
+  IntegerEstimate estimates[kMaxChannels];
 };
 
 void write_tensor_on_host(Workspace frame);

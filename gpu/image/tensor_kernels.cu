@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "image/pixel_runs.cuh"
+#include "image/segment_writer.cuh"
 #include "image/tensor_values.h"
 
 namespace j2kcuda {
@@ -10,139 +11,18 @@ constexpr int kTensorThreads = 256;
 constexpr int kTensorWarps = kTensorThreads / kWarpSize;
 
 // At the picture's own size a warp takes the same segment of several rows, a run to a lane.
-constexpr int kSegment = kWarpSize * kRun;
 constexpr int kRowsPerWarp = 16;
 
 J2K_PORTABLE int segments_in_row(const TensorTask& task) {
   return (task.crop_x % kRun + task.shape.width + kSegment - 1) / kSegment;
 }
 
-// Puts the lane's run at its place in the segment, with its channels side by side or in a part each. It goes
-// pixel by pixel, so that few samples are held in double precision.
-template <TensorType kType, int kChannels, bool kPlanar>
-J2K_DEVICE void stage_run(const TensorTask& task, const PixelRun& pixels,
-                          typename TensorValues<kType>::Word* segment) {
-  using Values = TensorValues<kType>;
-  constexpr int kParts = kPlanar ? kChannels : 1;
-  using Run = Pack<typename Values::Word, kRun * kChannels / kParts>;
-  ChannelMap<typename Values::Real> maps[kChannels];
-#pragma unroll
-  for (int c = 0; c < kChannels; ++c) maps[c] = Values::map_of(task, c);
-  Run runs[kParts];
-#pragma unroll
-  for (int i = 0; i < kRun * kChannels; ++i) {
-    const int c = i % kChannels;
-    runs[c % kParts].values[i / kParts] = Values::apply(maps[c], c, pixels[i / kChannels]);
-  }
-#pragma unroll
-  for (int part = 0; part < kParts; ++part)
-    reinterpret_cast<Run*>(segment + part * kSegment)[lane_index()] = runs[part];
-}
-
-template <class Unit, class Word>
-J2K_DEVICE void copy_in_units(Word* to, const Word* from, int count) {
-  constexpr int kWords = sizeof(Unit) / sizeof(Word);  // NOLINT(bugprone-sizeof-expression)
-#pragma unroll 1
-  for (int i = lane_index(); i < count / kWords; i += kWarpSize)
-    reinterpret_cast<Unit*>(to)[i] = reinterpret_cast<const Unit*>(from)[i];
-  if (lane_index() < count % kWords) to[count - 1 - lane_index()] = from[count - 1 - lane_index()];
-}
-
-// A tensor's rows are dense, so they start anywhere. Going through shared memory fills whole sectors.
-template <class Word>
-J2K_DEVICE void copy_with_warp(Word* to, const Word* from, int count) {
-  const uintptr_t places = reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from);
-  if (places % 16 == 0) return copy_in_units<uint4>(to, from, count);
-  if (places % 4 == 0) return copy_in_units<uint32_t>(to, from, count);
-  copy_in_units<Word>(to, from, count);
-}
-
-// Writes one segment of a tensor's rows, from a row on downwards.
-template <TensorType kType>
-class SegmentWriter {
- public:
-  using Word = typename TensorValues<kType>::Word;
-
-  // `staged` is the warp's room for a segment of each channel.
-  J2K_DEVICE SegmentWriter(const TensorTask& task, int left, int top, Word* staged)
-      : task_(task),
-        staged_(staged),
-        left_(left),
-        is_planar_(task.shape.layout == TensorLayout::kNchw || task.shape.channels == 1),
-        output_(reinterpret_cast<Word*>(task.output) + task.shape.index(0, max(left, 0), top)),
-        part_stride_(is_planar_ ? int64_t{task.shape.width} * task.shape.height : kSegment),
-        row_words_(task.shape.width * (is_planar_ ? 1 : task.shape.channels)),
-        is_whole_(left >= 0 && left + kSegment <= task.shape.width &&
-                  (reinterpret_cast<uintptr_t>(output_) | sizeof(Word) * (part_stride_ | row_words_)) %
-                          sizeof(Unit) ==
-                      0) {}
-
-  J2K_DEVICE void stage(const PixelRun& pixels) const {
-    const int channels = task_.shape.channels;
-    if (channels == 1) return stage_run<kType, 1, true>(task_, pixels, staged_);
-    if (channels == 3) {
-      return is_planar_ ? stage_run<kType, 3, true>(task_, pixels, staged_)
-                        : stage_run<kType, 3, false>(task_, pixels, staged_);
-    }
-    is_planar_ ? stage_run<kType, 4, true>(task_, pixels, staged_)
-               : stage_run<kType, 4, false>(task_, pixels, staged_);
-  }
-
-  // All lanes call it.
-  J2K_DEVICE void finish_row() {
-    sync_warp();
-    is_whole_ ? copy_whole() : copy_any();
-    output_ += row_words_;
-    sync_warp();
-  }
-
- private:
-  using Unit = std::conditional_t<sizeof(Word) == 1, uint2, uint4>;
-  static constexpr int kUnitsInPart = kSegment * sizeof(Word) / sizeof(Unit);
-
-  // Planar or not, it has as many parts of kSegment words as there are channels.
-  J2K_DEVICE void copy_whole() const {
-    const Unit* from = reinterpret_cast<const Unit*>(staged_) + lane_index();
-    const int channels = task_.shape.channels;
-#pragma unroll
-    for (int part = 0; part < kMaxChannels; ++part) {
-      Unit* to = in_global_memory(reinterpret_cast<Unit*>(output_ + part * part_stride_)) + lane_index();
-#pragma unroll
-      for (int i = 0; i < kUnitsInPart; i += kWarpSize) {
-        if (part < channels) to[i] = from[part * kUnitsInPart + i];
-      }
-    }
-  }
-
-  J2K_DEVICE void copy_any() const {
-    const int left = taken_anew(left_);
-    const int first = max(left, 0);
-    const int count = min(left + kSegment, task_.shape.width) - first;
-    const int words = is_planar_ ? 1 : task_.shape.channels;
-#pragma unroll 1
-    for (int c = 0; c < (is_planar_ ? task_.shape.channels : 1); ++c) {
-      copy_with_warp(in_global_memory(output_ + c * part_stride_),
-                     staged_ + c * kSegment + (first - left) * words, count * words);
-    }
-  }
-
-  const TensorTask& task_;
-  Word* staged_;
-  int left_;
-  bool is_planar_;
-  Word* output_;
-  int64_t part_stride_;
-  int row_words_;
-  bool is_whole_;
-};
-
 J2K_PORTABLE int converting_warps(const TensorTask& task) {
   return segments_in_row(task) * ((task.shape.height + kRowsPerWarp - 1) / kRowsPerWarp);
 }
 
 template <TensorType kType>
-__global__ void J2K_RESIDENT(kTensorThreads, is_integer(kType) ? 2 : 3)
-    convert_to_tensor(const __grid_constant__ Batch batch) {
+__global__ void J2K_RESIDENT(kTensorThreads, 3) convert_to_tensor(const __grid_constant__ Batch batch) {
   __shared__ TensorTask shared_task;
   __shared__ Pack<typename TensorValues<kType>::Word, kSegment * kMaxChannels> staged[kTensorWarps];
   copy_to_shared(shared_task, *batch.frames[blockIdx.y].at<TensorTask>(0));
@@ -153,18 +33,19 @@ __global__ void J2K_RESIDENT(kTensorThreads, is_integer(kType) ? 2 : 3)
   if (top >= task.shape.height) return;
   const int x = left + kRun * lane_index();
   const bool has_run = x < task.shape.width;
-  const PixelReader reader(task, task.crop_x + x);
   SegmentWriter<kType> writer(task, left, top, held_shared(staged[warp_in_block()]).values);
   const int bottom = task.crop_y + min(top + kRowsPerWarp, task.shape.height);
+  with_pixel_reader(task, task.crop_x + x, has_run, [&](const auto& reader) {
 #pragma unroll 1
-  for (int y = task.crop_y + top; y < bottom; ++y) {
-    if (has_run) {
-      PixelRun pixels = {};
-      reader.read(y, y + 1 == bottom, pixels);
-      writer.stage(pixels);
+    for (int y = task.crop_y + top; y < bottom; ++y) {
+      if (has_run) {
+        PixelRun pixels = {};
+        reader.read_colours(y, y + 1 == bottom, pixels);
+        writer.stage(pixels, [&] { reader.read_alpha(y, pixels); });
+      }
+      writer.finish_row();
     }
-    writer.finish_row();
-  }
+  });
 }
 
 // In resizing a block makes part of a row, a pixel to a thread. It first sums the source's rows into

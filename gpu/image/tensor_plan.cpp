@@ -62,8 +62,20 @@ void set_values(const TensorSettings& settings, const RawFormat& format, TensorT
                     single(map.offset),
                     single(map.least),
                     single(map.most)};
+    if (is_integer(settings.type)) {
+      const auto depth = [&](int i) { return format.place(std::min(i, format.components() - 1)).depth; };
+      task.estimates[c] = estimate_integers(map, {depth(c == 3 ? 3 : 0), depth(1), depth(2)});
+    }
     task.padding[c] = single(normalised(c == 3 ? 0 : settings.pad_value * largest / 255));
   }
+}
+
+uint32_t chroma_weights(const TensorTask& task, int x, int y) {
+  const auto beside = static_cast<uint32_t>(4 * chroma_neighbour_weight(x, task.site_x));
+  const auto other_row = static_cast<uint32_t>(4 * chroma_neighbour_weight(y, task.site_y));
+  const uint32_t left = x == 0 ? beside : 4 - beside;
+  const uint32_t row = left | (4 - left) << 8;
+  return row * (4 - other_row) | row * other_row << 16;
 }
 
 }  // namespace
@@ -81,6 +93,7 @@ TensorPlan::TensorPlan(const TensorSettings& settings, const RawFormat& format, 
   task.crop_y = narrow(crop.y0);
   task.site_x = format.is_cosited_across ? 0 : 0.5F;
   task.site_y = format.is_cosited_down ? 0 : 0.5F;
+  for (int i = 0; i < 4; ++i) task.chroma_weights[i / 2][i % 2] = chroma_weights(task, i % 2, i / 2);
   set_values(settings, format, task);
 
   const Rect kept = reduction.full.reduce(reduction.levels).samples(reduction.levels, reduction.levels);

@@ -11,11 +11,21 @@
 
 namespace j2kcuda {
 
+J2K_STAGE float map_to_float(const ChannelMap<float>& map, int channel,
+                             const float (&samples)[kMaxChannels]) {
+  return fminf(fmaxf(weigh(map.weights, map.offset, channel, samples), map.least), map.most);
+}
+
+J2K_STAGE uint32_t map_to_integer(const ChannelMap<double>& map, int channel,
+                                  const float (&samples)[kMaxChannels]) {
+  return clamp_to(round_to_int(weigh(map.weights, map.offset, channel, samples)), round_to_int(map.least),
+                  round_to_int(map.most));
+}
+
 template <TensorType kType>
 struct TensorValues {
   using Word = std::conditional_t<bytes_of(kType) == 4, uint32_t,
                                   std::conditional_t<bytes_of(kType) == 2, uint16_t, uint8_t>>;
-  using Real = std::conditional_t<is_integer(kType), double, float>;
 
   // The value must be within the type's range. Ties round to even.
   static J2K_STAGE Word encode(float value) {
@@ -35,26 +45,11 @@ struct TensorValues {
     }
   }
 
-  static J2K_STAGE ChannelMap<Real> map_of(const TensorTask& task, int channel) {
+  static J2K_STAGE Word apply(const TensorTask& task, int channel, const float (&samples)[kMaxChannels]) {
     if constexpr (is_integer(kType)) {
-      return task.exact_maps[channel];
+      return static_cast<Word>(map_to_integer(task.exact_maps[channel], channel, samples));
     } else {
-      return task.maps[channel];
-    }
-  }
-
-  static J2K_STAGE Word apply(const ChannelMap<Real>& map, int channel,
-                              const float (&samples)[kMaxChannels]) {
-    // Fused on the host too, or it would round some halves the other way.
-    const auto plus = [&](Real sum, int weight, int sample) {
-      return std::fma(map.weights[weight], Real{samples[sample]}, sum);
-    };
-    const Real value = channel == 3 ? plus(map.offset, 0, 3) : plus(plus(plus(map.offset, 0, 0), 1, 1), 2, 2);
-    if constexpr (is_integer(kType)) {
-      return static_cast<Word>(
-          clamp_to(round_to_int(value), round_to_int(map.least), round_to_int(map.most)));
-    } else {
-      return encode(fminf(fmaxf(value, map.least), map.most));
+      return encode(map_to_float(task.maps[channel], channel, samples));
     }
   }
 
@@ -62,7 +57,7 @@ struct TensorValues {
   static J2K_STAGE void store(const TensorTask& task, int x, int y, const float (*samples)[kMaxChannels]) {
     for (int c = 0; c < task.shape.channels; ++c) {
       reinterpret_cast<Word*>(task.output)[task.shape.index(c, x, y)] =
-          samples != nullptr ? apply(map_of(task, c), c, *samples) : encode(task.padding[c]);
+          samples != nullptr ? apply(task, c, *samples) : encode(task.padding[c]);
     }
   }
 };

@@ -70,6 +70,14 @@ J2K_PORTABLE T clamp_to(T value, T low, T high) {
   return raised < high ? raised : high;
 }
 
+J2K_PORTABLE float clamp_to_unit(float value) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(value);
+#else
+  return clamp_to(value, 0.0F, 1.0F);
+#endif
+}
+
 // Rounds to nearest, ties to even, and saturates.
 J2K_PORTABLE int32_t round_to_int(float value) {
 #ifdef __CUDA_ARCH__

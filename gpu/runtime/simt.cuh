@@ -75,6 +75,10 @@ J2K_DEVICE uint32_t byte_of(uint32_t word, int index) { return __byte_perm(word,
 J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) {
   return __byte_perm(first, second, 0x5410);
 }
+// Of the eight bytes of both words, those that the four hexadecimal digits of `places` name.
+J2K_DEVICE uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t places) {
+  return __byte_perm(low, high, places);
+}
 // Of the eight bytes of both words, the one at `index` and one `distance` later, each in a half of the
 // result.
 J2K_DEVICE uint32_t pair_of_bytes(uint32_t low, uint32_t high, int index, int distance) {
@@ -82,7 +86,7 @@ J2K_DEVICE uint32_t pair_of_bytes(uint32_t low, uint32_t high, int index, int di
 }
 J2K_DEVICE uint32_t smaller_halves(uint32_t a, uint32_t b) { return __vminu2(a, b); }
 J2K_DEVICE uint32_t larger_halves(uint32_t a, uint32_t b) { return __vmaxu2(a, b); }
-J2K_DEVICE uint32_t add_squared_bytes(uint32_t sum, uint32_t word) { return __dp4a(word, word, sum); }
+J2K_DEVICE uint32_t add_byte_products(uint32_t sum, uint32_t a, uint32_t b) { return __dp4a(a, b, sum); }
 
 // The bits of `chosen` where the mask is set, and else those of `other`.
 J2K_DEVICE uint32_t select_bits(uint32_t mask, uint32_t chosen, uint32_t other) {

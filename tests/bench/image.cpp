@@ -70,7 +70,7 @@ double value_at(const Blob& bytes, size_t at, TensorType type) {
   if (is_integer(type)) return word;
   return type == TensorType::kFloat16
              ? static_cast<double>(std::bit_cast<_Float16>(static_cast<uint16_t>(word)))
-             : float_of(word);
+             : float_of(type == TensorType::kBfloat16 ? word << 16 : word);
 }
 
 void time_tensors(const std::string& name, const Frames& frames, const TensorSettings& settings) {
@@ -98,7 +98,9 @@ void time_tensors(const std::string& name, const Frames& frames, const TensorSet
   Blob written(size);
   check(cudaMemcpy(written.data(), batch.get() + (kFrames - 1) * size, size, cudaMemcpyDefault));
   require(host.collect());
-  const double limit = settings.type == TensorType::kFloat32 ? 1e-5 : 1e-3;
+  const double limit = settings.type == TensorType::kFloat32    ? 1e-5
+                       : settings.type == TensorType::kBfloat16 ? 4e-3
+                                                                : 1e-3;
   for (size_t at = 0; at < size; at += size_t{7} * bytes_of(settings.type)) {
     if (!(std::abs(value_at(written, at, settings.type) - value_at(expected, at, settings.type)) <= limit))
       throw std::runtime_error(name + " is wrong");
@@ -140,6 +142,8 @@ int run() {
     const Frames frames(pixels);
     time_tensors(name + " to float32 nchw", frames, {});
     time_tensors(name + " to float16 nhwc", frames, {TensorLayout::kNhwc, TensorType::kFloat16});
+    time_tensors(name + " to bfloat16 nchw", frames, {TensorLayout::kNchw, TensorType::kBfloat16});
+    time_tensors(name + " to uint16 nchw", frames, {TensorLayout::kNchw, TensorType::kUint16});
     time_tensors(name + " to uint8 nhwc", frames, {TensorLayout::kNhwc, TensorType::kUint8});
     time_statistics(name + " statistics", frames);
     if (name != "RGB" && name != "I422_10") continue;

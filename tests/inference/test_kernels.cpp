@@ -3,8 +3,10 @@
 #include <cstring>
 
 #include "core/decoding.h"
+#include "core/random_streams.h"
 #include "engine/statistics_stream.h"
 #include "engine/tensor_stream.h"
+#include "image/tensor_values.h"
 
 namespace j2kcuda::test {
 namespace {
@@ -109,40 +111,92 @@ struct Streams {
   Stream device{Engine::shared(primary_context(0))};
 };
 
+void check_tensor(Streams<TensorStream>& streams, const RawFormat& format, const TensorSettings& settings,
+                  Random& random) {
+  const RandomFrame picture(format, random);
+  const auto plan =
+      std::make_shared<TensorPlan>(settings, format, Reduction{{0, 0, format.width, format.height}});
+  const size_t size = plan->placement.shape.bytes();
+  Blob expected(size);
+  TensorRequest request{plan, picture.on_host, expected.data()};
+  streams.host.submit({&request, 1});
+  // As in a batch, it starts anywhere; a blank item lies before it.
+  OutputMemory memory(Backend::kCuda, 2 * size);
+  auto* batch = static_cast<uint8_t*>(memory.destination(8, {}, {}).memory);
+  TensorRequest requests[] = {{std::make_shared<TensorPlan>(plan->blank()), {}, batch, true},
+                              {plan, picture.on_device, batch + size, true}};
+  streams.device.submit(requests, CudaStream());
+  for (TensorStream* stream : {&streams.host, &streams.device, &streams.device})
+    ASSERT_TRUE(stream->collect().ok());
+
+  const Blob& written = memory.read();
+  ASSERT_EQ(std::count(written.begin(), written.begin() + size, 0), size);
+  const double limits[] = {4e-6, 1.0 / 2048, 1.0 / 256, plan->task.is_filtered ? 1.0 : 0,
+                           plan->task.is_filtered ? 1.0 : 0};
+  const size_t count = size / bytes_of(settings.type);
+  for (size_t i = 0; i < count; ++i) {
+    ASSERT_NEAR(value_at(written, count + i, settings.type), value_at(expected, i, settings.type),
+                limits[static_cast<int>(settings.type)])
+        << "value " << i;
+  }
+}
+
 TEST(TensorKernels, MatchTheirReference) {
   NEED_GPU();
   Streams<TensorStream> streams;
-  for (uint32_t seed = 0; seed < 250; ++seed) {
+  for (uint32_t seed = 0; seed < seeds(250); ++seed) {
+    SCOPED_TRACE(seed);
     Random random(seed);
     const RawFormat format = random_format(random);
-    const TensorSettings settings = random_settings(format, random);
-    const RandomFrame picture(format, random);
-    const auto plan =
-        std::make_shared<TensorPlan>(settings, format, Reduction{{0, 0, format.width, format.height}});
-    const size_t size = plan->placement.shape.bytes();
-    Blob expected(size);
-    TensorRequest request{plan, picture.on_host, expected.data()};
-    streams.host.submit({&request, 1});
-    // As in a batch, it starts anywhere; a blank item lies before it.
-    OutputMemory memory(Backend::kCuda, 2 * size);
-    auto* batch = static_cast<uint8_t*>(memory.destination(8, {}, {}).memory);
-    TensorRequest requests[] = {{std::make_shared<TensorPlan>(plan->blank()), {}, batch, true},
-                                {plan, picture.on_device, batch + size, true}};
-    streams.device.submit(requests, CudaStream());
-    for (TensorStream* stream : {&streams.host, &streams.device, &streams.device})
-      ASSERT_TRUE(stream->collect().ok());
-
-    const Blob& written = memory.read();
-    ASSERT_EQ(std::count(written.begin(), written.begin() + size, 0), size) << "seed " << seed;
-    const double limits[] = {4e-6, 1.0 / 2048, 1.0 / 256, plan->task.is_filtered ? 1.0 : 0,
-                             plan->task.is_filtered ? 1.0 : 0};
-    const size_t count = size / bytes_of(settings.type);
-    for (size_t i = 0; i < count; ++i) {
-      ASSERT_NEAR(value_at(written, count + i, settings.type), value_at(expected, i, settings.type),
-                  limits[static_cast<int>(settings.type)])
-          << "seed " << seed << ", value " << i;
-    }
+    check_tensor(streams, format, random_settings(format, random), random);
   }
+}
+
+// With factors that put many values on ties or next to them, and with ranges that are tiny, huge or reversed.
+TEST(TensorKernels, RoundIntegersAsDoublePrecisionDoes) {
+  NEED_GPU();
+  Streams<TensorStream> streams;
+  for (uint32_t seed = 0; seed < seeds(60); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const RawFormat format{256, 16, random_pixels(random), random.one_in(2), random.one_in(2)};
+    TensorSettings settings{static_cast<TensorLayout>(random.between(0, 1)),
+                            random.pick({TensorType::kUint8, TensorType::kUint16}),
+                            static_cast<TensorColours>(random.between(0, 3))};
+    settings.net_scale_factor = random.pick({0.0, 0.0, 0.5, 0.1, 1.5, -0.7, 100.1, 257.0, 1e-9, 1e20});
+    if (settings.net_scale_factor != 0)
+      settings.offsets.assign(settings.channels(), random.pick({0.0, 1e-7, -0.5, 115.0, 255.0}));
+    check_tensor(streams, format, settings, random);
+  }
+}
+
+TEST(IntegerEstimates, AreRightUnlessInDoubt) {
+  uint32_t misses = 0;
+  for (uint32_t seed = 0; seed < seeds(40); ++seed) {
+    Random random(seed);
+    RawFormat format{8, 8, planar(ColourModel::kYcbcr, random.pick({8, 10, 12, 16}), 2, 2, false)};
+    const TensorType type = random.pick({TensorType::kUint8, TensorType::kUint16});
+    format.pixels.signal = {.matrix = random.pick({1, 6, 9}), .full_range = random.one_in(2)};
+    const TensorTask task = TensorPlan({.type = type}, format, Reduction{{0, 0, 8, 8}}).task;
+    const int c = random.between(0, 2);
+    const IntegerEstimate& estimate = task.estimates[c];
+    const auto sample = [&] {
+      return static_cast<float>(random.between(0, 16 * ((1 << format.place(0).depth) - 1))) / 16;
+    };
+    constexpr uint32_t kPixels = 20000;
+    uint32_t doubts = 0;
+    for (uint32_t i = 0; i < kPixels; ++i) {
+      const float samples[kMaxChannels] = {sample(), sample(), sample()};
+      const uint32_t number = estimate.fixed_point(c, samples) << estimate.shift;
+      const bool is_in_doubt = (number & 0xFFFF) <= estimate.doubt;
+      const bool is_right = number >> 16 == map_to_integer(task.exact_maps[c], c, samples);
+      ASSERT_TRUE(is_right || is_in_doubt) << "seed " << seed << ", pixel " << i;
+      doubts += is_in_doubt ? 1 : 0;
+      misses += is_right ? 0 : 1;
+    }
+    EXPECT_LT(doubts, kPixels / (type == TensorType::kUint8 ? 1000 : 10)) << "seed " << seed;
+  }
+  EXPECT_GT(misses, 100U) << "too few pixels test the doubt";
 }
 
 TEST(StatisticsKernels, MatchTheirReferenceExactly) {

@@ -92,6 +92,12 @@ inline uint32_t atomic_add(uint32_t& word, uint32_t value) { return std::exchang
 inline uint32_t swap_bytes(uint32_t value) { return __builtin_bswap32(value); }
 inline uint32_t byte_of(uint32_t word, int index) { return word >> (8 * index) & 0xFF; }
 inline uint32_t pack_halves(uint32_t first, uint32_t second) { return (first & 0xFFFF) | second << 16; }
+inline uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t places) {
+  uint32_t word = 0;
+  for (int i = 3; i >= 0; --i, places <<= 4)
+    word = word << 8 | byte_of((places & 0x4000) != 0 ? high : low, static_cast<int>(places >> 12 & 3));
+  return word;
+}
 inline uint32_t pair_of_bytes(uint32_t low, uint32_t high, int index, int distance) {
   const std::array words = {low, high};
   const auto byte = [&](int i) { return byte_of(words.at(i / 4), i % 4); };
@@ -101,8 +107,8 @@ inline uint32_t smaller_halves(uint32_t a, uint32_t b) {
   return pack_halves(min(a & 0xFFFF, b & 0xFFFF), min(a >> 16, b >> 16));
 }
 inline uint32_t larger_halves(uint32_t a, uint32_t b) { return ~smaller_halves(~a, ~b); }
-inline uint32_t add_squared_bytes(uint32_t sum, uint32_t word) {
-  for (int i = 0; i < 4; ++i) sum += byte_of(word, i) * byte_of(word, i);
+inline uint32_t add_byte_products(uint32_t sum, uint32_t a, uint32_t b) {
+  for (int i = 0; i < 4; ++i) sum += byte_of(a, i) * byte_of(b, i);
   return sum;
 }
 inline uint32_t select_bits(uint32_t mask, uint32_t chosen, uint32_t other) {
