@@ -13,9 +13,9 @@ bool j2kcuda::gst::cuda_memory_copies(GstVideoFormat format, int64_t height) {
 
 void j2kcuda::gst::DownstreamReaders::wait(Device& device) {
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<CUstream_st> stream = stream_;
+  const std::optional<std::shared_ptr<CUstream_st>> stream = stream_;
   lock.unlock();
-  if (stream) device.wait_for(stream.get());
+  if (stream) device.wait_for(stream->get());
 }
 
 #if J2KCUDA_HAVE_CUDA
@@ -87,18 +87,23 @@ bool cuda_memory_holds(GstVideoFormat format) { return std::ranges::count(kCudaF
 void DownstreamReaders::learn([[maybe_unused]] GstQuery* allocation_query) {
 #if GST_CHECK_VERSION(1, 24, 0)
   GstBufferPool* proposed = nullptr;
-  if (gst_query_get_n_allocation_pools(allocation_query) > 0) {
+  const bool has_proposal = gst_query_get_n_allocation_pools(allocation_query) > 0;
+  if (has_proposal)
     gst_query_parse_nth_allocation_pool(allocation_query, 0, &proposed, nullptr, nullptr, nullptr);
-  }
   const Object<GstBufferPool> pool(proposed);
   GstCudaStream* stream =
       pool ? gst_buffer_pool_config_get_cuda_stream(Structure(gst_buffer_pool_get_config(proposed)).get())
            : nullptr;
   const std::lock_guard lock(mutex_);
   stream_.reset();
-  if (stream != nullptr)
-    stream_.reset(gst_cuda_stream_get_handle(stream),
-                  [stream](CUstream_st*) { gst_cuda_stream_unref(stream); });
+  if (stream != nullptr) {
+    stream_.emplace(gst_cuda_stream_get_handle(stream),
+                    [stream](CUstream_st*) { gst_cuda_stream_unref(stream); });
+  } else if (has_proposal && !pool) {
+    // A tee passes on its branches' needs without their pools. The default stream waits for all of
+    // GStreamer's.
+    stream_.emplace(nullptr);
+  }
 #endif
 }
 

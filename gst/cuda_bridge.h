@@ -33,7 +33,7 @@ class DownstreamReaders {
 
  private:
   std::mutex mutex_;
-  std::shared_ptr<CUstream_st> stream_;
+  std::optional<std::shared_ptr<CUstream_st>> stream_;
 };
 
 // A reference to a GstCudaContext.
