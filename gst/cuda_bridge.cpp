@@ -47,6 +47,9 @@ constexpr GstVideoFormat kCudaFormats[] = {
 #endif
 };
 
+// A field of a context query that our own elements leave unanswered.
+constexpr const char* kOthersOnly = "j2kcuda-others-only";
+
 GstCudaContext* as_context(const Object<GstObject>& object) { return GST_CUDA_CONTEXT_CAST(object.get()); }
 
 // The context that was last set on the element, if it is on that device.
@@ -84,28 +87,46 @@ Object<GstObject> wrapped_primary_context(int device_id) {
 
 bool cuda_memory_holds(GstVideoFormat format) { return std::ranges::count(kCudaFormats, format) > 0; }
 
-void DownstreamReaders::learn([[maybe_unused]] GstQuery* allocation_query) {
 #if GST_CHECK_VERSION(1, 24, 0)
+
+void DownstreamReaders::learn(GstPad* source, GstQuery* allocation_query) {
   GstBufferPool* proposed = nullptr;
-  const bool has_proposal = gst_query_get_n_allocation_pools(allocation_query) > 0;
-  if (has_proposal)
+  if (gst_query_get_n_allocation_pools(allocation_query) > 0) {
     gst_query_parse_nth_allocation_pool(allocation_query, 0, &proposed, nullptr, nullptr, nullptr);
+  }
   const Object<GstBufferPool> pool(proposed);
   GstCudaStream* stream =
       pool ? gst_buffer_pool_config_get_cuda_stream(Structure(gst_buffer_pool_get_config(proposed)).get())
            : nullptr;
-  const std::lock_guard lock(mutex_);
-  stream_.reset();
+  std::optional<std::shared_ptr<CUstream_st>> found;
   if (stream != nullptr) {
-    stream_.emplace(gst_cuda_stream_get_handle(stream),
-                    [stream](CUstream_st*) { gst_cuda_stream_unref(stream); });
-  } else if (has_proposal && !pool) {
-    // A tee passes on its branches' needs without their pools. The default stream waits for all of
-    // GStreamer's.
-    stream_.emplace(nullptr);
+    found.emplace(gst_cuda_stream_get_handle(stream),
+                  [stream](CUstream_st*) { gst_cuda_stream_unref(stream); });
+  } else {
+    const Mini<GstQuery> query(gst_query_new_context(GST_CUDA_CONTEXT_TYPE));
+    gst_structure_set(gst_query_writable_structure(query.get()), kOthersOnly, G_TYPE_BOOLEAN, TRUE, nullptr);
+    if (gst_pad_peer_query(source, query.get())) found.emplace(nullptr);
   }
-#endif
+  const std::lock_guard lock(mutex_);
+  stream_ = std::move(found);
 }
+
+void DownstreamReaders::learn_again(GstPad* source) {
+  const Mini<GstCaps> caps(gst_pad_get_current_caps(source));
+  if (!caps ||
+      !gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY))
+    return;
+  const Mini<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
+  gst_pad_peer_query(source, query.get());
+  learn(source, query.get());
+}
+
+#else
+
+void DownstreamReaders::learn(GstPad*, GstQuery*) {}
+void DownstreamReaders::learn_again(GstPad*) {}
+
+#endif
 
 SharedContext::SharedContext(GstElement* element, int device_id) {
   if (const auto problem =
@@ -135,7 +156,9 @@ CudaContext SharedContext::handle() const {
 }
 
 bool SharedContext::answer_query(GstElement* element, GstQuery* query) const {
-  return gst_cuda_handle_context_query(element, query, as_context(context_));
+  return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT &&
+         !gst_structure_has_field(gst_query_get_structure(query), kOthersOnly) &&
+         gst_cuda_handle_context_query(element, query, as_context(context_));
 }
 
 bool SharedContext::can_read(GstBuffer* buffer) const {
@@ -172,7 +195,8 @@ namespace j2kcuda::gst {
 
 // Without CUDA no context can be made, so its methods are never reached.
 bool cuda_memory_holds(GstVideoFormat) { return false; }
-void DownstreamReaders::learn(GstQuery*) {}
+void DownstreamReaders::learn(GstPad*, GstQuery*) {}
+void DownstreamReaders::learn_again(GstPad*) {}
 SharedContext::SharedContext(GstElement*, int device_id) { primary_context(device_id); }
 CudaContext SharedContext::handle() const { return nullptr; }
 bool SharedContext::answer_query(GstElement*, GstQuery*) const { return false; }

@@ -26,14 +26,18 @@ std::optional<int> cuda_device_of(GstBuffer* buffer);
 
 // From GStreamer 1.24 a consumer may let go of a buffer while its kernel, on the stream of the pool
 // that it proposed, has yet to read it. So that stream must be waited for before a buffer is reused.
+// A tee passes on no pools. If a CUDA element that is not ours lies behind one, the default stream stands in,
+// since it waits for all of GStreamer's.
 class DownstreamReaders {
  public:
-  void learn(GstQuery* allocation_query);
+  void learn(GstPad* source, GstQuery* allocation_query);
+  // For when the links have changed, but not the caps.
+  void learn_again(GstPad* source);
   void wait(Device& device);
 
  private:
   std::mutex mutex_;
-  std::optional<std::shared_ptr<CUstream_st>> stream_;
+  std::optional<std::shared_ptr<CUstream_st>> stream_;  // Null for the default stream.
 };
 
 // A reference to a GstCudaContext.

@@ -1,5 +1,6 @@
-// A channel's integers in single precision, with a way to tell when their rounding is in doubt. Double
-// precision, which many GPUs run at a 64th of the rate, is then needed only for the few that are.
+// A channel's integers in single precision, with a way to tell when their rounding is in doubt. Only those
+// need double precision, which many GPUs run at a 64th of the rate. From 8-bit YCbCr that is one value in
+// 20,000; from 16-bit YCbCr to 16 bits it is one in 23, and so some in every warp.
 #pragma once
 
 #include "image/sampled_picture.h"
@@ -29,7 +30,8 @@ struct alignas(16) IntegerEstimate {
   // These give 0 for the least integer and 1 for the most, a range that the GPU clamps to at no cost.
   float weights[3];
   float offset;
-  // These are so small that the bits of what they give count in fixed point.
+  // These are subnormal, so nothing may flush them to zero. The bits of what they give are a fixed-point
+  // number: the value, plus a half, plus a margin that is at least the error.
   float span;
   float base;
   int32_t shift;   // To 16 bits of fraction. It is 0 for bytes.

@@ -35,7 +35,7 @@ J2K_DEVICE void interpolate_chroma(const TensorTask& task, int c, int y, int shi
     pixels[i][c] = blend(line[i / 2 + 1], line[i / 2 + 2 * (i & 1)], chroma_neighbour_weight(i, task.site_x));
 }
 
-// Reads the run at one place in any row: for grey, for rows that are not aligned, and at a row's end.
+// Reads the run at one place in any row: for grey, for unaligned rows, and where a row ends inside a run.
 class AnyPixelReader {
  public:
   J2K_DEVICE AnyPixelReader(const TensorTask& task, int x) : task_(task), x_(x) {}
@@ -81,7 +81,7 @@ J2K_PORTABLE constexpr int packing(int first, int other, int shift_x, int shift_
   return first | other << 4 | shift_x << 8 | shift_y << 9;
 }
 
-// 0 if no PackedPixelReader could read it.
+// 0 if the components do not share one.
 J2K_DEVICE int packing_of(const SampledPicture& picture) {
   if (picture.count < 3) return 0;
   const Source* sources = picture.components;
@@ -216,6 +216,7 @@ class PackedPixelReader {
   uint32_t pitches_[kPlanes] = {};
 };
 
+// Takes the reader of the wanted packing, if there is one.
 template <class... Readers, class Work>
 J2K_DEVICE void with_reader_among(int wanted, const TensorTask& task, int x, Work work) {
   if (!((Readers::kPacking == wanted && (work(Readers(task, x)), true)) || ...))

@@ -17,13 +17,14 @@ J2K_DEVICE ChannelRun<kType> map_run(const TensorTask& task, int channel, const 
   ChannelRun<kType> run;
   if constexpr (is_integer(kType)) {
     const IntegerEstimate estimate = task.estimates[channel];
-    uint32_t smallest = 0;
+    uint32_t smallest = 0;  // Its lower half is the smallest fraction.
 #pragma unroll
     for (int i = 0; i < kRun; ++i) {
       run.values[i] = estimate.fixed_point(channel, pixels[i]) << (bytes_of(kType) == 1 ? 0 : estimate.shift);
       smallest = i == 0 ? run.values[i] : smaller_halves(smallest, run.values[i]);
     }
     if ((smallest & 0xFFFF) > estimate.doubt) return run;
+    // One that is in doubt has the whole run made again.
     const ChannelMap<double> map = task.exact_maps[channel];
 #pragma unroll
     for (int i = 0; i < kRun; ++i) run.values[i] = map_to_integer(map, channel, pixels[i]) << 16;
@@ -45,6 +46,7 @@ J2K_DEVICE void stage_runs(const ChannelRun<kType>* runs, typename TensorValues<
   for (int first = 0; first < kRun * kChannels; first += kInWord) {
     const auto value = [&](int i) { return runs[(first + i) % kChannels].values[(first + i) / kChannels]; };
     uint32_t& word = words.values[first / kInWord];
+    // An integer is byte 2 of its word, or bytes 2 and 3.
     if constexpr (kType == TensorType::kUint8) {
       word = pack_halves(pick_bytes(value(0), value(1), 0x62), pick_bytes(value(2), value(3), 0x62));
     } else if constexpr (kType == TensorType::kUint16) {

@@ -30,7 +30,7 @@ class DecodeSession {
   // For any thread.
   void begin_flush();
   void reconsider_output();
-  void note_allocation_query(GstQuery* query) { readers_.learn(query); }
+  DownstreamReaders& readers() { return readers_; }
   FramePump& pump() { return pump_; }
   FramePresenter& presenter() { return presenter_; }
   [[nodiscard]] Structure statistics() const;

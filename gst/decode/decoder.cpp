@@ -92,12 +92,13 @@ gboolean negotiate(GstVideoDecoder* decoder) {
   DecodeSession* session = state_of(decoder).session.get();
   const bool keeps_caps = session != nullptr && !session->presenter().is_setting_caps() &&
                           session->presenter().counts().frames > 0;
+  if (keeps_caps) session->readers().learn_again(GST_VIDEO_DECODER_SRC_PAD(decoder));
   return keeps_caps || base()->negotiate(decoder);
 }
 
 // Output buffers come from the session's pools, but the base class insists on having one.
 gboolean decide_allocation(GstVideoDecoder* decoder, GstQuery* query) {
-  state_of(decoder).session->note_allocation_query(query);
+  state_of(decoder).session->readers().learn(GST_VIDEO_DECODER_SRC_PAD(decoder), query);
   const Object<GstBufferPool> unused(gst_buffer_pool_new());
   gst_buffer_pool_set_config(unused.get(), gst_buffer_pool_get_config(unused.get()));
   while (gst_query_get_n_allocation_pools(query) > 0) gst_query_remove_nth_allocation_pool(query, 0);

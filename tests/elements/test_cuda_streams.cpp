@@ -1,6 +1,7 @@
 // From GStreamer 1.24 a neighbour may pass a buffer on, or let go of it, with its work still queued on a CUDA
 // stream. These tests hold that stream up, so that an element that does not wait always sees wrong pixels.
 #include <chrono>
+#include <future>
 #include <thread>
 
 #include "elements/pipeline.h"
@@ -94,37 +95,95 @@ TEST(LateWriter, TheStatisticsWaitForIt) {
   });
 }
 
-class LateReader : public testing::TestWithParam<const char*> {};
-INSTANTIATE_TEST_SUITE_P(, LateReader, testing::Values("identity", "queue", "tee", "cudaimagestats"),
-                         [](const auto& test) { return std::string(test.param); });
-
-// With few buffers in the pool, each is written again as soon as the converter lets go of it.
-TEST_P(LateReader, ReadsEachFrameBeforeItsBufferIsReused) {
-  NEED_GPU();
-  if (!Object<GstElementFactory>(gst_element_factory_find("cudaconvert")))
-    GTEST_SKIP() << "this GStreamer has no cudaconvert";
-  const TemporaryFolder folder;
-  std::vector<Image> images;
-  for (int i = 0; i < 60; ++i) {
-    const Sample sample(make_canvas(320, 240, 3, 8), Content::kScene, {}, i);
-    write_file(folder / concat(i, ".j2c"), sample.bytes);
-    images.push_back(sample.image);
+// With few buffers in the decoder's pool, each is written again as soon as its reader lets go of it.
+class LateReader : public testing::Test {
+ protected:
+  void SetUp() override {
+    NEED_GPU();
+    if (!Object<GstElementFactory>(gst_element_factory_find("cudaconvert")))
+      GTEST_SKIP() << "this GStreamer has no cudaconvert";
+    for (int i = 0; i < 60; ++i) {
+      const Sample sample(make_canvas(320, 240, 3, 8), Content::kScene, {}, i);
+      write_file(folder_ / concat(i, ".j2c"), sample.bytes);
+      images_.push_back(sample.image);
+    }
   }
-  const auto hold_up_converter = [](Pipeline& unstarted) {
-    const Object<GstPad> pad(gst_element_get_static_pad(unstarted.element("converter").get(), "src"));
-    const GstPadProbeCallback probe = [](GstPad*, GstPadProbeInfo* info, gpointer) {
-      hold_up_stream_of(GST_PAD_PROBE_INFO_BUFFER(info));
+
+  [[nodiscard]] std::string decoder() const {
+    return concat("multifilesrc location=", folder_ / "%d.j2c",
+                  " ! image/x-jpc,framerate=25/1 ! j2kcudadec max-frames-in-flight=1 ! ", kCudaCaps,
+                  ",format=RGBA ! ");
+  }
+
+  // `route` leads from the decoder to the reader, which gets the frames from `first` on.
+  void check_route(const std::string& route, size_t first = 0,
+                   const std::function<void(Pipeline&)>& prepare = {}) {
+    Pipeline pipeline(concat(decoder(), route, " ! cudaconvert name=reader ! ", kCudaCaps,
+                             ",format=BGRx ! queue ! cudadownload ! video/x-raw"),
+                      [&](Pipeline& unstarted) {
+                        probe_buffers(pad_of(unstarted, "reader", "src").get(), hold_up_stream_of);
+                        if (prepare) prepare(unstarted);
+                      });
+    for (size_t i = first; i < images_.size(); ++i)
+      ASSERT_EQ(peak_error(image_of(pipeline.pull().get()), images_[i]), 0) << "frame " << i;
+  }
+
+  static Object<GstPad> pad_of(Pipeline& pipeline, const char* element, const char* name) {
+    return Object<GstPad>(gst_element_get_static_pad(pipeline.element(element).get(), name));
+  }
+
+  static void probe_buffers(GstPad* pad, std::function<void(GstBuffer*)> work) {
+    using Work = decltype(work);
+    const GstPadProbeCallback probe = [](GstPad*, GstPadProbeInfo* info, gpointer data) {
+      (*static_cast<Work*>(data))(GST_PAD_PROBE_INFO_BUFFER(info));
       return GST_PAD_PROBE_OK;
     };
-    gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, probe, nullptr, nullptr);
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, probe, new Work(std::move(work)),
+                      [](gpointer data) { delete static_cast<Work*>(data); });
+  }
+
+ private:
+  TemporaryFolder folder_;
+  std::vector<Image> images_;
+};
+
+TEST_F(LateReader, IsWaitedFor) { check_route("identity"); }
+TEST_F(LateReader, IsWaitedForBehindTheStatistics) { check_route("cudaimagestats"); }
+TEST_F(LateReader, IsWaitedForBehindATee) { check_route("tee"); }
+
+TEST_F(LateReader, IsWaitedForBesideABranchThatProposesNothing) {
+  check_route("tee name=fork ! queue ! fakesink async=false fork.");
+}
+
+TEST_F(LateReader, IsWaitedForWhenLinkedWhilePlaying) {
+  constexpr int kFirst = 10;
+  check_route("tee name=fork allow-not-linked=true", kFirst, [](Pipeline& unstarted) {
+    GstPad* from = pad_of(unstarted, "fork", "src_0").get();
+    GstPad* to = pad_of(unstarted, "reader", "sink").get();
+    gst_pad_unlink(from, to);
+    probe_buffers(pad_of(unstarted, "fork", "sink").get(), [=, count = 0](GstBuffer*) mutable {
+      if (count++ == kFirst) gst_pad_link(from, to);
+    });
+  });
+}
+
+// An application's own work on the default stream, such as a model, must not slow the decoder.
+TEST_F(LateReader, IsNotSuspectedAmongOurOwnElements) {
+  Pipeline pipeline(decoder() + "tee ! cudaimagestats");
+  Mini<GstSample> sample;
+  for (int i = 0; i < 20; ++i) ASSERT_TRUE(sample = pipeline.pull());
+  GstCudaContext* context = memory_of(gst_sample_get_buffer(sample.get()))->context;
+  std::promise<void> pulled;
+  const auto wait = [](void* promise) {
+    EXPECT_EQ(static_cast<std::promise<void>*>(promise)->get_future().wait_for(std::chrono::seconds(10)),
+              std::future_status::ready);
   };
-  Pipeline pipeline(concat("multifilesrc location=", folder / "%d.j2c",
-                           " ! image/x-jpc,framerate=25/1 ! j2kcudadec max-frames-in-flight=1 ! ", kCudaCaps,
-                           ",format=RGBA ! ", GetParam(), " ! cudaconvert name=converter ! ", kCudaCaps,
-                           ",format=BGRx ! queue ! cudadownload ! video/x-raw"),
-                    hold_up_converter);
-  for (size_t i = 0; i < images.size(); ++i)
-    ASSERT_EQ(peak_error(image_of(pipeline.pull().get()), images[i]), 0) << "frame " << i;
+  gst_cuda_context_push(context);
+  EXPECT_EQ(cudaLaunchHostFunc(nullptr, wait, &pulled), cudaSuccess);
+  for (int i = 0; i < 20; ++i) EXPECT_TRUE(pipeline.pull());
+  pulled.set_value();
+  cudaDeviceSynchronize();
+  gst_cuda_context_pop(nullptr);
 }
 
 }  // namespace

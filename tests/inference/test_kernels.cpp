@@ -194,7 +194,8 @@ TEST(IntegerEstimates, AreRightUnlessInDoubt) {
       doubts += is_in_doubt ? 1 : 0;
       misses += is_right ? 0 : 1;
     }
-    EXPECT_LT(doubts, kPixels / (type == TensorType::kUint8 ? 1000 : 10)) << "seed " << seed;
+    // Doubt grows with the range: for bytes, few warps may meet any.
+    EXPECT_LT(doubts, 10 + kPixels * 2e-6 * task.exact_maps[c].most) << "seed " << seed;
   }
   EXPECT_GT(misses, 100U) << "too few pixels test the doubt";
 }
