@@ -156,8 +156,7 @@ CudaContext SharedContext::handle() const {
 }
 
 bool SharedContext::answer_query(GstElement* element, GstQuery* query) const {
-  return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT &&
-         !gst_structure_has_field(gst_query_get_structure(query), kOthersOnly) &&
+  return !gst_structure_has_field(gst_query_get_structure(query), kOthersOnly) &&
          gst_cuda_handle_context_query(element, query, as_context(context_));
 }
 

@@ -97,7 +97,9 @@ class SegmentWriter {
         is_whole_(left >= 0 && left + kSegment <= task.shape.width &&
                   (reinterpret_cast<uintptr_t>(output_) | sizeof(Word) * (part_stride_ | row_words_)) %
                           sizeof(Unit) ==
-                      0) {}
+                      0) {
+    if (is_whole_) output_ += lane_index() * sizeof(Unit) / sizeof(Word);
+  }
 
   // `read_alpha` completes the pixels, and is called only if the tensor needs that.
   template <class ReadAlpha>
@@ -135,8 +137,10 @@ class SegmentWriter {
   // Planar or not, it has as many parts of kSegment words as there are channels.
   J2K_DEVICE void copy_whole() const {
     const Unit* from = reinterpret_cast<const Unit*>(staged_) + lane_index();
+    Word* place = output_;
     const auto copy_part = [&](int part) {
-      Unit* to = in_global_memory(reinterpret_cast<Unit*>(output_ + part * part_stride_)) + lane_index();
+      Unit* to = in_global_memory(reinterpret_cast<Unit*>(place));
+      place += part_stride_;
 #pragma unroll
       for (int i = 0; i < kUnitsInPart; i += kWarpSize) to[i] = from[part * kUnitsInPart + i];
     };
@@ -164,7 +168,7 @@ class SegmentWriter {
   int left_;
   int channels_;
   bool is_planar_;
-  Word* output_;
+  Word* output_;  // For a whole segment, the lane's own place.
   int64_t part_stride_;
   int row_words_;
   bool is_whole_;

@@ -4,8 +4,7 @@
 #include <future>
 #include <thread>
 
-#include "elements/pipeline.h"
-#include "runtime/error.h"
+#include "ingest/helpers.h"
 
 #if J2KCUDA_HAVE_CUDA && GST_CHECK_VERSION(1, 24, 0)
 
@@ -23,9 +22,10 @@ cudaStream_t stream_of(GstBuffer* buffer) {
   return gst_cuda_stream_get_handle(gst_cuda_memory_get_stream(memory_of(buffer)));
 }
 
+template <int kMilliseconds>
 void hold_up_stream_of(GstBuffer* buffer) {
   ASSERT_NE(stream_of(buffer), nullptr);
-  const auto pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(20)); };
+  const auto pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(kMilliseconds)); };
   gst_cuda_context_push(memory_of(buffer)->context);
   EXPECT_EQ(cudaLaunchHostFunc(stream_of(buffer), pause, nullptr), cudaSuccess);
   gst_cuda_context_pop(nullptr);
@@ -34,7 +34,7 @@ void hold_up_stream_of(GstBuffer* buffer) {
 void fill_late(GstBuffer* buffer, uint8_t level) {
   GstMapInfo map;
   ASSERT_TRUE(gst_buffer_map(buffer, &map, static_cast<GstMapFlags>(GST_MAP_WRITE | GST_MAP_CUDA)));
-  hold_up_stream_of(buffer);
+  hold_up_stream_of<20>(buffer);
   gst_cuda_context_push(memory_of(buffer)->context);
   EXPECT_EQ(cudaMemsetAsync(map.data, level, map.size, stream_of(buffer)), cudaSuccess);
   gst_cuda_context_pop(nullptr);
@@ -98,12 +98,14 @@ TEST(LateWriter, TheStatisticsWaitForIt) {
 // With few buffers in the decoder's pool, each is written again as soon as its reader lets go of it.
 class LateReader : public testing::Test {
  protected:
+  static constexpr int kFrames = 60;
+
   void SetUp() override {
     NEED_GPU();
     if (!Object<GstElementFactory>(gst_element_factory_find("cudaconvert")))
       GTEST_SKIP() << "this GStreamer has no cudaconvert";
-    for (int i = 0; i < 60; ++i) {
-      const Sample sample(make_canvas(320, 240, 3, 8), Content::kScene, {}, i);
+    for (int i = 0; i < kFrames; ++i) {
+      const Sample sample(make_canvas(64, 32, 3, 8), Content::kNoise, {}, i);
       write_file(folder_ / concat(i, ".j2c"), sample.bytes);
       images_.push_back(sample.image);
     }
@@ -118,14 +120,31 @@ class LateReader : public testing::Test {
   // `route` leads from the decoder to the reader, which gets the frames from `first` on.
   void check_route(const std::string& route, size_t first = 0,
                    const std::function<void(Pipeline&)>& prepare = {}) {
-    Pipeline pipeline(concat(decoder(), route, " ! cudaconvert name=reader ! ", kCudaCaps,
-                             ",format=BGRx ! queue ! cudadownload ! video/x-raw"),
+    Pipeline pipeline(concat(decoder(), route, " ! cudaconvert name=reader ! ", kCudaCaps, ",format=BGRx"),
                       [&](Pipeline& unstarted) {
-                        probe_buffers(pad_of(unstarted, "reader", "src").get(), hold_up_stream_of);
+                        const Object<GstPad> output = pad_of(unstarted, "reader", "src");
+                        ask_for_all_buffers_at_once(output.get());
+                        probe_buffers(output.get(), [count = 0](GstBuffer* buffer) mutable {
+                          if (++count % 20 == 0) hold_up_stream_of<200>(buffer);
+                        });
                         if (prepare) prepare(unstarted);
                       });
-    for (size_t i = first; i < images_.size(); ++i)
-      ASSERT_EQ(peak_error(image_of(pipeline.pull().get()), images_[i]), 0) << "frame " << i;
+    // None is looked at before the end, since a download would make the reader keep step.
+    const std::vector<Mini<GstSample>> samples = pull_to_end(pipeline);
+    ASSERT_EQ(first + samples.size(), images_.size());
+    for (size_t i = 0; i < samples.size(); ++i)
+      ASSERT_EQ(peak_error(image_of(samples[i].get()), images_[first + i]), 0) << "frame " << first + i;
+  }
+
+  // An allocation may wait for the stream that is held up.
+  static void ask_for_all_buffers_at_once(GstPad* pad) {
+    const GstPadProbeCallback probe = [](GstPad*, GstPadProbeInfo* info, gpointer) {
+      GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+      if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
+      gst_query_add_allocation_pool(query, nullptr, 0, kFrames, 0);
+      return GST_PAD_PROBE_HANDLED;
+    };
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, probe, nullptr, nullptr);
   }
 
   static Object<GstPad> pad_of(Pipeline& pipeline, const char* element, const char* name) {
