@@ -7,11 +7,10 @@
 namespace j2kcuda {
 namespace {
 
-constexpr int kTensorThreads = 256;
-constexpr int kTensorWarps = kTensorThreads / kWarpSize;
-
 // At the picture's own size a warp takes the same segment of several rows, a run to a lane.
 constexpr int kRowsPerWarp = 16;
+constexpr int kConvertWarps = 4;
+constexpr int kConvertThreads = kConvertWarps * kWarpSize;
 
 J2K_PORTABLE int segments_in_row(const TensorTask& task) {
   return (task.crop_x % kRun + task.shape.width + kSegment - 1) / kSegment;
@@ -22,9 +21,9 @@ J2K_PORTABLE int converting_warps(const TensorTask& task) {
 }
 
 template <TensorType kType>
-__global__ void J2K_RESIDENT(kTensorThreads, 3) convert_to_tensor(const __grid_constant__ Batch batch) {
+__global__ void J2K_RESIDENT(kConvertThreads, 7) convert_to_tensor(const __grid_constant__ Batch batch) {
   __shared__ TensorTask shared_task;
-  __shared__ Pack<typename TensorValues<kType>::Word, kSegment * kMaxChannels> staged[kTensorWarps];
+  __shared__ Pack<typename TensorValues<kType>::Word, kSegment * kMaxChannels> staged[kConvertWarps];
   copy_to_shared(shared_task, *batch.frames[blockIdx.y].at<TensorTask>(0));
   const TensorTask& task = held_shared(shared_task);
   const auto segments = static_cast<uint32_t>(segments_in_row(task));
@@ -50,10 +49,11 @@ __global__ void J2K_RESIDENT(kTensorThreads, 3) convert_to_tensor(const __grid_c
 
 // In resizing a block makes part of a row, a pixel to a thread. It first sums the source's rows into
 // shared memory, a chunk of columns at a time.
-constexpr int kChunk = kTensorThreads * kRun;
+constexpr int kResizeThreads = 256;
+constexpr int kChunk = kResizeThreads * kRun;
 
 J2K_PORTABLE int blocks_in_row(const TensorTask& task) {
-  return (task.shape.width + kTensorThreads - 1) / kTensorThreads;
+  return (task.shape.width + kResizeThreads - 1) / kResizeThreads;
 }
 
 J2K_DEVICE Pack<float, kRun> filter_down(Workspace frame, const TensorTask& task, int c, int x, int row) {
@@ -79,7 +79,7 @@ J2K_DEVICE Pack<float, kRun> filter_down(Workspace frame, const TensorTask& task
 // The block makes the content's columns from `begin` to `end`; the thread's may lie outside them.
 J2K_DEVICE float filter_component(Workspace frame, const TensorTask& task, int c, int begin, int end,
                                   int column, int row) {
-  __shared__ Pack<float, kRun> chunk[kTensorThreads];
+  __shared__ Pack<float, kRun> chunk[kResizeThreads];
   const Filter& across = task.across[SampledPicture::is_chroma(c) ? 1 : 0];
   const int32_t* firsts = frame.at<int32_t>(across.firsts);
   const int64_t columns = task.content.x1 - task.content.x0;
@@ -100,17 +100,17 @@ J2K_DEVICE float filter_component(Workspace frame, const TensorTask& task, int c
   return sum;
 }
 
-__global__ void J2K_RESIDENT(kTensorThreads, 4) resize_to_tensor(const __grid_constant__ Batch batch) {
+__global__ void J2K_RESIDENT(kResizeThreads, 4) resize_to_tensor(const __grid_constant__ Batch batch) {
   __shared__ TensorTask task;
   const Workspace frame = batch.frames[blockIdx.y];
   copy_to_shared(task, *frame.at<TensorTask>(0));
   const auto y = static_cast<int>(blockIdx.x / blocks_in_row(task));
   if (y >= task.shape.height) return;
   const Box content = task.content;
-  const int left = static_cast<int>(blockIdx.x % blocks_in_row(task)) * kTensorThreads;
+  const int left = static_cast<int>(blockIdx.x % blocks_in_row(task)) * kResizeThreads;
   const int x = left + static_cast<int>(threadIdx.x);
   const int begin = max(left, content.x0) - content.x0;
-  const int end = min(left + kTensorThreads, content.x1) - content.x0;
+  const int end = min(left + kResizeThreads, content.x1) - content.x0;
   const bool has_content = begin < end && y >= content.y0 && y < content.y1;
   float samples[kMaxChannels] = {};
 #pragma unroll 1
@@ -122,23 +122,23 @@ __global__ void J2K_RESIDENT(kTensorThreads, 4) resize_to_tensor(const __grid_co
 
 // For those frames to which `blocks_of` gives any blocks.
 template <class BlocksOf>
-void launch_some(void (*kernel)(Batch), const Batch& batch, std::span<const TensorTask* const> tasks,
-                 CudaStream stream, BlocksOf blocks_of) {
+void launch_some(void (*kernel)(Batch), uint32_t threads, const Batch& batch,
+                 std::span<const TensorTask* const> tasks, CudaStream stream, BlocksOf blocks_of) {
   Batch chosen{};
   int blocks = 0;
   for (size_t i = 0; i < tasks.size(); ++i) {
     if (blocks_of(*tasks[i]) > 0) chosen.frames[chosen.count++] = batch.frames[i];
     blocks = std::max(blocks, blocks_of(*tasks[i]));
   }
-  launch(kernel, {static_cast<uint32_t>(blocks), chosen.count, kTensorThreads}, stream, chosen);
+  launch(kernel, {static_cast<uint32_t>(blocks), chosen.count, threads}, stream, chosen);
 }
 
 template <TensorType... kTypes>
 void launch_conversions(const Batch& batch, std::span<const TensorTask* const> tasks, CudaStream stream) {
-  (launch_some(convert_to_tensor<kTypes>, batch, tasks, stream,
+  (launch_some(convert_to_tensor<kTypes>, kConvertThreads, batch, tasks, stream,
                [](const TensorTask& task) {
                  if (task.is_filtered || task.shape.type != kTypes) return 0;
-                 return (converting_warps(task) + kTensorWarps - 1) / kTensorWarps;
+                 return (converting_warps(task) + kConvertWarps - 1) / kConvertWarps;
                }),
    ...);
 }
@@ -146,7 +146,7 @@ void launch_conversions(const Batch& batch, std::span<const TensorTask* const> t
 }  // namespace
 
 void launch_tensors(const Batch& batch, std::span<const TensorTask* const> tasks, CudaStream stream) {
-  launch_some(resize_to_tensor, batch, tasks, stream, [](const TensorTask& task) {
+  launch_some(resize_to_tensor, kResizeThreads, batch, tasks, stream, [](const TensorTask& task) {
     return task.is_filtered ? blocks_in_row(task) * task.shape.height : 0;
   });
   launch_conversions<TensorType::kFloat32, TensorType::kFloat16, TensorType::kBfloat16, TensorType::kUint8,
