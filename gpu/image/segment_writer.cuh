@@ -98,7 +98,7 @@ class SegmentWriter {
                   (reinterpret_cast<uintptr_t>(output_) | sizeof(Word) * (part_stride_ | row_words_)) %
                           sizeof(Unit) ==
                       0) {
-    if (is_whole_) output_ += lane_index() * sizeof(Unit) / sizeof(Word);
+    if (is_whole_) output_ += lane_index() * (kSegment / kUnitsInPart);
   }
 
   // `read_alpha` completes the pixels, and is called only if the tensor needs that.
