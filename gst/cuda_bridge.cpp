@@ -18,6 +18,11 @@ void j2kcuda::gst::DownstreamReaders::wait(Device& device) {
   if (stream) device.wait_for(stream->get());
 }
 
+#if !J2KCUDA_HAVE_CUDA || !GST_CHECK_VERSION(1, 24, 0)
+void j2kcuda::gst::DownstreamReaders::learn(GstPad*, GstQuery*) {}
+void j2kcuda::gst::DownstreamReaders::learn_again(GstPad*) {}
+#endif
+
 #if J2KCUDA_HAVE_CUDA
 
 #define GST_USE_UNSTABLE_API
@@ -113,18 +118,11 @@ void DownstreamReaders::learn(GstPad* source, GstQuery* allocation_query) {
 
 void DownstreamReaders::learn_again(GstPad* source) {
   const Mini<GstCaps> caps(gst_pad_get_current_caps(source));
-  if (!caps ||
-      !gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY))
-    return;
+  if (!caps || !gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), kCudaMemoryFeature)) return;
   const Mini<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
   gst_pad_peer_query(source, query.get());
   learn(source, query.get());
 }
-
-#else
-
-void DownstreamReaders::learn(GstPad*, GstQuery*) {}
-void DownstreamReaders::learn_again(GstPad*) {}
 
 #endif
 
@@ -194,8 +192,6 @@ namespace j2kcuda::gst {
 
 // Without CUDA no context can be made, so its methods are never reached.
 bool cuda_memory_holds(GstVideoFormat) { return false; }
-void DownstreamReaders::learn(GstPad*, GstQuery*) {}
-void DownstreamReaders::learn_again(GstPad*) {}
 SharedContext::SharedContext(GstElement*, int device_id) { primary_context(device_id); }
 CudaContext SharedContext::handle() const { return nullptr; }
 bool SharedContext::answer_query(GstElement*, GstQuery*) const { return false; }

@@ -79,11 +79,6 @@ J2K_DEVICE uint32_t pack_halves(uint32_t first, uint32_t second) {
 J2K_DEVICE uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t places) {
   return __byte_perm(low, high, places);
 }
-// Of the eight bytes of both words, the one at `index` and one `distance` later, each in a half of the
-// result.
-J2K_DEVICE uint32_t pair_of_bytes(uint32_t low, uint32_t high, int index, int distance) {
-  return __byte_perm(low, high, index * 0x101 + distance * 0x100) & 0x00FF00FF;
-}
 J2K_DEVICE uint32_t smaller_halves(uint32_t a, uint32_t b) { return __vminu2(a, b); }
 J2K_DEVICE uint32_t larger_halves(uint32_t a, uint32_t b) { return __vmaxu2(a, b); }
 J2K_DEVICE uint32_t add_byte_products(uint32_t sum, uint32_t a, uint32_t b) { return __dp4a(a, b, sum); }
@@ -159,6 +154,12 @@ namespace j2kcuda {
 J2K_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
 J2K_DEVICE uint32_t warp_in_block() { return threadIdx.x / kWarpSize; }
 J2K_DEVICE uint32_t warp_in_row() { return blockIdx.x * (blockDim.x / kWarpSize) + warp_in_block(); }
+
+// Of the eight bytes of both words, the one at `index` and one `distance` later, each in a half of the
+// result.
+J2K_DEVICE uint32_t pair_of_bytes(uint32_t low, uint32_t high, int index, int distance) {
+  return pick_bytes(low, high, index * 0x101 + distance * 0x100) & 0x00FF00FF;
+}
 
 // The sum of the lane's value and those of the lanes before it, in teams of a power of two.
 J2K_DEVICE uint32_t inclusive_sum(uint32_t value, int team_size = kWarpSize) {

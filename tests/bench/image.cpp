@@ -1,6 +1,5 @@
 // bench-image: times the tensor and statistics stages on batches of UHD frames, far larger than the cache,
 // beside a copy within device memory. Each batch's last result is checked against the CPU backend's.
-#include <cstring>
 #include <map>
 
 #include <utility>
@@ -8,6 +7,7 @@
 #include "bench/device_timing.h"
 #include "engine/statistics_stream.h"
 #include "engine/tensor_stream.h"
+#include "support/tensors.h"
 
 namespace j2kcuda::bench {
 namespace {
@@ -64,15 +64,6 @@ void print(const std::string& name, double seconds, size_t bytes) {
             << static_cast<double>(kFrames * bytes) / seconds / 1e9 << "}";
 }
 
-double value_at(const Blob& bytes, size_t at, TensorType type) {
-  uint32_t word = 0;
-  std::memcpy(&word, &bytes[at], bytes_of(type));
-  if (is_integer(type)) return word;
-  return type == TensorType::kFloat16
-             ? static_cast<double>(std::bit_cast<_Float16>(static_cast<uint16_t>(word)))
-             : float_of(type == TensorType::kBfloat16 ? word << 16 : word);
-}
-
 void time_tensors(const std::string& name, const Frames& frames, const TensorSettings& settings) {
   const auto plan_for = [&](const TensorSettings& wanted) {
     return std::make_shared<TensorPlan>(wanted, frames.on_host.format, Reduction{{0, 0, kWidth, kHeight}});
@@ -101,8 +92,9 @@ void time_tensors(const std::string& name, const Frames& frames, const TensorSet
   const double limit = settings.type == TensorType::kFloat32    ? 1e-5
                        : settings.type == TensorType::kBfloat16 ? 4e-3
                                                                 : 1e-3;
-  for (size_t at = 0; at < size; at += size_t{7} * bytes_of(settings.type)) {
-    if (!(std::abs(value_at(written, at, settings.type) - value_at(expected, at, settings.type)) <= limit))
+  for (size_t at = 0; at < size / bytes_of(settings.type); at += 7) {
+    if (!(std::abs(test::value_at(written, at, settings.type) -
+                   test::value_at(expected, at, settings.type)) <= limit))
       throw std::runtime_error(name + " is wrong");
   }
   print(name, seconds, frames.bytes.size() + size);

@@ -42,6 +42,9 @@ class Pipeline {
   Object<GstElement> element(const char* name) {
     return Object<GstElement>(gst_bin_get_by_name(GST_BIN(pipeline_.get()), name));
   }
+  Object<GstPad> pad(const char* element_name, const char* name) {
+    return Object<GstPad>(gst_element_get_static_pad(element(element_name).get(), name));
+  }
   uint64_t statistic(const char* element_name, const char* name) {
     return test::statistic(element(element_name).get(), name);
   }

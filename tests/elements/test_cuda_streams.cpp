@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "inference/statistics_meta.h"
 #include "ingest/helpers.h"
 
 #if J2KCUDA_HAVE_CUDA && GST_CHECK_VERSION(1, 24, 0)
@@ -42,7 +43,8 @@ void fill_late(GstBuffer* buffer, uint8_t level) {
 }
 
 // `level_of` gives the level that the consumer saw in a flat picture.
-void check_consumer(const std::string& consumer, const std::function<double(GstSample*)>& level_of) {
+void check_consumer(const std::string& consumer,
+                    const std::function<double(const Mini<GstSample>&)>& level_of) {
   ASSERT_TRUE(gst_cuda_load_library());
   gst_cuda_memory_init_once();
   const Object<GstCudaContext> context(gst_cuda_context_new(0));
@@ -70,11 +72,11 @@ void check_consumer(const std::string& consumer, const std::function<double(GstS
     gst_app_src_push_buffer(GST_APP_SRC(pipeline.element("source").get()), gst_buffer_ref(buffers[i].get()));
     const Mini<GstSample> sample = pipeline.pull();
     ASSERT_TRUE(sample);
-    EXPECT_EQ(level_of(sample.get()), level) << "frame " << i;
+    EXPECT_EQ(level_of(sample), level) << "frame " << i;
   }
 }
 
-double last_byte(GstSample* sample) { return bytes_of(sample).back(); }
+double last_byte(const Mini<GstSample>& sample) { return bytes_of(sample.get()).back(); }
 
 TEST(LateWriter, TheEncoderWaitsForIt) {
   NEED_GPU();
@@ -88,11 +90,7 @@ TEST(LateWriter, TheTensorConverterWaitsForIt) {
 
 TEST(LateWriter, TheStatisticsWaitForIt) {
   NEED_GPU();
-  check_consumer("cudaimagestats", [](GstSample* sample) {
-    const GstStructure* figures = gst_custom_meta_get_structure(
-        gst_buffer_get_custom_meta(gst_sample_get_buffer(sample), "GstJ2kCudaImageStatsMeta"));
-    return g_value_get_double(gst_value_array_get_value(gst_structure_get_value(figures, "mean"), 0));
-  });
+  check_consumer("cudaimagestats", [](const Mini<GstSample>& sample) { return first_value(sample, "mean"); });
 }
 
 // With few buffers in the decoder's pool, each is written again as soon as its reader lets go of it.
@@ -122,7 +120,7 @@ class LateReader : public testing::Test {
                    const std::function<void(Pipeline&)>& prepare = {}) {
     Pipeline pipeline(concat(decoder(), route, " ! cudaconvert name=reader ! ", kCudaCaps, ",format=BGRx"),
                       [&](Pipeline& unstarted) {
-                        const Object<GstPad> output = pad_of(unstarted, "reader", "src");
+                        const Object<GstPad> output = unstarted.pad("reader", "src");
                         ask_for_all_buffers_at_once(output.get());
                         probe_buffers(output.get(), [count = 0](GstBuffer* buffer) mutable {
                           if (++count % 20 == 0) hold_up_stream_of<200>(buffer);
@@ -145,10 +143,6 @@ class LateReader : public testing::Test {
       return GST_PAD_PROBE_HANDLED;
     };
     gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, probe, nullptr, nullptr);
-  }
-
-  static Object<GstPad> pad_of(Pipeline& pipeline, const char* element, const char* name) {
-    return Object<GstPad>(gst_element_get_static_pad(pipeline.element(element).get(), name));
   }
 
   static void probe_buffers(GstPad* pad, std::function<void(GstBuffer*)> work) {
@@ -177,10 +171,10 @@ TEST_F(LateReader, IsWaitedForBesideABranchThatProposesNothing) {
 TEST_F(LateReader, IsWaitedForWhenLinkedWhilePlaying) {
   constexpr int kFirst = 10;
   check_route("tee name=fork allow-not-linked=true", kFirst, [](Pipeline& unstarted) {
-    GstPad* from = pad_of(unstarted, "fork", "src_0").get();
-    GstPad* to = pad_of(unstarted, "reader", "sink").get();
+    GstPad* from = unstarted.pad("fork", "src_0").get();
+    GstPad* to = unstarted.pad("reader", "sink").get();
     gst_pad_unlink(from, to);
-    probe_buffers(pad_of(unstarted, "fork", "sink").get(), [=, count = 0](GstBuffer*) mutable {
+    probe_buffers(unstarted.pad("fork", "sink").get(), [=, count = 0](GstBuffer*) mutable {
       if (count++ == kFirst) gst_pad_link(from, to);
     });
   });

@@ -1,12 +1,12 @@
 // The tensor and statistics kernels against their host references, on random pictures and settings.
 #include <cmath>
-#include <cstring>
 
 #include "core/decoding.h"
 #include "core/random_streams.h"
 #include "engine/statistics_stream.h"
 #include "engine/tensor_stream.h"
 #include "image/tensor_values.h"
+#include "support/tensors.h"
 
 namespace j2kcuda::test {
 namespace {
@@ -95,14 +95,6 @@ TensorSettings random_settings(const RawFormat& format, Random& random) {
   settings.symmetric_padding = random.one_in(2);
   settings.pad_value = random.between(0, 255);
   return settings;
-}
-
-double value_at(const Blob& bytes, size_t index, TensorType type) {
-  uint32_t word = 0;
-  std::memcpy(&word, &bytes[index * bytes_of(type)], bytes_of(type));
-  if (type == TensorType::kFloat16)
-    return static_cast<double>(std::bit_cast<_Float16>(static_cast<uint16_t>(word)));
-  return is_integer(type) ? word : double{float_of(type == TensorType::kBfloat16 ? word << 16 : word)};
 }
 
 template <class Stream>

@@ -88,8 +88,7 @@ class Viewer {
 };
 
 void watch(Pipeline& pipeline, const char* element, GstPadProbeCallback probe, void* data) {
-  const Object<GstPad> pad(gst_element_get_static_pad(pipeline.element(element).get(), "src"));
-  gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, probe, data, nullptr);
+  gst_pad_add_probe(pipeline.pad(element, "src").get(), GST_PAD_PROBE_TYPE_BUFFER, probe, data, nullptr);
 }
 
 class Live : public ElementTest {

@@ -66,18 +66,17 @@ TEST_P(Tracks, LargeFramesAreReadStraightIntoTheDecodersMemory) {
   const TemporaryFile file(made.write());
   const auto uploaded_behind = [&](const char* link) {
     std::atomic<size_t> pulled = 0;
-    Pipeline pipeline(
-        concat(file.source(), " name=f ! j2kmxfdemux ", link, " j2kcudadec name=d ", with()),
-        [&](Pipeline& new_one) {
-          const auto count = [](GstPad*, GstPadProbeInfo* info, gpointer sum) {
-            if (info->data != nullptr)
-              *static_cast<std::atomic<size_t>*>(sum) += gst_buffer_get_size(GST_BUFFER(info->data));
-            return GST_PAD_PROBE_OK;
-          };
-          gst_pad_add_probe(
-              Object<GstPad>(gst_element_get_static_pad(new_one.element("f").get(), "src")).get(),
-              GST_PAD_PROBE_TYPE_BUFFER, count, &pulled, nullptr);
-        });
+    Pipeline pipeline(concat(file.source(), " name=f ! j2kmxfdemux ", link, " j2kcudadec name=d ", with()),
+                      [&](Pipeline& new_one) {
+                        const auto count = [](GstPad*, GstPadProbeInfo* info, gpointer sum) {
+                          if (info->data != nullptr)
+                            *static_cast<std::atomic<size_t>*>(sum) +=
+                                gst_buffer_get_size(GST_BUFFER(info->data));
+                          return GST_PAD_PROBE_OK;
+                        };
+                        gst_pad_add_probe(new_one.pad("f", "src").get(), GST_PAD_PROBE_TYPE_BUFFER, count,
+                                          &pulled, nullptr);
+                      });
     for (int i = 0; i < 3; ++i) EXPECT_EQ(peak_error(image_of(pipeline.pull().get()), sample.image), 0);
     EXPECT_GT(pulled, 0U);
     EXPECT_LT(pulled, sample.bytes.size());

@@ -98,11 +98,6 @@ inline uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t places) {
     word = word << 8 | byte_of((places & 0x4000) != 0 ? high : low, static_cast<int>(places >> 12 & 3));
   return word;
 }
-inline uint32_t pair_of_bytes(uint32_t low, uint32_t high, int index, int distance) {
-  const std::array words = {low, high};
-  const auto byte = [&](int i) { return byte_of(words.at(i / 4), i % 4); };
-  return pack_halves(byte(index), byte(index + distance));
-}
 inline uint32_t smaller_halves(uint32_t a, uint32_t b) {
   return pack_halves(min(a & 0xFFFF, b & 0xFFFF), min(a >> 16, b >> 16));
 }
