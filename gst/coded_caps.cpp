@@ -88,6 +88,12 @@ std::string coded_colorimetry(ColourModel model, const Signal& signal) {
   return model == ColourModel::kXyz ? GST_VIDEO_COLORIMETRY_SRGB : colorimetry_name(signal);
 }
 
+void keep_channel_order(const GstStructure* container, GstStructure* caps) {
+  const std::string sampling = string_field(caps, "sampling");
+  if (string_field(container, "sampling").starts_with("BGR") && sampling.starts_with("RGB"))
+    gst_structure_set(caps, "sampling", G_TYPE_STRING, sampling == "RGB" ? "BGR" : "BGRA", nullptr);
+}
+
 Colour describe_colour_under(const GstStructure* container, const Header& header) {
   ColourHint hint = read_colour_hint(container);
   hint.frame_lines = frame_lines(container, header);
@@ -97,7 +103,7 @@ Colour describe_colour_under(const GstStructure* container, const Header& header
 Structure describe_frame(const GstStructure* container, const Header& header, const Colour& colour) {
   const ImageSize& size = header.layout->size;
   Structure caps(gst_structure_copy(container));
-  gst_structure_remove_fields(caps.get(), "main-level", "sub-level", "interlaced", nullptr);
+  gst_structure_remove_fields(caps.get(), "main-level", "sub-level", "interlaced", kAssumedField, nullptr);
   const Structure picture(gst_structure_from_string(
       concat("picture", picture_fields(size.canvas, colour.model, size.profile)).c_str(), nullptr));
   for (int i = 0; i < gst_structure_n_fields(picture.get()); ++i) {
@@ -109,6 +115,9 @@ Structure describe_frame(const GstStructure* container, const Header& header, co
                     "interlace-mode", G_TYPE_STRING,
                     says_interlaced(container) ? "interleaved" : "progressive", "colorimetry", G_TYPE_STRING,
                     coded_colorimetry(colour.model, colour.signal).c_str(), nullptr);
+  if (colour.is_assumed)
+    gst_structure_set_value(caps.get(), kAssumedField, gst_structure_get_value(caps.get(), "colorimetry"));
+  keep_channel_order(container, caps.get());
   if (int_field(caps.get(), "height") == 0) gst_structure_remove_field(caps.get(), "height");
   if (is_stripe(container)) gst_structure_set(caps.get(), "alignment", G_TYPE_STRING, "stripe", nullptr);
   return caps;

@@ -40,6 +40,9 @@ std::string picture_fields(const Canvas& canvas, ColourModel model, uint32_t pro
 // Muxers insist on a colorimetry, and GStreamer has none for X'Y'Z'.
 std::string coded_colorimetry(ColourModel model, const Signal& signal);
 
+// Only the container can say that RGB is stored as BGR.
+void keep_channel_order(const GstStructure* container, GstStructure* caps);
+
 // A container's caps, corrected by the first codestream of a frame. They need not be fixed.
 Structure describe_frame(const GstStructure* container, const Header& header, const Colour& colour);
 

@@ -51,4 +51,12 @@ std::optional<Latency::Range> Latency::update(const GstVideoInfo& info, std::chr
   return std::exchange(declared_, range) != range ? std::optional(range) : std::nullopt;
 }
 
+void Assumptions::post(GstElement* element, const std::string& assumption) {
+  if (assumption.empty() || assumption == last_) return;
+  last_ = assumption;
+  const std::string text = "The picture's colours are in doubt: " + assumption + ".";
+  // gst-launch prints only the second text of such a message.
+  GST_ELEMENT_INFO(element, STREAM, FORMAT, ("%s", text.c_str()), ("%s", text.c_str()));
+}
+
 }  // namespace j2kcuda::gst

@@ -50,4 +50,14 @@ class Latency {
   Range declared_{};
 };
 
+// Says what was assumed of a stream's colours, whenever that changes. Many sound files need an assumption, so
+// it is no warning.
+class Assumptions {
+ public:
+  void post(GstElement* element, const std::string& assumption);
+
+ private:
+  std::string last_;
+};
+
 }  // namespace j2kcuda::gst

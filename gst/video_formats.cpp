@@ -1,5 +1,7 @@
 #include "video_formats.h"
 
+#include <algorithm>
+
 #include "cuda_bridge.h"
 
 namespace j2kcuda::gst {
@@ -104,35 +106,83 @@ const char* components_name(ColourModel model) {
 }
 
 std::string colorimetry_name(const Signal& signal) {
+  const auto number = [](const auto& codes, int code, auto from_iso) {
+    using Number = decltype(from_iso(0));
+    return code < Signal::kFirstOwnCode ? from_iso(code)
+                                        : static_cast<Number>(std::ranges::find(codes, code) - codes.begin());
+  };
   const GstVideoColorimetry colorimetry{
       signal.full_range ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235,
-      gst_video_color_matrix_from_iso(signal.matrix), gst_video_transfer_function_from_iso(signal.transfer),
-      gst_video_color_primaries_from_iso(signal.primaries)};
+      gst_video_color_matrix_from_iso(signal.matrix),
+      number(kTransferByNumber, signal.transfer, gst_video_transfer_function_from_iso),
+      number(kPrimariesByNumber, signal.primaries, gst_video_color_primaries_from_iso)};
   return take_string(gst_video_colorimetry_to_string(&colorimetry));
 }
 
 Signal signal_of(const GstVideoColorimetry& colorimetry) {
-  const bool full_range = colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN
-                              ? colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_RGB
-                              : colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
-  return Signal{static_cast<int>(gst_video_color_primaries_to_iso(colorimetry.primaries)),
-                static_cast<int>(gst_video_transfer_function_to_iso(colorimetry.transfer)),
-                static_cast<int>(gst_video_color_matrix_to_iso(colorimetry.matrix)), full_range};
+  return numbered_colorimetry(
+             {colorimetry.range, colorimetry.matrix, colorimetry.transfer, colorimetry.primaries})
+      .value_or(Signal());
 }
 
-std::optional<Signal> parse_colorimetry(const std::string& name) {
-  GstVideoColorimetry colorimetry{};
-  if (name.empty() || !gst_video_colorimetry_from_string(&colorimetry, name.c_str())) return std::nullopt;
-  return signal_of(colorimetry);
+std::string siting_name(const Siting& siting) {
+  if (siting.is_cosited_across) return siting.is_cosited_down ? "cosited" : "mpeg2";
+  return siting.is_cosited_down ? "v-cosited" : "jpeg";
+}
+
+Siting siting_of(GstVideoChromaSite site) {
+  return {(site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0, (site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0};
+}
+
+std::optional<Siting> read_siting(const GstStructure* caps) {
+  const std::string name = string_field(caps, "chroma-site");
+  const GstVideoChromaSite site =
+      name.empty() ? GST_VIDEO_CHROMA_SITE_UNKNOWN : gst_video_chroma_site_from_string(name.c_str());
+  return site == GST_VIDEO_CHROMA_SITE_UNKNOWN ? std::nullopt : std::optional(siting_of(site));
+}
+
+// Nobody has seen what the content has beyond the mastering display. A peak below SDR's is a writer's
+// mistake.
+double read_peak_luminance(const GstStructure* caps) {
+  constexpr double kLeast = 100;
+  constexpr double kMost = 10000;
+  double peak = 0;
+  const auto limit_to = [&](double stated) {
+    if (stated >= kLeast) peak = std::min(stated, peak > 0 ? peak : kMost);
+  };
+  GstVideoMasteringDisplayInfo display;
+  if (const std::string text = string_field(caps, kMasteringField);
+      !text.empty() && gst_video_mastering_display_info_from_string(&display, text.c_str())) {
+    limit_to(display.max_display_mastering_luminance / 10000.0);
+  }
+  GstVideoContentLightLevel level;
+  if (const std::string text = string_field(caps, kLightLevelField);
+      !text.empty() && gst_video_content_light_level_from_string(&level, text.c_str())) {
+    limit_to(level.max_content_light_level);
+  }
+  return peak;
 }
 
 ColourHint read_colour_hint(const GstStructure* caps) {
-  ColourHint hint{std::nullopt, parse_colorimetry(string_field(caps, "colorimetry"))};
+  if (caps == nullptr) return {};
+  const std::string colorimetry = string_field(caps, "colorimetry");
   const std::string space = string_field(caps, "colorspace");
+  const std::string sampling = string_field(caps, "sampling");
   const std::string components = string_field(caps, kComponentsField);
-  if (space == "sYUV" || components == "ycbcr" || string_field(caps, "sampling").starts_with("YCbCr")) {
+  int frames = 0;
+  int seconds = 1;
+  gst_structure_get_fraction(caps, "framerate", &frames, &seconds);
+  ColourHint hint{.signal = parse_colorimetry(colorimetry),
+                  .siting = read_siting(caps),
+                  .is_bgr = sampling.starts_with("BGR"),
+                  // Numbered files are stills, at whatever rate they are played.
+                  .is_video = frames > 0 && !gst_structure_has_name(caps, "image/jp2"),
+                  .is_assumed = !colorimetry.empty() && colorimetry == string_field(caps, kAssumedField),
+                  .peak_luminance = read_peak_luminance(caps)};
+  if (space == "sRGB" || components == "rgb" || sampling.starts_with("RGB") || hint.is_bgr)
+    hint.model = ColourModel::kRgb;
+  if (space == "sYUV" || components == "ycbcr" || sampling.starts_with("YCbCr"))
     hint.model = ColourModel::kYcbcr;
-  }
   if (space == "XYZ" || components == "xyz") hint.model = ColourModel::kXyz;
   return hint;
 }

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "codestream/colorimetry_names.h"
 #include "codestream/colour_description.h"
 #include "handles.h"
 #include "image/pixel_format.h"
@@ -17,6 +18,9 @@ constexpr GstVideoFormat kSubsampledCarrierFormat = GST_VIDEO_FORMAT_P016_LE;  /
 constexpr bool is_carrier(GstVideoFormat format) {
   return format == kCarrierFormat || format == kSubsampledCarrierFormat;
 }
+
+// Our parser and demuxer repeat in it a colorimetry that they only assumed, so that the decoder can say so.
+constexpr const char* kAssumedField = "j2k-assumed-colorimetry";
 
 // GStreamer's fields for HDR data.
 constexpr const char* kMasteringField = "mastering-display-info";
@@ -39,7 +43,14 @@ const char* components_name(ColourModel model);
 
 std::string colorimetry_name(const Signal& signal);
 Signal signal_of(const GstVideoColorimetry& colorimetry);
-std::optional<Signal> parse_colorimetry(const std::string& name);
+
+std::string siting_name(const Siting& siting);
+Siting siting_of(GstVideoChromaSite site);
+// Nothing if the caps have no `chroma-site`.
+std::optional<Siting> read_siting(const GstStructure* caps);
+
+// In cd/m2, by the caps' HDR data; 0 if they have none.
+double read_peak_luminance(const GstStructure* caps);
 
 // What the caps of compressed frames say of their colour.
 ColourHint read_colour_hint(const GstStructure* caps);

@@ -29,7 +29,7 @@ check_files() {
 # numbered FOLDER EXTENSION: makes the folder, and prints a pattern for multifilesink.
 numbered() { mkdir -p "$1" && echo "${1//%/%%}/%06d.$2"; }
 
-# Runs a pipeline, and shows only its progress, warnings and errors. Returns 3 after a warning about the stream.
+# Runs a pipeline, and shows only its progress, assumptions, warnings and errors. Returns 3 after a warning about the stream.
 launch() {
   local line patience=() status=0
   exec 3< <(LANGUAGE=en exec gst-launch-1.0 --no-position "$@" 2>&1)
@@ -39,6 +39,7 @@ launch() {
       progressreport*) echo "$line" ;;
       WARNING:*'Working on the CPU'*) echo "WARNING: ${line#*: *: }" >&2 ;;
       WARNING:*) echo "$line" >&2 && status=3 ;;
+      *'colours are in doubt'*) echo "$line" >&2 ;;
       ERROR:*) echo "$line" >&2 && patience=(-t 2) ;;
       Setting\ pipeline* | Pipeline\ is* | New\ clock* | Got\ * | Redistribute* | Execution* | Freeing*) ;;
       *) ((${#patience[@]} == 0)) || echo "$line" >&2 ;;

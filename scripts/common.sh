@@ -6,6 +6,7 @@ build_packages=(
   g++ meson ninja-build pkg-config libcli11-dev libdlpack-dev libjpeg-dev liblcms2-dev libpng-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
+  gstreamer1.0-plugins-ugly
 )
 # shellcheck disable=SC2034
 test_packages=(libboost-context-dev libgmock-dev libgtest-dev liblzma-dev libopenjp2-7-dev)

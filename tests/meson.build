@@ -18,6 +18,7 @@ support = declare_dependency(
   dependencies: test_dependencies,
   link_with: static_library('support',
     'support/conformance.cpp',
+    'support/conversion_reference.cpp',
     'support/files.cpp',
     'support/image.cpp',
     'support/openjpeg.cpp',
@@ -28,6 +29,7 @@ support = declare_dependency(
     override_options: quick_to_compile))
 
 core_sources = files(
+  'colour/test_kernels.cpp',
   'core/decoding.cpp',
   'core/encoding.cpp',
   'core/random_streams.cpp',
@@ -46,6 +48,9 @@ core_sources = files(
   'transcode/test_recoding.cpp',
 )
 element_sources = files(
+  'colour/test_conversions.cpp',
+  'colour/test_evidence.cpp',
+  'colour/test_scaling.cpp',
   'elements/harness.cpp',
   'elements/test_backends.cpp',
   'elements/test_command.cpp',

@@ -23,6 +23,7 @@ struct CodecArguments {
   std::filesystem::path output;
   std::string backend = "auto";
   Options options;
+  ColourSettings colour;
 };
 
 struct DecodeArguments : CodecArguments {
@@ -53,7 +54,7 @@ inline Options choose_backend(const CodecArguments& arguments, const char* doing
   return options;
 }
 
-int run_info(const std::filesystem::path& input, uint64_t max_pixels);
+int run_info(const CodecArguments& arguments);
 int run_check(const std::filesystem::path& input, Profile profile, FrameRate rate, uint64_t max_pixels);
 int run_decode(const DecodeArguments& arguments);
 int run_convert(const ConvertArguments& arguments);

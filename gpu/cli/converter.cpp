@@ -52,7 +52,7 @@ Transcoded Converter::transcode(Bytes source, const Task& task) {
                                                                            : Format::kClassic;
   const Compressed picture{source,
                            {format, arguments_.strict, coding.quality, coding.max_bytes, arguments_.reduce,
-                            container_for(task), coding.frame_rate}};
+                            container_for(task), coding.frame_rate, arguments_.colour}};
   return std::move(transcoder_.transcode({&picture, 1}).front());
 }
 
@@ -80,8 +80,8 @@ double Converter::verify(const Transcoded& result, Bytes source) {
   const bool is_lossy = coding.quality != 0 || coding.psnr != 0 || coding.max_bytes != 0 ||
                         is_cinema(coding.profile) || coding.profile == Profile::kBroadcast ||
                         is_jpeg(result.bytes) || !result.status.ok();
-  const double psnr =
-      compare_with_source(decoder_, result.bytes, source, arguments_.reduce, arguments_.options.max_pixels);
+  const double psnr = compare_with_source(decoder_, result.bytes, source, arguments_.reduce,
+                                          arguments_.colour, arguments_.options.max_pixels);
   if (is_lossy ? psnr < arguments_.least_psnr : std::isfinite(psnr)) {
     fail(StatusCode::kInvalid, "verification failed: the result is at ", psnr,
          " dB from its source, and should be ",

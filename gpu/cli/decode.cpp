@@ -28,9 +28,17 @@ int run_decode(const DecodeArguments& arguments) {
   // Opening a GPU is slow, so a file past the limits is refused first.
   HeaderReader().read(bytes, arguments.options.max_pixels);
   Decoder decoder(choose_backend(arguments, "decoding"));
-  Picture picture{bytes, arguments.selection, png || arguments.srgb ? Samples::kSrgb : Samples::kAsCoded, {}};
-  const PictureInfo info = decoder.inspect(bytes, picture.selection, picture.samples);
+  Picture picture{bytes,
+                  arguments.selection,
+                  png || arguments.srgb ? Samples::kSrgb : Samples::kAsCoded,
+                  {},
+                  arguments.colour};
+  if (picture.samples == Samples::kAsCoded && picture.colour != ColourSettings())
+    fail(StatusCode::kBadArgument,
+         "--colorimetry and --xyz-white need a PNG or --srgb, since PGX has the samples as coded");
+  const PictureInfo info = decoder.inspect(bytes, picture.selection, picture.samples, picture.colour);
   if (!info.caveat.empty()) complain(arguments.input.string(), ": ", info.caveat);
+  if (!info.assumption.empty()) complain(arguments.input.string(), ": ", info.assumption);
   const int depth = std::ranges::max(info.components, {}, &ComponentInfo::depth).depth;
   const int bits = arguments.srgb ? 8 : !png ? 32 : depth <= 8 ? 8 : 16;
   const auto samples =

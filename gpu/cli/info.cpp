@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/files.h"
+#include "codestream/colorimetry_names.h"
 #include "codestream/colour_description.h"
 #include "codestream/markers.h"
 #include "runtime/error.h"
@@ -41,6 +42,7 @@ std::string colour_summary(const Colour& colour) {
   constexpr const char* kModels[] = {"grey", "RGB", "YCbCr", "X'Y'Z'", "CMYK", "CIELab"};
   std::string text = kModels[static_cast<int>(colour.model)];
   if (!colour.signal.full_range) text += ", limited range";
+  if (colour.signal.is_hdr()) text += colour.signal.transfer == Signal::kTransferPq ? ", PQ" : ", HLG";
   if (colour.romm) text += ", ROMM";
   if (!colour.channels.front().palette.empty())
     text += concat(", palette of ", colour.channels.front().palette.size());
@@ -70,10 +72,10 @@ void print_comments(const CodestreamIndex& index) {
 
 }  // namespace
 
-int run_info(const std::filesystem::path& input, uint64_t max_pixels) {
+int run_info(const CodecArguments& arguments) {
   constexpr const char* kOrders[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
-  const std::vector<uint8_t> bytes = read_file(input);
-  const Header header = HeaderReader().read(bytes, max_pixels);
+  const std::vector<uint8_t> bytes = read_file(arguments.input);
+  const Header header = HeaderReader().read(bytes, arguments.options.max_pixels);
   const Layout& layout = *header.layout;
   const ImageSize& size = layout.size;
   const Rect& area = size.canvas.area;
@@ -89,7 +91,9 @@ int run_info(const std::filesystem::path& input, uint64_t max_pixels) {
   print("size", area.width(), "x", area.height(),
         area.x0 != 0 || area.y0 != 0 ? concat(" at ", area.x0, ",", area.y0) : "");
   print_components(size.canvas);
-  print("colour", colour_summary(describe_colour(header)));
+  const Colour colour = describe_colour(header, {.forced = parse_override(arguments.colour.colorimetry)});
+  print("colour", colour_summary(colour));
+  if (colour.is_assumed) print("", describe_assumption(colour));
   print("profile", profile_name(size.profile), " (Rsiz 0x", Hex{size.rsiz}, ")");
   print("tiles", size.tiles(),
         size.tiles() > 1 ? concat(" of ", size.first_tile.width(), "x", size.first_tile.height()) : "");

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/manual.h"
+#include "codestream/colorimetry_names.h"
 #include "codestream/limits.h"
 #include "codestream/profiles.h"
 #include "runtime/error.h"
@@ -22,6 +23,27 @@ void add_backend_options(CLI::App& command, CodecArguments& arguments) {
       .add_option("--max-device-memory", arguments.options.max_device_memory,
                   "Cap on working memory, in bytes")
       ->capture_default_str();
+}
+
+void add_colorimetry_option(CLI::App& command, ColourSettings& colour) {
+  command
+      .add_option("--colorimetry", colour.colorimetry,
+                  "What the samples are, whatever the file says: xyz, or as in GStreamer bt709, bt601, sRGB, "
+                  "bt2100-pq, 1:4:7:1, ...")
+      ->check([](const std::string& name) { return guarded([&] { parse_override(name); }).message; });
+}
+
+void add_colour_options(CLI::App& command, ColourSettings& colour) {
+  add_colorimetry_option(command, colour);
+  const auto set_white = [&colour](const std::string& name) {
+    colour.xyz_white = name == "dci"   ? CinemaWhite::kDci
+                       : name == "d60" ? CinemaWhite::kD60
+                                       : CinemaWhite::kD65;
+  };
+  command
+      .add_option_function<std::string>("--xyz-white", set_white,
+                                        "The white that cinema X'Y'Z' was graded to")
+      ->check(CLI::IsMember({"d65", "dci", "d60"}));
 }
 
 void add_decode_options(CLI::App& decode, DecodeArguments& arguments) {
@@ -145,6 +167,8 @@ int run(int argc, char** argv) {
   for (CLI::App* command : {info, decode, check})
     add_input_options(*command, arguments, "A codestream, or a JP2 or JPH file");
   add_decode_options(*decode, arguments);
+  add_colour_options(*decode, arguments.colour);
+  add_colorimetry_option(*info, arguments.colour);
   Profile profile = Profile::kNone;
   FrameRate rate;
   add_profile_option(*check, profile)->required();
@@ -155,6 +179,7 @@ int run(int argc, char** argv) {
   add_input_options(*transcode, conversion, "A JPEG 2000, HTJ2K or JPEG file, or a folder of them");
   add_convert_options(*transcode, conversion);
   transcode->add_option("--reduce", conversion.reduce, "For JPEG results: resolution levels to discard");
+  add_colour_options(*transcode, conversion.colour);
   const CLI::Option* worker = transcode->add_flag("--worker")->group("");
   CLI::App* encode = app.add_subcommand("encode", "Encode pictures, losslessly unless a rate is set");
   add_input_options(*encode, conversion, "A PNG, PGM, PPM or JPEG file, or a folder of them");
@@ -179,7 +204,7 @@ int run(int argc, char** argv) {
   const Status status = guarded([&] {
     exit_status = *worker           ? run_worker(conversion)
                   : converts        ? run_convert(conversion)
-                  : info->parsed()  ? run_info(arguments.input, arguments.options.max_pixels)
+                  : info->parsed()  ? run_info(arguments)
                   : check->parsed() ? run_check(arguments.input, profile, rate, arguments.options.max_pixels)
                                     : run_decode(arguments);
   });

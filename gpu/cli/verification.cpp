@@ -72,11 +72,11 @@ double psnr_between(const Planes& a, const Planes& b) {
 }  // namespace
 
 double compare_with_source(Decoder& decoder, Bytes result, Bytes source, uint32_t reduce,
-                           uint64_t max_pixels) {
+                           const ColourSettings& colour, uint64_t max_pixels) {
   if (is_jpeg(result)) {
     const Planes pixels = planes_of(decode_jpeg_pixels(result));
     const Selection selection{.reduce = std::min<uint32_t>(reduce, decoder.inspect(source).max_reduce)};
-    Planes original = decode(decoder, {source, selection, Samples::kSrgb}, true);
+    Planes original = decode(decoder, {source, selection, Samples::kSrgb, {}, colour}, true);
     original.resize(pixels.size());  // JPEG has no alpha.
     return psnr_between(pixels, original);
   }

@@ -11,6 +11,6 @@ namespace j2kcuda::cli {
 // a JPEG result is compared in sRGB, at the source's resolution after `reduce`. Throws if the result
 // cannot be decoded or has another shape.
 double compare_with_source(Decoder& decoder, Bytes result, Bytes source, uint32_t reduce,
-                           uint64_t max_pixels);
+                           const ColourSettings& colour, uint64_t max_pixels);
 
 }  // namespace j2kcuda::cli

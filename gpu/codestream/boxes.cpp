@@ -1,21 +1,47 @@
 #include "codestream/boxes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "codestream/framing.h"
 
 namespace j2kcuda {
 namespace {
 
-void read_header_box(Bytes contents, FileBoxes& boxes) {
-  for (ByteReader in(contents, "JP2 header box"); in.remaining() >= 8;) {
-    const FileBox box = take_box(in);
-    if (box.type == box_type("colr")) boxes.colour_specifications.push_back(box.contents);
-    if (box.type == box_type("pclr")) boxes.palette = box.contents;
-    if (box.type == box_type("cmap")) boxes.component_mapping = box.contents;
-    if (box.type == box_type("cdef")) boxes.channel_definition = box.contents;
+// The colour boxes belong in the JP2 header box. Writers also put them beside it, and JPX in the headers of
+// its first codestream and layer, perhaps in a group.
+class HeaderBoxReader {
+ public:
+  explicit HeaderBoxReader(FileBoxes& boxes) : boxes_(boxes) {}
+
+  void add(const FileBox& box) {
+    const bool is_header = box.type == box_type("jp2h") ||
+                           (box.type == box_type("jpch") && !std::exchange(has_codestream_header_, true)) ||
+                           (box.type == box_type("jplh") && !std::exchange(has_layer_header_, true));
+    if (!is_header) return note(box);
+    for_each_in(box, [&](const FileBox& inner) {
+      inner.type == box_type("cgrp") ? for_each_in(inner, [&](const FileBox& colour) { note(colour); })
+                                     : note(inner);
+    });
   }
-}
+
+ private:
+  template <class Visit>
+  static void for_each_in(const FileBox& outer, Visit visit) {
+    for (ByteReader in(outer.contents, "JP2 header box"); in.remaining() >= 8;) visit(take_box(in));
+  }
+
+  void note(const FileBox& box) {
+    if (box.type == box_type("colr")) boxes_.colour_specifications.push_back(box.contents);
+    if (box.type == box_type("pclr")) boxes_.palette = box.contents;
+    if (box.type == box_type("cmap")) boxes_.component_mapping = box.contents;
+    if (box.type == box_type("cdef")) boxes_.channel_definition = box.contents;
+  }
+
+  FileBoxes& boxes_;
+  bool has_codestream_header_ = false;
+  bool has_layer_header_ = false;
+};
 
 }  // namespace
 
@@ -57,16 +83,25 @@ FileBoxes read_boxes(Bytes bytes) {
     boxes.codestream = bytes;
     return boxes;
   }
+  HeaderBoxReader headers(boxes);
   for (ByteReader in(bytes, "file"); in.remaining() >= 8;) {
     boxes.leading = bytes.first(bytes.size() - in.remaining());
     const FileBox box = take_box(in);
     if (box.type == box_type("ftyp") && box.contents.size() >= 4)
       boxes.brand = big_endian_32(box.contents.data());
-    if (box.type == box_type("jp2h")) read_header_box(box.contents, boxes);
+    headers.add(box);
     if (is_codestream_box(box.type)) {
       boxes.codestream = box.contents;
       boxes.trailing = bytes.last(in.remaining());
       boxes.has_codestream_box = true;
+      // Some put the header last. What follows a codestream may be anything, so a fault there is none of the
+      // picture's.
+      ByteReader rest(whole_boxes(boxes.trailing), "file");
+      while (boxes.colour_specifications.empty() && rest.remaining() >= 8) {
+        if (const FileBox later = take_box(rest);
+            later.type == box_type("jp2h") && whole_boxes(later.contents).size() == later.contents.size())
+          headers.add(later);
+      }
       return boxes;
     }
   }

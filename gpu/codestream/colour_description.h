@@ -1,25 +1,32 @@
-// Works out what a picture's components mean, from its boxes, its codestream and its container.
+// Works out what a picture's components mean. All the evidence is weighed here, in the order that
+// docs/colour.md gives.
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "codestream/header.h"
 #include "runtime/picture.h"
 
 namespace j2kcuda {
 
-// What a container says of the frames in it.
+// What a container says of the frames in it, and what the user does.
 struct ColourHint {
   std::optional<ColourModel> model;
   std::optional<Signal> signal;
-  int64_t frame_lines = 0;  // If the codestream is only a field or a stripe of the frame.
+  std::optional<Siting> siting;
+  bool is_bgr = false;
+  bool is_video = false;
+  bool is_assumed = false;  // Its model and signal are only what a parser before us assumed.
+  double peak_luminance = 0;
+  int64_t frame_lines = 0;       // If the codestream is only a field or a stripe of the frame.
+  std::optional<Signal> forced;  // The user's word, which outranks every other.
 };
 
 // Throws if the palette or channel boxes contradict the codestream.
 Colour describe_colour(const Header& header, const ColourHint& hint = {});
 
-// Takes a user's word over every other. A signal with X'Y'Z' primaries and the cinema transfer function
-// makes three channels X'Y'Z', and any other makes X'Y'Z' RGB. Grey, RGB and YCbCr stay what they are.
-void override_colour(const Signal& signal, Colour& colour);
+// Says what was assumed, if anything. It starts in lower case, and has no full stop.
+std::string describe_assumption(const Colour& colour);
 
 }  // namespace j2kcuda

@@ -52,9 +52,10 @@ std::vector<uint8_t> rewrite_boxes(const FileBoxes& boxes, ColourModel model, bo
   return bytes;
 }
 
-// X'Y'Z' has one meaning, whatever signal is named beside it.
+// X'Y'Z' has one meaning, whatever signal is named beside it. What `a` states, `b` must not only assume.
 bool look_alike(const Colour& a, Colour b) {
-  if (a.model == ColourModel::kXyz) b.signal = a.signal;
+  if (a.model == ColourModel::kXyz || a.signal.as_stored() == b.signal) b.signal = a.signal;
+  b.is_assumed |= a.is_assumed;
   return a == b;
 }
 
@@ -67,10 +68,9 @@ Container container_of(const FileBoxes& boxes) {
 }
 
 StatedColour nearest_stated(const Colour& colour) {
-  if (colour.model == ColourModel::kXyz)
-    return {colour.model, {Signal::kPrimariesXyz, Signal::kTransferCinema, Signal::kMatrixRgb}};
+  if (colour.model == ColourModel::kXyz) return {colour.model, kCinemaSignal};
   const bool has_name = static_cast<size_t>(colour.model) < kStatedModels.size();
-  return {has_name ? colour.model : ColourModel::kRgb, colour.signal};
+  return {has_name ? colour.model : ColourModel::kRgb, colour.signal.as_stored()};
 }
 
 Wrapping::Wrapping(const Header& source, const ColourHint& hint, std::shared_ptr<const Layout> layout,
@@ -91,8 +91,10 @@ Wrapping::Wrapping(const Header& source, const ColourHint& hint, std::shared_ptr
   // The decoder's own reading of the result says whether the colours have come through.
   std::vector<uint8_t> file = leading_boxes;
   ByteWriter(file).box("jp2c", [] {});
+  if (!leading_boxes.empty() && read_boxes(file).colour_specifications.empty())
+    ByteWriter(file).bytes(trailing_boxes);
   Header result{leading_boxes.empty() ? FileBoxes() : read_boxes(file),
-                {.colour = source.index.colour},
+                {.remarks = source.index.remarks, .colour = source.index.colour},
                 std::move(layout)};
   if (look_alike(original, describe_colour(result, hint))) return;
   result.index.colour = colour;

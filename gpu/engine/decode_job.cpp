@@ -1,6 +1,6 @@
 #include "engine/decode_job.h"
 
-#include "image/conversion.h"
+#include "engine/conversion_launch.h"
 #include "runtime/error.h"
 #include "runtime/trace.h"
 #include "transform/transform.h"
@@ -23,7 +23,7 @@ void DecodeJob::run_on_host() {
   const Workspace frame(workspace.data());
   decode_blocks_on_host(frame);
   synthesize_on_host(frame);
-  convert_on_host(frame);
+  if (request.rendering->conversion) convert_on_host(Workspace(frame.at<uint8_t>(plan_.conversion_offset())));
   plan_.read_faults(frame);
 }
 
@@ -33,7 +33,9 @@ void DecodeJob::launch(const Batch& batch, std::span<Job* const> jobs, uint32_t 
   for (Job* job : jobs) static_cast<DecodeJob*>(job)->plan_.fetch(queue, job->workspace.data());
   traced("decode blocks", [&] { launch_block_decoders(batch, tables, split, on); });
   traced("inverse wavelet", [&] { launch_synthesis(batch, tables, on); });
-  traced("convert pixels", [&] { launch_conversion(batch, tables, on); });
+  convert_batch<DecodeJob>(batch, jobs, on, [](DecodeJob& job) {
+    return PlacedConversion{job.request.rendering->conversion, job.plan_.conversion_offset()};
+  });
   for (Job* job : jobs) static_cast<DecodeJob*>(job)->download_output(queue);
 }
 

@@ -1,6 +1,7 @@
 // The installed interface, over a DecodeStream.
 #include <j2kcuda/decoder.h>
 
+#include "codestream/colorimetry_names.h"
 #include "codestream/colour_description.h"
 #include "engine/decode_stream.h"
 #include "engine/frame_plan.h"
@@ -32,9 +33,9 @@ Rendering render(const Header& header, const Picture& picture) {
     return render_components(canvas, picture.selection, bits / 8,
                              destination.layout == SampleLayout::kInterleaved);
   }
-  const Colour colour = describe_colour(header);
-  return render_pixels(canvas, colour, map_colours(colour, {}), picture.selection,
-                       srgb_format(colour, bits, destination.layout));
+  const Colour colour = describe_colour(header, {.forced = parse_override(picture.colour.colorimetry)});
+  return render_pixels(canvas, colour, map_colours(colour, {.white = picture.colour.xyz_white}),
+                       picture.selection, {srgb_format(colour, bits, destination.layout)});
 }
 
 Surface bind_surface(const Destination& destination, const Rendering& rendering) {
@@ -75,7 +76,8 @@ Decoder::Decoder(Decoder&&) noexcept = default;
 Decoder& Decoder::operator=(Decoder&&) noexcept = default;
 Decoder::~Decoder() = default;
 
-PictureInfo Decoder::inspect(std::span<const uint8_t> bytes, const Selection& selection, Samples samples) {
+PictureInfo Decoder::inspect(std::span<const uint8_t> bytes, const Selection& selection, Samples samples,
+                             const ColourSettings& settings) {
   const Header header = state_->read(bytes, selection);
   const Canvas& canvas = header.layout->size.canvas;
   PictureInfo info{{}, header.layout->fewest_levels, header.layout->layers};
@@ -89,7 +91,8 @@ PictureInfo Decoder::inspect(std::span<const uint8_t> bytes, const Selection& se
       add(regions[c], canvas.components[c].depth, canvas.components[c].is_signed);
     return info;
   }
-  const Colour colour = describe_colour(header);
+  const Colour colour = describe_colour(header, {.forced = parse_override(settings.colorimetry)});
+  info.assumption = describe_assumption(colour);
   info.caveat = map_colours(colour, {}).caveat;
   const Rect pixels = select_pixels(canvas, colour, selection).pixels;
   for (int c = 0; c < (colour.model == ColourModel::kGrey ? 1 : 3); ++c)

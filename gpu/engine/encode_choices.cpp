@@ -141,9 +141,8 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
   choices.converts_to_cinema = is_cinema(profile) && !input.is_xyz;
   parameters.canvas = canvas_of(input, choices.converts_to_cinema);
   parameters.colour = {input.is_xyz || choices.converts_to_cinema ? ColourModel::kXyz : input.pixels.model,
-                       input.pixels.signal};
-  if (parameters.colour.model == ColourModel::kXyz)
-    parameters.colour.signal = {Signal::kPrimariesXyz, Signal::kTransferCinema, Signal::kMatrixRgb};
+                       input.pixels.signal.as_stored()};
+  if (parameters.colour.model == ColourModel::kXyz) parameters.colour.signal = kCinemaSignal;
   parameters.states_colour = !is_cinema(profile);
   parameters.component_transform =
       parameters.colour.model == ColourModel::kRgb || parameters.colour.model == ColourModel::kXyz;

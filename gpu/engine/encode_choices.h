@@ -15,6 +15,9 @@ struct InputFormat {
   PixelFormat pixels;   // Its signal counts in full.
   bool is_xyz = false;  // In the channels of RGB.
   bool is_v210 = false;
+  // These count only in converting to X'Y'Z'.
+  Siting siting = kVideoSiting;
+  Scan scan = Scan::kProgressive;
 
   bool operator==(const InputFormat&) const = default;
 };

@@ -3,7 +3,8 @@
 #include <cstring>
 
 #include "blocks/encoding.h"
-#include "image/preparation.h"
+#include "engine/conversion_launch.h"
+#include "image/v210.h"
 #include "runtime/host_copy.h"
 #include "runtime/trace.h"
 #include "transform/analysis.h"
@@ -42,7 +43,9 @@ void EncodeJob::write(uint8_t* to, uint8_t* report) {
 
 void EncodeJob::run_on_host() {
   const Workspace frame(workspace.data());
-  prepare_on_host(frame);
+  unpack_on_host(frame);
+  if (const InputPreparation& preparation = request.plan->preparation(); preparation.conversion())
+    convert_on_host(Workspace(frame.at<uint8_t>(preparation.conversion_offset())));
   analyse_on_host(frame);
   encode_blocks_on_host(frame);
   const size_t bytes = make_room_for_result();
@@ -53,7 +56,11 @@ void EncodeJob::launch(const Batch& batch, std::span<Job* const> jobs, uint32_t 
                        CudaStream on) {
   const auto tables =
       gather<EncodeJob>(jobs, [](EncodeJob& job) -> const EncodeTables* { return job.tables_; });
-  traced("prepare pixels", [&] { launch_preparation(batch, tables, on); });
+  traced("unpack v210", [&] { launch_unpacking(batch, tables, on); });
+  convert_batch<EncodeJob>(batch, jobs, on, [](EncodeJob& job) {
+    const InputPreparation& preparation = job.request.plan->preparation();
+    return PlacedConversion{preparation.conversion(), preparation.conversion_offset()};
+  });
   traced("forward wavelet", [&] { launch_analysis(batch, tables, on); });
   traced("encode blocks", [&] { launch_block_encoders(batch, tables, split, on); });
   for (Job* job : jobs) static_cast<EncodeJob*>(job)->download_records(queue);

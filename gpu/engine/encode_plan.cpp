@@ -5,8 +5,7 @@
 #include <cstring>
 
 #include "blocks/encoding.h"
-#include "engine/arena.h"
-#include "image/preparation.h"
+#include "runtime/arena.h"
 #include "runtime/error.h"
 #include "transform/analysis.h"
 
@@ -133,6 +132,7 @@ EncodePlan::EncodePlan(const InputFormat& input, const EncodeSettings& settings,
       settings_(settings),
       choices_(choose_encoding(input, settings)),
       form_(choices_.parameters, settings.container, max_pixels),
+      preparation_(input, choices_.converts_to_cinema),
       input_shapes_(shapes_of(input)) {
   const StreamParameters& parameters = form_.parameters;
   EncodeTables tables{};
@@ -143,15 +143,6 @@ EncodePlan::EncodePlan(const InputFormat& input, const EncodeSettings& settings,
   tables.weighs_rates = choices_.caps.frame != 0 || choices_.squared_error > 0 || parameters.layers > 1;
   tables.levels = parameters.style.levels;
   tables.layers = parameters.layers;
-  if (input.is_v210 || choices_.converts_to_cinema) {
-    const SamplePlace& chroma = input.pixels.colours.back();
-    tables.preparation = {.width = input.width,
-                          .height = input.height,
-                          .chroma_dx = chroma.dx,
-                          .chroma_dy = chroma.dy,
-                          .is_v210 = input.is_v210};
-    if (choices_.converts_to_cinema) set_cinema_conversion(input.pixels, tables.preparation);
-  }
   lay_out(tables);
 }
 
@@ -197,6 +188,8 @@ void EncodePlan::lay_out(EncodeTables tables) {
   arena.place(tables.blocks, blocks.size());
   arena.place(tables.groups, groups.size());
   upload_.resize(arena.end());
+  preparation_.place_tables(arena);
+  tables_bytes_ = arena.end();
 
   // The input is read only by the first level, so the later stages' memory can lie over it.
   input_offset_ = arena.take(0, kAlignment);
@@ -217,11 +210,7 @@ void EncodePlan::lay_out(EncodeTables tables) {
   tables.point_counts = arena.take(blocks.size(), kAlignment);
   tables.offsets = arena.take(4 * blocks.size(), kAlignment);
   arena = Arena(std::max(arena.end(), input_end));
-  if (Preparation& preparation = tables.preparation; preparation.width > 0) {
-    preparation.pitch = round_up(preparation.width, 16);
-    for (uint64_t& plane : preparation.planes)
-      plane = arena.take(uint64_t{2} * preparation.pitch * preparation.height, kAlignment);
-  }
+  preparation_.place_planes(arena);
   tables.records = arena.take(blocks.size() * tables.layers * sizeof(BlockRecord), kAlignment);
   // Likewise the bodies are gathered when the coefficients are no longer needed.
   const uint64_t planes = tables.bodies = arena.take(std::max(subbands.arena.end(), slot_bytes), kAlignment);
@@ -256,29 +245,8 @@ void EncodePlan::lay_out(EncodeTables tables) {
 
 EncodeTables& EncodePlan::write(std::span<const InputPlane> planes, uint8_t* to, uint8_t* base) const {
   std::memcpy(to, upload_.data(), upload_.size());
-  EncodeTables& tables = encode_tables(Workspace(to));
-  const PixelFormat& pixels = input_.pixels;
-  const auto source = [&](const SamplePlace& place) {
-    return Source{planes[place.plane].data + place.offset,
-                  static_cast<int64_t>(planes[place.plane].pitch),
-                  place.step,
-                  pixels.bytes,
-                  place.shift,
-                  place.depth};
-  };
-  Preparation& preparation = tables.preparation;
-  const std::vector<Component>& components = form_.parameters.canvas.components;
-  const size_t colours = pixels.model == ColourModel::kGrey ? 1 : 3;
-  for (size_t c = 0; c < components.size(); ++c) {
-    if (preparation.width > 0) {
-      preparation.inputs[c] = source(pixels.colours[c % colours]);
-      tables.sources[c] = {base + preparation.planes[c], 2 * int64_t{preparation.pitch}, 2, 2, 0,
-                           components[c].depth};
-    } else {
-      tables.sources[c] = source(c < colours ? pixels.colours[c] : *pixels.alpha);
-    }
-  }
-  return tables;
+  preparation_.write(planes, to, base);
+  return encode_tables(Workspace(to));
 }
 
 }  // namespace j2kcuda

@@ -6,6 +6,7 @@
 
 #include "codestream/frame_writer.h"
 #include "engine/encode_choices.h"
+#include "engine/input_preparation.h"
 #include "image/rendering.h"
 
 namespace j2kcuda {
@@ -19,21 +20,19 @@ class EncodePlan {
     return input == input_ && settings == settings_;
   }
 
-  struct InputPlane {
-    const uint8_t* data = nullptr;
-    size_t pitch = 0;
-  };
+  using InputPlane = InputPreparation::Plane;
 
   // Writes the first tables_bytes() of a workspace that lies at `base`.
   EncodeTables& write(std::span<const InputPlane> planes, uint8_t* to, uint8_t* base) const;
 
   [[nodiscard]] const StreamForm& form() const { return form_; }
+  [[nodiscard]] const InputPreparation& preparation() const { return preparation_; }
   [[nodiscard]] const ByteCaps& caps() const { return choices_.caps; }
   [[nodiscard]] const EncodeTables& tables() const {
     return *reinterpret_cast<const EncodeTables*>(upload_.data());
   }
   [[nodiscard]] const std::vector<PlaneShape>& input_shapes() const { return input_shapes_; }
-  [[nodiscard]] size_t tables_bytes() const { return upload_.size(); }
+  [[nodiscard]] size_t tables_bytes() const { return tables_bytes_; }
 
   [[nodiscard]] uint64_t workspace_bytes() const { return workspace_bytes_; }
   // Where input from the host is uploaded to, with its pitches rounded up.
@@ -48,8 +47,10 @@ class EncodePlan {
   EncodeSettings settings_;
   EncodeChoices choices_;
   StreamForm form_;
+  InputPreparation preparation_;
   std::vector<PlaneShape> input_shapes_;
   std::vector<uint8_t> upload_;
+  size_t tables_bytes_ = 0;
   uint64_t input_offset_ = 0;
   uint64_t workspace_bytes_ = 0;
 };

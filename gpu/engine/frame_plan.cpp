@@ -76,18 +76,15 @@ void FramePlan::lay_out(const BlockList& list, const Rendering& rendering, bool 
   arena.place(tables_.sinks, rendering.components.size());
   arena.place(tables_.levels, tables_.launch_begin[kLevelLaunches]);
   arena.place(tables_.stores, planes_.stores.size());
-  if (rendering.conversion) {
-    tables_.conversion = arena.take(sizeof(Conversion), kTableAlignment);
-    tables_.conversion_cells =
-        static_cast<uint32_t>(rendering.conversion->cell_columns()) * rendering.conversion->cell_rows();
-    conversion_tables_ = arena.take(rendering.tables.size() * sizeof(float), kTableAlignment);
-  }
+  const std::optional<ConversionPlan>& conversion = rendering.conversion;
+  conversion_offset_ = conversion ? arena.take(conversion->table_bytes(), kTableAlignment) : 0;
   upload_bytes_ = arena.end();
 
   arena.place(tables_.statuses, tables_.blocks.count);
   place_scratch(arena);
   planes_.relocate(arena.take(planes_.arena.end(), kPlaneAlignment));
   place_planes(arena, rendering.intermediate_planes, intermediate_);
+  conversion_scratch_ = conversion ? arena.take(conversion->scratch_bytes(), ConversionPlan::kAlignment) : 0;
   place_planes(arena, stage_output ? rendering.planes : std::span<const PlaneShape>(), staged_output_);
   workspace_bytes_ = arena.end();
 }
@@ -119,26 +116,9 @@ void FramePlan::write_outputs(const DecodeRequest& request, Workspace to, uint8_
                                           : output_plane(output.place.plane));
   }
   if (!rendering.conversion) return;
-
-  Conversion conversion = *rendering.conversion;
-  const auto bind = [&](SourceChannel& source) {
-    if (source.bytes == 0) return;
-    const StagedPlane& plane = intermediate_[source.offset];
-    source.offset = plane.offset;
-    source.pitch = static_cast<uint32_t>(plane.pitch);
-  };
-  std::ranges::for_each(conversion.colours, bind);
-  bind(conversion.alpha);
-  for (size_t c = 0; c < rendering.conversion_places.size(); ++c) {
-    const std::optional<SamplePlace>& place = rendering.conversion_places[c];
-    if (!place) continue;
-    const Surface::Plane plane = output_plane(place->plane);
-    conversion.outputs[c].data = plane.data + place->offset;
-    conversion.outputs[c].pitch = static_cast<int64_t>(plane.pitch);
-  }
-  conversion.tables = conversion_tables_;
-  *to.at<Conversion>(tables_.conversion) = conversion;
-  std::ranges::copy(rendering.tables, to.at<float>(conversion_tables_));
+  rendering.conversion->write(
+      to.at<uint8_t>(conversion_offset_), base + conversion_scratch_,
+      [&](int plane) { return in_workspace(intermediate_[plane]); }, output_plane);
 }
 
 }  // namespace j2kcuda

@@ -29,6 +29,8 @@ class FramePlan : public CodedPlan {
              WorkerPool* helpers = nullptr);
 
   [[nodiscard]] std::span<const StagedPlane> staged_output() const { return staged_output_; }
+  // Where the conversion's tables lie, if there is one.
+  [[nodiscard]] uint64_t conversion_offset() const { return conversion_offset_; }
 
  private:
   static void place_planes(Arena& arena, std::span<const PlaneShape> shapes,
@@ -38,7 +40,8 @@ class FramePlan : public CodedPlan {
 
   std::vector<StagedPlane> intermediate_;
   std::vector<StagedPlane> staged_output_;
-  uint64_t conversion_tables_ = 0;
+  uint64_t conversion_offset_ = 0;
+  uint64_t conversion_scratch_ = 0;
 };
 
 }  // namespace j2kcuda

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "codestream/layout.h"
-#include "engine/arena.h"
 #include "image/rendering.h"
+#include "runtime/arena.h"
 #include "runtime/frame_tables.h"
 
 namespace j2kcuda {

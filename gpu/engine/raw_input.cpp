@@ -20,8 +20,12 @@ SampledPicture RawInput::plan(const RawFrame& frame, bool has_device, Arena& upl
       uploads_.push_back({shape, pitch, upload.take(pitch * shape.rows, kCacheLine)});
     }
   }
-  const SamplePlace& chroma = format.place(format.colours() - 1);
-  return {format.width, format.height, format.components(), chroma.dx / 2, chroma.dy / 2};
+  return sampled_picture_of(format);
+}
+
+RawFrame::Plane RawInput::plane(const RawFrame& frame, const uint8_t* workspace, int number) const {
+  if (uploads_.empty()) return frame.planes[number];
+  return {workspace + uploads_[number].offset, uploads_[number].pitch};
 }
 
 void RawInput::write(const RawFrame& frame, uint8_t* to, const uint8_t* workspace,
@@ -36,15 +40,7 @@ void RawInput::write(const RawFrame& frame, uint8_t* to, const uint8_t* workspac
   finish_copies_for_device();
   for (int c = 0; c < picture.count; ++c) {
     const SamplePlace& place = frame.format.place(c);
-    const RawFrame::Plane plane = uploads_.empty() ? frame.planes[place.plane]
-                                                   : RawFrame::Plane{workspace + uploads_[place.plane].offset,
-                                                                     uploads_[place.plane].pitch};
-    picture.components[c] = {plane.data + place.offset,
-                             static_cast<int64_t>(plane.pitch),
-                             place.step,
-                             frame.format.pixels.bytes,
-                             place.shift,
-                             place.depth};
+    picture.components[c] = source_at(plane(frame, workspace, place.plane), place, frame.format.pixels.bytes);
   }
 }
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "engine/arena.h"
 #include "image/rendering.h"
 #include "image/sampled_picture.h"
+#include "runtime/arena.h"
 
 namespace j2kcuda {
 
@@ -24,6 +24,9 @@ class RawInput {
  public:
   // Takes room for the planes that must be uploaded, and describes the picture but for its addresses.
   SampledPicture plan(const RawFrame& frame, bool has_device, Arena& upload);
+
+  // Where the stages find a plane.
+  [[nodiscard]] RawFrame::Plane plane(const RawFrame& frame, const uint8_t* workspace, int number) const;
 
   // Copies those planes to `to`, which is uploaded to `workspace`, and sets the addresses.
   void write(const RawFrame& frame, uint8_t* to, const uint8_t* workspace, SampledPicture& picture) const;

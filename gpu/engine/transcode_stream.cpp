@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "codestream/colorimetry_names.h"
 #include "codestream/markers.h"
 #include "engine/jpeg_jobs.h"
 #include "engine/recode_job.h"
@@ -25,6 +26,8 @@ void check_settings(const TranscodeSettings& settings, bool from_jpeg) {
           "decode and encode");
   require(settings.max_bytes == 0 || from_jpeg, "a bitrate or a byte cap applies only from JPEG");
   require(settings.reduce == 0 || to_jpeg, "reduce applies only to JPEG output");
+  require(settings.colour == ColourSettings() || to_jpeg,
+          "colorimetry and xyz-white apply only to JPEG output, since no other converts colours");
 }
 
 void describe(const RecodedForm& form, CodedDescription& description) {
@@ -111,15 +114,23 @@ void TranscodeStream::plan_from_jpeg(const TranscodeRequest& request, Pending& p
 void TranscodeStream::plan_to_jpeg(const TranscodeRequest& request, Header source, Pending& pending) {
   const Layout& layout = *source.layout;
   const Selection selection{.reduce = std::min<uint32_t>(request.settings.reduce, layout.fewest_levels)};
-  const Colour colour = describe_colour(source, request.hint);
+  ColourHint hint = request.hint;
+  hint.forced = parse_override(request.settings.colour.colorimetry);
+  const Colour colour = describe_colour(source, hint);
+  const CinemaWhite white = request.settings.colour.xyz_white;
+  pending.result.assumption = describe_assumption(colour);
   JpegRendering& last = jpeg_rendering_;
   if (!last.rendering || last.canvas != layout.size.canvas || last.colour != colour ||
-      last.selection != selection) {
-    const ColourMapping mapping = map_colours(colour, {});
-    last = {layout.size.canvas, colour, selection,
-            std::make_shared<Rendering>(render_pixels(layout.size.canvas, colour, mapping, selection,
-                                                      jpeg_pixel_format(colour.model == ColourModel::kGrey))),
-            mapping.caveat};
+      last.selection != selection || last.white != white) {
+    const ColourMapping mapping = map_colours(colour, {.white = white});
+    last = {
+        layout.size.canvas,
+        colour,
+        selection,
+        white,
+        std::make_shared<Rendering>(render_pixels(layout.size.canvas, colour, mapping, selection,
+                                                  {jpeg_pixel_format(colour.model == ColourModel::kGrey)})),
+        mapping.caveat};
   }
   pending.result.note =
       selection.reduce < request.settings.reduce

@@ -33,6 +33,7 @@ struct CodedDescription {
 struct TranscodeResult : EncodeResult {
   CodedDescription description;
   std::string note;
+  std::string assumption;  // Of the colours, where they were converted.
 };
 
 struct SourceSize {
@@ -67,6 +68,7 @@ class TranscodeStream final : public JobStream {
     Canvas canvas;
     Colour colour;
     Selection selection;
+    CinemaWhite white;
     std::shared_ptr<const Rendering> rendering;
     std::string caveat;
   };
@@ -79,7 +81,7 @@ class TranscodeStream final : public JobStream {
   HeaderReader sources_;
   HeaderReader targets_;
   std::shared_ptr<const EncodePlan> jpeg_plan_;
-  JpegRendering jpeg_rendering_;
+  JpegRendering jpeg_rendering_{};
 
   std::mutex pending_mutex_;
   std::deque<Pending> pending_;

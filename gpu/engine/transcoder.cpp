@@ -25,7 +25,9 @@ std::vector<Transcoded> Transcoder::transcode(std::span<const Compressed> pictur
     state_->stream.submit({picture.bytes, picture.settings, {}, state_->max_pixels});
   for (Transcoded& transcoded : results) {
     const TranscodeResult result = state_->stream.collect();
-    transcoded = {result.status, {result.bytes.get(), result.bytes.get() + result.size}, result.note};
+    transcoded = {result.status,
+                  {result.bytes.get(), result.bytes.get() + result.size},
+                  result.note.empty() ? result.assumption : result.note};
   }
   return results;
 }

@@ -3,9 +3,9 @@
 #include "blocks/blocks.h"
 #include "blocks/encoding.h"
 #include "image/conversion.h"
-#include "image/preparation.h"
 #include "image/statistics.h"
 #include "image/tensor.h"
+#include "image/v210.h"
 #include "runtime/error.h"
 #include "runtime/transfers.h"
 #include "transform/analysis.h"
@@ -30,8 +30,8 @@ void launch_uploads(const Batch&, const Uploads&, CudaStream) { refuse(); }
 void launch_downloads(std::span<const Download>, CudaStream) { refuse(); }
 void launch_block_decoders(const Batch&, Tables, uint32_t, CudaStream) { refuse(); }
 void launch_synthesis(const Batch&, Tables, CudaStream) { refuse(); }
-void launch_conversion(const Batch&, Tables, CudaStream) { refuse(); }
-void launch_preparation(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
+void launch_conversions(const Batch&, std::span<const ConversionTables* const>, CudaStream) { refuse(); }
+void launch_unpacking(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
 void launch_tensors(const Batch&, std::span<const TensorTask* const>, CudaStream) { refuse(); }
 void launch_statistics(const Batch&, std::span<const StatisticsTask* const>, CudaStream) { refuse(); }
 void launch_analysis(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }

@@ -1,23 +1,47 @@
-// How a picture's colours become ones that video can carry: grey, RGB, YCbCr or raw X'Y'Z'.
+// How a picture's colours become those that are asked for.
 #pragma once
 
+#include <j2kcuda/colour_settings.h>
+
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "image/colour_math.h"
-#include "image/conversion.h"
+#include "image/light.h"
 #include "runtime/picture.h"
 
 namespace j2kcuda {
 
-enum class XyzOutput { kRaw, kSrgb, kBt709, kP3 };
+constexpr int kMaxColours = 4;
 
+// Of these signals only the primaries and the transfer count.
 struct ColourOptions {
-  XyzOutput xyz = XyzOutput::kSrgb;
+  std::optional<Signal> target =
+      kSrgbSignal;  // None to keep the picture's, as what it leaves unspecified does.
+  std::optional<Signal> cinema = kSrgbSignal;  // What X'Y'Z' is taken to first. None to leave it raw.
+  CinemaWhite white = CinemaWhite::kD65;
   bool apply_icc = true;
+};
 
-  bool operator==(const ColourOptions&) const = default;
+// A curve for each channel, or one for all, and what takes their light to XYZ with a white of D65.
+struct LightSource {
+  std::vector<Chord> curves;
+  Matrix3 to_xyz = kIdentity;
+
+  template <class Curve>
+  void add_curve(Curve curve) {
+    constexpr double kLast = kCurveChords - 1;
+    for (int i = 0; i < kCurveChords; ++i)
+      curves.push_back(Chord::of(curve, std::max(i - 0.5, 0.0) / kLast, std::min(i + 0.5, kLast) / kLast));
+  }
+};
+
+// sRGB colours at evenly spaced points of the channels, the first of which changes slowest.
+struct Lattice {
+  uint32_t points = 0;  // Along each axis.
+  std::vector<float> colours;
 };
 
 struct ColourMapping {
@@ -26,27 +50,27 @@ struct ColourMapping {
   Signal signal;
   std::string caveat;
 
-  // Each channel's code values become (code - offset) / scale, are mixed, and then mapped.
+  // Each channel's code values become (code - offset) / scale and are mixed. They then go through the lattice
+  // and through light, if there are such steps.
   std::array<CodeRange, kMaxColours> ranges{};
   Matrix3 mix = kIdentity;
   Vector3 mix_offset{};
-  MappingKind kind = MappingKind::kNone;
-  std::vector<float> tables;
-  std::array<uint32_t, 3> curves{};
-  Matrix3 primaries = kIdentity;
-  bool pure_gamma = false;
-  uint32_t lattice_points = 0;
+  Lattice lattice;
+  std::optional<LightMap> light;
+  std::vector<Chord> curves;
+  std::vector<Chord> gains;
 
-  // Appends a curve, sampled from 0 to 1, and returns where it starts.
-  template <class Curve>
-  uint32_t add_curve(Curve curve) {
-    kind = MappingKind::kCurves;
-    const auto start = static_cast<uint32_t>(tables.size());
-    for (int i = 0; i < kCurveSize; ++i) tables.push_back(static_cast<float>(curve(i / (kCurveSize - 1.0))));
-    return start;
-  }
+  [[nodiscard]] bool is_linear() const { return lattice.points == 0 && !light; }
 };
 
+// Whether samples of one signal serve for the other, but for matrix and range. All ordinary BT.601, BT.709
+// and sRGB pictures do, as in FFmpeg and GStreamer.
+bool look_alike(const Signal& first, const Signal& second);
+
+// Whether its primaries and transfer can be converted from and to.
+bool is_convertible(const Signal& signal);
+
+// Colours that cannot be converted are left as they are, with a caveat.
 ColourMapping map_colours(const Colour& colour, const ColourOptions& options);
 
 }  // namespace j2kcuda

@@ -5,9 +5,6 @@
 namespace j2kcuda {
 namespace {
 
-constexpr Vector3 from_chromaticity(double x, double y) { return {x / y, 1, (1 - x - y) / y}; }
-constexpr Vector3 kD65 = from_chromaticity(0.3127, 0.3290);
-
 Matrix3 rgb_to_xyz(const Vector3& red, const Vector3& green, const Vector3& blue, const Vector3& white) {
   Matrix3 primaries;
   for (int i = 0; i < 3; ++i) primaries[i] = {red[i], green[i], blue[i]};
@@ -52,11 +49,6 @@ Matrix3 bt709_to_xyz() {
                     from_chromaticity(0.15, 0.06), kD65);
 }
 
-Matrix3 display_p3_to_xyz() {
-  return rgb_to_xyz(from_chromaticity(0.680, 0.320), from_chromaticity(0.265, 0.690),
-                    from_chromaticity(0.150, 0.060), kD65);
-}
-
 Matrix3 romm_to_xyz() {
   return rgb_to_xyz(from_chromaticity(0.7347, 0.2653), from_chromaticity(0.1596, 0.8404),
                     from_chromaticity(0.0366, 0.0001), kD50);
@@ -64,26 +56,37 @@ Matrix3 romm_to_xyz() {
 
 std::optional<Matrix3> primaries_to_xyz(int primaries) {
   const auto xy = from_chromaticity;
+  constexpr Vector3 kIlluminantC = from_chromaticity(0.310, 0.316);
   switch (primaries) {
-    case Signal::kUnspecified:
     case Signal::kPrimariesBt709: return bt709_to_xyz();
+    case 4: return rgb_to_xyz(xy(0.67, 0.33), xy(0.21, 0.71), xy(0.14, 0.08), kIlluminantC);
     case 5: return rgb_to_xyz(xy(0.64, 0.33), xy(0.29, 0.60), xy(0.15, 0.06), kD65);
     case 6:
     case 7: return rgb_to_xyz(xy(0.630, 0.340), xy(0.310, 0.595), xy(0.155, 0.070), kD65);
-    case 9: return rgb_to_xyz(xy(0.708, 0.292), xy(0.170, 0.797), xy(0.131, 0.046), kD65);
-    case 11: return rgb_to_xyz(xy(0.680, 0.320), xy(0.265, 0.690), xy(0.150, 0.060), xy(0.314, 0.351));
-    case Signal::kPrimariesP3D65: return display_p3_to_xyz();
+    case 8: return rgb_to_xyz(xy(0.681, 0.319), xy(0.243, 0.692), xy(0.145, 0.049), kIlluminantC);
+    case Signal::kPrimariesBt2020:
+      return rgb_to_xyz(xy(0.708, 0.292), xy(0.170, 0.797), xy(0.131, 0.046), kD65);
+    case Signal::kPrimariesXyz: return kIdentity;
+    case 11:
+    case Signal::kPrimariesP3D65:
+      return rgb_to_xyz(xy(0.680, 0.320), xy(0.265, 0.690), xy(0.150, 0.060),
+                        primaries == 11 ? kDciWhite : kD65);
+    case 22: return rgb_to_xyz(xy(0.630, 0.340), xy(0.295, 0.605), xy(0.155, 0.077), kD65);
+    case Signal::kPrimariesAdobe: return rgb_to_xyz(xy(0.64, 0.33), xy(0.21, 0.71), xy(0.15, 0.06), kD65);
     default: return std::nullopt;
   }
 }
 
-Matrix3 d50_to_srgb() {
+Matrix3 adapt_to_d65(const Vector3& white) {
   constexpr Matrix3 kBradford{
       {{0.8951, 0.2664, -0.1614}, {-0.7502, 1.7135, 0.0367}, {0.0389, -0.0685, 1.0296}}};
-  const Vector3 from = kBradford * kD50;
+  const Vector3 from = kBradford * white;
   const Vector3 to = kBradford * kD65;
-  return inverse(bt709_to_xyz()) * inverse(kBradford) *
-         diagonal({to[0] / from[0], to[1] / from[1], to[2] / from[2]}) * kBradford;
+  return inverse(kBradford) * diagonal({to[0] / from[0], to[1] / from[1], to[2] / from[2]}) * kBradford;
+}
+
+bool is_known_matrix(int matrix) {
+  return matrix == Signal::kMatrixBt709 || matrix == Signal::kMatrixBt2020 || (matrix >= 4 && matrix <= 7);
 }
 
 Matrix3 rgb_to_ycbcr(int matrix) {

@@ -1,80 +1,121 @@
-// The step after the wavelet for pictures that cannot be stored as they are coded: palettes, chroma
-// resampling, colour conversion, depth scaling and packing, in one pass.
+// The stage that makes one raw picture of another. Palettes are looked up first. Channels are then resampled,
+// if the picture is scaled or they lie on a rare grid. A last pass interpolates and filters chroma, converts
+// colour and packs the pixels; for most pictures it is the only one.
 #pragma once
 
-#include <cstdint>
 #include <span>
 
+#include "image/filter.h"
+#include "image/light.h"
+#include "image/sampled_picture.h"
 #include "runtime/device.h"
-#include "runtime/frame_tables.h"
 
 namespace j2kcuda {
 
-constexpr int kMaxColours = 4;
-constexpr int kCurveSize = 4096;
-
-struct SourceChannel {
-  uint64_t offset;  // Of its decoded samples, which are unsigned.
-  uint32_t pitch;
-  int32_t bytes;  // 0 if it has no samples; its value is then `constant`.
-  float constant;
-  int32_t dx;  // Pixel x uses sample (x + phase_x) / dx, held within 0 and last_x.
-  int32_t dy;
-  int32_t phase_x;
-  int32_t phase_y;
-  int32_t last_x;
-  int32_t last_y;
-  uint32_t palette;  // Where its palette starts in the tables.
-  uint32_t palette_size;
-};
-
-struct OutputChannel {
-  uint8_t* data;  // Null if the format has no such channel.
+// Where the samples of one channel go.
+struct Target {
+  uint8_t* data;  // Null if there is no such channel.
   int64_t pitch;
   int32_t step;
   int32_t shift;
-  float maximum;
+  int32_t bit;  // Where it starts in a packed pixel.
+  uint32_t largest;
+
+  template <class Word>
+  [[nodiscard]] J2K_PORTABLE Word* at(int x, int y) const {
+    return reinterpret_cast<Word*>(data + y * pitch + int64_t{x} * step);
+  }
 };
 
-enum class MappingKind : uint8_t {
-  kNone,
-  kCurves,  // A curve for each channel to linear light, a matrix, and the output's transfer function.
-  kTable,   // A lattice of output colours over three or four channels.
-};
-
-// A pixel goes from its channels' values through `input`, the mapping and `output` to code values.
-// The last column of both matrices is an offset.
-struct Conversion {
+// Both of these write a plane of 16-bit words.
+struct Lookup {
+  Source from;  // It is not read if the palette has one entry.
+  Target to;
   int32_t width;
   int32_t height;
-  SourceChannel colours[kMaxColours];
-  SourceChannel alpha;
-  float alpha_scale;  // To the range 0 to 1.
-  bool premultiplied;
-
-  float input[kMaxColours][kMaxColours + 1];
-  MappingKind mapping;
-  bool pure_gamma;     // The transfer function is a power of 2.4, not sRGB's.
-  uint32_t curves[3];  // Where each starts in the tables.
-  float primaries[3][3];
-  uint32_t lattice_inputs;
-  uint32_t lattice_points;  // Along each axis. It starts the tables, its first axis the slowest.
-  float output[3][4];
-
-  OutputChannel outputs[4];  // Three colours and alpha.
-  int32_t bytes;             // Of a sample; 0 if all of a pixel's are bit fields of one 32-bit word.
-  int32_t cell_width;        // The pixels that share the second and third output sample.
-  int32_t cell_height;
-  uint64_t tables;  // Floats.
-
-  [[nodiscard]] J2K_PORTABLE int32_t cell_columns() const { return (width + cell_width - 1) / cell_width; }
-  [[nodiscard]] J2K_PORTABLE int32_t cell_rows() const { return (height + cell_height - 1) / cell_height; }
+  Table<uint16_t> palette;
 };
 
-// Runs a frame's conversion, if it has one, in host memory.
+struct Resampling {
+  Source from;
+  Target to;
+  int32_t columns;  // The source's.
+  int32_t width;
+  int32_t height;
+  uint32_t gain;  // It fills the word, so that rounding costs little.
+  Filter across;
+  Filter down;
+  int32_t span;  // The columns that a warp makes.
+};
+
+// The most source columns that a warp holds. A span of more than a warp's lanes must need no more.
+constexpr int kResampledColumns = 256;
+
+// How the targets lie in memory, if runs of pixels can be stored as vectors.
+enum class Packing : int32_t { kScattered, kPlanes, kThreeBytes, kFourBytes, kEightBytes };
+
+// The last column is an offset.
+struct alignas(16) AffineMap {
+  float rows[3][4];
+};
+
+// A pixel goes from its samples through `input`, the lattice, light and `output` to fractions of the targets'
+// largest values. If there is nothing between the two, `input` does the work of both.
+struct Conversion {
+  SampledPicture picture;  // Grey comes as three colours.
+  Source black;            // CMYK's fourth ink. Otherwise its `bytes` is 0.
+  float black_scale;       // These two give values from 0 to 1.
+  float alpha_scale;
+  bool premultiplied;
+  bool has_light;
+  bool has_borders;
+  uint32_t lattice_inputs;  // 0 if there is no lattice.
+  uint32_t lattice_points;
+  uint64_t lattice;
+  uint64_t curves[3];
+  uint64_t gains;
+  AffineMap input;
+  LightMap light;
+  AffineMap output;
+  Box content;
+  float border[3];
+
+  Target targets[4];  // Three colours and alpha.
+  int32_t bytes;      // Of a sample. With 4, all of a pixel's share one word.
+  int32_t chroma_shift_x;
+  int32_t chroma_shift_y;
+  int32_t chroma_rows;  // A field may have one fewer than it needs.
+  // What subsampled chroma takes of the pixel before its pair, and of the two in it.
+  float across[3];
+  float down[3];
+  int32_t source_packing;
+  Packing packing;
+
+  [[nodiscard]] J2K_PORTABLE bool has_output_map() const {
+    return has_light || lattice_inputs > 0 || premultiplied;
+  }
+};
+
+// The stage's part of a workspace starts with it. An interlaced picture may take a conversion for each field.
+struct ConversionTables {
+  static constexpr int kMostChannels = 5;
+
+  Conversion conversions[2];
+  Resampling resamplings[2 * kMostChannels];
+  Lookup lookups[kMostChannels];
+  uint32_t conversion_count;
+  uint32_t resampling_count;
+  uint32_t lookup_count;
+};
+
 void convert_on_host(Workspace frame);
 
-// The same for a batch on the device. `tables` are host copies of the frames' tables.
-void launch_conversion(const Batch& batch, std::span<const FrameTables* const> tables, CudaStream stream);
+// `tables` are host copies of the frames' tables, with or without addresses. A frame with none is passed
+// over.
+void launch_conversions(const Batch& batch, std::span<const ConversionTables* const> tables,
+                        CudaStream stream);
+// The first part of that: lookups and resamplings.
+void launch_resamplings(const Batch& batch, std::span<const ConversionTables* const> tables,
+                        CudaStream stream);
 
 }  // namespace j2kcuda

@@ -5,8 +5,13 @@
 
 namespace j2kcuda {
 
-// Sets the mapping from the picture's profile to sRGB, unless the profile is sRGB already. Returns
-// false, with the mapping unchanged, if the profile cannot be used.
-bool map_icc_profile(const Colour& colour, ColourMapping& mapping);
+// One of the two, or neither for a profile that is sRGB already.
+struct IccMapping {
+  std::optional<LightSource> light;
+  Lattice lattice;
+};
+
+// Returns false, with the mapping unchanged, if the picture's profile cannot be used.
+bool read_icc_profile(const Colour& colour, IccMapping& mapping);
 
 }  // namespace j2kcuda

@@ -32,13 +32,16 @@ struct PixelFormat {
   bool operator==(const PixelFormat&) const = default;
 };
 
+// Which of a frame's rows a picture has.
+enum class Scan { kProgressive, kInterlaced, kTopField, kBottomField };
+
 // Of raw video. Chroma may be halved across, or both ways.
 struct RawFormat {
   int width = 0;
   int height = 0;
   PixelFormat pixels;
-  bool is_cosited_across = false;  // Otherwise subsampled chroma lies between its pixels.
-  bool is_cosited_down = false;
+  Siting siting;
+  Scan scan = Scan::kProgressive;
 
   // Grey has one, even where its format fills three planes.
   [[nodiscard]] int colours() const { return pixels.model == ColourModel::kGrey ? 1 : 3; }
@@ -49,6 +52,13 @@ struct RawFormat {
     return component < colours() ? pixels.colours[component] : *pixels.alpha;
   }
 };
+
+// Three planes of 16-bit words with no subsampling, and perhaps a fourth for alpha.
+inline PixelFormat planar_format(ColourModel model, const Signal& signal, bool has_alpha, int depth) {
+  PixelFormat format{model, signal, 2, {{0, 0, 2, depth}, {1, 0, 2, depth}, {2, 0, 2, depth}}};
+  if (has_alpha) format.alpha = {3, 0, 2, depth};
+  return format;
+}
 
 // Grey or RGB with the channels of a pixel side by side, alpha last, at the full range of 8 or 16 bits.
 inline PixelFormat interleaved_format(ColourModel model, bool has_alpha, int depth) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "image/sample_runs.cuh"
-#include "image/tensor.h"
 
 namespace j2kcuda {
 
@@ -11,37 +10,32 @@ using PixelRun = float[kRun][kMaxChannels];
 // A run's chroma samples, with one more on either side.
 using ChromaLine = float[kRun / 2 + 2];
 
-// The chroma row, beside its own, that a row of 4:2:0 takes a part of.
-J2K_DEVICE int neighbouring_chroma_row(const SampledPicture& picture, int y) {
-  return clamp_to((y >> 1) + 2 * (y & 1) - 1, 0, (picture.height - 1) >> 1);
-}
-
 // `read_line` fills a ChromaLine from a row of component `c`.
 template <class ReadLine>
-J2K_DEVICE void interpolate_chroma(const TensorTask& task, int c, int y, int shift_y, PixelRun& pixels,
+J2K_DEVICE void interpolate_chroma(const SampledPicture& picture, int c, int y, int shift_y, PixelRun& pixels,
                                    ReadLine read_line) {
   const auto blend = [](float near, float far, float weight) { return near + weight * (far - near); };
   ChromaLine line;
-  read_line(y >> shift_y, line);
+  read_line(shift_y == 0 ? y : picture.own_chroma_row(y), line);
   if (shift_y != 0) {
     ChromaLine other;
-    read_line(neighbouring_chroma_row(task.picture, y), other);
-    const float weight = chroma_neighbour_weight(y & 1, task.site_y);
+    read_line(picture.neighbouring_chroma_row(y), other);
+    const float weight = picture.blend.down[y & 1];
 #pragma unroll
     for (int i = 0; i < kRun / 2 + 2; ++i) line[i] = blend(line[i], other[i], weight);
   }
 #pragma unroll
   for (int i = 0; i < kRun; ++i)
-    pixels[i][c] = blend(line[i / 2 + 1], line[i / 2 + 2 * (i & 1)], chroma_neighbour_weight(i, task.site_x));
+    pixels[i][c] = blend(line[i / 2 + 1], line[i / 2 + 2 * (i & 1)], picture.blend.across[i & 1]);
 }
 
 // Reads the run at one place in any row: for grey, for unaligned rows, and where a row ends inside a run.
 class AnyPixelReader {
  public:
-  J2K_DEVICE AnyPixelReader(const TensorTask& task, int x) : task_(task), x_(x) {}
+  J2K_DEVICE AnyPixelReader(const SampledPicture& picture, int x) : picture_(picture), x_(x) {}
 
   J2K_DEVICE void read_colours(int y, bool /*is_last_row*/, PixelRun& pixels) const {
-    const SampledPicture& picture = task_.picture;
+    const SampledPicture& picture = picture_;
     const int left = taken_anew(x_);
     read_component(0, y, pixels);
 #pragma unroll
@@ -51,7 +45,7 @@ class AnyPixelReader {
         read_component(c, y, pixels);
         continue;
       }
-      interpolate_chroma(task_, c, y, picture.chroma_shift_y, pixels, [&](int row, ChromaLine& line) {
+      interpolate_chroma(picture_, c, y, picture.chroma_shift_y, pixels, [&](int row, ChromaLine& line) {
 #pragma unroll
         for (int i = 0; i < kRun / 2 + 2; ++i)
           line[i] =
@@ -61,38 +55,20 @@ class AnyPixelReader {
   }
 
   J2K_DEVICE void read_alpha(int y, PixelRun& pixels) const {
-    if (task_.picture.count == 4) read_component(3, y, pixels);
+    if (picture_.count == 4) read_component(3, y, pixels);
   }
 
  private:
   J2K_DEVICE void read_component(int c, int y, PixelRun& pixels) const {
     uint32_t samples[kRun];
-    read_run(task_.picture.components[c], task_.picture.width, taken_anew(x_), y, samples);
+    read_run(picture_.components[c], picture_.width, taken_anew(x_), y, samples);
 #pragma unroll
     for (int i = 0; i < kRun; ++i) pixels[i][c] = to_float(samples[i]);
   }
 
-  const TensorTask& task_;
+  const SampledPicture& picture_;
   int x_;
 };
-
-// The steps of the first colour and of the others, and how those are subsampled.
-J2K_PORTABLE constexpr int packing(int first, int other, int shift_x, int shift_y) {
-  return first | other << 4 | shift_x << 8 | shift_y << 9;
-}
-
-// 0 if the components do not share one.
-J2K_DEVICE int packing_of(const SampledPicture& picture) {
-  if (picture.count < 3) return 0;
-  const Source* sources = picture.components;
-  const int first = wide_step(sources[0]);
-  const int other = wide_step(sources[1]);
-  const bool has_cr_first = other > first && sources[2].data < sources[1].data;
-  if (other != wide_step(sources[2]) || has_cr_first ||
-      (picture.count == 4 && first != wide_step(sources[3])))
-    return 0;
-  return packing(first, other, picture.chroma_shift_x, picture.chroma_shift_y);
-}
 
 // For whole runs. With the packing constant, all loads go out together, and those of a shared plane only
 // once.
@@ -101,11 +77,11 @@ class PackedPixelReader {
  public:
   static constexpr int kPacking = packing(kFirst, kOther, kShiftX, kShiftY);
 
-  J2K_DEVICE PackedPixelReader(const TensorTask& task, int x)
-      : task_(task), x_(x), has_next_run_(x + kRun < task.picture.width) {
+  J2K_DEVICE PackedPixelReader(const SampledPicture& picture, int x)
+      : picture_(picture), x_(x), has_next_run_(x + kRun < picture.width) {
 #pragma unroll
     for (int c = 0; c < kPlanes; ++c) {
-      const Source& source = task.picture.components[c];
+      const Source& source = picture.components[c];
       starts_[c] = held_in_registers(pixel_at(source, source.step, c == 0 ? x : x >> kShiftX, 0));
       pitches_[c] = static_cast<uint32_t>(source.pitch);
     }
@@ -127,16 +103,16 @@ class PackedPixelReader {
       } else if constexpr (kFirst == 1) {
         interpolate_bytes(c, plane, y, pixels);
       } else {
-        interpolate_chroma(task_, c, y, kShiftY, pixels,
+        interpolate_chroma(picture_, c, y, kShiftY, pixels,
                            [&](int row, ChromaLine& line) { read_line(c, run_in(plane, row), line); });
       }
     }
   }
 
   J2K_DEVICE void read_alpha(int y, PixelRun& pixels) const {
-    if (task_.picture.count < 4) return;
+    if (picture_.count < 4) return;
     set_component<kFirst>(
-        3, load_run<kFirst, kRun>(pixel_at(task_.picture.components[3], kFirst, taken_anew(x_), y)), pixels);
+        3, load_run<kFirst, kRun>(pixel_at(picture_.components[3], kFirst, taken_anew(x_), y)), pixels);
   }
 
  private:
@@ -158,7 +134,7 @@ class PackedPixelReader {
   template <int kStep>
   J2K_DEVICE void set_component(int c, const RunWords<kStep, kRun>& words, PixelRun& pixels) const {
     uint32_t samples[kRun];
-    unpack_run<kStep, kFloatOfUnits>(task_.picture.components[c], words, samples);
+    unpack_run<kStep, kFloatOfUnits>(picture_.components[c], words, samples);
 #pragma unroll
     for (int i = 0; i < kRun; ++i) pixels[i][c] = added_to(kFloatOfUnits, samples[i]);
   }
@@ -172,7 +148,7 @@ class PackedPixelReader {
   }
 
   J2K_DEVICE void read_line(int c, const uint8_t* run, ChromaLine& line) const {
-    const Source& source = task_.picture.components[c];
+    const Source& source = picture_.components[c];
     const ChromaWords words = load_chroma(run);
     uint32_t samples[kRun / 2];
     unpack_run<kOther, kFloatOfUnits>(source, words.own, samples);
@@ -197,19 +173,19 @@ class PackedPixelReader {
 
   // One dot product weighs the four samples around a pixel.
   J2K_DEVICE void interpolate_bytes(int c, int plane, int y, PixelRun& pixels) const {
-    const BytePairs near = read_pairs(run_in(plane, y >> kShiftY));
+    const BytePairs near = read_pairs(run_in(plane, kShiftY == 0 ? y : picture_.own_chroma_row(y)));
     const BytePairs far =
-        kShiftY == 0 ? near : read_pairs(run_in(plane, neighbouring_chroma_row(task_.picture, y)));
+        kShiftY == 0 ? near : read_pairs(run_in(plane, picture_.neighbouring_chroma_row(y)));
     const uint32_t places = kOther == 1 ? 0x5410 : c == 1 ? 0x6420 : 0x7531;
 #pragma unroll
     for (int i = 0; i < kRun; ++i) {
       const uint32_t around = pick_bytes(near.values[(i + 1) / 2], far.values[(i + 1) / 2], places);
-      const uint32_t weights = task_.chroma_weights[y & 1][i & 1];
-      pixels[i][c] = added_to(kFloatOfSixteenths, add_byte_products(kFloatOfSixteenths, around, weights));
+      const uint32_t weights = picture_.blend.bytes[y & 1][i & 1];
+      pixels[i][c] = added_to(kFloatOf64ths, add_byte_products(kFloatOf64ths, around, weights));
     }
   }
 
-  const TensorTask& task_;
+  const SampledPicture& picture_;
   int x_;
   bool has_next_run_;
   const uint8_t* starts_[kPlanes] = {};
@@ -218,21 +194,19 @@ class PackedPixelReader {
 
 // Takes the reader of the wanted packing, if there is one.
 template <class... Readers, class Work>
-J2K_DEVICE void with_reader_among(int wanted, const TensorTask& task, int x, Work work) {
-  if (!((Readers::kPacking == wanted && (work(Readers(task, x)), true)) || ...))
-    work(AnyPixelReader(task, x));
+J2K_DEVICE void with_reader_among(int wanted, const SampledPicture& picture, int x, Work work) {
+  if (!((Readers::kPacking == wanted && (work(Readers(picture, x)), true)) || ...))
+    work(AnyPixelReader(picture, x));
 }
 
-// Calls `work` with the quickest reader for the runs at `x`, a multiple of their length, in all lanes alike.
-// The conversion is short of instructions before it is short of bandwidth, so each reader has its own loop.
+// Calls `work` with a reader for the runs at `x`, a multiple of their length. `packing` is the picture's, or
+// 0 if the run of any lane is cut by the end of the row.
 template <class Work>
-J2K_DEVICE void with_pixel_reader(const TensorTask& task, int x, bool has_run, Work work) {
-  const bool has_cut_run = any_lane(has_run && x + kRun > task.picture.width);
+J2K_DEVICE void with_packed_reader(int packing, const SampledPicture& picture, int x, Work work) {
   with_reader_among<PackedPixelReader<1, 1>, PackedPixelReader<2, 2>, PackedPixelReader<3, 3>,
                     PackedPixelReader<4, 4>, PackedPixelReader<8, 8>, PackedPixelReader<1, 1, 1>,
                     PackedPixelReader<2, 2, 1>, PackedPixelReader<1, 1, 1, 1>, PackedPixelReader<2, 2, 1, 1>,
-                    PackedPixelReader<1, 2, 1, 1>, PackedPixelReader<2, 4, 1, 1>>(
-      has_cut_run ? 0 : packing_of(task.picture), task, x, work);
+                    PackedPixelReader<1, 2, 1, 1>, PackedPixelReader<2, 4, 1, 1>>(packing, picture, x, work);
 }
 
 }  // namespace j2kcuda

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "image/conversion_builder.h"
 #include "runtime/error.h"
 
 namespace j2kcuda {
@@ -59,13 +58,24 @@ class DirectStore {
   Rendering& rendering_;
 };
 
+bool leaves_chroma_in_place(const Colour& colour, const PixelGrid& grid, const PixelTarget& target) {
+  const auto stays = [&](int spacing, int64_t first_pixel, bool Siting::* cosited) {
+    return spacing == 1 || (colour.siting.*cosited == target.siting.*cosited &&
+                            (first_pixel % 2 == 0 || target.keeps_samples || colour.repeats_chroma));
+  };
+  const SamplePlace& chroma = target.format.colours.back();
+  return stays(chroma.dx, grid.pixels.x0, &Siting::is_cosited_across) &&
+         stays(chroma.dy, grid.pixels.y0, &Siting::is_cosited_down);
+}
+
 bool store_directly(const Canvas& canvas, const Colour& colour, const ColourMapping& mapping,
-                    const PixelGrid& grid, const PixelFormat& format, Rendering& rendering) {
+                    const PixelGrid& grid, const PixelTarget& target, Rendering& rendering) {
+  const PixelFormat& format = target.format;
   const bool is_ycbcr = format.model == ColourModel::kYcbcr;
   const ColourModel model = colour.model == ColourModel::kXyz ? ColourModel::kRgb : colour.model;
-  if (mapping.kind != MappingKind::kNone || colour.inverted || colour.premultiplied ||
+  if (target.scaled || !mapping.is_linear() || colour.inverted || colour.premultiplied ||
       model != format.model || format.bytes > 2 || format.colours.size() != colour.channels.size() ||
-      format.signal.full_range != colour.signal.full_range ||
+      format.signal.full_range != colour.signal.full_range || !leaves_chroma_in_place(colour, grid, target) ||
       (is_ycbcr && rgb_to_ycbcr(format.signal.matrix) != rgb_to_ycbcr(colour.signal.matrix))) {
     return false;
   }
@@ -76,6 +86,47 @@ bool store_directly(const Canvas& canvas, const Colour& colour, const ColourMapp
   }
   return !format.alpha ||
          (colour.alpha && !format.alpha_is_padding && direct.add(*colour.alpha, *format.alpha, false));
+}
+
+// Has the wavelet store each component that is read in a plane of its own, whose number is the component's.
+void add_conversion(const Canvas& canvas, const Colour& colour, const ColourMapping& mapping,
+                    const PixelGrid& grid, const PixelTarget& target, const RawFormat& output,
+                    Rendering& rendering) {
+  const int levels = reduction(rendering.selection);
+  std::vector<SourceChannel> channels;
+  const auto add = [&](const Channel& channel) {
+    const Component& component = canvas.components[channel.component];
+    const int bytes = component.depth <= 8 ? 1 : 2;
+    return channels.emplace_back(
+        SourceChannel{{channel.component, 0, bytes, std::min(component.depth, 16), 0, component.dx / grid.dx,
+                       component.dy / grid.dy},
+                      bytes,
+                      canvas.area.subsample(component.dx, component.dy).reduce(levels),
+                      channel.depth,
+                      channel.palette});
+  };
+  SourcePicture source{.pixels = grid.pixels,
+                       .siting = colour.siting,
+                       .repeats_chroma = colour.repeats_chroma,
+                       .levels = levels,
+                       .scan = target.scan};
+  for (const Channel& channel : colour.channels) source.colours.push_back(add(channel));
+  // Without alpha in the output, premultiplied colours are the picture over black already.
+  if (colour.alpha && target.format.alpha && !target.format.alpha_is_padding) {
+    source.alpha = add(*colour.alpha);
+    source.premultiplied = colour.premultiplied;
+  }
+  const ConversionPlan& plan = rendering.conversion.emplace(
+      source, mapping, output, target.scaled ? std::optional(target.scaled->scaling) : std::nullopt);
+  for (size_t c = 0; c < channels.size(); ++c) {
+    const SourceChannel& channel = channels[c];
+    const Rect& region = plan.reads()[c];
+    SamplePlace place{channel.place.plane, 0, channel.bytes};
+    // The index of a palette is no fraction, so it keeps its low bits.
+    if (channel.palette.empty()) place.shift = channel.place.depth - channel.depth;
+    rendering.components[place.plane] = {region, place, channel.bytes, false};
+    cover(rendering.intermediate_planes, place, channel.bytes, region.width(), region.height());
+  }
 }
 
 }  // namespace
@@ -145,16 +196,19 @@ Rendering render_components(const Canvas& canvas, const Selection& selection, in
 }
 
 Rendering render_pixels(const Canvas& canvas, const Colour& colour, const ColourMapping& mapping,
-                        const Selection& selection, const PixelFormat& format) {
+                        const Selection& selection, const PixelTarget& target) {
   const PixelGrid grid = select_pixels(canvas, colour, selection);
+  const RawFormat output{target.scaled ? target.scaled->width : static_cast<int>(grid.pixels.width()),
+                         target.scaled ? target.scaled->height : static_cast<int>(grid.pixels.height()),
+                         target.format, target.siting};
   Rendering rendering;
   rendering.selection = selection;
-  rendering.planes = plane_shapes(format, grid.pixels.width(), grid.pixels.height());
+  rendering.planes = plane_shapes(target.format, output.width, output.height);
 
   rendering.components.resize(canvas.components.size());
-  if (!store_directly(canvas, colour, mapping, grid, format, rendering)) {
+  if (!store_directly(canvas, colour, mapping, grid, target, rendering)) {
     rendering.components.assign(canvas.components.size(), {});
-    add_conversion(canvas, colour, mapping, grid, format, rendering);
+    add_conversion(canvas, colour, mapping, grid, target, output, rendering);
   }
   return rendering;
 }

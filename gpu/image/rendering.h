@@ -7,9 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "image/colour_mapping.h"
-#include "image/conversion.h"
-#include "image/pixel_format.h"
+#include "image/conversion_plan.h"
 #include "runtime/picture.h"
 
 namespace j2kcuda {
@@ -34,10 +32,8 @@ struct Rendering {
   std::vector<PlaneShape> planes;  // Of the output.
 
   // With a conversion the components go to these planes of the workspace, and it writes the output.
-  std::optional<Conversion> conversion;  // Until it is bound, offsets are indices into these.
+  std::optional<ConversionPlan> conversion;
   std::vector<PlaneShape> intermediate_planes;
-  std::array<std::optional<SamplePlace>, 4> conversion_places;
-  std::vector<float> tables;
 };
 
 // The pixels of a picture as video has them: one for each sample of its finest channel.
@@ -56,8 +52,22 @@ std::vector<Rect> select_samples(const Canvas& canvas, const Selection& selectio
 // has a plane for each component. Interleaved has one, and needs components of one size.
 Rendering render_components(const Canvas& canvas, const Selection& selection, int bytes, bool interleaved);
 
-// The picture in a pixel format.
+// What a picture is to become, besides its colours.
+struct PixelTarget {
+  PixelFormat format;
+  Siting siting;  // Where its subsampled chroma is to lie.
+  Scan scan = Scan::kProgressive;
+  bool keeps_samples = false;  // Chroma that starts at an odd pixel is then not moved to an even one.
+
+  struct Scaled {
+    int width;
+    int height;
+    Scaling scaling;  // From the selection's pixels.
+  };
+  std::optional<Scaled> scaled;
+};
+
 Rendering render_pixels(const Canvas& canvas, const Colour& colour, const ColourMapping& mapping,
-                        const Selection& selection, const PixelFormat& format);
+                        const Selection& selection, const PixelTarget& target);
 
 }  // namespace j2kcuda

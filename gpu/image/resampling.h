@@ -1,4 +1,4 @@
-// The weights that take one axis of a picture to a tensor's.
+// The weights that take one axis of a picture to another size.
 #pragma once
 
 #include <cstdint>
@@ -27,6 +27,9 @@ struct FilterWeights {
 };
 
 FilterWeights weigh_pixels(const Axis& axis, Interpolation interpolation);
+
+// The same weights, for outputs that lie at `first`, and every `step` from there, among so many samples.
+FilterWeights weigh_samples(double first, double step, int samples, int outputs, Interpolation interpolation);
 
 // The same filter over a component of half the resolution that is first interpolated to every pixel.
 FilterWeights weigh_chroma(const FilterWeights& luma, int pixels, float site);

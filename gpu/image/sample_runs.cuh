@@ -9,7 +9,6 @@
 namespace j2kcuda {
 
 constexpr int kRun = 8;
-constexpr int kRowAlignment = 16;
 
 // An array that is moved in the widest units that divide it.
 template <class T, int kCount>
@@ -22,16 +21,6 @@ struct alignas(sizeof(T) * kCount % 16 == 0  ? 16
 // The bytes from one sample to the next, as a constant; 0 for rows that must be read sample by sample.
 template <int kBytes>
 using Step = std::integral_constant<int, kBytes>;
-
-J2K_DEVICE int offset_in_pixel(const Source& source) {
-  return static_cast<int>(reinterpret_cast<uintptr_t>(source.data) % kRowAlignment);
-}
-
-J2K_DEVICE int wide_step(const Source& source) {
-  const bool is_aligned = source.pitch % kRowAlignment == 0 && source.pitch >> 32 == 0 &&
-                          offset_in_pixel(source) + source.bytes <= source.step;
-  return is_aligned ? source.step : 0;
-}
 
 // `is_whole` says that no run to be read passes the end of the row.
 template <class Work>
@@ -109,10 +98,10 @@ J2K_DEVICE void read_run(const Source& source, int columns, int x, int y, uint32
             [&](auto step) { read_run(step, source, columns, x, y, samples); });
 }
 
-// The bits of floats whose last place is worth 1 and 1/16. An integer of up to 23 bits that is added to them
+// The bits of floats whose last place is worth 1 and 1/64. An integer of up to 23 bits that is added to them
 // becomes a float by a subtraction, which is several times quicker than the conversion instruction.
 constexpr uint32_t kFloatOfUnits = 0x4B000000;
-constexpr uint32_t kFloatOfSixteenths = 0x49000000;
+constexpr uint32_t kFloatOf64ths = 0x48000000;
 
 J2K_DEVICE float added_to(uint32_t base, uint32_t sum) { return float_of(sum) - float_of(base); }
 J2K_DEVICE float to_float(uint32_t sample) { return added_to(kFloatOfUnits, kFloatOfUnits | sample); }

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "image/filter.h"
 #include "image/integer_estimate.h"
 #include "image/sampled_picture.h"
 #include "runtime/device.h"
@@ -35,19 +36,6 @@ struct TensorShape {
   bool operator==(const TensorShape&) const = default;
 };
 
-// Along one axis, output i is the sum of weights[tap * outputs + i] times sample firsts[i] + tap.
-struct Filter {
-  uint64_t firsts;   // They never fall.
-  uint64_t weights;  // Floats.
-  int32_t taps;
-};
-
-// A pixel takes its own chroma sample and this much of a neighbour: the one before if its position is
-// even, else the one after. `site` is how far a chroma sample lies past its first pixel: 0 or 0.5.
-J2K_PORTABLE float chroma_neighbour_weight(int position, float site) {
-  return 0.5F * (position % 2 == 0 ? site : 1 - site);
-}
-
 // A workspace starts with it.
 struct TensorTask {
   SampledPicture picture;
@@ -63,11 +51,7 @@ struct TensorTask {
   // Otherwise the item is the picture's pixels from here on.
   int32_t crop_x;
   int32_t crop_y;
-  float site_x;
-  float site_y;
-  // By the parities of y and x, a byte for each chroma sample around a pixel, in sixteenths: the left and the
-  // right one of its own row, then those of the neighbouring row.
-  alignas(8) uint32_t chroma_weights[2][2];
+  int32_t packing;
 
   ChannelMap<float> maps[kMaxChannels];
   ChannelMap<double> exact_maps[kMaxChannels];  // For integers, which single precision would round wrongly.

@@ -1,5 +1,4 @@
-#include <algorithm>
-
+#include "image/filter_runs.cuh"
 #include "image/pixel_runs.cuh"
 #include "image/segment_writer.cuh"
 #include "image/tensor_values.h"
@@ -34,7 +33,9 @@ __global__ void J2K_RESIDENT(kConvertThreads, 7) convert_to_tensor(const __grid_
   const bool has_run = x < task.shape.width;
   SegmentWriter<kType> writer(task, left, top, held_shared(staged[warp_in_block()]).values);
   const int bottom = task.crop_y + min(top + kRowsPerWarp, task.shape.height);
-  with_pixel_reader(task, task.crop_x + x, has_run, [&](const auto& reader) {
+  const bool has_cut_run = any_lane(has_run && task.crop_x + x + kRun > task.picture.width);
+  // The kernel is short of instructions before it is short of bandwidth, so each reader has its own loop.
+  with_packed_reader(has_cut_run ? 0 : task.packing, task.picture, task.crop_x + x, [&](const auto& reader) {
 #pragma unroll 1
     for (int y = task.crop_y + top; y < bottom; ++y) {
       if (has_run) {
@@ -56,26 +57,6 @@ J2K_PORTABLE int blocks_in_row(const TensorTask& task) {
   return (task.shape.width + kResizeThreads - 1) / kResizeThreads;
 }
 
-J2K_DEVICE Pack<float, kRun> filter_down(Workspace frame, const TensorTask& task, int c, int x, int row) {
-  const Filter& down = task.down[SampledPicture::is_chroma(c) ? 1 : 0];
-  const Source source = task.picture.components[c];
-  const int columns = task.picture.columns(c);
-  const int64_t rows = task.content.y1 - task.content.y0;
-  const int top = frame.at<int32_t>(down.firsts)[row];
-  const float* weights = frame.at<float>(down.weights) + row;
-  Pack<float, kRun> sums{};
-  with_step(source, x + kRun <= columns, [&](auto step) {
-#pragma unroll 4
-    for (int tap = 0; tap < down.taps; ++tap) {
-      uint32_t samples[kRun];
-      read_run(step, source, columns, x, top + tap, samples);
-#pragma unroll
-      for (int i = 0; i < kRun; ++i) sums.values[i] += weights[tap * rows] * to_float(samples[i]);
-    }
-  });
-  return sums;
-}
-
 // The block makes the content's columns from `begin` to `end`; the thread's may lie outside them.
 J2K_DEVICE float filter_component(Workspace frame, const TensorTask& task, int c, int begin, int end,
                                   int column, int row) {
@@ -87,7 +68,12 @@ J2K_DEVICE float filter_component(Workspace frame, const TensorTask& task, int c
   float sum = 0;
   for (int left = firsts[begin] / kRun * kRun; left < right; left += kChunk) {
     const int x = left + kRun * static_cast<int>(threadIdx.x);
-    if (x < right) chunk[threadIdx.x] = filter_down(frame, task, c, x, row);
+    if (x < right) {
+      const Source source = task.picture.components[c];
+      chunk[threadIdx.x] = filter_down<1>(frame, task.down[SampledPicture::is_chroma(c) ? 1 : 0], source,
+                                          task.picture.columns(c), x, row, task.content.y1 - task.content.y0)
+                               .values[0];
+    }
     sync_block();
     if (column >= begin && column < end) {
       const int first = firsts[column] - left;
@@ -120,23 +106,11 @@ __global__ void J2K_RESIDENT(kResizeThreads, 4) resize_to_tensor(const __grid_co
     store_pixel(task, x, y, has_content && x >= content.x0 && x < content.x1 ? &samples : nullptr);
 }
 
-// For those frames to which `blocks_of` gives any blocks.
-template <class BlocksOf>
-void launch_some(void (*kernel)(Batch), uint32_t threads, const Batch& batch,
-                 std::span<const TensorTask* const> tasks, CudaStream stream, BlocksOf blocks_of) {
-  Batch chosen{};
-  int blocks = 0;
-  for (size_t i = 0; i < tasks.size(); ++i) {
-    if (blocks_of(*tasks[i]) > 0) chosen.frames[chosen.count++] = batch.frames[i];
-    blocks = std::max(blocks, blocks_of(*tasks[i]));
-  }
-  launch(kernel, {static_cast<uint32_t>(blocks), chosen.count, threads}, stream, chosen);
-}
-
 template <TensorType... kTypes>
-void launch_conversions(const Batch& batch, std::span<const TensorTask* const> tasks, CudaStream stream) {
-  (launch_some(convert_to_tensor<kTypes>, kConvertThreads, batch, tasks, stream,
-               [](const TensorTask& task) {
+void launch_for_types(const Batch& batch, std::span<const TensorTask* const> tasks, CudaStream stream) {
+  (launch_some(convert_to_tensor<kTypes>, kConvertThreads, batch, stream,
+               [&](uint32_t frame) {
+                 const TensorTask& task = *tasks[frame];
                  if (task.is_filtered || task.shape.type != kTypes) return 0;
                  return (converting_warps(task) + kConvertWarps - 1) / kConvertWarps;
                }),
@@ -146,11 +120,12 @@ void launch_conversions(const Batch& batch, std::span<const TensorTask* const> t
 }  // namespace
 
 void launch_tensors(const Batch& batch, std::span<const TensorTask* const> tasks, CudaStream stream) {
-  launch_some(resize_to_tensor, kResizeThreads, batch, tasks, stream, [](const TensorTask& task) {
+  launch_some(resize_to_tensor, kResizeThreads, batch, stream, [&](uint32_t frame) {
+    const TensorTask& task = *tasks[frame];
     return task.is_filtered ? blocks_in_row(task) * task.shape.height : 0;
   });
-  launch_conversions<TensorType::kFloat32, TensorType::kFloat16, TensorType::kBfloat16, TensorType::kUint8,
-                     TensorType::kUint16>(batch, tasks, stream);
+  launch_for_types<TensorType::kFloat32, TensorType::kFloat16, TensorType::kBfloat16, TensorType::kUint8,
+                   TensorType::kUint16>(batch, tasks, stream);
 }
 
 }  // namespace j2kcuda

@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "image/colour_math.h"
+#include "runtime/error.h"
 
 namespace j2kcuda {
 namespace {
@@ -45,8 +45,9 @@ double saturate(double value, TensorType type) {
   return std::clamp(value, -most, most);
 }
 
-void set_values(const TensorSettings& settings, const RawFormat& format, TensorTask& task) {
-  const double largest = std::exp2(format.place(0).depth) - 1;
+// Sample values are those of `input_depth` bits.
+void set_values(const TensorSettings& settings, const RawFormat& format, int input_depth, TensorTask& task) {
+  const double largest = std::exp2(input_depth) - 1;
   for (int c = 0; c < settings.channels(); ++c) {
     const TensorSettings::Scaling scaling = settings.scaling(c, largest);
     const auto normalised = [&](double value) {
@@ -70,18 +71,32 @@ void set_values(const TensorSettings& settings, const RawFormat& format, TensorT
   }
 }
 
-uint32_t chroma_weights(const TensorTask& task, int x, int y) {
-  const auto beside = static_cast<uint32_t>(4 * chroma_neighbour_weight(x, task.site_x));
-  const auto other_row = static_cast<uint32_t>(4 * chroma_neighbour_weight(y, task.site_y));
-  const uint32_t left = x == 0 ? beside : 4 - beside;
-  const uint32_t row = left | (4 - left) << 8;
-  return row * (4 - other_row) | row * other_row << 16;
+void add_conversion(const TensorSettings& settings, double peak_luminance, TensorPlan& plan) {
+  const RawFormat input = plan.format;
+  const bool changes_colours = !settings.keeps_colorimetry && !look_alike(input.pixels.signal, kSrgbSignal);
+  if (!changes_colours && (input.scan != Scan::kInterlaced || input.place(input.colours() - 1).dy == 1))
+    return;
+  Colour colour = colour_of(input);
+  colour.peak_luminance = peak_luminance;
+  const ColourMapping mapping =
+      map_colours(colour, {changes_colours ? std::optional(kSrgbSignal) : std::nullopt});
+  if (changes_colours && !mapping.light)
+    fail(StatusCode::kUnsupported,
+         "its transfer function cannot be converted to sRGB; set keep-colorimetry=true");
+  const SourcePicture source = SourcePicture::of(input, settings.channels() == 4);
+  plan.format = {
+      input.width, input.height,
+      planar_format(changes_colours ? ColourModel::kRgb : input.pixels.model,
+                    changes_colours ? kSrgbSignal : input.pixels.signal, source.alpha.has_value(), 16)};
+  plan.conversion.emplace(source, mapping, plan.format);
 }
 
 }  // namespace
 
-TensorPlan::TensorPlan(const TensorSettings& settings, const RawFormat& format, const Reduction& reduction)
-    : placement(settings, reduction.full.width(), reduction.full.height()) {
+TensorPlan::TensorPlan(const TensorSettings& settings, const RawFormat& input, const Reduction& reduction,
+                       double peak_luminance)
+    : placement(settings, reduction.full.width(), reduction.full.height()), format(input) {
+  add_conversion(settings, peak_luminance, *this);
   const Rect& crop = placement.crop;
   const Rect& content = placement.content;
   const auto narrow = [](int64_t value) { return static_cast<int32_t>(value); };
@@ -91,10 +106,7 @@ TensorPlan::TensorPlan(const TensorSettings& settings, const RawFormat& format, 
       reduction.levels > 0 || crop.width() != task.shape.width || crop.height() != task.shape.height;
   task.crop_x = narrow(crop.x0);
   task.crop_y = narrow(crop.y0);
-  task.site_x = format.is_cosited_across ? 0 : 0.5F;
-  task.site_y = format.is_cosited_down ? 0 : 0.5F;
-  for (int i = 0; i < 4; ++i) task.chroma_weights[i / 2][i % 2] = chroma_weights(task, i % 2, i / 2);
-  set_values(settings, format, task);
+  set_values(settings, format, input.place(0).depth, task);
 
   const Rect kept = reduction.full.reduce(reduction.levels).samples(reduction.levels, reduction.levels);
   const SamplePlace& chroma = format.place(format.colours() - 1);
@@ -104,14 +116,18 @@ TensorPlan::TensorPlan(const TensorSettings& settings, const RawFormat& format, 
   down[0] = weigh_pixels({format.height, reduction.levels, kept.y0 - reduction.full.y0, crop.y0,
                           crop.height(), narrow(content.height())},
                          settings.interpolation);
-  across[1] = chroma.dx == 1 ? across[0] : weigh_chroma(across[0], format.width, task.site_x);
-  down[1] = chroma.dy == 1 ? down[0] : weigh_chroma(down[0], format.height, task.site_y);
+  across[1] = chroma.dx == 1
+                  ? across[0]
+                  : weigh_chroma(across[0], format.width, site_of(format.siting.is_cosited_across));
+  down[1] =
+      chroma.dy == 1 ? down[0] : weigh_chroma(down[0], format.height, site_of(format.siting.is_cosited_down));
 }
 
 TensorPlan TensorPlan::blank() const {
   TensorPlan plan = *this;
   plan.task = {.shape = task.shape, .is_filtered = true};
   plan.across = plan.down = {};
+  plan.conversion.reset();
   return plan;
 }
 

@@ -4,22 +4,9 @@ namespace j2kcuda {
 namespace {
 
 float filter(Workspace frame, const TensorTask& task, int component, int column, int row) {
-  const int columns = task.content.x1 - task.content.x0;
-  const int rows = task.content.y1 - task.content.y0;
-  const Filter& across = task.across[SampledPicture::is_chroma(component) ? 1 : 0];
-  const Filter& down = task.down[SampledPicture::is_chroma(component) ? 1 : 0];
-  const int left = frame.at<int32_t>(across.firsts)[column];
-  const int top = frame.at<int32_t>(down.firsts)[row];
-  double sum = 0;
-  for (int64_t j = 0; j < down.taps; ++j) {
-    double line = 0;
-    for (int64_t i = 0; i < across.taps; ++i) {
-      line += double{frame.at<float>(across.weights)[i * columns + column]} *
-              task.picture.components[component].at(left + i, top + j);
-    }
-    sum += frame.at<float>(down.weights)[j * rows + row] * line;
-  }
-  return static_cast<float>(sum);
+  const int kind = SampledPicture::is_chroma(component) ? 1 : 0;
+  return filter_sample(frame, task.picture.components[component], task.across[kind], task.down[kind], column,
+                       row, task.content.x1 - task.content.x0, task.content.y1 - task.content.y0);
 }
 
 }  // namespace

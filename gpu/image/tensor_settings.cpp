@@ -1,7 +1,6 @@
 #include "image/tensor_settings.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "image/rendering.h"
@@ -76,12 +75,6 @@ TensorPlacement::TensorPlacement(const TensorSettings& settings, int64_t picture
   const int64_t left = settings.symmetric_padding ? (width - columns) / 2 : 0;
   const int64_t top = settings.symmetric_padding ? (height - rows) / 2 : 0;
   content = {left, top, left + columns, top + rows};
-}
-
-uint32_t TensorPlacement::spare_levels() const {
-  const auto ratio =
-      static_cast<uint64_t>(std::min(crop.width() / content.width(), crop.height() / content.height()));
-  return std::bit_width(ratio / 2);
 }
 
 }  // namespace j2kcuda

@@ -20,6 +20,7 @@ struct TensorSettings {
   TensorLayout layout = TensorLayout::kNchw;
   TensorType type = TensorType::kFloat32;
   TensorColours colours = TensorColours::kRgb;
+  bool keeps_colorimetry = false;  // Otherwise HDR and wide gamuts become sRGB.
 
   // Lists are empty, or have a value for each channel of the tensor.
   Normalisation normalisation = Normalisation::kAuto;
@@ -55,9 +56,6 @@ struct TensorSettings {
 struct TensorPlacement {
   // Throws kBadArgument if the crop misses the picture.
   TensorPlacement(const TensorSettings& settings, int64_t picture_width, int64_t picture_height);
-
-  // How often the picture can be halved and still have a pixel for each of the item's.
-  [[nodiscard]] uint32_t spare_levels() const;
 
   Rect picture;  // These two are in full-size pixels.
   Rect crop;

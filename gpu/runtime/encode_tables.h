@@ -31,18 +31,12 @@ struct Source {
   }
 };
 
-// Makes three 16-bit planes of input that the wavelet cannot read as it is.
-struct Preparation {
+// Makes three planes of 16-bit words of v210.
+struct Unpacking {
   int32_t width;  // 0 if there is nothing to do.
   int32_t height;
-  Source inputs[3];
-  int32_t chroma_dx;
-  int32_t chroma_dy;
-  bool is_v210;
-  bool to_cinema;
-  float to_rgb[3][4];  // From code values; the last column is an offset.
-  float gamma;         // 0 for sRGB's curve.
-  float to_xyz[3][3];
+  const uint8_t* data;
+  int64_t data_pitch;
   uint64_t planes[3];
   uint32_t pitch;  // In samples.
 };
@@ -133,7 +127,7 @@ struct EncodeReport {
 };
 
 struct EncodeTables {
-  Preparation preparation;
+  Unpacking unpacking;
   Source sources[kMaxEncodedComponents];
   bool reversible;
   bool component_transform;

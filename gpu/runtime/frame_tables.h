@@ -182,8 +182,6 @@ struct FrameTables {
   uint32_t launch_strips[kLevelLaunches];
   uint32_t store_rows;
   uint32_t widest_ht_block;
-  uint32_t conversion_cells;
-  uint64_t conversion;   // 0 where the sinks are the output.
   uint32_t* fault_flag;  // In host memory; set when any block's status has a fault.
 };
 

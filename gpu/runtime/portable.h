@@ -14,6 +14,12 @@
 #define J2K_STAGE inline
 #endif
 
+#ifdef __CUDA_ARCH__
+#define J2K_UNROLL _Pragma("unroll")
+#else
+#define J2K_UNROLL
+#endif
+
 // For the host's per-block loops: all that they call is inlined, and there is a second copy for
 // processors with the newer shift and bit-count instructions.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
@@ -92,6 +98,16 @@ J2K_PORTABLE int32_t round_to_int(double value) {
   return __double2int_rn(value);
 #else
   return static_cast<int32_t>(std::lrint(clamp_to(value, -2147483648.0, 2147483647.0)));
+#endif
+}
+
+// The integer nearest to a value that is not negative times a factor, both below 2^23. The device takes the
+// factor's bits for a subnormal number, so that one multiplication rounds and leaves the integer's bits.
+J2K_PORTABLE uint32_t nearest_multiple(float value, uint32_t factor) {
+#ifdef __CUDA_ARCH__
+  return bits_of(__fmul_rn(value, float_of(factor)));
+#else
+  return static_cast<uint32_t>(std::lrint(double{value} * factor));
 #endif
 }
 

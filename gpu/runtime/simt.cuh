@@ -203,6 +203,20 @@ inline LaunchShape warps_per_frame(uint32_t warps, const Batch& batch, uint32_t 
   return {(warps + warps_per_block - 1) / warps_per_block, batch.count, warps_per_block * kWarpSize};
 }
 
+// Launches a kernel on those frames to which `blocks_of` gives any blocks. All get as many as the largest.
+template <class BlocksOf>
+void launch_some(void (*kernel)(Batch), uint32_t threads, const Batch& batch, CudaStream stream,
+                 BlocksOf blocks_of) {
+  Batch chosen{};
+  int most = 0;
+  for (uint32_t frame = 0; frame < batch.count; ++frame) {
+    const int blocks = blocks_of(frame);
+    if (blocks > 0) chosen.frames[chosen.count++] = batch.frames[frame];
+    most = larger(most, blocks);
+  }
+  launch(kernel, {static_cast<uint32_t>(most), chosen.count, threads}, stream, chosen);
+}
+
 // Copies a table of whole words into shared memory, with all threads of the block.
 template <class T>
 J2K_DEVICE void copy_to_shared(T& shared, const T& global) {

@@ -1,10 +1,12 @@
 #include "decode/decoder_settings.h"
 
+#include "colour_properties.h"
+
 namespace j2kcuda::gst {
 
 void DecoderSettings::add_properties(PropertyTable<DecoderSettings>& table) {
   static constexpr GEnumValue kXyzOutputs[] = {
-      {0, "Raw if downstream names j2k-components=xyz, else sRGB", "auto"},
+      {0, "As downstream names; else BT.709 in YCbCr formats and sRGB in others", "auto"},
       {1, "Unchanged, as X'Y'Z' in the R, G and B channels", "raw"},
       {2, "sRGB", "srgb"},
       {3, "BT.709 primaries for a BT.1886 (gamma 2.4) screen", "bt709"},
@@ -29,14 +31,10 @@ void DecoderSettings::add_properties(PropertyTable<DecoderSettings>& table) {
   };
   constexpr Mutable kLive = Mutable::kWhilePlaying;
   table.add_enum({"xyz-output", "X'Y'Z' output", "What becomes of cinema X'Y'Z'", kLive},
-                 J2K_FIELD(picture.xyz_choice), "GstJ2kCudaXyzOutput", kXyzOutputs);
+                 J2K_FIELD(picture.xyz_output), "GstJ2kCudaXyzOutput", kXyzOutputs);
   table.add({"apply-icc", "Apply ICC profiles", "Convert pictures that have an ICC profile to sRGB", kLive},
             J2K_FIELD(picture.apply_icc));
-  table.add(
-      {"colorimetry", "Colorimetry",
-       "What the samples are, whatever the stream says: a GStreamer colorimetry, or xyz (empty: as it says)",
-       kLive},
-      J2K_FIELD(picture.colorimetry));
+  add_colour_properties(table, J2K_FIELD(picture.colour));
   table.add_enum({"field-order", "Field order",
                   "Weave pairs of codestreams in this order, whatever the caps say", kLive},
                  J2K_FIELD(picture.field_order), "GstJ2kCudaFieldOrder", kFieldOrders);

@@ -4,25 +4,22 @@
 #include <j2kcuda/encode_settings.h>
 #include <j2kcuda/selection.h>
 
-#include <optional>
-
 #include "image/colour_mapping.h"
 #include "properties.h"
 
 namespace j2kcuda::gst {
 
+enum class XyzOutput { kAuto, kRaw, kSrgb, kBt709, kP3 };
+
 // The part that shapes the output.
 struct PictureSettings {
   Selection selection;
-  int xyz_choice = 0;  // 0 is auto; the others are one more than their XyzOutput.
+  XyzOutput xyz_output = XyzOutput::kAuto;
   bool apply_icc = true;
   bool auto_reduce = false;
-  std::string colorimetry;  // Empty to believe the stream.
+  ColourSettings colour;
   GstVideoFieldOrder field_order = GST_VIDEO_FIELD_ORDER_UNKNOWN;
 
-  [[nodiscard]] std::optional<XyzOutput> xyz() const {
-    return xyz_choice == 0 ? std::nullopt : std::optional(static_cast<XyzOutput>(xyz_choice - 1));
-  }
   bool operator==(const PictureSettings&) const = default;
 };
 

@@ -3,30 +3,28 @@
 
 #include <optional>
 
-#include "handles.h"
-#include "image/colour_mapping.h"
-#include "image/rendering.h"
+#include "decode/decoder_settings.h"
+#include "decode/output_size.h"
+#include "frame_shape.h"
 
 namespace j2kcuda::gst {
 
 struct OutputWish {
-  const Canvas& canvas;
+  const FrameShape& shape;
+  const PlacedFrame& placed;
   const Colour& colour;
-  PixelGrid grid;
-  std::optional<XyzOutput> xyz;  // None: raw if downstream names X'Y'Z', else sRGB.
-  bool apply_icc;
+  const PictureSettings& settings;
   bool has_gpu;
   const GstStructure* input_caps;  // May be null.
   std::optional<GstVideoFieldOrder> interlacing;
-  bool needs_every_chroma_row;
-  bool keeps_hdr_data;
 };
 
 struct OutputChoice {
   Mini<GstCaps> caps;
   bool on_device = false;
-  PixelFormat format;
+  PixelTarget target;  // Without its scan and its scaling.
   ColourMapping mapping;
+  std::optional<OutputSize> scaled;
 };
 
 // Nothing if downstream accepts no format that can be written.

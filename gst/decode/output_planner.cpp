@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "coded_caps.h"
-#include "decode/output_choice.h"
 #include "reduction.h"
 #include "runtime/error.h"
 #include "video_formats.h"
@@ -14,18 +13,6 @@ namespace {
 // A choice and the buffers in its pool are dropped when they have gone unused this long.
 constexpr size_t kMostChoices = 8;
 constexpr uint64_t kChoiceLifetimeFrames = 64;
-
-Signal forced_signal(const std::string& colorimetry) {
-  if (colorimetry == "xyz") return {Signal::kPrimariesXyz, Signal::kTransferCinema, Signal::kMatrixRgb};
-  if (const std::optional<Signal> signal = parse_colorimetry(colorimetry)) return *signal;
-  throw NotNegotiated(concat("colorimetry is \"", colorimetry,
-                             "\"; it must be xyz or a GStreamer colorimetry, such as bt709 or 1:1:14:11."));
-}
-
-bool is_hdr(const Signal& signal) {
-  const GstVideoTransferFunction transfer = gst_video_transfer_function_from_iso(signal.transfer);
-  return transfer == GST_VIDEO_TRANSFER_SMPTE2084 || transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
-}
 
 }  // namespace
 
@@ -57,8 +44,10 @@ FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arran
     settings.selection.reduce = levels;
   }
   hint_.frame_lines = shape.lines();
+  if (const Status status = guarded([&] { hint_.forced = parse_override(settings.colour.colorimetry); });
+      !status.ok())
+    throw NotNegotiated(status.message + ".");
   Colour colour = describe_colour(parts.front(), hint_);
-  if (!settings.colorimetry.empty()) override_colour(forced_signal(settings.colorimetry), colour);
   ++frames_;
   auto found = std::ranges::find_if(choices_, [&](const Choice& choice) {
     return choice.valid && choice.shape == shape && choice.levels == levels && choice.settings == settings &&
@@ -93,51 +82,66 @@ std::optional<GstVideoFieldOrder> OutputPlanner::interlacing(const FrameShape& s
 }
 
 FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, const Colour& colour,
-                                  PictureSettings settings) {
+                                  const PictureSettings& settings) {
   const Rect full = place_parts(shape, colour, {.window = settings.selection.window}).grid.pixels;
   // Parts are reduced one by one, which the caps have no way to say.
-  settings.auto_reduce &= shape.arrangement == Arrangement::kWhole;
-  uint32_t& reduce = settings.selection.reduce;
-  if (settings.auto_reduce) reduce = std::max(reduce, std::min(levels, ask_for_reduction(source_pad_, full)));
-  const PlacedFrame placed = place_parts(shape, colour, settings.selection);
-  const OutputWish wish{shape.parts.front(),
+  const bool is_automatic = settings.auto_reduce && shape.arrangement == Arrangement::kWhole;
+  Selection selection = settings.selection;
+  if (is_automatic)
+    selection.reduce = std::max(selection.reduce, std::min(levels, ask_for_reduction(source_pad_, full)));
+  const PlacedFrame placed = place_parts(shape, colour, selection);
+  const OutputWish wish{shape,
+                        placed,
                         colour,
-                        placed.grid,
-                        settings.xyz(),
-                        settings.apply_icc,
+                        settings,
                         backend_.is_cuda(),
                         input_caps_.get(),
-                        interlacing(shape, placed.grid, settings.field_order),
-                        placed.parts_share_row_pairs,
-                        settings.colorimetry.empty() || is_hdr(colour.signal)};
+                        interlacing(shape, placed.grid, settings.field_order)};
   const Mini<GstCaps> downstream(gst_pad_peer_query_caps(source_pad_, nullptr));
   std::optional<OutputChoice> choice = choose_output(wish, downstream.get());
-  if (!choice) {
-    const std::string wanted = take_string(gst_caps_to_string(downstream.get()));
-    const bool needs_gpu = !backend_.is_cuda() && wanted.find(kCudaMemoryFeature) != std::string::npos;
-    throw NotNegotiated(
-        concat("Downstream accepts no format in which this ", wish.grid.pixels.width(), "x",
-               wish.grid.pixels.height(), " picture can be written",
-               needs_gpu ? " (the CPU backend cannot write CUDAMemory)" : "",
-               placed.parts_share_row_pairs
-                   ? " (its fields or stripes have an odd number of rows, which rules out 4:2:0)"
-                   : "",
-               ". It asks for: ", wanted));
+  if (!choice) refuse(wish, downstream.get());
+  if (choice->scaled && is_automatic) {
+    // The consumer then sees only the scaled picture, so its needs say nothing of ours.
+    PictureSettings plain = settings;
+    plain.auto_reduce = false;
+    return choose(shape, levels, colour, plain);
   }
-  if (settings.auto_reduce && reduce > 0)
-    write_reduction(Reduction{full, static_cast<int>(reduce)}.near_origin(), choice->caps.get());
+  if (choice->scaled &&
+      uint64_t{1} * choice->scaled->width * choice->scaled->height > limits::kDefaultMaxPixels) {
+    fail(StatusCode::kTooLarge, "downstream would have it scaled to ", choice->scaled->width, "x",
+         choice->scaled->height, ", which is more than ", limits::kDefaultMaxPixels, " pixels");
+  }
+  if (is_automatic && selection.reduce > 0)
+    write_reduction(Reduction{full, static_cast<int>(selection.reduce)}.near_origin(), choice->caps.get());
   if (!choice->mapping.caveat.empty()) warn_once(choice->mapping.caveat);
-  std::vector<PartOutput> parts;
+  assumptions_.post(element_, describe_assumption(colour));
+  std::vector<PartOutput> parts = render_parts(wish, *choice, levels);
   uint64_t samples = 0;
-  for (const Placement& placement : placed.placements) {
-    auto rendering = std::make_shared<Rendering>(render_pixels(
-        shape.parts[placement.part], colour, choice->mapping, placement.selection, choice->format));
-    for (const ComponentOutput& component : rendering->components) samples += component.region.area();
-    parts.push_back({placement, std::move(rendering)});
+  for (const PartOutput& part : parts) {
+    for (const ComponentOutput& component : part.rendering->components) samples += component.region.area();
   }
   // Each sample needs at least two bytes of workspace. What cannot fit gets no output buffer either.
   check_memory_cap(2 * samples, memory_cap_);
   return {video_output(std::move(choice->caps), choice->on_device), std::move(parts)};
+}
+
+void OutputPlanner::refuse(const OutputWish& wish, const GstCaps* downstream) const {
+  const std::string wanted = take_string(gst_caps_to_string(downstream));
+  const auto names = [&](const char* word) { return wanted.find(word) != std::string::npos; };
+  const bool is_raw_xyz =
+      wish.colour.model == ColourModel::kXyz && wish.settings.xyz_output == XyzOutput::kRaw;
+  const bool has_odd_parts = wish.placed.parts_share_row_pairs;
+  const char* colour_hint = !names("colorimetry") ? ""
+                            : is_raw_xyz ? " (xyz-output=raw gives X'Y'Z', which no colorimetry describes)"
+                            : !is_convertible(wish.colour.signal)
+                                ? " (its primaries or transfer are not known here; set colorimetry)"
+                                : "";
+  throw NotNegotiated(concat(
+      "Downstream accepts no format in which this ", wish.placed.grid.pixels.width(), "x",
+      wish.placed.grid.pixels.height(), wish.interlacing ? " interlaced" : "", " picture can be written",
+      !backend_.is_cuda() && names(kCudaMemoryFeature) ? " (the CPU backend cannot write CUDAMemory)" : "",
+      has_odd_parts ? " (its fields or stripes have an odd number of rows, which rules out 4:2:0)" : "",
+      colour_hint, ". It asks for: ", wanted));
 }
 
 std::shared_ptr<const VideoOutput> OutputPlanner::video_output(Mini<GstCaps> caps, bool on_device) const {

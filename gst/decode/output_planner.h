@@ -7,9 +7,8 @@
 
 #include "backend.h"
 #include "codestream/colour_description.h"
-#include "decode/decoder_settings.h"
-#include "frame_shape.h"
-#include "image/rendering.h"
+#include "decode/part_outputs.h"
+#include "reporting.h"
 
 namespace j2kcuda::gst {
 
@@ -19,11 +18,6 @@ struct VideoOutput {
   GstVideoInfo info;
   bool on_device = false;
   ActivePool pool;
-};
-
-struct PartOutput {
-  Placement placement;
-  std::shared_ptr<const Rendering> rendering;
 };
 
 struct FrameOutput {
@@ -64,7 +58,8 @@ class OutputPlanner {
   [[nodiscard]] std::optional<GstVideoFieldOrder> interlacing(const FrameShape& shape, const PixelGrid& grid,
                                                               GstVideoFieldOrder forced) const;
   FrameOutput choose(const FrameShape& shape, uint32_t levels, const Colour& colour,
-                     PictureSettings settings);
+                     const PictureSettings& settings);
+  [[noreturn]] void refuse(const OutputWish& wish, const GstCaps* downstream) const;
   std::shared_ptr<const VideoOutput> video_output(Mini<GstCaps> caps, bool on_device) const;
   void warn_once(const std::string& text);
 
@@ -77,6 +72,7 @@ class OutputPlanner {
   std::vector<Choice> choices_;
   uint64_t frames_ = 0;
   std::string last_warning_;
+  Assumptions assumptions_;
 };
 
 }  // namespace j2kcuda::gst

@@ -108,6 +108,7 @@ GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
     fields_ = choose_fields(input_->info, resolve(settings), settings.fields, downstream.get());
     format_ = describe_input(*input_);
     format_.height /= fields_;
+    if (fields_ == 2) format_.scan = Scan::kProgressive;
     auto plan = std::make_shared<EncodePlan>(format_, resolve(settings), settings.max_pixels);
     Mini<GstCaps> caps = describe_output(plan->form(), downstream.get(), fields_);
     if (caps)

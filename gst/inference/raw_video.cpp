@@ -13,9 +13,11 @@ Mini<GstCaps> readable_video_caps() {
   const std::vector<GstVideoFormat> carriers = {kCarrierFormat, kSubsampledCarrierFormat};
   // Intersections drop a structure that an earlier one covers, so the named carriers precede the plain ones.
   Mini<GstCaps> caps = raw_video_caps(plain);
-  gst_caps_append(
-      caps.get(),
-      raw_video_caps(carriers, concat(", ", kDepthField, "={16, 15, 14, 13, 12, 11, 10, 9, 8}")).release());
+  const std::string depths = concat(", ", kDepthField, "={16, 15, 14, 13, 12, 11, 10, 9, 8}");
+  gst_caps_append(caps.get(), raw_video_caps({kCarrierFormat},
+                                             concat(depths, ", ", kComponentsField, "={ycbcr, rgb, gray}"))
+                                  .release());
+  gst_caps_append(caps.get(), raw_video_caps(carriers, depths).release());
   gst_caps_append(caps.get(), raw_video_caps(carriers).release());
   return caps;
 }
@@ -36,13 +38,13 @@ std::shared_ptr<const VideoInput> VideoInput::from(GstCaps* caps) {
   state.caps = caps;
   if (!gst_video_info_from_caps(&state.info, caps)) return nullptr;
   const GstVideoInfo& info = input->info = state.info;
-  input->format = {info.width,
-                   info.height,
-                   {},
-                   (info.chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0,
-                   (info.chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0};
+  input->peak_luminance = read_peak_luminance(gst_caps_get_structure(caps, 0));
   input->reduction = read_reduction(gst_caps_get_structure(caps, 0), info);
-  return guarded([&] { input->format.pixels = describe_input(state).pixels; }).ok() ? input : nullptr;
+  const Status status = guarded([&] {
+    const InputFormat format = describe_input(state);
+    input->format = {format.width, format.height, format.pixels, format.siting, format.scan};
+  });
+  return status.ok() ? input : nullptr;
 }
 
 MappedFrame::MappedFrame(const Backend& backend, const VideoInput& input, GstBuffer* buffer,

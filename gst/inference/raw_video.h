@@ -9,8 +9,8 @@
 
 namespace j2kcuda::gst {
 
-// Naming the carrier's depth but not its components keeps every bit, and leaves X'Y'Z' to the decoder's
-// xyz-output.
+// Naming the carrier keeps every bit. X'Y'Z' is not among the components that they name, so it comes raw only
+// if the decoder's xyz-output says so.
 Mini<GstCaps> readable_video_caps();
 
 // Drops the structures with CUDAMemory.
@@ -24,6 +24,7 @@ struct VideoInput {
   GstVideoInfo info;
   RawFormat format;
   Reduction reduction;
+  double peak_luminance = 0;
 };
 
 // A frame that is mapped for the engine, on the device if it lies in the backend's context.

@@ -71,7 +71,10 @@ gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* 
     case GST_QUERY_CUSTOM:
       answer_reduction_query(query, [&](int64_t width, int64_t height) {
         uint32_t levels = 0;
-        guarded([&] { levels = TensorPlacement(core.settings().tensor, width, height).spare_levels(); });
+        guarded([&] {
+          const TensorPlacement placement(core.settings().tensor, width, height);
+          levels = spare_levels(placement.crop, placement.content);
+        });
         return levels;
       });
       return FALSE;

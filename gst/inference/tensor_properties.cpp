@@ -89,6 +89,9 @@ void TensorProperties::add_properties(PropertyTable<TensorProperties>& table) {
                  "GstJ2kCudaTensorType", kTypes);
   table.add_enum({"color-format", "Colour format", "The tensor's channels", kReady},
                  J2K_FIELD(tensor.colours), "GstJ2kCudaTensorColours", kColours);
+  table.add({"keep-colorimetry", "Keep colorimetry",
+             "Keep the source's primaries and transfer; else HDR and wide gamuts become sRGB", kReady},
+            J2K_FIELD(tensor.keeps_colorimetry));
   table.add_enum({"normalize", "Normalisation", "How samples become the tensor's values", kReady},
                  J2K_FIELD(tensor.normalisation), "GstJ2kCudaNormalisation", kNormalisations);
   table.add(

@@ -95,8 +95,8 @@ GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, GstBuffer* buffe
   const Status status = guarded([&] {
     picture = std::make_unique<MappedFrame>(*backend_, *input.video, buffer, properties_.max_pixels);
     if (!input.plan)
-      input.plan =
-          std::make_shared<TensorPlan>(properties_.tensor, input.video->format, input.video->reduction);
+      input.plan = std::make_shared<TensorPlan>(properties_.tensor, input.video->format,
+                                                input.video->reduction, input.video->peak_luminance);
   });
   if (!status.ok()) {
     ++errors_;

@@ -32,8 +32,10 @@ void add_scan(const mxf::Track& track, GstStructure* caps) {
 }
 
 void add_colour(const mxf::Picture& picture, GstStructure* caps) {
-  set_string(caps, "colorspace", picture.model == ColourModel::kYcbcr ? "sYUV" : "sRGB");
-  set_string(caps, "colorimetry", coded_colorimetry(picture.model, picture.signal));
+  if (picture.model) set_string(caps, "colorspace", picture.model == ColourModel::kYcbcr ? "sYUV" : "sRGB");
+  set_string(caps, "colorimetry",
+             coded_colorimetry(picture.model.value_or(ColourModel::kRgb), picture.signal));
+  if (picture.siting) set_string(caps, "chroma-site", siting_name(*picture.siting));
   if (picture.model == ColourModel::kXyz) set_string(caps, kComponentsField, "xyz");
   if (const auto& display = picture.mastering_display) {
     GstVideoMasteringDisplayInfo info;

@@ -92,6 +92,7 @@ Mini<GstCaps> describe_transcoded(const OutputShape& shape, const GstCaps* input
             input != nullptr ? gst_structure_get_value(gst_caps_get_structure(input, 0), name) : nullptr)
       gst_structure_set_value(fields, name, value);
   }
+  if (!is_jpeg && input != nullptr) keep_channel_order(gst_caps_get_structure(input, 0), fields);
   if (shape.is_field) describe_field(is_jpeg, gst_caps_get_structure(input, 0), fields);
   Mini<GstCaps> agreed(gst_caps_intersect_full(caps.get(), downstream, GST_CAPS_INTERSECT_FIRST));
   return gst_caps_is_empty(agreed.get()) ? nullptr : Mini<GstCaps>(gst_caps_fixate(agreed.release()));

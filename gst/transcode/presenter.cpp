@@ -94,6 +94,7 @@ void TranscodePresenter::warn_of(const TranscodedFrame& frame) {
                    .c_str()),
         (nullptr));
   }
+  assumptions_.post(element_, result.assumption);
   // The reason after a note's comma may have numbers that change from frame to frame, and is no news.
   const std::string kind = result.note.substr(0, result.note.find(','));
   if (!kind.empty() && std::exchange(last_note_, kind) != kind)

@@ -70,6 +70,7 @@ class TranscodePresenter {
   Mini<GstBuffer> first_field_;
   std::optional<OutputShape> announced_;
   std::string last_note_;
+  Assumptions assumptions_;
   Latency latency_;
   std::atomic<uint64_t> frames_ = 0;
   std::atomic<uint64_t> errors_ = 0;

@@ -1,5 +1,7 @@
 #include "transcode/settings.h"
 
+#include "colour_properties.h"
+
 namespace j2kcuda::gst {
 
 void TranscoderSettings::add_properties(PropertyTable<TranscoderSettings>& table) {
@@ -24,6 +26,7 @@ void TranscoderSettings::add_properties(PropertyTable<TranscoderSettings>& table
       J2K_FIELD(coding.max_bytes), 0, G_MAXUINT64);
   table.add({"reduce", "Reduce", "To JPEG: resolution levels to discard, each halving both sides", kLive},
             J2K_FIELD(coding.reduce), 0, kMaxLevels);
+  add_colour_properties(table, J2K_FIELD(coding.colour));
 }
 
 }  // namespace j2kcuda::gst

@@ -1,7 +1,9 @@
-// bench-decoder FOLDER SECONDS REDUCE [pinned|ordinary [PROPERTIES]]: loops the folder's frames through
-// j2kcudadec to CUDAMemory, from the memory that it offers upstream or from ordinary memory.
+// bench-decoder FOLDER SECONDS REDUCE [pinned|ordinary [PROPERTIES [CAPS]]]: loops the folder's frames
+// through j2kcudadec to CUDAMemory, from the memory that it offers upstream or from ordinary memory. With no
+// caps it gives raw planes.
 #include <set>
 
+#include "bench/pictures.h"
 #include "bench/timed_pipeline.h"
 #include "cuda_bridge.h"
 #include "runtime/error.h"
@@ -11,9 +13,14 @@ namespace {
 
 class DecoderRun final : public TimedPipeline {
  public:
-  DecoderRun(const std::vector<Blob>& frames, int reduce, bool is_pinned, const std::string& properties)
-      : TimedPipeline("image/x-jpc",
-                      concat(kDeviceDecoder, " reduce=", reduce, " ", properties, " ! ", kDeviceCaps)),
+  DecoderRun(const std::vector<Blob>& frames, int reduce, bool is_pinned, const std::string& properties,
+             const std::string& caps)
+      : TimedPipeline("image/x-jpc", concat(kDeviceDecoder, " reduce=", reduce,
+                                            caps.empty() ? " " : " xyz-output=auto ", properties, " ! ",
+                                            caps.empty() ? kDeviceCaps : "capsfilter caps=\"" + caps + "\"")),
+        frames_(frames),
+        properties_(properties),
+        is_raw_(caps.empty()),
         expectations_(frames, reduce) {
     const Mini<GstQuery> query(gst_query_new_allocation(nullptr, FALSE));
     gst_pad_peer_query(Object<GstPad>(gst_element_get_static_pad(element("source").get(), "src")).get(),
@@ -52,10 +59,22 @@ class DecoderRun final : public TimedPipeline {
   void check_outputs(Figures& figures) override {
     const Mini<GstCaps> caps = output_caps();
     figures.setting = gst::string_field(gst_caps_get_structure(caps.get(), 0), "format");
-    for (const auto& [frame, buffer] : kept_)
-      figures.compare(test::read_frame(buffer.get(), caps.get()), expectations_.of(frame));
+    for (const auto& [frame, buffer] : kept_) {
+      const Image image = test::read_frame(buffer.get(), caps.get());
+      if (is_raw_) {
+        figures.compare(image, expectations_.of(frame));
+        continue;
+      }
+      // The reference is slow, so one frame must do.
+      figures.peak_error = picture_error(image, caps.get(), frames_[frame % frames_.size()], properties_);
+      figures.checked = 1;
+      return;
+    }
   }
 
+  const std::vector<Blob>& frames_;
+  const std::string properties_;
+  const bool is_raw_;
   std::vector<Mini<GstBuffer>> inputs_;
   Expectations expectations_;
   std::set<GstBuffer*> spoiled_;
@@ -69,12 +88,13 @@ int main(int argc, char** argv) {
   using namespace j2kcuda::bench;
   return report_failure([&] {
     if (argc < 4)
-      throw std::runtime_error("usage: bench-decoder FOLDER SECONDS REDUCE [pinned|ordinary [PROPERTIES]]");
+      throw std::runtime_error(
+          "usage: bench-decoder FOLDER SECONDS REDUCE [pinned|ordinary [PROPERTIES [CAPS]]]");
     gst_init(nullptr, nullptr);
     const std::vector<Blob> frames = read_frames(argv[1]);
     Figures figures{.device_mebibytes = -device_mebibytes_in_use()};
     DecoderRun(frames, std::stoi(argv[3]), argc < 5 || std::string_view(argv[4]) == "pinned",
-               argc > 5 ? argv[5] : "")
+               argc > 5 ? argv[5] : "", argc > 6 ? argv[6] : "")
         .measure(std::stod(argv[2]), figures);
     figures.print();
     return 0;

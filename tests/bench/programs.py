@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 OUR_CORES = 8
 DECODER = "j2kcudadec backend=cuda xyz-output=raw max-errors=0"
 SINK = "fakesink sync=false async=false enable-last-sample=false"
+CUDA_CAPS = "video/x-raw(memory:CUDAMemory)"
 DEVICE_CAPS = (
     'capsfilter caps="video/x-raw(memory:CUDAMemory); video/x-raw(memory:CUDAMemory),j2k-components={rgb,xyz,gray}"'
 )

@@ -195,6 +195,39 @@ TEST(Examples, DcpToProxyWritesOneEyeAtHalfSizeInItsRightColours) {
   EXPECT_LE(peak_error(image_of(frames[1].get()), cinema_to_screen(flat, Screen::kSrgb, 8)), 3);
 }
 
+TEST(Examples, TrackToScreenerWritesBt709WithBorders) {
+  NEED_FFMPEG();
+  J2K_NEED("x264", gst_registry_check_feature_version(gst_registry_get(), "x264enc", 1, 0, 0),
+           "x264enc is not installed");
+  Image white = make_image(make_canvas(96, 32, 3, 12));
+  for (int c = 0; c < 3; ++c) std::ranges::fill(white[c].samples, std::array{3883, 3960, 4092}[c]);
+  const Blob frame = encode(make_canvas(96, 32, 3, 12), white, {.profile = kCinema2k});
+  const TemporaryFile track(MxfFile{.pictures = {{frame}, {frame}}}.write());
+  const std::string result = track.path() + ".mp4";
+  ASSERT_EQ(run_example("track-to-screener", {track.path(), result, "64x36"}).exit_status, 0);
+  EXPECT_EQ(
+      ffprobe(result,
+              "codec_name,width,height,pix_fmt,color_space,color_transfer,color_primaries,nb_read_packets"),
+      "h264,64,36,yuv420p,bt709,bt709,bt709,2");
+  ASSERT_EQ(
+      run_program({"ffmpeg", "-v", "error", "-i", result, "-f", "rawvideo", result + ".raw"}).exit_status, 0);
+  const Blob luma = read_file(result + ".raw");
+  EXPECT_NEAR(luma.at(0), 16, 2);
+  EXPECT_NEAR(luma.at(64 * 18 + 32), 235, 2);
+  EXPECT_THAT(run_example("track-to-screener", {track.path(), result, "641x360"}).errors,
+              HasSubstr("even numbers"));
+}
+
+TEST(Examples, ImfToFramesKeepsTheRangeOfRawPlanes) {
+  const Sample frame(make_canvas(64, 32, 3, 12), Content::kNoise);
+  const TemporaryFile track(
+      MxfFile{.descriptor = {{0x3407, big_endian(256, 4)}}, .pictures = {{frame.bytes}}}.write());
+  const TemporaryFolder folder;
+  ASSERT_EQ(run_example("imf-to-frames", {track.path(), folder / "out", "GBR_12LE"}).exit_status, 0);
+  EXPECT_EQ(read_file(folder / "out/000000.raw"),
+            raw_planes({frame.image[1], frame.image[2], frame.image[0]}));
+}
+
 TEST(Examples, ImfToFramesWritesPngsOrRawPlanes) {
   const Sample frame(make_ycbcr_canvas(64, 32, 10, 2, 1));
   const TemporaryFile track(

@@ -35,7 +35,7 @@ inline Rendering render(const Header& header, const CodestreamChoices& choices) 
               .signal = {.matrix = Signal::kMatrixBt601, .full_range = is_wide},
               .colours = {{.plane = 0}, {.plane = 1, .dx = 2, .dy = dy}, {.plane = 2, .dx = 2, .dy = dy}}};
   }
-  return render_pixels(canvas, colour, map_colours(colour, {}), selection, format);
+  return render_pixels(canvas, colour, map_colours(colour, {}), selection, {format});
 }
 
 inline void decode(const Header& header, const CodestreamChoices& choices) {
@@ -54,7 +54,8 @@ inline void decode(const Header& header, const CodestreamChoices& choices) {
     const Workspace frame(memory.data());
     decode_blocks_on_host(frame);
     synthesize_on_host(frame);
-    convert_on_host(frame);
+    if (request.rendering->conversion)
+      convert_on_host(Workspace(frame.at<uint8_t>(plan.conversion_offset())));
     plan.read_faults(frame);
   }
   if (const Status verdict = plan.verdict(*header.layout); !verdict.ok()) check_message(verdict.message);

@@ -24,7 +24,8 @@ groups = {
   'parsers': [counters + ',trace-cmp', {
     'gpu/cli': ['pictures'],
     'gpu/codestream': [
-      'boxes', 'colour_description', 'framing', 'header', 'jpeg_framing', 'jpeg_reader', 'layout', 'markers',
+      'boxes', 'colorimetry_names', 'colour_boxes', 'colour_description',
+      'framing', 'header', 'jpeg_framing', 'jpeg_reader', 'layout', 'markers',
       'packets', 'parameters', 'profiles', 'progression', 'recoded_form', 'scan', 'wrapping'],
     'gst': ['frame_assembler', 'frame_gatherer', 'ingest/typefind', 'transcode/input_framer'],
     'gst/ingest/mxf': ['descriptors', 'index', 'klv', 'metadata', 'partition', 'reader'],
@@ -33,7 +34,9 @@ groups = {
     'gpu/blocks': ['classic_reference', 'ht_reference', 'reference', 'scheduler'],
     'gpu/codestream': ['frame_writer', 'header_writer', 'packet_writer'],
     'gpu/engine': ['block_plan', 'coded_plan', 'frame_plan', 'plane_plan'],
-    'gpu/image': ['colour_mapping', 'colour_math', 'conversion_builder', 'icc', 'reference', 'rendering'],
+    'gpu/image': [
+      'colour_mapping', 'colour_math', 'conversion_colours', 'conversion_plan', 'conversion_reference', 'icc',
+      'rendering', 'resampling', 'transfer_functions'],
     'gpu/runtime': ['trace', 'worker_pool'],
     'gpu/transform': ['reference'],
     'gst': ['coded_caps', 'cuda_bridge', 'ingest/mxf_caps', 'video_formats'],

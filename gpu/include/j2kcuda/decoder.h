@@ -8,6 +8,7 @@
 //   const std::vector<j2kcuda::Status> statuses = decoder.decode({&picture, 1}, stream);
 #pragma once
 
+#include <j2kcuda/colour_settings.h>
 #include <j2kcuda/options.h>
 #include <j2kcuda/selection.h>
 #include <j2kcuda/status.h>
@@ -25,7 +26,7 @@ enum class Samples {
   // transform. A sample deeper than the destination's keeps its top bits.
   kAsCoded,
   // Grey or RGB, then alpha if the picture has it: after palette, channel order and colour conversion
-  // to sRGB, at the picture's size and the destination's full range.
+  // to sRGB, at the picture's size and the destination's full range. HDR is tone-mapped.
   kSrgb,
 };
 
@@ -40,7 +41,8 @@ struct PictureInfo {
   std::vector<ComponentInfo> components;  // As they will be written.
   int max_reduce = 0;
   int layers = 0;
-  std::string caveat;  // For kSrgb: what could not be understood of its colours, if anything.
+  std::string caveat;      // For kSrgb: what could not be understood of its colours, if anything.
+  std::string assumption;  // Likewise, what had to be assumed of them.
 };
 
 enum class SampleLayout {
@@ -68,6 +70,7 @@ struct Picture {
   Selection selection;
   Samples samples = Samples::kAsCoded;
   Destination destination;
+  ColourSettings colour;  // For kSrgb.
 };
 
 // One thread at a time may use a decoder. Decoders and GStreamer elements on the same context share
@@ -82,7 +85,7 @@ class Decoder {
 
   // Reads the headers and says what decode would write. Throws Error.
   PictureInfo inspect(std::span<const uint8_t> bytes, const Selection& selection = {},
-                      Samples samples = Samples::kAsCoded);
+                      Samples samples = Samples::kAsCoded, const ColourSettings& colour = {});
 
   // Returns a status for each picture; a bad one does not affect the others. The work is queued on
   // `stream` (a cudaStream_t, but not cudaStreamPerThread) behind what is there already. The call

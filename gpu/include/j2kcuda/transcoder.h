@@ -6,6 +6,7 @@
 //   const j2kcuda::Transcoded jph_file = transcoder.transcode({&picture, 1}).front();
 #pragma once
 
+#include <j2kcuda/colour_settings.h>
 #include <j2kcuda/encode_settings.h>
 #include <j2kcuda/options.h>
 #include <j2kcuda/status.h>
@@ -30,6 +31,7 @@ struct TranscodeSettings {
   uint32_t reduce = 0;                 // To JPEG: resolution levels to discard, as far as there are any.
   std::optional<Container> container;  // By default the source's, or a file for JPEG.
   FrameRate frame_rate;                // For the rules of a profile that is to be restored.
+  ColourSettings colour;               // To JPEG, which is sRGB.
 };
 
 struct Compressed {

@@ -31,6 +31,9 @@ enum Tag : uint16_t {
   kFieldDominance = 0x3212,
   kPrimaries = 0x3219,
   kCodingEquations = 0x321A,
+  kComponentDepth = 0x3301,
+  kHorizontalSubsampling = 0x3302,
+  kColourSiting = 0x3303,
   kBlackLevel = 0x3304,
   kWhiteLevel = 0x3305,
   kPixelLayout = 0x3401,
@@ -109,6 +112,25 @@ Profile promised_profile(const Label& coding, Wrapping wrapping) {
   return is_ht && wrapping != Wrapping::kFrame ? Profile::kImfHt : Profile::kNone;
 }
 
+// SMPTE ST 377-1 G.2.29.
+std::optional<Siting> siting_of(const LocalSet& descriptor) {
+  switch (descriptor.number(kColourSiting).value_or(UINT64_MAX)) {
+    case 0: return Siting{true, true};
+    case 1: return Siting{false, true};
+    case 3: return Siting{false, false};
+    case 6: return kVideoSiting;
+    default: return std::nullopt;
+  }
+}
+
+// FFmpeg writes the descriptor of YCbCr for RGB too, which it has at 8 and 16 bits. Only coding equations,
+// subsampling or video levels show that it is meant.
+bool may_be_rgb(const LocalSet& descriptor, const Signal& signal) {
+  const uint64_t depth = descriptor.number(kComponentDepth).value_or(0);
+  return signal.matrix == kNone && descriptor.number(kHorizontalSubsampling) == 1 &&
+         descriptor.number(kBlackLevel).value_or(0) == 0 && (depth == 8 || depth == 16);
+}
+
 void read_colour(const LocalSet& descriptor, Picture& picture) {
   Signal& signal = picture.signal;
   signal.primaries = code_point(descriptor.label(kPrimaries), 0x0401010103, kPrimariesCodes);
@@ -116,9 +138,12 @@ void read_colour(const LocalSet& descriptor, Picture& picture) {
   signal.matrix = code_point(descriptor.label(kCodingEquations), 0x0401010102, kMatrixCodes);
   if (descriptor.type() == kCdci) {
     signal.full_range = descriptor.number(kBlackLevel).value_or(0) == 0 && descriptor.number(kWhiteLevel) > 0;
-    if (signal.matrix != Signal::kMatrixRgb) picture.model = ColourModel::kYcbcr;
+    if (!may_be_rgb(descriptor, signal))
+      picture.model = signal.matrix == Signal::kMatrixRgb ? ColourModel::kRgb : ColourModel::kYcbcr;
+    if (descriptor.number(kHorizontalSubsampling) > 1) picture.siting = siting_of(descriptor);
     return;
   }
+  picture.model = ColourModel::kRgb;
   signal.matrix = Signal::kMatrixRgb;
   signal.full_range = descriptor.number(kComponentMinimum).value_or(0) == 0;
 

@@ -44,8 +44,9 @@ struct Picture {
   bool stores_top_field_first = true;
   bool shows_top_field_first = true;
   bool is_stereoscopic = false;
-  ColourModel model = ColourModel::kRgb;
+  std::optional<ColourModel> model;
   Signal signal;
+  std::optional<Siting> siting;
   std::optional<MasteringDisplay> mastering_display;
   std::optional<LightLevel> light_level;
   Profile profile = Profile::kNone;  // The one that the file promises, if Rsiz need not be asked.
