@@ -34,7 +34,7 @@ subdir('handoff')
 subdir('tests')
 
 documentation = get_option('datadir') / 'doc' / meson.project_name()
-install_data('LICENSE', 'README.md', install_dir: documentation)
+install_data('CHANGELOG.md', 'LICENSE', 'README.md', install_dir: documentation)
 install_subdir('docs', install_dir: documentation)
 install_subdir('pipelines', install_dir: documentation, exclude_directories: '__pycache__')
 

@@ -50,6 +50,7 @@ core_sources = files(
 element_sources = files(
   'colour/test_conversions.cpp',
   'colour/test_evidence.cpp',
+  'colour/test_released.cpp',
   'colour/test_scaling.cpp',
   'elements/harness.cpp',
   'elements/test_backends.cpp',

@@ -72,6 +72,7 @@ std::optional<size_t> FrameFollower::follow(const ByteSource& source) {
       case State::kBoxes: advanced = follow_box(source); break;
       case State::kMarkers: advanced = follow_marker(source); break;
       case State::kOpenTilePart: advanced = follow_open_tile_part(source); break;
+      case State::kLateHeader: advanced = follow_late_header(source); break;
       default: advanced = resynchronise(source);
     }
   }
@@ -110,16 +111,18 @@ bool FrameFollower::follow_box(const ByteSource& source) {
     return true;
   }
   if (!has_length) return lose_track();
+  if (at_ == 0) lacks_header_ = true;
+  if (head.u32(4) == box_type("jp2h") || head.u32(4) == box_type("jpch")) lacks_header_ = false;
   at_ += length;
   return true;
 }
 
 bool FrameFollower::follow_marker(const ByteSource& source) {
-  if (at_ == box_end_ && at_ <= source.size()) return end_at(at_);
+  if (at_ == box_end_ && at_ <= source.size()) return end_codestream_at(at_);
   const Peek<kSotBytes> head(source, at_);
   if (head.size() < 2) return false;
   const uint32_t code = head.u16(0);
-  if (code == kEoc) return end_at(at_ + 2);
+  if (code == kEoc) return end_codestream_at(at_ + 2);
   if (!is_marker(code) || (code == kSoc && at_ != codestream_)) return lose_track();
   if (code == kSoc || code == kSod || is_bare_marker(code)) {
     at_ += 2;
@@ -140,7 +143,7 @@ bool FrameFollower::follow_open_tile_part(const ByteSource& source) {
   const Bytes bytes = chunk.bytes();
   size_t i = 0;
   for (; i + 2 <= bytes.size() && at_ + i < box_end_; ++i) {
-    if (chunk.u16(i) == kEoc) return end_at(at_ + i + 2);
+    if (chunk.u16(i) == kEoc) return end_codestream_at(at_ + i + 2);
     if (chunk.u16(i) == kSop) i += 5;
     if (i < bytes.size() && sniff_frame_start(bytes.subspan(i)) != FrameStart::kNone) return end_at(at_ + i);
     // The chunk's last bytes may be the first of a signature: the next chunk starts with them.
@@ -149,8 +152,21 @@ bool FrameFollower::follow_open_tile_part(const ByteSource& source) {
       return true;
     }
   }
-  if (box_end_ <= source.size()) return end_at(box_end_);
+  if (box_end_ <= source.size()) return end_codestream_at(box_end_);
   return false;
+}
+
+// Some writers put a file's header box behind its codestream. The frame then reaches to the end of that.
+bool FrameFollower::follow_late_header(const ByteSource& source) {
+  if (!lacks_header_) return at_ <= source.size() && end_at(at_);
+  const Peek<kSignatureBytes> head(source, at_);
+  if (head.size() < kSignatureBytes) return false;
+  const size_t length = head.u32(0);
+  if (sniff_frame_start(head.bytes()) != FrameStart::kNone || length < 8 || length > limits::kMaxFrameBytes)
+    return end_at(at_);
+  lacks_header_ = head.u32(4) != box_type("jp2h");
+  at_ += length;
+  return true;
 }
 
 bool FrameFollower::lose_track() {
@@ -164,6 +180,12 @@ bool FrameFollower::resynchronise(const ByteSource& source) {
   if (const auto next = find_frame_start(source, at_)) return end_at(*next);
   at_ = std::max(at_ + kSignatureBytes, source.size()) - kSignatureBytes;
   return false;
+}
+
+bool FrameFollower::end_codestream_at(size_t length) {
+  end_at(length);
+  if (lacks_header_ && length == box_end_) state_ = State::kLateHeader;
+  return true;
 }
 
 bool FrameFollower::end_at(size_t length) {

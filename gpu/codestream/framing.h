@@ -42,19 +42,22 @@ class FrameFollower {
   [[nodiscard]] bool is_own_signature(size_t offset) const;
 
  private:
-  enum class State { kBoxes, kMarkers, kOpenTilePart, kLost, kDone };
+  enum class State { kBoxes, kMarkers, kOpenTilePart, kLateHeader, kLost, kDone };
 
   bool follow_box(const ByteSource& source);
   bool follow_marker(const ByteSource& source);
   bool follow_open_tile_part(const ByteSource& source);
+  bool follow_late_header(const ByteSource& source);
   bool resynchronise(const ByteSource& source);
   bool lose_track();
+  bool end_codestream_at(size_t length);
   bool end_at(size_t length);
 
   State state_ = State::kBoxes;
   size_t at_ = 0;
   std::optional<size_t> codestream_;
   size_t box_end_ = SIZE_MAX;
+  bool lacks_header_ = false;  // It is a file, and no header box has come yet.
 };
 
 }  // namespace j2kcuda

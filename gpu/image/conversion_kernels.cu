@@ -101,8 +101,8 @@ void launch_with_steps(const Batch& batch, std::span<const ConversionTables* con
     // The first field is the taller.
     const Conversion& first = tables[frame]->conversions[0];
     const int warps = segments_across(first) * ((first.picture.height + kRowsInSegment - 1) / kRowsInSegment);
-    constexpr int kWarps = threads_for(kSteps) / kWarpSize;
-    return (warps + kWarps - 1) / kWarps * static_cast<int>(tables[frame]->conversion_count);
+    constexpr int kBlockWarps = threads_for(kSteps) / kWarpSize;
+    return (warps + kBlockWarps - 1) / kBlockWarps * static_cast<int>(tables[frame]->conversion_count);
   });
 }
 

@@ -2,6 +2,7 @@
 // stage reads them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -129,6 +130,11 @@ struct Colour {
   LabCoding lab;
   std::vector<uint8_t> icc_profile;
   std::string caveat;  // Says what could not be understood, if anything.
+
+  // A mean of a palette's indices means nothing, so such a picture has no true lower resolutions.
+  [[nodiscard]] bool has_palette() const {
+    return std::ranges::any_of(channels, [](const Channel& channel) { return !channel.palette.empty(); });
+  }
 
   bool operator==(const Colour&) const = default;
 };

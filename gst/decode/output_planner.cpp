@@ -85,7 +85,8 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
                                   const PictureSettings& settings) {
   const Rect full = place_parts(shape, colour, {.window = settings.selection.window}).grid.pixels;
   // Parts are reduced one by one, which the caps have no way to say.
-  const bool is_automatic = settings.auto_reduce && shape.arrangement == Arrangement::kWhole;
+  const bool is_automatic =
+      settings.auto_reduce && shape.arrangement == Arrangement::kWhole && !colour.has_palette();
   Selection selection = settings.selection;
   if (is_automatic)
     selection.reduce = std::max(selection.reduce, std::min(levels, ask_for_reduction(source_pad_, full)));

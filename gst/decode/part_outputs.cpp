@@ -17,6 +17,7 @@ Rect pixels_of(const OutputWish& wish, const Placement& placement) {
 
 // Fields that were coded together are mixed in every lower level, and a stripe must keep some rows.
 int levels_to_leave_out(const OutputWish& wish, const OutputSize& size, uint32_t most_levels) {
+  if (wish.colour.has_palette()) return 0;
   auto levels = static_cast<int>(std::min(spare_levels(wish.placed.grid.pixels, size.content),
                                           most_levels - wish.settings.selection.reduce));
   for (const Placement& placement : wish.placed.placements) {

@@ -70,13 +70,14 @@ TEST_P(Conversions, P3IsConvertedAndNotJustCalledSrgb) {
 
 TEST_P(Conversions, HdrStaysHdrWhereDownstreamTakesIt) {
   const Sample sample(make_ycbcr_canvas(40, 30, 10, 2, 1), Content::kNoise);
-  const std::string input = "image/x-jpc,colorimetry=bt2100-pq,content-light-level=900:200" + kMastering;
+  const std::string input =
+      "image/x-jpc,colorimetry=bt2100-pq,content-light-level=(string)900:200" + kMastering;
   for (const char* caps : {"video/x-raw", "video/x-raw,colorimetry={bt709,bt2100-pq}",
                            "video/x-raw,colorimetry=bt709; video/x-raw,colorimetry=bt2100-pq"}) {
     const Output output = Harness(with(), caps, input).decode(sample.bytes);
     EXPECT_EQ(peak_error(output.image, sample.image), 0) << caps;
-    EXPECT_TRUE(
-        has_fields(output.caps.get(), "colorimetry=bt2100-pq,content-light-level=900:200" + kMastering));
+    EXPECT_TRUE(has_fields(output.caps.get(),
+                           "colorimetry=bt2100-pq,content-light-level=(string)900:200" + kMastering));
   }
   const Output mapped = Harness(with(), "video/x-raw,colorimetry=bt709", input).decode(sample.bytes);
   EXPECT_EQ(mapped.field("mastering-display-info") + mapped.field("content-light-level"), "");

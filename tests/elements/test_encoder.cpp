@@ -124,7 +124,7 @@ TEST_P(EncoderElement, ColourSurvivesWithNoCapsToCarryIt) {
     for (const auto& [format, colorimetry] :
          {std::pair{"Y444", "bt709"}, {"Y444_10LE", "bt2100-pq"}, {"I420", "1:4:7:1"}, {"RGB", "2:1:5:1"}}) {
       const std::string source = bars(concat("format=", format, ",colorimetry=", colorimetry, ",", kSize));
-      const Output output = Harness(with(), "video/x-raw", "image/x-jpc")
+      const Output output = Harness(with(), "video/x-raw; video/x-raw,j2k-components=rgb", "image/x-jpc")
                                 .decode(pull_all(source + encoder() + " ! " + type).at(0));
       EXPECT_EQ(output.field("format"), format);
       EXPECT_EQ(output.field("colorimetry"), colorimetry);

@@ -45,7 +45,7 @@ def test_every_type_keeps_what_it_can_hold(tmp_path, backend, format):
 def test_matrix_range_and_siting_follow_the_caps(tmp_path, backend, colorimetry):
     for site in SITES:
         video = Video(tmp_path, "NV12", colorimetry=colorimetry, site=site)
-        assert_close(convert(video.source(), backend), video.rgb())
+        assert_close(convert(video.source(), backend, "keep-colorimetry=true"), video.rgb())
 
 
 def test_nv12_from_another_cuda_element(tmp_path, gpu):

@@ -209,7 +209,10 @@ TEST_P(Recoding, KeepsColoursAcrossContainersOrSaysThatItCannot) {
            {Container::kCodestream, Container::kCodestreamBox, Container::kFile}) {
         const Blob result = transcode(GetParam(), source, {.format = format, .container = container});
         const Header header = header_of(result);
-        EXPECT_EQ(describe_colour(header), describe_colour(header_of(source)));
+        Colour expected = describe_colour(header_of(source));
+        // A file must state what a bare codestream leaves open.
+        expected.is_assumed &= container != Container::kFile;
+        EXPECT_EQ(describe_colour(header), expected);
         EXPECT_EQ(header.boxes.has_codestream_box, container != Container::kCodestream);
         ASSERT_EQ(header.boxes.brand,
                   container != Container::kFile ? 0 : box_type(format == Format::kHt ? "jph " : "jp2 "));
