@@ -172,11 +172,16 @@ ColourHint read_colour_hint(const GstStructure* caps) {
   int frames = 0;
   int seconds = 1;
   gst_structure_get_fraction(caps, "framerate", &frames, &seconds);
+  // qtdemux gives these. It calls all tagged video limited range, and has no rate for a single frame.
+  const bool is_quicktime = gst_structure_has_name(caps, "image/x-j2c") &&
+                            !gst_structure_has_field(caps, "parsed") &&
+                            gst_structure_has_field(caps, "fields");
   ColourHint hint{.signal = parse_colorimetry(colorimetry),
                   .siting = read_siting(caps),
                   .is_bgr = sampling.starts_with("BGR"),
                   // Numbered files are stills, at whatever rate they are played.
-                  .is_video = frames > 0 && !gst_structure_has_name(caps, "image/jp2"),
+                  .is_video = is_quicktime || (frames > 0 && !gst_structure_has_name(caps, "image/jp2")),
+                  .may_hide_full_range = is_quicktime,
                   .is_assumed = !colorimetry.empty() && colorimetry == string_field(caps, kAssumedField),
                   .peak_luminance = read_peak_luminance(caps)};
   if (space == "sRGB" || components == "rgb" || sampling.starts_with("RGB") || hint.is_bgr)

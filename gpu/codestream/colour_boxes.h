@@ -9,7 +9,6 @@
 namespace j2kcuda {
 
 constexpr Signal kSycc{Signal::kPrimariesBt709, Signal::kTransferSrgb, Signal::kMatrixBt601, true};
-constexpr Signal kBt601Signal{6, 6, Signal::kMatrixBt601, false};
 
 struct BoxedColour {
   Colour

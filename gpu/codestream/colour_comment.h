@@ -17,6 +17,7 @@ namespace j2kcuda {
 struct StatedColour {
   ColourModel model = ColourModel::kRgb;  // Grey, RGB, YCbCr or XYZ.
   Signal signal;
+  std::optional<Siting> siting;  // Of subsampled chroma, if it is not the usual one for the signal.
 
   bool operator==(const StatedColour&) const = default;
 };
@@ -28,7 +29,10 @@ constexpr std::array<std::string_view, 4> kStatedModels = {"gray", "rgb", "ycbcr
 inline std::string write_colour_comment(const StatedColour& colour) {
   return concat(kColourCommentStart, "model=", kStatedModels.at(static_cast<size_t>(colour.model)),
                 " primaries=", colour.signal.primaries, " transfer=", colour.signal.transfer,
-                " matrix=", colour.signal.matrix, " full-range=", colour.signal.full_range);
+                " matrix=", colour.signal.matrix, " full-range=", colour.signal.full_range,
+                colour.siting ? concat(" cosited-x=", colour.siting->is_cosited_across,
+                                       " cosited-y=", colour.siting->is_cosited_down)
+                              : "");
 }
 
 // `body` is a COM marker segment's. Anything after the known fields is ignored.
@@ -59,7 +63,10 @@ inline std::optional<StatedColour> read_colour_comment(Bytes body) {
     return std::nullopt;
   }
   signal.full_range = full_range != 0;
-  return StatedColour{static_cast<ColourModel>(found - kStatedModels.begin()), signal};
+  StatedColour colour{static_cast<ColourModel>(found - kStatedModels.begin()), signal};
+  if (int across = 0, down = 0; take_number(" cosited-x=", 1, across) && take_number(" cosited-y=", 1, down))
+    colour.siting = Siting{across != 0, down != 0};
+  return colour;
 }
 
 }  // namespace j2kcuda

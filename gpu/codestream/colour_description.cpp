@@ -8,8 +8,6 @@
 namespace j2kcuda {
 namespace {
 
-constexpr int64_t kStandardDefinitionLines = 576;
-
 bool names_matrix(const std::optional<Signal>& signal) {
   return signal && signal->matrix != Signal::kMatrixRgb && signal->matrix != Signal::kUnspecified;
 }
@@ -68,13 +66,14 @@ class Evidence {
            channels_of(stated->model) == colour_.channels.size();
   }
 
-  [[nodiscard]] bool is_by_ffmpeg() const {
-    constexpr std::string_view kName = "Lavc";
+  [[nodiscard]] bool has_comment(std::string_view start) const {
     return std::ranges::any_of(header_.index.remarks, [&](const MarkerSegment& remark) {
-      return remark.marker == kCom && remark.body.size() >= 2 + kName.size() &&
-             std::ranges::equal(remark.body.subspan(2, kName.size()), kName);
+      return remark.marker == kCom && remark.body.size() >= 2 + start.size() &&
+             std::ranges::equal(remark.body.subspan(2, start.size()), start);
     });
   }
+
+  [[nodiscard]] bool is_by_ffmpeg() const { return has_comment("Lavc"); }
 
   void forget_profile() {
     colour_.icc_profile.clear();
@@ -110,13 +109,15 @@ class Evidence {
     if (is_ycbcr) {
       const int64_t lines =
           hint_.frame_lines > 0 ? hint_.frame_lines : header_.layout->size.canvas.area.height();
-      const Signal usual = lines > kStandardDefinitionLines ? kBt709Signal : kBt601Signal;
+      const Signal usual = usual_video_signal(lines);
       // Video encoders write sYCC in the box whatever the picture's range.
       const bool doubts_box =
           signal == kSycc &&
           (is_by_ffmpeg() || hint_.is_video || (is_contained && hint_.signal->matrix != Signal::kMatrixRgb));
       colour_.is_assumed =
           (doubts_box || !names_matrix(signal)) && (!names_matrix(hint_.signal) || hint_.is_assumed);
+      // FFmpeg's limited range is also written through OpenJPEG, and then looks like anyone's sYCC.
+      colour_.is_assumed |= signal == kSycc && !is_contained && has_comment("Created by OpenJPEG");
       if (doubts_box || signal.matrix == Signal::kMatrixRgb) signal = usual;
       if (signal.matrix == Signal::kUnspecified) signal.matrix = usual.matrix;
       // FFmpeg makes and reads YCbCr with the box's matrix unless it is told another.
@@ -124,7 +125,16 @@ class Evidence {
     } else {
       signal.matrix = Signal::kMatrixRgb;
     }
-    if (is_contained) overlay(*hint_.signal, colour_.model, signal);
+    if (!is_contained) return;
+    overlay(*hint_.signal, colour_.model, signal);
+    if (hint_.may_hide_full_range && !signal.full_range) {
+      signal.full_range = !is_ycbcr;
+      colour_.is_assumed = true;
+    }
+    // Caps have no name for some transfers, such as the gamma of 2.6 that often goes with P3.
+    const int primaries = hint_.signal->primaries;
+    colour_.is_assumed |=
+        hint_.signal->transfer == Signal::kUnspecified && primaries > Signal::kPrimariesBt2020;
   }
 
   // The cinema signal makes three channels X'Y'Z', and any other makes X'Y'Z' RGB.
@@ -157,7 +167,9 @@ class Evidence {
   }
 
   void place_chroma() {
-    colour_.siting = hint_.siting.value_or(registered_siting().value_or(usual_siting(colour_.signal)));
+    std::optional<Siting> siting = has_own_comment() ? header_.index.colour->siting : std::nullopt;
+    if (!siting) siting = hint_.siting ? hint_.siting : registered_siting();
+    colour_.siting = siting.value_or(usual_siting(colour_.signal));
     colour_.siting.is_cosited_down &= component(1).dy > component(0).dy;
     // The conformance references repeat it.
     colour_.repeats_chroma = colour_.signal == kSycc && !hint_.is_video;
@@ -179,14 +191,18 @@ Colour describe_colour(const Header& header, const ColourHint& hint) {
 std::string describe_assumption(const Colour& colour) {
   if (!colour.is_assumed) return "";
   if (colour.model != ColourModel::kYcbcr) {
-    return "nothing says whether its components are RGB or YCbCr, so RGB is assumed; for YCbCr, give a "
-           "colorimetry such as bt709";
+    return concat("its kind of samples is not stated for certain, so ",
+                  colour.signal.full_range ? "full" : "limited", "-range RGB is assumed",
+                  colour.signal.transfer == Signal::kTransferSrgb ? ", with the sRGB curve" : "",
+                  "; if that is wrong, give a colorimetry, such as bt709 for YCbCr");
   }
-  return concat(
-      "its matrix and range are not stated for certain, so ", colour.signal.full_range ? "full" : "limited",
-      "-range ", colour.signal.matrix == Signal::kMatrixBt709 ? "BT.709" : "BT.601",
-      " YCbCr is assumed; if that is wrong, give a colorimetry: bt709, bt601, or 1:4:7:1 for the full range "
-      "of JPEG");
+  return concat("its matrix and range are not stated for certain, so ",
+                colour.signal.full_range ? "full" : "limited", "-range ",
+                colour.signal.matrix == Signal::kMatrixBt709    ? "BT.709"
+                : colour.signal.matrix == Signal::kMatrixBt2020 ? "BT.2020"
+                                                                : "BT.601",
+                " YCbCr is assumed; if that is wrong, give a colorimetry: bt709, bt601, or for full range "
+                "1:3:5:1 (BT.709) or 1:4:7:1 (JPEG)");
 }
 
 }  // namespace j2kcuda

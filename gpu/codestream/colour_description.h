@@ -17,7 +17,8 @@ struct ColourHint {
   std::optional<Siting> siting;
   bool is_bgr = false;
   bool is_video = false;
-  bool is_assumed = false;  // Its model and signal are only what a parser before us assumed.
+  bool may_hide_full_range = false;  // It says limited range whatever the file says.
+  bool is_assumed = false;           // Its model and signal are only what a parser before us assumed.
   double peak_luminance = 0;
   int64_t frame_lines = 0;       // If the codestream is only a field or a stripe of the frame.
   std::optional<Signal> forced;  // The user's word, which outranks every other.

@@ -53,7 +53,7 @@ std::vector<uint8_t> rewrite_boxes(const FileBoxes& boxes, ColourModel model, bo
 }
 
 // X'Y'Z' has one meaning, whatever signal is named beside it. What `a` states, `b` must not only assume.
-bool look_alike(const Colour& a, Colour b) {
+bool has_come_through(const Colour& a, Colour b) {
   if (a.model == ColourModel::kXyz || a.signal.as_stored() == b.signal) b.signal = a.signal;
   b.is_assumed |= a.is_assumed;
   return a == b;
@@ -96,9 +96,9 @@ Wrapping::Wrapping(const Header& source, const ColourHint& hint, std::shared_ptr
   Header result{leading_boxes.empty() ? FileBoxes() : read_boxes(file),
                 {.remarks = source.index.remarks, .colour = source.index.colour},
                 std::move(layout)};
-  if (look_alike(original, describe_colour(result, hint))) return;
+  if (has_come_through(original, describe_colour(result, hint))) return;
   result.index.colour = colour;
-  if (look_alike(original, describe_colour(result, hint))) {
+  if (has_come_through(original, describe_colour(result, hint))) {
     ByteWriter out(colour_comment);
     write_colour_segment(colour, out);
     return;

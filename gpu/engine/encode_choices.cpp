@@ -143,6 +143,11 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
   parameters.colour = {input.is_xyz || choices.converts_to_cinema ? ColourModel::kXyz : input.pixels.model,
                        input.pixels.signal.as_stored()};
   if (parameters.colour.model == ColourModel::kXyz) parameters.colour.signal = kCinemaSignal;
+  if (parameters.colour.model == ColourModel::kYcbcr && input.pixels.colours[1].dx > 1) {
+    const Siting siting{input.siting.is_cosited_across,
+                        input.siting.is_cosited_down && input.pixels.colours[1].dy > 1};
+    if (siting != usual_siting(input.pixels.signal)) parameters.colour.siting = siting;
+  }
   parameters.states_colour = !is_cinema(profile);
   parameters.component_transform =
       parameters.colour.model == ColourModel::kRgb || parameters.colour.model == ColourModel::kXyz;

@@ -36,6 +36,7 @@ InputFormat format_of(const RawPicture& picture) {
   pixels.model = colours == 1 ? ColourModel::kGrey : is_ycbcr ? ColourModel::kYcbcr : ColourModel::kRgb;
   pixels.signal = {picture.primaries, picture.transfer, is_ycbcr ? picture.matrix : Signal::kMatrixRgb,
                    picture.full_range};
+  format.siting = usual_siting(pixels.signal);
   pixels.bytes = picture.depth > 8 ? 2 : 1;
   for (size_t c = 0; c < picture.components.size(); ++c) {
     const size_t step = picture.components[c].step;

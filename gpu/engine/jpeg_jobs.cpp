@@ -8,6 +8,7 @@ namespace j2kcuda {
 
 InputFormat input_format_of(const JpegShape& shape) {
   InputFormat format{shape.width, shape.height, {.model = shape.model, .signal = kJfifSignal}};
+  format.siting = usual_siting(kJfifSignal);
   if (shape.model != ColourModel::kYcbcr) format.pixels.signal.matrix = Signal::kMatrixRgb;
   const JpegShape::Sampling most = shape.densest();
   for (int c = 0; c < shape.components(); ++c) {

@@ -46,6 +46,7 @@ struct Resampling {
   Filter across;
   Filter down;
   int32_t span;  // The columns that a warp makes.
+  Box wanted;    // The rest lies under the borders.
 };
 
 // The most source columns that a warp holds. A span of more than a warp's lanes must need no more.

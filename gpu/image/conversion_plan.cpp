@@ -205,13 +205,17 @@ class ConversionPlan::Builder {
     int span = kResampledColumns;
     while (span > kWarpSize && !fits(span)) span -= kWarpSize;
     Resampling& task = tables_.resamplings[tables_.resampling_count++];
-    task = {.columns = static_cast<int32_t>(channel.across.count),
-            .width = static_cast<int32_t>(ceil_div(across.outputs, dx)),
-            .height = static_cast<int32_t>(ceil_div(down.outputs, dy)),
-            .gain = 1U << (kWordDepth - channel.source.depth),
-            .across = append(std::move(columns)),
-            .down = append(down.weigh(channel.down, dy, source_.repeats_chroma)),
-            .span = span};
+    task = {
+        .columns = static_cast<int32_t>(channel.across.count),
+        .width = static_cast<int32_t>(ceil_div(across.outputs, dx)),
+        .height = static_cast<int32_t>(ceil_div(down.outputs, dy)),
+        .gain = 1U << (kWordDepth - channel.source.depth),
+        .across = append(std::move(columns)),
+        .down = append(down.weigh(channel.down, dy, source_.repeats_chroma)),
+        .span = span,
+        .wanted = {static_cast<int32_t>(std::max<int64_t>(content_.x0 / dx - 1, 0)),
+                   static_cast<int32_t>(std::max<int64_t>(content_.y0 / dy - 1, 0)),
+                   static_cast<int32_t>(content_.x1 / dx + 2), static_cast<int32_t>(content_.y1 / dy + 2)}};
     set(task.from, channel.source, channel.rows);
     channel.across = {0, task.width, dx};
     channel.down = {0, task.height, dy};
@@ -258,6 +262,7 @@ class ConversionPlan::Builder {
   void add_conversion(std::vector<Working> channels, const PictureAxis& across, const PictureAxis& down,
                       const Rect& content, int first_row, int row_step) {
     Conversion& conversion = tables_.conversions[tables_.conversion_count++];
+    content_ = content;
     place_chroma(channels, across, down, conversion);
     std::array<double, kMaxColours> gains{1, 1, 1, 1};
     for (size_t c = 0; c < std::max<size_t>(source_.colours.size(), 3); ++c) {
@@ -315,6 +320,7 @@ class ConversionPlan::Builder {
   const std::optional<Scaling>& scaling_;
   ConversionTables tables_{};
   Arena scratch_;
+  Rect content_;  // Of the conversion that is being added.
   std::vector<std::pair<FilterWeights, Filter>> filters_;
   uint64_t curves_ = 0;
   uint64_t gains_ = 0;

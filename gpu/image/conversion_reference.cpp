@@ -9,8 +9,8 @@ namespace {
 using ChromaRow = std::vector<std::array<float, 2>>;
 
 void resample(Workspace frame, const Resampling& task) {
-  for (int y = 0; y < task.height; ++y) {
-    for (int x = 0; x < task.width; ++x) {
+  for (int y = task.wanted.y0; y < std::min(task.wanted.y1, task.height); ++y) {
+    for (int x = task.wanted.x0; x < std::min(task.wanted.x1, task.width); ++x) {
       const float sum =
           filter_sample(frame, task.from, task.across, task.down, x, y, task.width, task.height);
       *task.to.at<uint16_t>(x, y) = static_cast<uint16_t>(nearest_multiple(sum, task.gain));

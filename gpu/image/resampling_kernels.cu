@@ -43,6 +43,8 @@ __global__ void J2K_RESIDENT(kChannelThreads, 7) resample_planes(const __grid_co
   const int width = task.width;
   const int begin = warp % spans_across(task) * task.span;
   const int end = min(begin + task.span, width);
+  const Box wanted = task.wanted;
+  if (top + kRowsTogether <= wanted.y0 || top >= wanted.y1 || end <= wanted.x0 || begin >= wanted.x1) return;
   const int taps = task.across.taps;
   const int32_t* firsts = frame.at<int32_t>(task.across.firsts);
   const int right = firsts[end - 1] + taps;

@@ -81,7 +81,10 @@ struct Signal {
 
 constexpr Signal kSrgbSignal{Signal::kPrimariesBt709, Signal::kTransferSrgb, Signal::kMatrixRgb, true};
 constexpr Signal kBt709Signal{Signal::kPrimariesBt709, Signal::kTransferBt709, Signal::kMatrixBt709, false};
+constexpr Signal kBt601Signal{6, 6, Signal::kMatrixBt601, false};
 constexpr Signal kCinemaSignal{Signal::kPrimariesXyz, Signal::kTransferCinema, Signal::kMatrixRgb, true};
+
+constexpr Signal usual_video_signal(int64_t lines) { return lines > 576 ? kBt709Signal : kBt601Signal; }
 
 // Where subsampled chroma lies: on the first of its pixels, or else in the middle of them.
 struct Siting {

@@ -3,7 +3,6 @@
 #include "coded_caps.h"
 #include "frame_pump.h"
 #include "runtime/error.h"
-#include "video_formats.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -23,13 +22,22 @@ void flag_output(FrameInFlight& frame) {
     GST_BUFFER_FLAG_SET(output, GST_VIDEO_BUFFER_FLAG_TFF);
 }
 
-bool has_other_hdr_data(GstVideoDecoder* decoder, GstCaps* chosen) {
-  const Mini<GstCaps> current(gst_pad_get_current_caps(GST_VIDEO_DECODER_SRC_PAD(decoder)));
-  return current &&
-         std::ranges::any_of(std::array{kMasteringField, kLightLevelField}, [&](const char* field) {
-           return string_field(gst_caps_get_structure(current.get(), 0), field) !=
-                  string_field(gst_caps_get_structure(chosen, 0), field);
-         });
+// The base class adds upstream's HDR data to the caps, even to those of a tone-mapped picture. Downstream
+// must never see that, since a muxer would keep it.
+bool negotiate_exactly(GstVideoDecoder* decoder, GstCaps* caps) {
+  GstPad* pad = GST_VIDEO_DECODER_SRC_PAD(decoder);
+  const auto replace_caps = [](GstPad*, GstPadProbeInfo* info, gpointer chosen) {
+    if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
+      gst_event_unref(GST_EVENT_CAST(std::exchange(info->data, gst_event_new_caps(GST_CAPS(chosen)))));
+    return GST_PAD_PROBE_OK;
+  };
+  const gulong probe =
+      gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, replace_caps, caps, nullptr);
+  const bool accepted = gst_video_decoder_negotiate(decoder);
+  gst_pad_remove_probe(pad, probe);
+  const Mini<GstCaps> kept(gst_pad_get_current_caps(pad));
+  if (accepted && kept && !gst_caps_is_equal(kept.get(), caps)) gst_pad_set_caps(pad, caps);
+  return accepted;
 }
 
 }  // namespace
@@ -79,10 +87,7 @@ bool FramePresenter::set_caps(const VideoOutput& video) {
   state->caps = gst_caps_ref(video.caps.get());
   gst_video_codec_state_unref(state);
   setting_caps_ = true;
-  const bool accepted = gst_video_decoder_negotiate(decoder_);
-  // The base class adds upstream's HDR data to the caps, even where a colorimetry has overridden it.
-  if (accepted && has_other_hdr_data(decoder_, video.caps.get()))
-    gst_pad_set_caps(GST_VIDEO_DECODER_SRC_PAD(decoder_), video.caps.get());
+  const bool accepted = negotiate_exactly(decoder_, video.caps.get());
   setting_caps_ = false;
   GST_VIDEO_DECODER_STREAM_UNLOCK(decoder_);
   caps_.reset(accepted ? gst_caps_ref(video.caps.get()) : nullptr);

@@ -130,7 +130,7 @@ class Chooser {
       : wish_(wish),
         offers_(offers),
         fixed_(fixed_fields(wish)),
-        colours_(wish.colour, wish.settings, offers.colours) {}
+        colours_(wish.colour, wish.settings, offers.colours, wish.named) {}
 
   // The picture is scaled only if no offer takes its own size.
   std::optional<OutputChoice> choose() {
@@ -196,6 +196,7 @@ class Chooser {
     const auto [offer, on_device] = offers_.structures[best_->offer];
     const Signal& signal = best_->format.signal = best_->colour.signal;
     ColourMapping mapping = colours_.mapping_for(offers_.colours[best_->offer], signal);
+    if (mapping.caveat.empty()) mapping.caveat = colours_.unmet_wish(offers_.colours[best_->offer], signal);
     const Structure ours = fields_for(best_->offer, best_->size, best_->content);
     // Sets the field unless downstream insists on another value.
     const auto prefer = [&, theirs = offer](const char* field, const std::string& value) {

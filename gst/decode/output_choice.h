@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "decode/decoder_settings.h"
+#include "decode/named_colour.h"
 #include "decode/output_size.h"
 #include "frame_shape.h"
 
@@ -17,6 +18,7 @@ struct OutputWish {
   bool has_gpu;
   const GstStructure* input_caps;  // May be null.
   std::optional<GstVideoFieldOrder> interlacing;
+  NamedColour named;
 };
 
 struct OutputChoice {

@@ -7,8 +7,6 @@
 namespace j2kcuda::gst {
 namespace {
 
-constexpr int kStandardDefinitionLines = 576;
-
 // On the scale of a format's cost. Other primaries or another transfer lose more than any depth or
 // subsampling.
 constexpr int kRecolouringCost = 10000;
@@ -39,10 +37,6 @@ bool insists_on_look(const ColourOffer& offer) {
          std::ranges::all_of(offer.colorimetries, [](const auto& named) { return names_look(named.second); });
 }
 
-int usual_matrix(int lines) {
-  return lines > kStandardDefinitionLines ? Signal::kMatrixBt709 : Signal::kMatrixBt601;
-}
-
 std::optional<Signal> chosen_screen(XyzOutput output) {
   if (output == XyzOutput::kSrgb) return kSrgbSignal;
   if (output == XyzOutput::kBt709) return kBt709Signal;
@@ -66,21 +60,24 @@ ColourOffer::ColourOffer(const GstStructure* offer)
 }
 
 OutputColours::OutputColours(const Colour& colour, const PictureSettings& settings,
-                             std::span<const ColourOffer> offers)
+                             std::span<const ColourOffer> offers, const NamedColour& named)
     : colour_(colour),
       settings_(settings),
       own_(map_colours(colour, {std::nullopt, std::nullopt, settings.colour.xyz_white, settings.apply_icc})),
       keeps_samples_(std::ranges::any_of(offers, &ColourOffer::names_carrier)),
-      has_named_components_(std::ranges::any_of(offers, &ColourOffer::names_components)),
-      // videoconvert takes anything, but first lists what its own downstream names, and would only relabel
-      // it.
-      preferred_(!offers.empty() && offers.front().insists && !keeps_samples_ ? &offers.front() : nullptr) {}
+      has_named_components_(std::ranges::any_of(offers, &ColourOffer::names_components)) {
+  if (named.caps) named_.emplace(named.caps.get());
+  // A preview on one branch must not change what an encoder on another gets.
+  if (named_ && !(named.is_for_one_branch && keeps_samples_)) preferred_ = &*named_;
+}
 
 ColourModel OutputColours::model_for(const ColourOffer& offer) const {
   if (own_.model != ColourModel::kXyz || settings_.xyz_output == XyzOutput::kRaw) return own_.model;
   // Our tensor elements name the depth alone only after the components that they prefer.
   const bool wants_raw = offer.names_xyz || (offer.names_depth && !has_named_components_);
-  const bool is_raw = wants_raw && (offer.takes_only_xyz || !insists_on_look(offer));
+  const bool is_raw =
+      wants_raw && (offer.takes_only_xyz ||
+                    !(insists_on_look(offer) || (preferred_ != nullptr && insists_on_look(*preferred_))));
   return settings_.xyz_output == XyzOutput::kAuto && is_raw ? ColourModel::kXyz : ColourModel::kRgb;
 }
 
@@ -101,7 +98,7 @@ Signal OutputColours::natural_signal(const Signal& look, const PixelFormat& form
   } else if (own_.model != ColourModel::kYcbcr) {
     signal.matrix = look.primaries == Signal::kPrimariesBt2020 ? Signal::kMatrixBt2020
                     : own_.model == ColourModel::kXyz          ? Signal::kMatrixBt709
-                                                               : usual_matrix(lines);
+                                                               : usual_video_signal(lines).matrix;
     // Encoders expect limited range. Sixteen bits are asked for to keep precision.
     signal.full_range = format.colours.front().depth == 16;
   }
@@ -125,7 +122,7 @@ std::optional<ColourChoice> OutputColours::follow(const std::string& name, const
   if (format.model == ColourModel::kRgb && has_matrix) choice.cost += kLimitedRgbCost;
   if (format.model != ColourModel::kYcbcr) return choice;
   // GStreamer reads YCbCr with no matrix as its default video.
-  choice.signal.matrix = has_matrix ? wanted.matrix : usual_matrix(lines);
+  choice.signal.matrix = has_matrix ? wanted.matrix : usual_video_signal(lines).matrix;
   choice.signal.full_range &= has_matrix;
   choice.cost += has_matrix ? 0 : kNoMatrixCost;
   return choice;
@@ -162,6 +159,22 @@ ColourMapping OutputColours::mapping_for(const ColourOffer& offer, const Signal&
     return own_;
   return map_colours(colour_, {signal, chosen_screen(settings_.xyz_output).value_or(signal),
                                settings_.colour.xyz_white, settings_.apply_icc});
+}
+
+std::string OutputColours::unmet_wish(const ColourOffer& offer, const Signal& signal) const {
+  const bool is_raw = model_for(offer) == ColourModel::kXyz;
+  const auto is_met = [&](const auto& named) {
+    return is_raw ? !names_look(named.second) : look_alike(signal, signal.with_look_of(named.second));
+  };
+  if (!named_ || offer.insists || named_->colorimetries.empty() ||
+      std::ranges::any_of(named_->colorimetries, is_met))
+    return "";
+  return "The picture is not " + named_->colorimetries.front().first +
+         ", which an element downstream will call it: " +
+         (preferred_ == nullptr
+              ? "another branch takes its samples unchanged. Give each branch its own decoder."
+          : is_raw ? "it is raw X'Y'Z'."
+                   : "its primaries or transfer cannot be converted.");
 }
 
 }  // namespace j2kcuda::gst

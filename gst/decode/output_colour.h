@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "decode/decoder_settings.h"
+#include "decode/named_colour.h"
 #include "image/pixel_format.h"
 
 namespace j2kcuda::gst {
@@ -34,7 +35,8 @@ struct ColourChoice {
 class OutputColours {
  public:
   // `offers` are all of downstream's, in its order.
-  OutputColours(const Colour& colour, const PictureSettings& settings, std::span<const ColourOffer> offers);
+  OutputColours(const Colour& colour, const PictureSettings& settings, std::span<const ColourOffer> offers,
+                const NamedColour& named);
 
   // A consumer that names the carrier wants the samples unchanged.
   [[nodiscard]] bool keeps_samples() const { return keeps_samples_; }
@@ -48,6 +50,9 @@ class OutputColours {
 
   [[nodiscard]] ColourMapping mapping_for(const ColourOffer& offer, const Signal& signal) const;
 
+  // A warning, if an element downstream will give the samples a label that is not theirs.
+  [[nodiscard]] std::string unmet_wish(const ColourOffer& offer, const Signal& signal) const;
+
  private:
   [[nodiscard]] Signal own_signal(ColourModel model, const PixelFormat& format) const;
   [[nodiscard]] Signal natural_signal(const Signal& look, const PixelFormat& format, int lines) const;
@@ -60,7 +65,8 @@ class OutputColours {
   const ColourMapping own_;  // With no wish from downstream, and X'Y'Z' raw.
   bool keeps_samples_;
   bool has_named_components_;
-  const ColourOffer* preferred_;
+  std::optional<ColourOffer> named_;        // Perhaps behind elements that take anything.
+  const ColourOffer* preferred_ = nullptr;  // That one, if it is to be followed.
 };
 
 }  // namespace j2kcuda::gst

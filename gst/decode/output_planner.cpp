@@ -97,7 +97,8 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
                         settings,
                         backend_.is_cuda(),
                         input_caps_.get(),
-                        interlacing(shape, placed.grid, settings.field_order)};
+                        interlacing(shape, placed.grid, settings.field_order),
+                        find_named_colour(source_pad_)};
   const Mini<GstCaps> downstream(gst_pad_peer_query_caps(source_pad_, nullptr));
   std::optional<OutputChoice> choice = choose_output(wish, downstream.get());
   if (!choice) refuse(wish, downstream.get());

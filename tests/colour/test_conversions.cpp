@@ -68,6 +68,30 @@ TEST_P(Conversions, P3IsConvertedAndNotJustCalledSrgb) {
   }
 }
 
+TEST_P(Conversions, AColorimetryBehindElementsThatOnlyRelabelCounts) {
+  const TemporaryFile file(flat_picture(make_canvas(16, 16, 3, 8), {60, 200, 80}));
+  const std::string decoded = file.source() + " ! image/x-jpc,colorimetry=1:1:7:11 ! j2kcudadec " + with();
+  const std::string named = " ! videoconvert ! video/x-raw,colorimetry=sRGB";
+  const std::string recoded = " ! j2kcudaenc " + with() + " ! j2kcudadec " + with();
+  for (const std::string& rest : {" ! video/x-raw,format=GBR" + named + ",format=RGB", named + recoded})
+    EXPECT_THAT(first_pixel(image_of(Pipeline(decoded + rest).pull().get())), near_codes({0, 203, 58}))
+        << rest;
+
+  // A preview does not change the master beside it.
+  Pipeline both(decoded + " ! tee name=t ! queue" + named + " ! fakesink t. ! queue" + recoded);
+  EXPECT_EQ(first_pixel(image_of(both.pull().get())), (Codes{60, 200, 80}));
+}
+
+TEST_P(Conversions, NoCapsOfAToneMappedPictureHaveHdrData) {
+  const TemporaryFile file(Sample(make_ycbcr_canvas(40, 30, 10, 2, 1)).bytes);
+  const Outcome run = run_program(
+      {"sh", "-c",
+       concat("gst-launch-1.0 -v ", file.source(), " ! image/x-jpc,colorimetry=bt2100-pq", kMastering,
+              " ! j2kcudadec ", with(), " ! video/x-raw,colorimetry=bt709 ! fakesink")});
+  EXPECT_THAT(run.output, HasSubstr("caps = video/x-raw"));
+  EXPECT_THAT(run.output, testing::Not(testing::ContainsRegex("sink: caps = video/x-raw[^\n]*mastering")));
+}
+
 TEST_P(Conversions, HdrStaysHdrWhereDownstreamTakesIt) {
   const Sample sample(make_ycbcr_canvas(40, 30, 10, 2, 1), Content::kNoise);
   const std::string input =

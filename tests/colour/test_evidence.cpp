@@ -97,11 +97,13 @@ TEST_F(Evidence, AnSyccBoxIsFullRangeUnlessAVideoEncoderWroteIt) {
   for (const uint32_t space : {18, 24}) {
     const Shown still = show_bytes(file(flat_picture(halved, kOrangeInSycc), space), "image/jp2");
     EXPECT_THAT(still.pixel, near_codes(kOrange));
-    EXPECT_THAT(still.assumptions, IsEmpty());
+    // The tests code with OpenJPEG, as FFmpeg may.
+    EXPECT_THAT(still.assumptions, ElementsAre(HasSubstr("full-range BT.601")));
   }
   const Blob video = flat_picture(halved, kOrangeInBt601);
   for (const Shown& shown : {show_bytes(file(with_comment(video, "Lavc59.37.100"), 18), "image/jp2"),
-                             show_bytes(file(video, 18), "image/x-j2c,framerate=25/1")}) {
+                             show_bytes(file(video, 18), "image/x-j2c,framerate=25/1"),
+                             show_bytes(file(video, 18), "image/x-j2c,fields=1")}) {
     EXPECT_THAT(shown.pixel, near_codes(kOrange, 2));
     EXPECT_THAT(shown.assumptions, ElementsAre(HasSubstr("limited-range BT.601")));
   }
@@ -151,6 +153,54 @@ TEST_F(Evidence, FfmpegsFilesShowTheirColours) {
     EXPECT_THAT(show_with("filesrc location=" + folder / name + " ! decodebin ! videoconvert").pixel,
                 near_codes(kOrange, 4))
         << name;
+  }
+}
+
+TEST_F(Evidence, TaggedRgbInQuickTimeIsFullRange) {
+  NEED_FFMPEG();
+  const TemporaryFolder folder;
+  ASSERT_EQ(run_program({"ffmpeg",
+                         "-v",
+                         "error",
+                         "-f",
+                         "lavfi",
+                         "-i",
+                         "color=0xC86432:s=96x64,format=rgb24",
+                         "-frames:v",
+                         "3",
+                         "-c:v",
+                         "jpeg2000",
+                         "-pred",
+                         "1",
+                         "-colorspace",
+                         "rgb",
+                         "-color_primaries",
+                         "bt709",
+                         "-color_trc",
+                         "bt709",
+                         folder / "a.mov"})
+                .exit_status,
+            0);
+  EXPECT_THAT(show_with("filesrc location=" + folder / "a.mov" + " ! qtdemux ! j2kcudadec backend=cpu").pixel,
+              near_codes(kOrange, 2));
+}
+
+TEST_F(Evidence, YcbcrUnderTheRgbDescriptorOfMxfIsKnownByItsLayout) {
+  const TemporaryFile track(MxfFile{.descriptor = {{0x3401, {'Y', 8, 'U', 8, 'V', 8, 0, 0}}},
+                                    .pictures = {{flat_picture(full, kOrangeInBt601)}}}
+                                .write());
+  EXPECT_THAT(show_with(track.source() + " ! j2kmxfdemux ! j2kcudadec backend=cpu").pixel,
+              near_codes(kOrange, 2));
+}
+
+TEST_F(Evidence, ChromaSitingSurvivesOurEncoder) {
+  for (const char* site : {"jpeg", "mpeg2", "cosited"}) {
+    const Blob frame = bytes_of(
+        Pipeline(concat("videotestsrc ! video/x-raw,format=I420,width=32,height=32,chroma-site=", site,
+                        " ! j2kcudaenc backend=cpu"))
+            .pull()
+            .get());
+    EXPECT_EQ(Harness("backend=cpu").decode(frame).field("chroma-site"), site);
   }
 }
 

@@ -57,7 +57,7 @@ enum Layout : uint8_t { kFullFrame, kSeparateFields, kOneField, kMixedFields, kS
 
 // The H.273 code points of the labels, by their byte 14.
 constexpr int kNone = Signal::kUnspecified;
-constexpr std::array kPrimariesCodes{kNone, 6, 5, 1, 9, 10, 12, kNone, 10};
+constexpr std::array kPrimariesCodes{kNone, 6, 5, 1, 9, 10, 12, kNone, 10, kNone, 11};
 constexpr std::array kMatrixCodes{kNone, 6, 1, 7, kNone, 0, 9};
 constexpr std::array kTransferCodes{kNone, 4,  1,     7,  1,     1,     8,     17,    1, 14,
                                     16,    18, kNone, 13, kNone, kNone, kNone, kNone, 8, 17};
@@ -143,12 +143,18 @@ void read_colour(const LocalSet& descriptor, Picture& picture) {
     if (descriptor.number(kHorizontalSubsampling) > 1) picture.siting = siting_of(descriptor);
     return;
   }
+  // GStreamer's mxfmux writes the descriptor of RGB for YCbCr too, with these letters.
+  const Bytes layout = descriptor.bytes(kPixelLayout);
+  if (layout.size() > 2 && layout[0] == 'Y' && layout[2] == 'U') {
+    picture.model = ColourModel::kYcbcr;
+    signal.full_range = false;
+    return;
+  }
   picture.model = ColourModel::kRgb;
   signal.matrix = Signal::kMatrixRgb;
   signal.full_range = descriptor.number(kComponentMinimum).value_or(0) == 0;
 
   // The layout's first component is X' by its own code, or by its letter.
-  const Bytes layout = descriptor.bytes(kPixelLayout);
   const bool names_xyz = signal.primaries == Signal::kPrimariesXyz ||
                          (!layout.empty() && (layout[0] == 0xD8 || layout[0] == 'X'));
   const bool is_cinema_track =
