@@ -46,10 +46,15 @@ class Cinema : public ElementTest {
     EXPECT_LE(peak_error(raw, oracle_decode(codestream)), 1);
 
     Pipeline pipeline(source + decoder("") + (is_cuda() ? " ! cudadownload ! video/x-raw" : ""));
-    const Image expected = cinema_to_screen(raw, Screen::kSrgb, 8);
     int count = 0;
     for (Mini<GstSample> sample; (sample = pipeline.pull()); ++count) {
       if (count % 23 != 0) continue;
+      // cudadownload takes no deep RGB in GStreamer 1.22, and YCbCr is made for a BT.709 screen.
+      GstVideoInfo info;
+      gst_video_info_from_caps(&info, gst_sample_get_caps(sample.get()));
+      const bool is_rgb = GST_VIDEO_INFO_IS_RGB(&info);
+      EXPECT_EQ(info.colorimetry.transfer, is_rgb ? GST_VIDEO_TRANSFER_SRGB : GST_VIDEO_TRANSFER_BT709);
+      const Image expected = cinema_to_screen(raw, is_rgb ? Screen::kSrgb : Screen::kBt709, 8);
       EXPECT_LE(peak_error(as_rgb(sample.get()), expected), 1) << "frame " << count;
     }
     EXPECT_EQ(count, frames);

@@ -210,8 +210,8 @@ TEST_P(Recoding, KeepsColoursAcrossContainersOrSaysThatItCannot) {
         const Blob result = transcode(GetParam(), source, {.format = format, .container = container});
         const Header header = header_of(result);
         Colour expected = describe_colour(header_of(source));
-        // A file must state what a bare codestream leaves open.
-        expected.is_assumed &= container != Container::kFile;
+        // A new container must state what the old one left open.
+        expected.is_assumed &= (container == Container::kFile) == (source != codestream);
         EXPECT_EQ(describe_colour(header), expected);
         EXPECT_EQ(header.boxes.has_codestream_box, container != Container::kCodestream);
         ASSERT_EQ(header.boxes.brand,
