@@ -30,7 +30,27 @@ endif
 
 subdir('gpu')
 subdir('gst')
-subdir('handoff')
+
+# Debian's package has a header and no pkg-config file.
+cpp.check_header('dlpack/dlpack.h', required: true)
+
+# The hand-off library is built here and not in gst/, where GStreamer would take it for a plugin.
+handoff_includes = include_directories('gst/handoff/include')
+handoff_library = shared_library('j2kcuda-handoff',
+  'gst/handoff/capsule.cpp', 'gst/handoff/reader.cpp', 'gst/handoff/sample.cpp', 'gst/common/memory/cuda_bridge.cpp',
+  include_directories: [handoff_includes, include_directories('gst')],
+  dependencies: [core, gstreamer, gstreamer_cuda, dependency('gstreamer-app-1.0', include_type: 'system')],
+  cpp_args: cuda_define,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN')
+handoff = declare_dependency(link_with: handoff_library, include_directories: handoff_includes)
+
+install_subdir('gst/handoff/include/j2kcuda', install_dir: get_option('includedir'))
+import('pkgconfig').generate(name: 'j2kcuda-handoff', libraries: ['-L${libdir}', '-lj2kcuda-handoff'],
+  requires: 'gstreamer-1.0', description: 'Batches of cudatensorconvert as DLPack tensors')
+
 subdir('tests')
 
 documentation = get_option('datadir') / 'doc' / meson.project_name()

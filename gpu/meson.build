@@ -1,115 +1,53 @@
 core_includes = include_directories('.', 'include')
 core_dependencies = [threads, dependency('lcms2', include_type: 'system'), dependency('libjpeg', include_type: 'system')]
 
-host_sources = files(
-  'blocks/classic_encode_reference.cpp',
-  'blocks/classic_reference.cpp',
-  'blocks/encode_reference.cpp',
-  'blocks/ht_encode_reference.cpp',
-  'blocks/ht_reference.cpp',
-  'blocks/reference.cpp',
-  'blocks/scheduler.cpp',
-  'codestream/boxes.cpp',
-  'codestream/colorimetry_names.cpp',
-  'codestream/colour_boxes.cpp',
-  'codestream/colour_description.cpp',
-  'codestream/frame_writer.cpp',
-  'codestream/framing.cpp',
-  'codestream/header.cpp',
-  'codestream/header_writer.cpp',
-  'codestream/jpeg_framing.cpp',
-  'codestream/jpeg_reader.cpp',
-  'codestream/jpeg_writer.cpp',
-  'codestream/layout.cpp',
-  'codestream/markers.cpp',
-  'codestream/packet_writer.cpp',
-  'codestream/packets.cpp',
-  'codestream/parameters.cpp',
-  'codestream/profiles.cpp',
-  'codestream/progression.cpp',
-  'codestream/recoded_form.cpp',
-  'codestream/scan.cpp',
-  'codestream/wrapping.cpp',
-  'engine/block_plan.cpp',
-  'engine/coded_plan.cpp',
-  'engine/decode_job.cpp',
-  'engine/decode_stream.cpp',
-  'engine/decoder.cpp',
-  'engine/encode_choices.cpp',
-  'engine/encode_job.cpp',
-  'engine/encode_plan.cpp',
-  'engine/encode_stream.cpp',
-  'engine/encoder.cpp',
-  'engine/engine.cpp',
-  'engine/frame_plan.cpp',
-  'engine/input_preparation.cpp',
-  'engine/job_stream.cpp',
-  'engine/jpeg_jobs.cpp',
-  'engine/launcher.cpp',
-  'engine/plane_plan.cpp',
-  'engine/raw_input.cpp',
-  'engine/recode_job.cpp',
-  'engine/recode_plan.cpp',
-  'engine/statistics_stream.cpp',
-  'engine/tensor_stream.cpp',
-  'engine/transcode_stream.cpp',
-  'engine/transcoder.cpp',
-  'image/colour_mapping.cpp',
-  'image/colour_math.cpp',
-  'image/conversion_colours.cpp',
-  'image/conversion_plan.cpp',
-  'image/conversion_reference.cpp',
-  'image/icc.cpp',
-  'image/integer_estimate.cpp',
-  'image/rendering.cpp',
-  'image/resampling.cpp',
-  'image/statistics_reference.cpp',
-  'image/tensor_plan.cpp',
-  'image/tensor_reference.cpp',
-  'image/tensor_settings.cpp',
-  'image/transfer_functions.cpp',
-  'image/v210_reference.cpp',
-  'runtime/memory_pool.cpp',
-  'runtime/trace.cpp',
-  'runtime/worker_pool.cpp',
-  'transform/analysis_reference.cpp',
-  'transform/dct_reference.cpp',
-  'transform/reference.cpp',
-)
+host_files = {
+  'engine': ['engine', 'job_queue', 'launcher'],
+  'formats/j2k': ['boxes', 'frame_writer', 'framing', 'header', 'header_writer', 'layout', 'markers',
+    'parameters', 'profiles', 'recoded_form', 'scan', 'wrapping'],
+  'formats/j2k/colour': ['colorimetry_names', 'colour_boxes', 'colour_description'],
+  'formats/j2k/packets': ['packet_writer', 'packets', 'progression'],
+  'formats/jpeg': ['framing', 'reader', 'writer'],
+  'formats/mxf': ['descriptors', 'index', 'klv', 'metadata', 'partition', 'reader'],
+  'io': ['files'],
+  'jobs/decode': ['block_plan', 'coded_plan', 'decode_job', 'decode_plan', 'plane_plan'],
+  'jobs/encode': ['encode_choices', 'encode_job', 'encode_plan', 'input_preparation'],
+  'jobs/tensor': ['statistics_job', 'tensor_job'],
+  'jobs/transcode': ['jpeg_jobs', 'recode_job', 'recode_plan', 'transcode_planner'],
+  'runtime': ['memory_pool', 'trace', 'worker_pool'],
+  'stages/blocks': ['decode_reference', 'encode_reference', 'scheduler'],
+  'stages/blocks/classic': ['decode_reference', 'encode_reference'],
+  'stages/blocks/ht': ['decode_reference', 'encode_reference'],
+  'stages/image': ['conversion_colours', 'conversion_plan', 'conversion_reference', 'rendering', 'resampling',
+    'v210_reference'],
+  'stages/image/colour': ['colour_mapping', 'colour_math', 'icc', 'transfer_functions'],
+  'stages/tensor': ['integer_estimate', 'statistics_reference', 'tensor_plan', 'tensor_reference',
+    'tensor_settings'],
+  'stages/transform': ['analysis_reference', 'dct_reference', 'synthesis_reference'],
+}
+host_sources = []
+foreach folder, names : host_files
+  foreach name : names
+    host_sources += files(folder / name + '.cpp')
+  endforeach
+endforeach
 
-kernel_sources = [
-  'blocks/classic_encode_kernels.cu',
-  'blocks/classic_kernels.cu',
-  'blocks/encode_kernels.cu',
-  'blocks/ht_encode_kernels.cu',
-  'blocks/ht_kernels.cu',
-  'blocks/ht_refine_kernels.cu',
-  'blocks/kernels.cu',
-  'image/conversion_kernels.cu',
-  'image/resampling_kernels.cu',
-  'image/statistics_kernels.cu',
-  'image/tensor_kernels.cu',
-  'image/v210_kernels.cu',
-  'runtime/transfer_kernels.cu',
-  'transform/analysis_kernels.cu',
-  'transform/dct_kernels.cu',
-  'transform/kernels.cu',
-]
+kernel_files = {
+  'runtime': ['probe_kernel', 'transfer_kernels'],
+  'stages/blocks': ['decode_kernels', 'encode_kernels'],
+  'stages/blocks/classic': ['decode_kernels', 'encode_kernels'],
+  'stages/blocks/ht': ['decode_kernels', 'encode_kernels', 'refine_kernels'],
+  'stages/image': ['conversion_kernels', 'resampling_kernels', 'v210_kernels'],
+  'stages/tensor': ['statistics_kernels', 'tensor_kernels'],
+  'stages/transform': ['analysis_kernels', 'dct_kernels', 'synthesis_kernels'],
+}
 
+api_sources = files('api/decoder.cpp', 'api/encoder.cpp', 'api/transcoder.cpp')
+
+# A program that only decodes should not need libpng, so the stills are built into the command.
 command_sources = files(
-  'cli/check.cpp',
-  'cli/convert.cpp',
-  'cli/converter.cpp',
-  'cli/converter_pool.cpp',
-  'cli/decode.cpp',
-  'cli/file_list.cpp',
-  'cli/files.cpp',
-  'cli/info.cpp',
-  'cli/main.cpp',
-  'cli/pictures.cpp',
-  'cli/verification.cpp',
-  'cli/worker.cpp',
-)
+  'cli/check.cpp', 'cli/convert.cpp', 'cli/converter.cpp', 'cli/decode.cpp', 'cli/file_list.cpp', 'cli/info.cpp',
+  'cli/main.cpp', 'cli/verification.cpp', 'cli/worker.cpp', 'formats/stills/reader.cpp', 'formats/stills/writer.cpp')
 
 # nvcc is called directly: Meson's own CUDA support would also make it the linker.
 if have_cuda
@@ -131,35 +69,43 @@ if have_cuda
   nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
 
   device_sources = files('runtime/cuda_device.cpp')
-  foreach source : kernel_sources
-    device_sources += custom_target(
-      input: source,
-      output: source.underscorify() + '.o',
-      depfile: source.underscorify() + '.d',
-      command: [ccache.found() ? ccache : [], nvcc, nvcc_arguments, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  foreach folder, names : kernel_files
+    foreach name : names
+      stem = (folder / name).underscorify()
+      device_sources += custom_target(input: folder / name + '.cu', output: stem + '.o', depfile: stem + '.d',
+        command: [ccache.found() ? ccache : [], nvcc, nvcc_arguments, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+    endforeach
   endforeach
-  device_dependency = declare_dependency(
-    dependencies: cuda_runtime,
-    compile_args: '-DJ2KCUDA_ARCHITECTURES=' + ','.join(architectures))
 else
-  device_sources = files('engine/without_cuda.cpp')
-  device_dependency = declare_dependency()
+  device_sources = files('stages/without_cuda.cpp')
 endif
 
-core_library = shared_library('j2kcuda', host_sources, device_sources,
+# All that the public library, the command and the plugin share. It has no stable interface, so its name holds the
+# version. It is a shared library so that a process has one engine, whichever of them it uses.
+core_library = shared_library('j2kcuda-core-' + meson.project_version(), host_sources, device_sources,
   include_directories: core_includes,
-  dependencies: [core_dependencies, device_dependency],
+  dependencies: [core_dependencies, have_cuda ? cuda_runtime : []],
   cpp_args: '-fno-semantic-interposition',
   link_args: '-Wl,--exclude-libs,ALL',
-  version: meson.project_version(),
   install: true)
 core = declare_dependency(link_with: core_library, include_directories: core_includes, dependencies: threads)
 
+public_library = shared_library('j2kcuda', api_sources,
+  dependencies: core,
+  cpp_args: '-fvisibility-inlines-hidden',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'api/exports.map',
+  link_depends: 'api/exports.map',
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN')
+api = declare_dependency(link_with: public_library, dependencies: core)
+
 install_subdir('include/j2kcuda', install_dir: get_option('includedir'))
-import('pkgconfig').generate(core_library, description: 'JPEG 2000 and HTJ2K on NVIDIA GPUs')
+import('pkgconfig').generate(name: 'j2kcuda', libraries: ['-L${libdir}', '-lj2kcuda'],
+  description: 'JPEG 2000 and HTJ2K on NVIDIA GPUs')
 
 command = executable('j2kcuda', command_sources,
-  dependencies: [core, dependency('CLI11', include_type: 'system'), dependency('libpng', include_type: 'system')],
+  dependencies: [api, dependency('CLI11', include_type: 'system'), dependency('libpng', include_type: 'system')],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'))
 

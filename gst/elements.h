@@ -1,16 +1,28 @@
-// The plugin's elements.
+// The plugin's elements. Each of these registers one, and returns whether it could.
 #pragma once
 
 #include <gst/gst.h>
 
 namespace j2kcuda::gst {
 
-GType decoder_type();
-GType encoder_type();
-GType transcoder_type();
-GType tensor_converter_type();
-GType image_statistics_type();
+// MXF with JPEG 2000 or encrypted essence. It has a name of its own so that mxfdemux does not get it.
+constexpr const char* kMxfMediaType = "application/x-j2k-mxf";
 
-bool register_ingest(GstPlugin* plugin);
+// Above the stock elements and typefinders.
+constexpr guint kTopRank = GST_RANK_PRIMARY + 1;
+
+// The OpenJPEG elements are primary, and faster than our CPU backend.
+constexpr guint codec_rank(bool has_gpu) { return has_gpu ? kTopRank : guint{GST_RANK_SECONDARY}; }
+
+bool add_decoder(GstPlugin* plugin, bool has_gpu);
+bool add_encoder(GstPlugin* plugin, bool has_gpu);
+bool add_transcoder(GstPlugin* plugin, bool has_gpu);
+bool add_tensor_converter(GstPlugin* plugin, bool has_gpu);
+bool add_image_statistics(GstPlugin* plugin, bool has_gpu);
+bool add_mxf_demuxer(GstPlugin* plugin);
+bool add_frame_parser(GstPlugin* plugin);
+bool add_rtp_depayloader(GstPlugin* plugin);
+bool add_ts_guard(GstPlugin* plugin);
+bool add_typefinders(GstPlugin* plugin);
 
 }  // namespace j2kcuda::gst

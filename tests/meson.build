@@ -88,14 +88,14 @@ core_cases = static_library('core-cases', core_sources,
   dependencies: [support, core_dependencies],
   override_options: ['optimization=0'])
 
-core_tests = executable('core-tests', link_whole: core_cases, dependencies: [support, core, gtest_main])
+core_tests = executable('core-tests', link_whole: core_cases, dependencies: [support, api, gtest_main])
 
 # Apart from the host's sources, since a kernel and its reference use the same names.
 emulation_arguments = ['-fno-strict-aliasing', '-Wno-unknown-pragmas']
 emulation_options = quick_to_compile + ['unity=off']
 
 sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
-emulated_tests = executable('emulated-tests', host_sources,
+emulated_tests = executable('emulated-tests', host_sources, api_sources,
   link_whole: [core_cases, static_library('checked-emulation', emulated_sources,
     cpp_args: [emulation_arguments, sanitizers, '-g1'],
     dependencies: [support, boost_context],
@@ -106,7 +106,7 @@ emulated_tests = executable('emulated-tests', host_sources,
   override_options: quick_to_compile)
 
 # ThreadSanitizer cannot follow the emulation's fibers, so only the host's code is instrumented.
-executable('race-tests', host_sources,
+executable('race-tests', host_sources, api_sources,
   link_whole: [
     static_library('race-cases', 'core/decoding.cpp', 'core/encoding.cpp', 'core/test_engine.cpp', 'core/test_interface.cpp',
       cpp_args: ['-fsanitize=thread', '-g1'],
@@ -126,11 +126,11 @@ executable('race-tests', host_sources,
 
 element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
-  dependencies: [support, core, handoff, gstreamer, gstreamer_cuda, have_cuda ? cuda_runtime : []],
+  dependencies: [support, api, handoff, gstreamer, gstreamer_cuda, have_cuda ? cuda_runtime : []],
   override_options: ['optimization=0'])
 
 executable('fuzz-seeds', 'fuzz/seeds.cpp',
-  dependencies: [support, core, core_dependencies],
+  dependencies: [support, api, core_dependencies],
   override_options: ['optimization=0'])
 
 test_environment = environment({

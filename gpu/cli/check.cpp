@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "cli/files.h"
-#include "codestream/profiles.h"
+#include "formats/j2k/profiles.h"
+#include "io/files.h"
 
 namespace j2kcuda::cli {
 

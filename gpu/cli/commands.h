@@ -10,6 +10,7 @@
 
 #include "cli/printing.h"
 #include "runtime/device.h"
+#include "runtime/error.h"
 
 namespace j2kcuda::cli {
 
@@ -47,8 +48,10 @@ struct ConvertArguments : CodecArguments {
 inline Options choose_backend(const CodecArguments& arguments, const char* doing) {
   Options options = arguments.options;
   if (arguments.backend == "cpu") options.backend = Backend::kCpu;
-  if (const auto problem = arguments.backend == "auto" ? gpu_problem(options.device_id) : std::nullopt) {
-    complain(doing, " on the CPU, since ", *problem);
+  if (arguments.backend != "auto") return options;
+  if (const Status tried = guarded([&] { open_device(primary_context(options.device_id)); });
+      tried.code == StatusCode::kNoGpu) {
+    complain(doing, " on the CPU, since ", tried.message);
     options.backend = Backend::kCpu;
   }
   return options;

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/converter_pool.h"
+#include "cli/converter.h"
 #include "cli/progress.h"
 #include "runtime/error.h"
 
@@ -13,9 +13,9 @@ namespace {
 
 std::vector<Outcome> convert_all(const ConvertArguments& arguments, std::span<const Task> tasks) {
   if (tasks.empty()) return {};
-  ConverterPool pool(arguments, choose_backend(arguments, "working"), tasks.size());
+  Converter converter(arguments, choose_backend(arguments, "working"));
   ProgressBar bar(tasks.size(), arguments.shows_progress.value_or(isatty(STDERR_FILENO) != 0));
-  return pool.convert(tasks, [&bar] { bar.advance(); });
+  return converter.convert(tasks, [&bar] { bar.advance(); });
 }
 
 // Returns how many there are.

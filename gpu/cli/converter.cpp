@@ -1,63 +1,45 @@
 #include "cli/converter.h"
 
 #include <cmath>
+#include <deque>
+#include <future>
+#include <utility>
 
-#include "cli/files.h"
-#include "cli/pictures.h"
-#include "cli/verification.h"
-#include "codestream/jpeg.h"
-#include "codestream/profiles.h"
+#include "formats/j2k/profiles.h"
+#include "formats/jpeg/jpeg.h"
+#include "formats/stills/reader.h"
+#include "io/files.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
 namespace {
 
+// The GPU needs many pictures in flight. Those that have been read hold memory until they are written.
+constexpr size_t kMostFiles = 64;
+constexpr size_t kMostHeldBytes = size_t{1} << 30;
+// Writers spend much of their time waiting for the disk.
+constexpr int kWritersBesideAGpu = 16;
+
 Container container_for(const Task& task) {
   return kind_of(task.output) == FileKind::kFile ? Container::kFile : Container::kCodestream;
 }
 
-}  // namespace
-
-Converter::Converter(const ConvertArguments& arguments, const Options& options)
-    : arguments_(arguments), transcoder_(options), encoder_(options), decoder_(options) {}
-
-Outcome Converter::convert(const Task& task) {
-  Outcome outcome;
-  const Status failure = guarded([&] {
-    if (!task.problem.empty()) fail(StatusCode::kBadArgument, task.problem);
-    const std::vector<uint8_t> source = read_file(task.input);
-    const Transcoded result =
-        arguments_.encodes && !is_jpeg(source) ? encode(source, task) : transcode(source, task);
-    outcome = {result.status, result.note, source.size(), result.bytes.size()};
-    if (!result.status.has_picture()) return;
-    if (arguments_.verifies) outcome.psnr = verify(result, source);
-    write_whole_file(task.output, result.bytes);
-  });
-  // A source too damaged to verify has no result either.
-  if (!failure.ok())
-    outcome.status = {failure.has_picture() ? StatusCode::kInvalid : failure.code, failure.message};
-  return outcome;
-}
-
-Transcoded Converter::transcode(Bytes source, const Task& task) {
-  const EncodeSettings& coding = arguments_.coding;
+TranscodeSettings transcoding_for(const ConvertArguments& arguments, const Task& task) {
+  const EncodeSettings& coding = arguments.coding;
   if (coding != EncodeSettings{.coder = coding.coder,
                                .max_bytes = coding.max_bytes,
                                .quality = coding.quality,
                                .frame_rate = coding.frame_rate})
     fail(StatusCode::kBadArgument,
          "a JPEG is transcoded, for which only --coder, --quality and --max-bytes apply");
-  const Format format = kind_of(task.output) == FileKind::kJpeg            ? Format::kJpeg
-                        : coder_for(arguments_, task.output) == Coder::kHt ? Format::kHt
-                                                                           : Format::kClassic;
-  const Compressed picture{source,
-                           {format, arguments_.strict, coding.quality, coding.max_bytes, arguments_.reduce,
-                            container_for(task), coding.frame_rate, arguments_.colour}};
-  return std::move(transcoder_.transcode({&picture, 1}).front());
+  const Format format = kind_of(task.output) == FileKind::kJpeg           ? Format::kJpeg
+                        : coder_for(arguments, task.output) == Coder::kHt ? Format::kHt
+                                                                          : Format::kClassic;
+  return {format,           arguments.strict,    coding.quality,    coding.max_bytes,
+          arguments.reduce, container_for(task), coding.frame_rate, arguments.colour};
 }
 
-Transcoded Converter::encode(Bytes source, const Task& task) {
-  const RawFile file = read_raw_file(source, arguments_.options.max_pixels);
+RawPicture picture_of(const RawFile& file, const ConvertArguments& arguments, const Task& task) {
   RawPicture picture{.width = file.width,
                      .height = file.height,
                      .memory = file.samples.data(),
@@ -65,14 +47,116 @@ Transcoded Converter::encode(Bytes source, const Task& task) {
                      .depth = file.depth,
                      .colour = file.channels < 3 ? RawColour::kGrey : RawColour::kRgb,
                      .on_host = true,
-                     .settings = arguments_.coding};
+                     .settings = arguments.coding};
   for (int c = 0; c < file.channels; ++c)
     picture.components.push_back(
         {c * file.sample_bytes(), file.row_bytes(), static_cast<size_t>(file.channels)});
-  picture.settings.coder = coder_for(arguments_, task.output);
+  picture.settings.coder = coder_for(arguments, task.output);
   picture.settings.container = container_for(task);
-  Encoded encoded = std::move(encoder_.encode({&picture, 1}).front());
-  return {std::move(encoded.status), std::move(encoded.bytes), file.note};
+  return picture;
+}
+
+std::future<void> run_on(WorkerPool& pool, std::function<void()> work) {
+  const auto task = std::make_shared<std::packaged_task<void()>>(std::move(work));
+  std::future<void> done = task->get_future();
+  pool.post([task] { (*task)(); });
+  return done;
+}
+
+}  // namespace
+
+struct Converter::File {
+  const Task& task;
+  Outcome& outcome;
+  std::future<void> step;  // Its reading, and later its writing.
+  std::vector<uint8_t> source;
+  std::optional<RawFile> raw;  // If it is encoded, not transcoded.
+  size_t held_bytes = 0;
+  Transcoded result;
+
+  // Does nothing after a failure. A source too damaged to verify has no result either.
+  void attempt(const std::function<void()>& work) {
+    const Status failure = outcome.status.has_picture() ? guarded(work) : Status();
+    if (!failure.ok())
+      outcome.status = {failure.has_picture() ? StatusCode::kInvalid : failure.code, failure.message};
+  }
+  [[nodiscard]] bool is_ready() const {
+    return step.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  }
+};
+
+Converter::Converter(const ConvertArguments& arguments, const Options& options)
+    : arguments_(arguments),
+      transcoder_(options),
+      encoder_(options),
+      decoder_(options),
+      readers_(available_cores()),
+      writers_(options.backend == Backend::kCuda ? kWritersBesideAGpu : available_cores()) {}
+
+std::vector<Outcome> Converter::convert(std::span<const Task> tasks,
+                                        const std::function<void()>& on_finished) {
+  std::vector<Outcome> outcomes(tasks.size());
+  // Oldest first: those that are being written, those in the codec, and those that are being read.
+  std::deque<File> files;
+  size_t writing = 0;
+  size_t coding = 0;
+  size_t held_bytes = 0;
+  for (size_t next = 0; next < tasks.size() || !files.empty();) {
+    const size_t reading = files.size() - writing - coding;
+    const bool has_room = writing + coding < kMostFiles && held_bytes < kMostHeldBytes;
+    if (next < tasks.size() && std::cmp_less(reading, readers_.threads())) {
+      File& file = files.emplace_back(File{tasks[next], outcomes[next]});
+      file.step = run_on(readers_, [this, &file] { file.attempt([&] { read(file); }); });
+      ++next;
+    } else if (writing > 0 && (files.front().is_ready() || (coding == 0 && (reading == 0 || !has_room)))) {
+      files.front().step.get();
+      held_bytes -= files.front().held_bytes;
+      files.pop_front();
+      --writing;
+    } else if (reading > 0 && has_room && (coding == 0 || files[writing + coding].is_ready())) {
+      File& file = files[writing + coding++];
+      file.step.get();
+      held_bytes += file.held_bytes;
+      file.attempt([&] { submit(file); });
+    } else {
+      File& file = files[writing++];
+      --coding;
+      file.attempt([&] { collect(file); });
+      file.step = run_on(writers_, [&] {
+        file.attempt([&] { write(file); });
+        on_finished();
+      });
+    }
+  }
+  return outcomes;
+}
+
+void Converter::read(File& file) const {
+  if (!file.task.problem.empty()) fail(StatusCode::kBadArgument, file.task.problem);
+  file.source = read_file(file.task.input);
+  if (arguments_.encodes && !is_jpeg(file.source))
+    file.raw = read_raw_file(file.source, arguments_.options.max_pixels);
+  file.held_bytes = file.source.capacity() + (file.raw ? file.raw->samples.size() : 0);
+}
+
+void Converter::submit(File& file) {
+  if (file.raw) return encoder_.submit(std::array{picture_of(*file.raw, arguments_, file.task)});
+  transcoder_.submit(std::array{Compressed{file.source, transcoding_for(arguments_, file.task)}});
+}
+
+void Converter::collect(File& file) {
+  if (file.raw) {
+    Encoded encoded = encoder_.collect();
+    file.result = {std::move(encoded.status), std::move(encoded.bytes), std::exchange(file.raw, {})->note};
+  } else {
+    file.result = transcoder_.collect();
+  }
+  file.outcome = {file.result.status, file.result.note, file.source.size(), file.result.bytes.size()};
+}
+
+void Converter::write(File& file) {
+  if (arguments_.verifies) file.outcome.psnr = verify(file.result, file.source);
+  write_whole_file(file.task.output, file.result.bytes);
 }
 
 double Converter::verify(const Transcoded& result, Bytes source) {

@@ -1,12 +1,15 @@
-// Takes one file at a time from its source to its result.
+// Takes files from their sources to their results. Threads read files ahead, and others verify and write the
+// results. In between, the calling thread submits pictures to the codec and collects them, many at a time.
 #pragma once
 
 #include <j2kcuda/encoder.h>
 
+#include <functional>
 #include <optional>
 
 #include "cli/file_list.h"
-#include "runtime/picture.h"
+#include "cli/verification.h"
+#include "runtime/worker_pool.h"
 
 namespace j2kcuda::cli {
 
@@ -18,22 +21,30 @@ struct Outcome {
   std::optional<double> psnr;  // If it was verified.
 };
 
-// Each thread has its own. They share the engine, which launches their pictures together.
+// It keeps its memory and its hold on the device from one call to the next.
 class Converter {
  public:
+  // Throws if the backend cannot be had.
   Converter(const ConvertArguments& arguments, const Options& options);
 
-  Outcome convert(const Task& task);
+  // Any thread may call `on_finished`, once for each task.
+  std::vector<Outcome> convert(std::span<const Task> tasks, const std::function<void()>& on_finished);
 
  private:
-  Transcoded transcode(Bytes source, const Task& task);
-  Transcoded encode(Bytes source, const Task& task);
+  struct File;
+
+  void read(File& file) const;
+  void submit(File& file);
+  void collect(File& file);
+  void write(File& file);
   double verify(const Transcoded& result, Bytes source);
 
   const ConvertArguments& arguments_;
   Transcoder transcoder_;
   Encoder encoder_;
-  Decoder decoder_;
+  SharedDecoder decoder_;
+  WorkerPool readers_;
+  WorkerPool writers_;
 };
 
 }  // namespace j2kcuda::cli

@@ -1,9 +1,10 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "cli/files.h"
-#include "cli/pictures.h"
-#include "codestream/header.h"
+#include "cli/host_picture.h"
+#include "formats/j2k/header.h"
+#include "formats/stills/writer.h"
+#include "io/files.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -15,8 +16,8 @@ void write_components(const std::filesystem::path& output, const PictureInfo& in
     ComponentInfo component = info.components[c];
     if (destination.sample_bits == 8) component.depth = 8;
     std::filesystem::path path = output;
-    write_pgx(path.replace_filename(concat(output.stem().string(), "_", c, output.extension().string())),
-              component, read_plane(info, destination, c));
+    write_in_place(path.replace_filename(concat(output.stem().string(), "_", c, output.extension().string())),
+                   make_pgx(component, read_plane(info, destination, c)));
   }
 }
 
@@ -47,8 +48,9 @@ int run_decode(const DecodeArguments& arguments) {
   const Status status = decoder.decode({&picture, 1}).front();
   if (!status.has_picture()) throw Error(status.code, status.message);
   if (png) {
-    write_png(arguments.output, info.components[0].width, info.components[0].height,
-              static_cast<int>(info.components.size()), bits, {samples.get(), picture.destination.size});
+    write_in_place(arguments.output, make_png(info.components[0].width, info.components[0].height,
+                                              static_cast<int>(info.components.size()), bits,
+                                              {samples.get(), picture.destination.size}));
   } else {
     write_components(arguments.output, info, picture.destination);
   }

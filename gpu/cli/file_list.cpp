@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/files.h"
 #include "cli/printing.h"
+#include "io/files.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {

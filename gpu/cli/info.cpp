@@ -3,10 +3,10 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "cli/files.h"
-#include "codestream/colorimetry_names.h"
-#include "codestream/colour_description.h"
-#include "codestream/markers.h"
+#include "formats/j2k/colour/colorimetry_names.h"
+#include "formats/j2k/colour/colour_description.h"
+#include "formats/j2k/markers.h"
+#include "io/files.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {

@@ -3,12 +3,12 @@
 #include <regex>
 
 #include "cli/commands.h"
-#include "cli/files.h"
 #include "cli/manual.h"
-#include "codestream/colorimetry_names.h"
-#include "codestream/limits.h"
-#include "codestream/profiles.h"
+#include "formats/j2k/colour/colorimetry_names.h"
+#include "formats/j2k/profiles.h"
+#include "io/files.h"
 #include "runtime/error.h"
+#include "runtime/limits.h"
 
 namespace j2kcuda::cli {
 namespace {

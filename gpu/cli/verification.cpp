@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/pictures.h"
-#include "codestream/framing.h"
-#include "codestream/header.h"
-#include "codestream/jpeg.h"
+#include "cli/host_picture.h"
+#include "formats/j2k/framing.h"
+#include "formats/j2k/header.h"
+#include "formats/jpeg/jpeg.h"
+#include "formats/stills/reader.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -35,11 +36,11 @@ Planes planes_of(const RawFile& file) {
   return planes;
 }
 
-Planes decode(Decoder& decoder, Picture picture, bool may_be_damaged) {
-  const PictureInfo info = decoder.inspect(picture.bytes, picture.selection, picture.samples);
+Planes decode(SharedDecoder& decoder, Picture picture, bool may_be_damaged) {
+  const PictureInfo info = decoder.inspect(picture);
   const int bits = picture.samples == Samples::kSrgb ? 8 : 32;
   const auto memory = allocate(info, bits, SampleLayout::kPlanar, picture.destination);
-  const Status status = decoder.decode({&picture, 1}).front();
+  const Status status = decoder.decode(picture);
   if (!(may_be_damaged ? status.has_picture() : status.ok()))
     fail(status.code, "verification failed: ", status.message);
   Planes planes;
@@ -71,11 +72,11 @@ double psnr_between(const Planes& a, const Planes& b) {
 
 }  // namespace
 
-double compare_with_source(Decoder& decoder, Bytes result, Bytes source, uint32_t reduce,
+double compare_with_source(SharedDecoder& decoder, Bytes result, Bytes source, uint32_t reduce,
                            const ColourSettings& colour, uint64_t max_pixels) {
   if (is_jpeg(result)) {
     const Planes pixels = planes_of(decode_jpeg_pixels(result));
-    const Selection selection{.reduce = std::min<uint32_t>(reduce, decoder.inspect(source).max_reduce)};
+    const Selection selection{.reduce = std::min<uint32_t>(reduce, decoder.inspect({source}).max_reduce)};
     Planes original = decode(decoder, {source, selection, Samples::kSrgb, {}, colour}, true);
     original.resize(pixels.size());  // JPEG has no alpha.
     return psnr_between(pixels, original);

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "cli/converter_pool.h"
+#include "cli/converter.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -43,14 +43,14 @@ const char* verdict_on(StatusCode code) {
   }
 }
 
-void answer(ConverterPool& pool, const std::vector<Task>& tasks, bool overwrites) {
+void answer(Converter& converter, const std::vector<Task>& tasks, bool overwrites) {
   std::vector<bool> is_skipped;
   std::vector<Task> due;
   for (const Task& task : tasks) {
     is_skipped.push_back(!overwrites && is_done(task));
     if (!is_skipped.back()) due.push_back(task);
   }
-  const std::vector<Outcome> outcomes = pool.convert(due, [] {});
+  const std::vector<Outcome> outcomes = converter.convert(due, [] {});
   // A CUDA context does not recover, so only a new process can go on.
   for (const Outcome& outcome : outcomes) {
     if (outcome.status.code == StatusCode::kDeviceFailure)
@@ -70,13 +70,13 @@ int run_worker(const ConvertArguments& arguments) {
   if (!is_good_usage([&] { check_arguments(arguments); })) return kExitUsage;
   if (std::error_code ignored; !std::filesystem::is_directory(arguments.input, ignored))
     fail(StatusCode::kBadArgument, "there is no such folder");
-  ConverterPool pool(arguments, choose_backend(arguments, "working"), SIZE_MAX);
+  Converter converter(arguments, choose_backend(arguments, "working"));
   exit_when_nobody_listens();
   send("ready");
   for (std::string mode; std::cout.flush() && receive(mode);) {
     std::vector<std::filesystem::path> names;
     for (std::string name; receive(name) && !name.empty();) names.emplace_back(name);
-    answer(pool, tasks_for(arguments, names), arguments.overwrites || mode == "overwrite");
+    answer(converter, tasks_for(arguments, names), arguments.overwrites || mode == "overwrite");
   }
   return 0;
 }

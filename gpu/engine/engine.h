@@ -1,4 +1,4 @@
-// The threads that all streams of one CUDA context, or of the CPU backend, share.
+// The threads that all job queues of one CUDA context, or of the CPU backend, share.
 #pragma once
 
 #include <memory>
@@ -13,14 +13,14 @@ namespace j2kcuda {
 class Engine {
  public:
   // As many as the driver has hardware queues by default (CUDA_DEVICE_MAX_CONNECTIONS).
-  static constexpr int kLanes = 8;
+  static constexpr int kLaunchThreads = 8;
 
   // The process's engine for a context, or with null for the CPU backend. It lives while it is used.
   // A new one works on `device`, if that is given.
   static std::shared_ptr<Engine> shared(CudaContext context, std::shared_ptr<Device> device = nullptr);
 
   // Without a device the workers run the stages themselves.
-  explicit Engine(std::shared_ptr<Device> device, int lanes = kLanes);
+  explicit Engine(std::shared_ptr<Device> device, int launch_threads = kLaunchThreads);
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
   WorkerPool& workers() { return workers_; }

@@ -15,45 +15,41 @@ namespace {
 
 // A batch ends at the first of these. Past them it would only hold its first frames back, and keep
 // its upload from overlapping other batches' kernels.
-constexpr uint64_t kBatchGroupsPerMultiprocessor = 16;
+constexpr uint64_t kBatchWarpsPerMultiprocessor = 16;
 constexpr uint64_t kBatchUploadBytes = uint64_t{32} << 20;
 constexpr uint64_t kBatchWorkspaceBytes = uint64_t{768} << 20;
 
-// Classic groups are spread over more warps while the device has fewer than this to run.
-constexpr uint64_t kWarpsPerMultiprocessor = 12;
-constexpr uint32_t kMaxSplit = 16;
-
-void queue_batch(Queue& queue, CudaStream stream, std::span<Job* const> jobs, uint32_t split) {
+void queue_batch(const Launch& launch) {
+  const std::span<Job* const> jobs = launch.jobs;
   const TraceRange range("launch");
   const bool shared =
       std::ranges::any_of(jobs, [&](const Job* job) { return job->owner != jobs.front()->owner; });
-  Batch batch{};
   Uploads uploads{};
-  for (Job* job : jobs) {
-    if (job->needs.upload_bytes > kLargestKernelUpload) {
-      queue.copy(job->workspace.data(), job->staging.data(), job->needs.upload_bytes);
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    Job& job = *jobs[i];
+    if (job.needs.upload_bytes > kLargestKernelUpload) {
+      launch.queue.copy(job.workspace.data(), job.staging.data(), job.needs.upload_bytes);
     } else {
-      uploads.sources[batch.count] = job->staging.data();
-      uploads.bytes[batch.count] = static_cast<uint32_t>(job->needs.upload_bytes);
+      uploads.sources[i] = job.staging.data();
+      uploads.bytes[i] = static_cast<uint32_t>(job.needs.upload_bytes);
     }
-    job->statistics.bytes_to_device += job->needs.upload_bytes + job->needs.fetched_bytes;
-    job->statistics.shared_launch_frames = shared ? 1 : 0;
-    batch.frames[batch.count++] = Workspace(job->workspace.data());
+    job.counters.bytes_to_device += job.needs.upload_bytes + job.needs.fetched_bytes;
+    job.counters.shared_launch_frames = shared ? 1 : 0;
   }
-  launch_uploads(batch, uploads, stream);
-  jobs.front()->launch(batch, jobs, split, queue, stream);
+  launch_uploads(launch.batch(), uploads, launch.stream);
+  jobs.front()->launch(launch);
 }
 
-Status run_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split, const Haste& haste) {
+Status run_batch(DeviceQueue& queue, std::span<Job* const> jobs, DeviceLoad load, const SpinWait& spin_wait) {
   CudaStream stream = queue.select(jobs.front()->stream);
   const auto wait = [&] {
     launch_downloads(queue.noted_downloads, stream);
     queue.noted_downloads.clear();
     const TraceRange range("wait for the GPU");
-    haste.watch([&] { return !queue.is_busy(); });
+    spin_wait.watch([&] { return !queue.is_busy(); });
     queue.wait();
   };
-  const Status queued = guarded([&] { queue_batch(queue, stream, jobs, split); });
+  const Status queued = guarded([&] { queue_batch({jobs, queue, stream, load}); });
   // Even after a failure, what was queued must end before its memory is used again.
   const Status ran = guarded(wait);
   if (!queued.ok() || !ran.ok()) return queued.ok() ? ran : queued;
@@ -65,9 +61,10 @@ Status run_batch(Queue& queue, std::span<Job* const> jobs, uint32_t split, const
 
 }  // namespace
 
-Launcher::Launcher(std::shared_ptr<Device> device, int lanes) : device_(std::move(device)) {
+Launcher::Launcher(std::shared_ptr<Device> device, int threads) : device_(std::move(device)) {
   spin_before_sleeping(mutex_);
-  for (int lane = 0; lane < lanes; ++lane) lanes_.emplace_back([this] { work(); });
+  if (device_) load_.multiprocessors = device_->multiprocessors();
+  for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
 }
 
 Launcher::~Launcher() {
@@ -83,7 +80,7 @@ void Launcher::enqueue(std::span<Job* const> jobs) {
     const std::lock_guard lock(mutex_);
     for (Job* job : jobs) {
       ready_.push_back(job);
-      classic_groups_ += job->needs.classic_groups;
+      load_.spreadable_warps += job->needs.spreadable_warps;
     }
   }
   wake_.notify_one();
@@ -102,11 +99,10 @@ size_t Launcher::waiting() const {
   return ready_.size();
 }
 
-// Returns how many warps each classic group is to be spread over.
-uint32_t Launcher::take_batch(std::vector<Job*>& jobs) {
+void Launcher::take_batch(std::vector<Job*>& jobs) {
   const auto multiprocessors = static_cast<uint64_t>(device_->multiprocessors());
   const std::optional<CudaStream> stream = ready_.front()->stream;
-  uint64_t groups = 0;
+  uint64_t warps = 0;
   uint64_t upload_bytes = 0;
   uint64_t workspace_bytes = 0;
   const Job& first = *ready_.front();
@@ -118,25 +114,21 @@ uint32_t Launcher::take_batch(std::vector<Job*>& jobs) {
     }
     jobs.push_back(*next);
     next = ready_.erase(next);
-    groups += job.needs.warps;
+    warps += job.needs.warps;
     upload_bytes += job.needs.upload_bytes + job.needs.fetched_bytes;
     workspace_bytes += job.needs.workspace_bytes;
-    // Batches on a caller's stream cannot overlap, so there the larger the better.
-    if (!stream && (groups >= kBatchGroupsPerMultiprocessor * multiprocessors ||
+    // Batches on a caller's CUDA stream cannot overlap, so there the larger the better.
+    if (!stream && (warps >= kBatchWarpsPerMultiprocessor * multiprocessors ||
                     upload_bytes >= kBatchUploadBytes || workspace_bytes >= kBatchWorkspaceBytes)) {
       break;
     }
   }
   if (!ready_.empty()) wake_.notify_one();
-  uint32_t split = 1;
-  while (split < kMaxSplit && 2 * split * classic_groups_ <= kWarpsPerMultiprocessor * multiprocessors)
-    split *= 2;
-  return split;
 }
 
 void Launcher::work() {
   pthread_setname_np(pthread_self(), "j2kcuda-launch");
-  std::unique_ptr<Queue> queue;
+  std::unique_ptr<DeviceQueue> queue;
   const Status opened = guarded([&] { queue = device_->make_queue(); });
   std::vector<Job*> jobs;
   for (std::unique_lock lock(mutex_);; jobs.clear()) {
@@ -150,11 +142,12 @@ void Launcher::work() {
       continue;
     }
     if (ready_.empty()) return;
-    const uint32_t split = take_batch(jobs);
+    take_batch(jobs);
+    const DeviceLoad load = load_;
     lock.unlock();
-    const Status status = opened.ok() ? run_batch(*queue, jobs, split, haste_) : opened;
+    const Status status = opened.ok() ? run_batch(*queue, jobs, load, spin_wait_) : opened;
     lock.lock();
-    for (const Job* job : jobs) classic_groups_ -= job->needs.classic_groups;
+    for (const Job* job : jobs) load_.spreadable_warps -= job->needs.spreadable_warps;
     lock.unlock();
     for (Job* job : jobs) {
       if (!status.ok()) job->status = status;

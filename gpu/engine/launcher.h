@@ -1,8 +1,8 @@
-// Gathers the frames that are ready, from any stream, into batches and runs them on the device.
+// Gathers the jobs that are ready, from any queue, into batches and runs them on the device.
 //
-// Each lane is a thread with a CUDA stream. A free lane launches whatever is waiting, at once, and
-// sleeps until that is done. So an idle GPU gets single frames with the least delay, and under load
-// frames pile up behind the busy lanes and the batches grow by themselves.
+// Each launch thread has a CUDA stream. A free one launches whatever is waiting, at once, and sleeps until
+// that is done. So an idle GPU gets single frames with the least delay. Under load, frames pile up behind the
+// busy threads and the batches grow by themselves.
 #pragma once
 
 #include <condition_variable>
@@ -14,41 +14,41 @@
 #include <thread>
 #include <vector>
 
-#include "engine/haste.h"
 #include "engine/job.h"
+#include "engine/spin_wait.h"
 #include "runtime/device.h"
 
 namespace j2kcuda {
 
 class Launcher {
  public:
-  Launcher(std::shared_ptr<Device> device, int lanes);
+  Launcher(std::shared_ptr<Device> device, int threads);
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();
 
-  // The jobs must be staged. Each goes back to its owner from a lane's thread.
+  // The jobs must be staged. Each goes back to its owner from a launch thread.
   void enqueue(std::span<Job* const> jobs);
 
-  // Has a lane stage a hurried job, so that no second thread must be woken to launch it.
+  // Has a launch thread stage a hurried job, so that no second thread must be woken to launch it.
   void prepare(std::function<void()> task);
 
-  Haste& haste() { return haste_; }
+  SpinWait& spin_wait() { return spin_wait_; }
   [[nodiscard]] size_t waiting() const;
 
  private:
   void work();
-  uint32_t take_batch(std::vector<Job*>& jobs);
+  void take_batch(std::vector<Job*>& jobs);
 
   const std::shared_ptr<Device> device_;
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Job*> ready_;
   std::deque<std::function<void()>> tasks_;
-  Haste haste_;
-  uint64_t classic_groups_ = 0;  // Waiting or running.
+  SpinWait spin_wait_;
+  DeviceLoad load_;
   bool stopping_ = false;
-  std::vector<std::jthread> lanes_;
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace j2kcuda

@@ -1,8 +1,8 @@
 // Hands out offsets in a workspace.
 #pragma once
 
-#include "runtime/frame_tables.h"
 #include "runtime/geometry.h"
+#include "runtime/workspace.h"
 
 namespace j2kcuda {
 

@@ -9,10 +9,10 @@
 #include "runtime/error.h"
 
 namespace j2kcuda {
-namespace {
 
-// The compute capabilities that the kernels were compiled for, as 10 * major + minor, ascending.
-constexpr int kArchitectures[] = {J2KCUDA_ARCHITECTURES};
+const void* probe_kernel();
+
+namespace {
 
 void check(cudaError_t result, const char* doing) {
   if (result != cudaSuccess) fail(StatusCode::kDeviceFailure, doing, " failed: ", cudaGetErrorString(result));
@@ -38,6 +38,8 @@ struct Driver {
   decltype(&cuStreamQuery) query = driver_function<decltype(cuStreamQuery)>("cuStreamQuery");
   decltype(&cuDevicePrimaryCtxRetain) retain_primary =
       driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+  decltype(&cuDevicePrimaryCtxRelease) release_primary =
+      driver_function<decltype(cuDevicePrimaryCtxRelease)>("cuDevicePrimaryCtxRelease");
 };
 
 const Driver& driver() {
@@ -59,7 +61,34 @@ class ContextScope {
   const Driver& driver_ = driver();
 };
 
-class CudaQueue final : public Queue {
+void check_device_exists(int device_id) {
+  int devices = 0;
+  const cudaError_t result = cudaGetDeviceCount(&devices);
+  if (result == cudaErrorInsufficientDriver)
+    fail(StatusCode::kNoGpu, "there is no NVIDIA driver for CUDA ", CUDART_VERSION / 1000);
+  if (result != cudaSuccess) fail(StatusCode::kNoGpu, "CUDA reports: ", cudaGetErrorString(result));
+  if (device_id < 0 || device_id >= devices)
+    fail(StatusCode::kNoGpu, "there is no CUDA device ", device_id, " (", devices, " found)");
+}
+
+// In the current context. Only the driver knows which machine code a chip takes, and which PTX it can
+// compile.
+void check_kernels_load(int device_id) {
+  cudaFuncAttributes attributes{};
+  const cudaError_t result = cudaFuncGetAttributes(&attributes, probe_kernel());
+  if (result == cudaSuccess) return;
+  cudaGetLastError();
+  if (result == cudaErrorMemoryAllocation)
+    fail(StatusCode::kOutOfMemory, "the GPU has no memory left for our kernels");
+  int major = 0;
+  int minor = 0;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device_id);
+  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device_id);
+  fail(StatusCode::kNoGpu, "this build has no code that runs on this sm_", major, minor,
+       " GPU with this driver (", cudaGetErrorString(result), "; see the gpu_architectures option)");
+}
+
+class CudaQueue final : public DeviceQueue {
  public:
   explicit CudaQueue(CudaContext context) : scope_(context) {
     cudaStream_t stream = nullptr;
@@ -109,7 +138,7 @@ class CudaDevice final : public Device {
     const ContextScope scope(context_);
     int device_id = 0;
     check(cudaGetDevice(&device_id), "finding the context's device");
-    if (const auto problem = gpu_problem(device_id)) fail(StatusCode::kNoGpu, *problem);
+    check_kernels_load(device_id);
     check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_id),
           "reading the device's properties");
     size_t free_bytes = 0;
@@ -138,7 +167,7 @@ class CudaDevice final : public Device {
     });
   }
 
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CudaQueue>(context_); }
+  std::unique_ptr<DeviceQueue> make_queue() override { return std::make_unique<CudaQueue>(context_); }
 
   void wait_for(CudaStream stream) override {
     const ContextScope scope(context_);
@@ -170,31 +199,22 @@ class CudaDevice final : public Device {
   size_t total_bytes_ = 0;
 };
 
-// Machine code runs on later chips of its major version; the newest target's PTX runs on any later chip.
-bool has_code_for(int architecture) {
-  for (const int built : kArchitectures) {
-    if (built <= architecture && built / 10 == architecture / 10) return true;
-  }
-  return architecture > kArchitectures[std::size(kArchitectures) - 1];
-}
-
 }  // namespace
 
 std::optional<std::string> gpu_problem(int device_id) {
-  int devices = 0;
-  if (const cudaError_t result = cudaGetDeviceCount(&devices); result != cudaSuccess) {
-    if (result != cudaErrorInsufficientDriver) return concat("CUDA reports: ", cudaGetErrorString(result));
-    return concat("there is no NVIDIA driver for CUDA ", CUDART_VERSION / 1000);
+  static std::mutex mutex;
+  static std::map<int, Status> tried;
+  const std::lock_guard lock(mutex);
+  const auto [entry, is_new] = tried.try_emplace(device_id);
+  CUcontext context = nullptr;
+  if (is_new) {
+    entry->second = guarded([&] {
+      check_device_exists(device_id);
+      if (driver().retain_primary(&context, device_id) == CUDA_SUCCESS) open_device(context);
+    });
   }
-  if (device_id < 0 || device_id >= devices) {
-    return concat("there is no CUDA device ", device_id, " (", devices, " found)");
-  }
-  int major = 0;
-  int minor = 0;
-  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device_id);
-  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device_id);
-  if (has_code_for(10 * major + minor)) return std::nullopt;
-  return concat("this build has no code for sm_", major, minor, " (see the gpu_architectures option)");
+  if (context != nullptr) driver().release_primary(device_id);
+  return entry->second.code == StatusCode::kNoGpu ? std::optional(entry->second.message) : std::nullopt;
 }
 
 CudaContext primary_context(int device_id) {
@@ -202,7 +222,7 @@ CudaContext primary_context(int device_id) {
   static std::map<int, CudaContext> retained;
   const std::lock_guard lock(mutex);
   if (const auto found = retained.find(device_id); found != retained.end()) return found->second;
-  if (const auto problem = gpu_problem(device_id)) fail(StatusCode::kNoGpu, *problem);
+  check_device_exists(device_id);
   CUcontext context = nullptr;
   if (const CUresult result = driver().retain_primary(&context, device_id); result != CUDA_SUCCESS) {
     fail(StatusCode::kNoGpu, "CUDA device ", device_id, " cannot be opened: CUDA error ", result);

@@ -25,10 +25,17 @@ struct Download {
   uint32_t bytes;
 };
 
+// How busy a device is. Kernels that give each GPU thread long serial work use it to spread that work over
+// more warps while the device has room.
+struct DeviceLoad {
+  uint64_t spreadable_warps = 0;  // Of such kernels, waiting or running.
+  int multiprocessors = 0;
+};
+
 // Ordered work on a device. A queue belongs to the thread that made it.
-class Queue {
+class DeviceQueue {
  public:
-  virtual ~Queue() = default;
+  virtual ~DeviceQueue() = default;
 
   // Chooses the stream for the calls that follow: a caller's, or the queue's own.
   virtual CudaStream select(std::optional<CudaStream> borrowed) = 0;
@@ -56,7 +63,7 @@ class Device {
   // Returns null when memory is exhausted.
   virtual void* allocate(MemoryKind kind, size_t bytes) = 0;
   virtual void release(MemoryKind kind, void* memory) noexcept = 0;
-  virtual std::unique_ptr<Queue> make_queue() = 0;
+  virtual std::unique_ptr<DeviceQueue> make_queue() = 0;
   // Returns when all that is on someone else's stream has run.
   virtual void wait_for(CudaStream stream) = 0;
   // Marks what is on such a stream now. The result waits for that work when it is destroyed.
@@ -68,13 +75,14 @@ class Device {
   [[nodiscard]] virtual size_t total_bytes() const { return 0; }
 };
 
-// Why the device cannot run our kernels, or nothing if it can. Makes no context.
+// Why the device cannot run our kernels, or nothing if it can. The first call loads a kernel to find out, in
+// a context that it does not keep. A device that is only busy has no problem.
 std::optional<std::string> gpu_problem(int device_id);
 
 // The device's primary context, which stays alive for the rest of the process. Throws kNoGpu.
 CudaContext primary_context(int device_id);
 
-// The context must outlive the result.
+// The context must outlive the result. Throws kNoGpu if our kernels cannot be loaded in it.
 std::shared_ptr<Device> open_device(CudaContext context);
 
 }  // namespace j2kcuda

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "runtime/device.h"
-#include "runtime/frame_tables.h"
+#include "runtime/workspace.h"
 
 // Limits a kernel's registers so that so many blocks fit on a multiprocessor, or as many as it has threads
 // for.
@@ -135,7 +135,7 @@ J2K_DEVICE T& held_shared(T& object) {
   return *static_cast<T*>(__cvta_shared_to_generic(from_lane(address, threadIdx.x % kWarpSize)));
 }
 
-// Failures surface in Queue::wait.
+// Failures surface in DeviceQueue::wait.
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), LaunchShape shape, CudaStream stream,
             const Arguments&... arguments) {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "runtime/device.h"
-#include "runtime/frame_tables.h"
+#include "runtime/workspace.h"
 
 namespace j2kcuda {
 

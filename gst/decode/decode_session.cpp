@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "coded_caps.h"
-#include "host_allocator.h"
-#include "runtime/error.h"
+#include "common/caps/coded_caps.h"
+#include "common/element/element_type.h"
+#include "common/memory/host_allocator.h"
+#include "jobs/decode/decode_job.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -47,29 +48,28 @@ class DecodeSession::Frame final : public FramePump::Frame, public FrameInFlight
   void wait_until_done() override {
     result_ = {requests > 0 && !damage.empty() ? Status{StatusCode::kDamaged, damage} : refusal};
     for (size_t i = 0; i < requests; ++i) {
-      DecodeResult part = session_.stream_.collect();
-      result_.decode_time = std::max(result_.decode_time, part.decode_time);
+      JobResult part = session_.jobs_.collect<DecodeJob>();
+      result_.duration = std::max(result_.duration, part.duration);
       if (severity(part.status) > severity(result_.status)) result_.status = std::move(part.status);
     }
     unmap();
   }
-  GstFlowReturn push() override { return session_.presenter_.present(*this, result_, session_.limit_); }
+  GstFlowReturn push() override { return session_.presenter_.present(*this, result_); }
 
  private:
   DecodeSession& session_;
-  DecodeResult result_;
+  JobResult result_;
 };
 
-DecodeSession::DecodeSession(GstVideoDecoder* decoder, std::shared_ptr<const Backend> backend,
-                             uint64_t memory_cap)
-    : decoder_(decoder),
-      backend_(std::move(backend)),
-      stream_(backend_->engine(), memory_cap),
-      planner_(GST_ELEMENT(decoder), GST_VIDEO_DECODER_SRC_PAD(decoder), *backend_, memory_cap),
-      presenter_(decoder),
-      validator_(GST_ELEMENT(decoder)) {}
+DecodeSession::DecodeSession(const SessionStart& start)
+    : Session(start),
+      decoder_(GST_VIDEO_DECODER(element)),
+      planner_(element, GST_VIDEO_DECODER_SRC_PAD(decoder_), *processor, start.memory_cap),
+      presenter_(*this),
+      validator_(element) {}
 
 void DecodeSession::set_input_caps(GstCaps* caps) {
+  J2K_DEBUG(element, "input: ", caps_text(caps));
   affordable_ = SIZE_MAX;
   planner_.set_input_caps(caps);
   validator_.set_input_caps(gst_caps_get_structure(caps, 0));
@@ -83,9 +83,9 @@ GstFlowReturn DecodeSession::decode(CodecFrame codec_frame, const DecoderSetting
   try {
     frame->refusal = guarded([&] { submit(*frame, settings); });
   } catch (const NotNegotiated& error) {
-    const bool flushing = GST_PAD_IS_FLUSHING(GST_VIDEO_DECODER_SRC_PAD(decoder_));
-    failure = flushing ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
-    if (!flushing) GST_ELEMENT_ERROR(decoder_, CORE, NEGOTIATION, ("%s", error.what()), (nullptr));
+    failure = flow_without_caps(GST_VIDEO_DECODER_SRC_PAD(decoder_));
+    if (failure != GST_FLOW_FLUSHING)
+      GST_ELEMENT_ERROR(decoder_, CORE, NEGOTIATION, ("%s", error.what()), (nullptr));
   }
   if (frame->requests == 0) pump_.wait_for_room(std::max<size_t>(limit_, 2));
   const GstFlowReturn flow = pump_.add(std::move(frame));
@@ -122,7 +122,7 @@ std::vector<Header> DecodeSession::read_parts(FrameInFlight& frame, uint64_t max
 
 FrameOutput DecodeSession::plan(std::span<const Header> parts, Arrangement arrangement,
                                 const PictureSettings& settings) {
-  if (reconsider_.exchange(false)) planner_.forget_choices();
+  if (must_reconsider()) planner_.forget_choices();
   FrameOutput output = planner_.plan(parts, arrangement, settings);
   if (std::exchange(has_announced_, true)) return output;
   // The first caps make decodebin expose its pad, and only then does the real downstream appear.
@@ -140,53 +140,29 @@ void DecodeSession::submit(FrameInFlight& frame, const DecoderSettings& settings
     validator_.check(parts, expected, settings.validated_profile, frame.number, frame.frame->pts);
   if (parts.size() < expected) parts.push_back(parts.front());
   FrameOutput output = plan(parts, arrangement, settings.picture);
-  const uint64_t planning_bytes = parts.front().layout->planning_bytes() * parts.size();
-  const bool is_automatic = settings.max_frames_in_flight == 0;
-  limit_ =
-      std::min(is_automatic ? std::min(frames_to_fill(*backend_, output.video->info, output.video->on_device),
-                                       presenter_.enough_frames())
-                            : settings.max_frames_in_flight,
-               std::max<size_t>(limits::kPlanningBytes / planning_bytes, 1));
-  pump_.wait_for_room(std::min(is_automatic ? pump_.paced(limit_) : limit_.load(), affordable_));
+  const GstVideoInfo& info = output.video->info;
+  limit_frames(settings, {size_t{1} * info.width * info.height, info.size, output.video->on_device,
+                          parts.front().layout->planning_bytes() * parts.size()});
+  wait_for_room();
   // Every frame stands alone, so a late one need not be decoded at all.
   if (pump_.is_flushing() || gst_video_decoder_get_max_decode_time(decoder_, frame.frame.get()) < 0) return;
-  if (!guarded([&] { frame.map_output(output.video); }).ok()) {
-    // The frames in flight hold all the buffers that there is memory for.
-    affordable_ = std::max<size_t>(pump_.in_flight(), 1);
-    pump_.wait_for_room(1);
-    frame.map_output(output.video);
-  }
-  if (frame.video->on_device) readers_.wait(*backend_->engine()->device());
+  frame.video = output.video;
+  frame.output_map = acquire_output(*frame.video->pool);
+  if (frame.video->on_device) readers_.wait(*processor->engine()->device());
   const bool is_pinned = rest == nullptr && is_pinned_input(frame.frame->input_buffer);
   std::vector<DecodeRequest> requests;
   for (auto& [placement, rendering] : output.parts)
-    requests.push_back(
-        {std::move(parts[placement.part]), std::move(rendering), frame.surface(placement), is_pinned});
-  stream_.submit(requests);
+    requests.push_back({std::move(parts[placement.part]), std::move(rendering),
+                        frame.output_map->surface(placement.first_row, placement.row_step), is_pinned});
+  jobs_.submit<DecodeJob>(requests);
   frame.requests = requests.size();
 }
 
 void DecodeSession::offer_memory(GstQuery* allocation) {
-  if (!backend_->is_cuda()) return;
+  if (!processor->is_cuda()) return;
   if (!input_allocator_)
-    input_allocator_ = make_input_allocator(backend_->engine()->device(), backend_->context());
+    input_allocator_ = make_input_allocator(processor->engine()->device(), processor->context());
   gst_query_add_allocation_param(allocation, input_allocator_.get(), nullptr);
-}
-
-void DecodeSession::begin_flush() {
-  pump_.begin_flush();
-  stream_.cancel();
-}
-
-void DecodeSession::reconsider_output() {
-  reconsider_ = true;
-  pump_.forget_not_linked();
-}
-
-Structure DecodeSession::statistics() const {
-  FrameCounts counts = presenter_.counts();
-  counts.lost = losses_.lost();
-  return make_statistics(backend_->name(), counts, stream_.statistics());
 }
 
 }  // namespace j2kcuda::gst

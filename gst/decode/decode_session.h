@@ -1,25 +1,16 @@
-// j2kcudadec between start and stop. The streaming thread reads each frame's header and submits it;
-// a pump pushes the frames.
+// j2kcudadec between start and stop. It reads each frame's header, chooses its output and submits it.
 #pragma once
 
-#include <atomic>
-#include <memory>
-
-#include "backend.h"
-#include "decode/decoder_settings.h"
-#include "decode/frame_in_flight.h"
+#include "common/element/session.h"
 #include "decode/frame_presenter.h"
 #include "decode/loss_counter.h"
-#include "decode/output_planner.h"
 #include "decode/validator.h"
-#include "engine/decode_stream.h"
-#include "frame_pump.h"
 
 namespace j2kcuda::gst {
 
-class DecodeSession {
+class DecodeSession : public Session {
  public:
-  DecodeSession(GstVideoDecoder* decoder, std::shared_ptr<const Backend> backend, uint64_t memory_cap);
+  explicit DecodeSession(const SessionStart& start);
 
   // For the streaming thread, as the pump's methods are.
   GstFlowReturn decode(CodecFrame frame, const DecoderSettings& settings);
@@ -28,12 +19,8 @@ class DecodeSession {
   void begin_segment() { losses_.restart(); }
 
   // For any thread.
-  void begin_flush();
-  void reconsider_output();
   DownstreamReaders& readers() { return readers_; }
-  FramePump& pump() { return pump_; }
   FramePresenter& presenter() { return presenter_; }
-  [[nodiscard]] Structure statistics() const;
 
  private:
   class Frame;
@@ -43,21 +30,15 @@ class DecodeSession {
   void submit(FrameInFlight& frame, const DecoderSettings& settings);
 
   GstVideoDecoder* const decoder_;
-  const std::shared_ptr<const Backend> backend_;
-  DecodeStream stream_;
   HeaderReader headers_;
   OutputPlanner planner_;
   FramePresenter presenter_;
   DownstreamReaders readers_;
   Validator validator_;
-  LossCounter losses_;
+  LossCounter losses_{counts.lost};
   Object<GstAllocator> input_allocator_;
   uint64_t next_number_ = 0;
   bool has_announced_ = false;
-  std::atomic<bool> reconsider_ = false;
-  std::atomic<size_t> limit_ = 1;
-  size_t affordable_ = SIZE_MAX;  // Frames in flight, once memory has run out.
-  FramePump pump_{"j2kcudadec:src"};
 };
 
 }  // namespace j2kcuda::gst

@@ -1,9 +1,11 @@
-// Connects GstVideoDecoder's calls to a frame gatherer and a decode session.
-#include "coded_caps.h"
+// j2kcudadec: connects GstVideoDecoder's calls to a frame gatherer and a decode session.
+//
+//   gst-launch-1.0 filesrc location=track.mxf ! j2kmxfdemux ! j2kcudadec ! videoconvert ! autovideosink
+#include "common/caps/coded_caps.h"
+#include "common/caps/video_formats.h"
+#include "common/element/element_core.h"
 #include "decode/decode_session.h"
-#include "element_core.h"
 #include "elements.h"
-#include "video_formats.h"
 
 namespace j2kcuda::gst {
 namespace decoder_element {
@@ -16,19 +18,8 @@ struct State : ElementCore<DecoderSettings, DecodeSession> {
   bool has_framed = false;
 };
 
-struct GstJ2kCudaDec {
-  GstVideoDecoder parent;
-  State* state;
-};
-
-struct GstJ2kCudaDecClass {
-  GstVideoDecoderClass parent_class;
-};
-
-G_DEFINE_TYPE(GstJ2kCudaDec, j2kcudadec, GST_TYPE_VIDEO_DECODER)
-
-State& state_of(void* decoder) { return *static_cast<GstJ2kCudaDec*>(decoder)->state; }
-GstVideoDecoderClass* base() { return GST_VIDEO_DECODER_CLASS(j2kcudadec_parent_class); }
+using Type = ElementType<State, GstVideoDecoder, GstVideoDecoderClass>;
+constexpr auto& state_of = Type::state_of;
 
 gboolean start(GstVideoDecoder* decoder) {
   State& state = state_of(decoder);
@@ -68,7 +59,9 @@ GstFlowReturn drain(GstVideoDecoder* decoder) {
 GstFlowReturn finish(GstVideoDecoder* decoder) {
   const GstFlowReturn flow = drain(decoder);
   report_last_flow(GST_ELEMENT(decoder), flow);
-  return flow == GST_FLOW_OK ? state_of(decoder).session->presenter().check_any_output() : flow;
+  return flow == GST_FLOW_OK ? state_of(decoder).session->check_any_output(GST_STREAM_ERROR_DECODE,
+                                                                           "No frame could be decoded.")
+                             : flow;
 }
 
 gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
@@ -79,21 +72,21 @@ gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
     GST_ELEMENT_ERROR(decoder, STREAM, DECODE, ("The stream holds no JPEG 2000 frame."), (nullptr));
   if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) state.session->begin_segment();
   state.note_sink_event(event);
-  return base()->sink_event(decoder, event);
+  return Type::base()->sink_event(decoder, event);
 }
 
 gboolean source_event(GstVideoDecoder* decoder, GstEvent* event) {
   state_of(decoder).note_source_event(event);
-  return base()->src_event(decoder, event);
+  return Type::base()->src_event(decoder, event);
 }
 
 // Frames in flight already have their format, so a reconfigure event affects only later ones.
 gboolean negotiate(GstVideoDecoder* decoder) {
   DecodeSession* session = state_of(decoder).session.get();
-  const bool keeps_caps = session != nullptr && !session->presenter().is_setting_caps() &&
-                          session->presenter().counts().frames > 0;
+  const bool keeps_caps =
+      session != nullptr && !session->presenter().is_setting_caps() && session->counts.frames > 0;
   if (keeps_caps) session->readers().learn_again(GST_VIDEO_DECODER_SRC_PAD(decoder));
-  return keeps_caps || base()->negotiate(decoder);
+  return keeps_caps || Type::base()->negotiate(decoder);
 }
 
 // Output buffers come from the session's pools, but the base class insists on having one.
@@ -108,13 +101,11 @@ gboolean decide_allocation(GstVideoDecoder* decoder, GstQuery* query) {
 
 gboolean sink_query(GstVideoDecoder* decoder, GstQuery* query) {
   if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) state_of(decoder).session->pump().drain();
-  return state_of(decoder).answer_context_query(GST_ELEMENT(decoder), query) ||
-         base()->sink_query(decoder, query);
+  return state_of(decoder).answer_context_query(decoder, query) || Type::base()->sink_query(decoder, query);
 }
 
 gboolean source_query(GstVideoDecoder* decoder, GstQuery* query) {
-  return state_of(decoder).answer_context_query(GST_ELEMENT(decoder), query) ||
-         base()->src_query(decoder, query);
+  return state_of(decoder).answer_context_query(decoder, query) || Type::base()->src_query(decoder, query);
 }
 
 // The output's size follows from the codestream and the properties, so it says nothing of the input caps.
@@ -124,24 +115,10 @@ GstCaps* sink_caps(GstVideoDecoder* decoder, GstCaps* filter) {
                            : caps.release();
 }
 
-void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
-  GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->finalize = [](GObject* self) {
-    delete &state_of(self);
-    G_OBJECT_CLASS(j2kcudadec_parent_class)->finalize(self);
-  };
-  State::install_properties<state_of>(object_class);
-
-  GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
-  gst_element_class_set_static_metadata(element_class, "JPEG 2000 CUDA decoder", "Codec/Decoder/Video/Image",
-                                        "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU",
-                                        "The j2kcuda authors");
-  add_pad_template(element_class, "sink", GST_PAD_SINK, Mini<GstCaps>(gst_caps_from_string(kAllCodedCaps)));
-  add_pad_template(element_class, "src", GST_PAD_SRC, raw_video_caps(video_formats()));
-
-  GstVideoDecoderClass* decoder_class = GST_VIDEO_DECODER_CLASS(klass);
-  decoder_class->open = [](GstVideoDecoder* self) { return state_of(self).open(GST_ELEMENT(self)); };
-  decoder_class->close = [](GstVideoDecoder* self) { return state_of(self).close(); };
+void init_class(GstVideoDecoderClass* decoder_class) {
+  State::connect<Type>(decoder_class);
+  add_pad_template(decoder_class, "sink", GST_PAD_SINK, kAllCodedCaps);
+  add_pad_template(decoder_class, "src", GST_PAD_SRC, raw_video_caps(video_formats()));
   decoder_class->start = start;
   decoder_class->stop = [](GstVideoDecoder* self) {
     state_of(self).gatherer.reset();
@@ -164,18 +141,23 @@ void j2kcudadec_class_init(GstJ2kCudaDecClass* klass) {
   decoder_class->getcaps = sink_caps;
 }
 
-void j2kcudadec_init(GstJ2kCudaDec* self) {
-  self->state = new State;
+void init(GstVideoDecoder* self) {
   GstPad* sink = GST_VIDEO_DECODER_SINK_PAD(self);
-  self->state->base_chain = GST_PAD_CHAINFUNC(sink);
+  state_of(self).base_chain = GST_PAD_CHAINFUNC(sink);
   gst_pad_set_chain_function(sink, chain);
-  gst_video_decoder_set_packetized(&self->parent, TRUE);
-  gst_video_decoder_set_use_default_pad_acceptcaps(&self->parent, TRUE);
+  gst_video_decoder_set_packetized(self, TRUE);
+  gst_video_decoder_set_use_default_pad_acceptcaps(self, TRUE);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);
 }
 
 }  // namespace decoder_element
 
-GType decoder_type() { return decoder_element::j2kcudadec_get_type(); }
+bool add_decoder(GstPlugin* plugin, bool has_gpu) {
+  using namespace decoder_element;
+  return Type::add_to(plugin, GST_TYPE_VIDEO_DECODER,
+                      {"j2kcudadec", "GstJ2kCudaDec", "JPEG 2000 CUDA decoder", "Codec/Decoder/Video/Image",
+                       "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU", codec_rank(has_gpu), has_gpu},
+                      init_class, init);
+}
 
 }  // namespace j2kcuda::gst

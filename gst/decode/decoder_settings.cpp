@@ -1,6 +1,6 @@
 #include "decode/decoder_settings.h"
 
-#include "colour_properties.h"
+#include "common/element/colour_properties.h"
 
 namespace j2kcuda::gst {
 

@@ -4,8 +4,8 @@
 #include <j2kcuda/encode_settings.h>
 #include <j2kcuda/selection.h>
 
-#include "image/colour_mapping.h"
-#include "properties.h"
+#include "common/element/properties.h"
+#include "stages/image/colour/colour_mapping.h"
 
 namespace j2kcuda::gst {
 

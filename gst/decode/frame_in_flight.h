@@ -6,11 +6,10 @@
 #include <list>
 #include <memory>
 
+#include "common/framing/frame_gatherer.h"
+#include "common/handles.h"
+#include "common/memory/mapped_buffer.h"
 #include "decode/output_planner.h"
-#include "engine/request.h"
-#include "frame_gatherer.h"
-#include "handles.h"
-#include "mapped_buffer.h"
 
 namespace j2kcuda::gst {
 
@@ -24,28 +23,25 @@ class FrameInFlight {
  public:
   FrameInFlight(CodecFrame codec_frame, uint64_t frame_number)
       : frame(std::move(codec_frame)), number(frame_number) {}
-  FrameInFlight(const FrameInFlight&) = delete;
-  FrameInFlight& operator=(const FrameInFlight&) = delete;
-  ~FrameInFlight() { unmap(); }
 
-  // Both throw Error.
-  Bytes map_input(GstBuffer* part);
-  void map_output(std::shared_ptr<const VideoOutput> video_output);
-  // The rows of the output that a part is written to.
-  [[nodiscard]] Surface surface(const Placement& placement) const;
-  void unmap();
+  // Throws Error.
+  Bytes map_input(GstBuffer* part) { return input_maps_.emplace_back(part).bytes(); }
+  void unmap() {
+    input_maps_.clear();
+    if (output_map) output = output_map->unmap();
+  }
 
   CodecFrame frame;
   const uint64_t number;  // Counted from 0 at the element's start.
   std::shared_ptr<const VideoOutput> video;
-  Mini<GstBuffer> output;
-  size_t requests = 0;  // Those submitted to the engine.
-  Status refusal;       // Why there are none, unless it was dropped for being late.
-  std::string damage;   // What is known to be wrong before it is decoded.
+  std::unique_ptr<MappedFrame> output_map;
+  Mini<GstBuffer> output;  // Once it is unmapped.
+  size_t requests = 0;     // Those submitted to the engine.
+  Status refusal;          // Why there are none, unless it was dropped for being late.
+  std::string damage;      // What is known to be wrong before it is decoded.
 
  private:
   std::list<MappedBuffer> input_maps_;
-  std::optional<GstVideoFrame> output_map_;
 };
 
 }  // namespace j2kcuda::gst

@@ -1,16 +1,14 @@
 #include "decode/frame_presenter.h"
 
-#include "coded_caps.h"
-#include "frame_pump.h"
-#include "runtime/error.h"
+#include "common/caps/coded_caps.h"
+#include "common/element/element_type.h"
 
 namespace j2kcuda::gst {
 namespace {
 
 std::string frame_name(const FrameInFlight& frame) {
   if (!GST_CLOCK_TIME_IS_VALID(frame.frame->pts)) return concat("Frame ", frame.number);
-  return concat("Frame ", frame.number, " at ",
-                take_string(g_strdup_printf("%" GST_TIME_FORMAT, GST_TIME_ARGS(frame.frame->pts))));
+  return concat("Frame ", frame.number, " at ", time_text(frame.frame->pts));
 }
 
 void flag_output(FrameInFlight& frame) {
@@ -42,7 +40,7 @@ bool negotiate_exactly(GstVideoDecoder* decoder, GstCaps* caps) {
 
 }  // namespace
 
-GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& result, size_t limit) {
+GstFlowReturn FramePresenter::present(FrameInFlight& frame, const JobResult& result) {
   const Status& status = result.status;
   const bool has_picture = frame.requests > 0 && status.has_picture();
   GstFlowReturn flow = GST_FLOW_OK;
@@ -54,21 +52,18 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const DecodeResult& 
     flow = report(
         concat(frame_name(frame), has_picture ? " is damaged: " : " cannot be decoded: ", status.message));
   }
-  if (has_picture && flow == GST_FLOW_OK && !set_caps(*frame.video)) {
-    flow = GST_PAD_IS_FLUSHING(GST_VIDEO_DECODER_SRC_PAD(decoder_)) ? GST_FLOW_FLUSHING
-                                                                    : GST_FLOW_NOT_NEGOTIATED;
+  if (has_picture && flow == GST_FLOW_OK && !set_caps(*frame.video))
+    flow = flow_without_caps(GST_VIDEO_DECODER_SRC_PAD(decoder_));
+  if (frame.requests == 0 && status.ok()) {
+    J2K_LOG(decoder_, frame_name(frame), " is left out, since it is late");
+    ++session_.counts.dropped;
   }
-  const bool goes_out = has_picture && flow == GST_FLOW_OK;
-  std::unique_lock lock(mutex_);
-  counts_.frames += goes_out ? 1 : 0;
-  counts_.dropped += frame.requests == 0 && status.ok() ? 1 : 0;
-  if (goes_out && status.ok()) errors_in_a_row_ = 0;
-  lock.unlock();
-  if (!goes_out) {
+  if (!has_picture || flow != GST_FLOW_OK) {
     gst_video_decoder_drop_frame(decoder_, frame.frame.release());
     return flow;
   }
-  if (const auto range = latency_.update(frame.video->info, result.decode_time, limit))
+  if (status.ok()) errors_in_a_row_ = 0;
+  if (const auto range = session_.note_frame(frame.video->info, frame.frame->pts, result.duration))
     gst_video_decoder_set_latency(decoder_, range->first, range->second);
   if (!status.ok()) GST_VIDEO_CODEC_FRAME_FLAG_SET(frame.frame.get(), GST_VIDEO_CODEC_FRAME_FLAG_CORRUPTED);
   flag_output(frame);
@@ -91,38 +86,20 @@ bool FramePresenter::set_caps(const VideoOutput& video) {
   setting_caps_ = false;
   GST_VIDEO_DECODER_STREAM_UNLOCK(decoder_);
   caps_.reset(accepted ? gst_caps_ref(video.caps.get()) : nullptr);
-  latency_.ask_if_live(GST_VIDEO_DECODER_SINK_PAD(decoder_));
+  session_.latency.ask_if_live(GST_VIDEO_DECODER_SINK_PAD(decoder_));
   return accepted;
 }
 
 GstFlowReturn FramePresenter::report(const std::string& text) {
   const int most = gst_video_decoder_get_max_errors(decoder_);
-  std::unique_lock lock(mutex_);
-  ++counts_.errors;
-  last_error_ = text;
-  const bool fatal = most >= 0 && ++errors_in_a_row_ > most;
-  lock.unlock();
-  if (fatal) {
+  session_.note_error(text);
+  if (most >= 0 && ++errors_in_a_row_ > most) {
     GST_ELEMENT_ERROR(decoder_, STREAM, DECODE, ("%s", text.c_str()),
                       ("More than max-errors frames in a row were bad."));
     return GST_FLOW_ERROR;
   }
   GST_ELEMENT_WARNING(decoder_, STREAM, DECODE, ("%s", text.c_str()), (nullptr));
   return GST_FLOW_OK;
-}
-
-GstFlowReturn FramePresenter::check_any_output() {
-  std::unique_lock lock(mutex_);
-  if (counts_.frames > 0 || counts_.errors == 0) return GST_FLOW_OK;
-  const std::string text = last_error_;
-  lock.unlock();
-  GST_ELEMENT_ERROR(decoder_, STREAM, DECODE, ("No frame could be decoded. %s", text.c_str()), (nullptr));
-  return GST_FLOW_ERROR;
-}
-
-FrameCounts FramePresenter::counts() const {
-  const std::lock_guard lock(mutex_);
-  return counts_;
 }
 
 }  // namespace j2kcuda::gst

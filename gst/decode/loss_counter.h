@@ -5,13 +5,15 @@
 #include <cmath>
 #include <utility>
 
-#include "handles.h"
+#include "common/handles.h"
 
 namespace j2kcuda::gst {
 
-// For the streaming thread, except lost().
+// For the streaming thread.
 class LossCounter {
  public:
+  explicit LossCounter(std::atomic<uint64_t>& lost) : lost_(lost) {}
+
   // 0 if the caps have no frame rate, as behind RTP. The period is then learnt, and a gap counts only
   // beside a discontinuity, since the rate may vary.
   void set_period(GstClockTime period) { stated_period_ = static_cast<double>(period); }
@@ -42,8 +44,6 @@ class LossCounter {
     has_just_lost_ = missing > 0;
   }
 
-  [[nodiscard]] uint64_t lost() const { return lost_; }
-
  private:
   static constexpr uint64_t kLearningSteps = 64;
 
@@ -53,7 +53,7 @@ class LossCounter {
   GstClockTime last_time_ = GST_CLOCK_TIME_NONE;
   bool was_discontinuous_ = false;
   bool has_just_lost_ = false;
-  std::atomic<int64_t> lost_ = 0;
+  std::atomic<uint64_t>& lost_;
 };
 
 }  // namespace j2kcuda::gst

@@ -2,7 +2,7 @@
 // colorimetry and only change the label, so the decoder must convert for them.
 #pragma once
 
-#include "handles.h"
+#include "common/handles.h"
 
 namespace j2kcuda::gst {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cuda_bridge.h"
+#include "common/caps/video_formats.h"
+#include "common/memory/cuda_bridge.h"
 #include "decode/output_colour.h"
-#include "video_formats.h"
 
 namespace j2kcuda::gst {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <optional>
 
+#include "common/framing/frame_shape.h"
 #include "decode/decoder_settings.h"
 #include "decode/named_colour.h"
 #include "decode/output_size.h"
-#include "frame_shape.h"
 
 namespace j2kcuda::gst {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "video_formats.h"
+#include "common/caps/video_formats.h"
 
 namespace j2kcuda::gst {
 namespace {

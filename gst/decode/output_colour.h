@@ -8,7 +8,7 @@
 
 #include "decode/decoder_settings.h"
 #include "decode/named_colour.h"
-#include "image/pixel_format.h"
+#include "stages/image/pixel_format.h"
 
 namespace j2kcuda::gst {
 

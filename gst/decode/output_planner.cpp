@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "coded_caps.h"
-#include "reduction.h"
-#include "runtime/error.h"
-#include "video_formats.h"
+#include "common/caps/coded_caps.h"
+#include "common/caps/reduction.h"
+#include "common/caps/video_formats.h"
+#include "common/element/logging.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -14,11 +14,32 @@ namespace {
 constexpr size_t kMostChoices = 8;
 constexpr uint64_t kChoiceLifetimeFrames = 64;
 
+void log_choice(GstElement* element, const OutputWish& wish, const OutputChoice& choice,
+                const GstCaps* downstream, uint32_t reduce) {
+  const ColourMapping& mapping = choice.mapping;
+  J2K_DEBUG(element, "downstream takes: ", caps_text(downstream));
+  J2K_DEBUG(element, "output, as the one of those that loses least: ", caps_text(choice.caps.get()));
+  J2K_DEBUG(element, choice.on_device ? "device memory, since downstream takes it"
+                     : wish.has_gpu
+                         ? "system memory, since downstream takes no CUDAMemory that suits the picture"
+                         : "system memory, since the backend is the CPU");
+  J2K_DEBUG(element, reduce, " wavelet levels are left out for reduce and auto-reduce; ",
+            choice.scaled ? "it is scaled, since downstream does not take its size" : "it is not scaled");
+  J2K_DEBUG(element, "output colours: ", signal_text(choice.target.format.signal), "; ",
+            choice.target.keeps_samples
+                ? "the samples are unchanged, since downstream names j2k-components or j2k-depth"
+            : mapping.is_linear()
+                ? "only matrix and range can change, since no other primaries or transfer are wanted"
+            : mapping.light && mapping.light->is_tone_mapped
+                ? "tone-mapped, since the source is HDR and that is not"
+                : "converted, since the source's are not those");
+}
+
 }  // namespace
 
-OutputPlanner::OutputPlanner(GstElement* element, GstPad* source_pad, const Backend& backend,
+OutputPlanner::OutputPlanner(GstElement* element, GstPad* source_pad, const Processor& processor,
                              uint64_t memory_cap)
-    : element_(element), source_pad_(source_pad), backend_(backend), memory_cap_(memory_cap) {}
+    : element_(element), source_pad_(source_pad), processor_(processor), memory_cap_(memory_cap) {}
 
 void OutputPlanner::set_input_caps(GstCaps* caps) {
   input_caps_.reset(gst_structure_copy(gst_caps_get_structure(caps, 0)));
@@ -54,6 +75,7 @@ FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arran
            choice.colour == colour;
   });
   if (found == choices_.end()) {
+    J2K_DEBUG(element_, "source colours: ", explain_colour(parts.front(), hint_));
     FrameOutput output = choose(shape, levels, colour, settings);
     if (choices_.size() == kMostChoices)
       choices_.erase(std::ranges::min_element(choices_, {}, &Choice::last_use));
@@ -95,7 +117,7 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
                         placed,
                         colour,
                         settings,
-                        backend_.is_cuda(),
+                        processor_.is_cuda(),
                         input_caps_.get(),
                         interlacing(shape, placed.grid, settings.field_order),
                         find_named_colour(source_pad_)};
@@ -115,6 +137,7 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
   }
   if (is_automatic && selection.reduce > 0)
     write_reduction(Reduction{full, static_cast<int>(selection.reduce)}.near_origin(), choice->caps.get());
+  log_choice(element_, wish, *choice, downstream.get(), selection.reduce);
   if (!choice->mapping.caveat.empty()) warn_once(choice->mapping.caveat);
   assumptions_.post(element_, describe_assumption(colour));
   std::vector<PartOutput> parts = render_parts(wish, *choice, levels);
@@ -128,7 +151,7 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
 }
 
 void OutputPlanner::refuse(const OutputWish& wish, const GstCaps* downstream) const {
-  const std::string wanted = take_string(gst_caps_to_string(downstream));
+  const std::string wanted = caps_text(downstream);
   const auto names = [&](const char* word) { return wanted.find(word) != std::string::npos; };
   const bool is_raw_xyz =
       wish.colour.model == ColourModel::kXyz && wish.settings.xyz_output == XyzOutput::kRaw;
@@ -141,7 +164,7 @@ void OutputPlanner::refuse(const OutputWish& wish, const GstCaps* downstream) co
   throw NotNegotiated(concat(
       "Downstream accepts no format in which this ", wish.placed.grid.pixels.width(), "x",
       wish.placed.grid.pixels.height(), wish.interlacing ? " interlaced" : "", " picture can be written",
-      !backend_.is_cuda() && names(kCudaMemoryFeature) ? " (the CPU backend cannot write CUDAMemory)" : "",
+      !processor_.is_cuda() && names(kCudaMemoryFeature) ? " (the CPU backend cannot write CUDAMemory)" : "",
       has_odd_parts ? " (its fields or stripes have an odd number of rows, which rules out 4:2:0)" : "",
       colour_hint, ". It asks for: ", wanted));
 }
@@ -154,7 +177,7 @@ std::shared_ptr<const VideoOutput> OutputPlanner::video_output(Mini<GstCaps> cap
   if (!gst_video_info_from_caps(&video->info, caps.get()) || video->info.size > G_MAXUINT) {
     fail(StatusCode::kTooLarge, "the picture is too large for a GStreamer video frame; use reduce or a crop");
   }
-  video->pool = backend_.make_pool(caps.get(), video->info, on_device);
+  video->pool.emplace(element_, processor_.memory(on_device), caps.get(), video->info);
   video->caps = std::move(caps);
   video->on_device = on_device;
   return video;

@@ -5,10 +5,10 @@
 #include <stdexcept>
 #include <vector>
 
-#include "backend.h"
-#include "codestream/colour_description.h"
+#include "common/element/processor.h"
+#include "common/element/reporting.h"
 #include "decode/part_outputs.h"
-#include "reporting.h"
+#include "formats/j2k/colour/colour_description.h"
 
 namespace j2kcuda::gst {
 
@@ -17,7 +17,7 @@ struct VideoOutput {
   Mini<GstCaps> caps;
   GstVideoInfo info;
   bool on_device = false;
-  ActivePool pool;
+  std::optional<VideoPool> pool;
 };
 
 struct FrameOutput {
@@ -33,7 +33,7 @@ class NotNegotiated : public std::runtime_error {
 // For the streaming thread alone.
 class OutputPlanner {
  public:
-  OutputPlanner(GstElement* element, GstPad* source_pad, const Backend& backend, uint64_t memory_cap);
+  OutputPlanner(GstElement* element, GstPad* source_pad, const Processor& processor, uint64_t memory_cap);
 
   void set_input_caps(GstCaps* caps);
 
@@ -65,7 +65,7 @@ class OutputPlanner {
 
   GstElement* const element_;
   GstPad* const source_pad_;
-  const Backend& backend_;
+  const Processor& processor_;
   const uint64_t memory_cap_;
   Structure input_caps_;
   ColourHint hint_;

@@ -1,7 +1,7 @@
 // The size to which a picture is scaled for a downstream that does not take its own.
 #pragma once
 
-#include "handles.h"
+#include "common/handles.h"
 #include "runtime/geometry.h"
 
 namespace j2kcuda::gst {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "coded_caps.h"
+#include "common/caps/coded_caps.h"
 
 namespace j2kcuda::gst {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "codestream/profiles.h"
-#include "handles.h"
+#include "common/handles.h"
+#include "formats/j2k/profiles.h"
 
 namespace j2kcuda::gst {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "coded_caps.h"
+#include "common/caps/coded_caps.h"
+#include "common/caps/video_formats.h"
+#include "common/element/element_type.h"
 #include "encode/encoder_caps.h"
-#include "engine/encode_choices.h"
-#include "runtime/error.h"
-#include "video_formats.h"
+#include "jobs/encode/encode_choices.h"
 
 namespace j2kcuda::gst {
 
@@ -36,33 +36,23 @@ class EncodeSession::Frame final : public FramePump::Frame {
   Frame(EncodeSession& session, CodecFrame codec_frame)
       : frame(std::move(codec_frame)), output(session.output_), session_(session) {}
 
-  // False if the buffer cannot be read.
-  bool submit(bool on_device) {
-    GstVideoFrame map;
-    if (!gst_video_frame_map(&map, &output->input->info, frame->input_buffer,
-                             static_cast<GstMapFlags>(GST_MAP_READ | (on_device ? kMapCuda : 0))))
-      return false;
-    map_ = map;
-    if (on_device) wait_until_written(frame->input_buffer);
+  // Throws if the buffer cannot be read.
+  void submit(const FrameMemory& memory) {
+    const GstVideoInfo& info = output->input->info;
+    map_.emplace(memory, info, Mini<GstBuffer>(gst_buffer_ref(frame->input_buffer)), GST_MAP_READ);
     const int fields = output->fields;
     const bool is_bottom_first =
-        GST_VIDEO_INFO_FIELD_ORDER(&output->input->info) == GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
-    std::vector<EncodeRequest> requests(fields, {output->plan, {}, on_device});
-    for (int field = 0; field < fields; ++field) {
-      const int row = is_bottom_first ? fields - 1 - field : field;
-      for (guint p = 0; p < GST_VIDEO_FRAME_N_PLANES(&map); ++p) {
-        const auto pitch = static_cast<size_t>(GST_VIDEO_FRAME_PLANE_STRIDE(&map, p));
-        requests[field].planes.push_back(
-            {static_cast<const uint8_t*>(GST_VIDEO_FRAME_PLANE_DATA(&map, p)) + row * pitch, fields * pitch});
-      }
-    }
-    session_.stream_.submit(requests);
-    return true;
+        GST_VIDEO_INFO_FIELD_ORDER(&info) == GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
+    std::vector<EncodeRequest> requests;
+    for (int field = 0; field < fields; ++field)
+      requests.push_back({output->plan, map_->surface(is_bottom_first ? fields - 1 - field : field, fields)});
+    session_.jobs_.submit<EncodeJob>(requests);
   }
 
   void wait_until_done() override {
-    for (int field = 0; field < output->fields; ++field) results.push_back(session_.stream_.collect());
-    gst_video_frame_unmap(&map_);
+    for (int field = 0; field < output->fields; ++field)
+      results.push_back(session_.jobs_.collect<EncodeJob>());
+    map_.reset();
   }
   GstFlowReturn push() override { return session_.present(*this); }
 
@@ -72,12 +62,8 @@ class EncodeSession::Frame final : public FramePump::Frame {
 
  private:
   EncodeSession& session_;
-  GstVideoFrame map_{};
+  std::optional<MappedFrame> map_;
 };
-
-EncodeSession::EncodeSession(GstVideoEncoder* encoder, std::shared_ptr<const Backend> backend,
-                             uint64_t memory_cap)
-    : encoder_(encoder), backend_(std::move(backend)), stream_(backend_->engine(), memory_cap) {}
 
 bool EncodeSession::set_input(GstVideoCodecState* input, const EncoderSettings& settings) {
   pump_.wait_for_room(1);
@@ -101,7 +87,7 @@ GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
   GstPad* source = GST_VIDEO_ENCODER_SRC_PAD(encoder_);
   Mini<GstCaps> downstream;
   const Status status = guarded([&] {
-    if (!reconsider_.exchange(false) && output_ && output_->plan->serves(format_, resolve(settings))) return;
+    if (!must_reconsider() && output_ && output_->plan->serves(format_, resolve(settings))) return;
     output_.reset();
     downstream.reset(gst_pad_peer_query_caps(source, nullptr));
     container_ = choose_container(downstream.get());
@@ -111,35 +97,34 @@ GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
     if (fields_ == 2) format_.scan = Scan::kProgressive;
     auto plan = std::make_shared<EncodePlan>(format_, resolve(settings), settings.max_pixels);
     Mini<GstCaps> caps = describe_output(plan->form(), downstream.get(), fields_);
-    if (caps)
-      output_ = std::make_shared<Output>(Output{
-          std::move(plan), std::move(caps), InputState(gst_video_codec_state_ref(input_.get())), fields_});
+    if (!caps) return;
+    J2K_DEBUG(element, "input: ", caps_text(input_->caps),
+              "; downstream takes: ", caps_text(downstream.get()));
+    J2K_DEBUG(
+        element, "output: ", caps_text(caps.get()), "; ", fields_, " codestream(s) a frame, each capped at ",
+        plan->caps().frame, " bytes (0: no cap); colours are ",
+        plan->preparation().conversion() ? "converted to X'Y'Z' for the cinema profile" : "kept as they are");
+    output_ = std::make_shared<Output>(Output{std::move(plan), std::move(caps),
+                                              InputState(gst_video_codec_state_ref(input_.get())), fields_});
   });
   if (output_ && status.ok()) return GST_FLOW_OK;
-  if (GST_PAD_IS_FLUSHING(source)) return GST_FLOW_FLUSHING;
-  if (status.ok()) {
-    GST_ELEMENT_ERROR(encoder_, CORE, NEGOTIATION,
-                      ("Downstream does not accept this picture. It asks for: %s",
-                       take_string(gst_caps_to_string(downstream.get())).c_str()),
-                      (nullptr));
-  } else {
-    GST_ELEMENT_ERROR(encoder_, LIBRARY, SETTINGS, ("Cannot encode: %s.", status.message.c_str()), (nullptr));
-  }
+  if (status.ok() || GST_PAD_IS_FLUSHING(source)) return refuse_downstream(source, downstream.get());
+  GST_ELEMENT_ERROR(encoder_, LIBRARY, SETTINGS, ("Cannot encode: %s.", status.message.c_str()), (nullptr));
   return GST_FLOW_NOT_NEGOTIATED;
 }
 
 GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSettings& settings) {
   if (const GstFlowReturn flow = update_output(settings); flow != GST_FLOW_OK) return flow;
-  const bool on_device = backend_->can_read_on_device(codec_frame->input_buffer);
-  const bool is_automatic = settings.max_frames_in_flight == 0;
-  limit_ = is_automatic ? std::min(frames_to_fill(*backend_, input_->info, on_device, kMostEncodedFrames),
-                                   latency_.enough_frames())
-                        : settings.max_frames_in_flight;
-  pump_.wait_for_room(is_automatic ? pump_.paced(limit_) : limit_.load());
+  const FrameMemory& memory = processor->memory_of(codec_frame->input_buffer);
+  const GstVideoInfo& info = input_->info;
+  limit_frames(settings, {size_t{1} * info.width * info.height, info.size, memory.is_on_device(), 1,
+                          kMostEncodedFrames});
+  wait_for_room();
   auto frame = std::make_unique<Frame>(*this, std::move(codec_frame));
-  if (frame->submit(on_device)) return pump_.add(std::move(frame));
-  GST_ELEMENT_ERROR(encoder_, STREAM, FORMAT,
-                    ("A buffer cannot be read as the frame that its caps describe."), (nullptr));
+  const Status status = guarded([&] { frame->submit(memory); });
+  if (status.ok()) return pump_.add(std::move(frame));
+  GST_ELEMENT_ERROR(encoder_, STREAM, FORMAT, ("A frame cannot be encoded: %s.", status.message.c_str()),
+                    (nullptr));
   return GST_FLOW_ERROR;
 }
 
@@ -162,61 +147,38 @@ bool EncodeSession::set_caps(const Output& output) {
                                     coded_colorimetry(colour.model, colour.signal).c_str());
   const bool accepted = gst_video_encoder_negotiate(encoder_);
   GST_VIDEO_ENCODER_STREAM_UNLOCK(encoder_);
-  latency_.ask_if_live(GST_VIDEO_ENCODER_SINK_PAD(encoder_));
+  latency.ask_if_live(GST_VIDEO_ENCODER_SINK_PAD(encoder_));
   return accepted;
 }
 
-GstBuffer* EncodeSession::wrap(const std::vector<EncodeResult>& results) const {
-  GstBuffer* buffer = gst_buffer_new();
-  for (const EncodeResult& result : results)
-    gst_buffer_append_memory(buffer, backend_->wrap(result.bytes, result.size));
-  return buffer;
-}
-
 GstFlowReturn EncodeSession::present(Frame& frame) {
-  GstFlowReturn flow = GST_FLOW_OK;
   for (const EncodeResult& result : frame.results) {
     if (result.status.ok()) continue;
     // A master must not lose a frame unnoticed, so unlike in decoding this is fatal.
-    ++errors_;
+    ++counts.errors;
     GST_ELEMENT_ERROR(
         encoder_, STREAM, ENCODE,
         ("Frame %u cannot be encoded: %s.", frame.frame->system_frame_number, result.status.message.c_str()),
         (nullptr));
     return GST_FLOW_ERROR;
   }
-  if (!set_caps(*frame.output)) {
-    flow = GST_PAD_IS_FLUSHING(GST_VIDEO_ENCODER_SRC_PAD(encoder_)) ? GST_FLOW_FLUSHING
-                                                                    : GST_FLOW_NOT_NEGOTIATED;
-  }
+  const GstFlowReturn flow =
+      set_caps(*frame.output) ? GST_FLOW_OK : flow_without_caps(GST_VIDEO_ENCODER_SRC_PAD(encoder_));
   announced_ = flow == GST_FLOW_OK ? frame.output : nullptr;
   if (flow == GST_FLOW_OK) {
     if (const auto range =
-            latency_.update(frame.output->input->info, frame.results.back().encode_time, limit_))
+            note_frame(frame.output->input->info, frame.frame->pts, frame.results.back().duration))
       gst_video_encoder_set_latency(encoder_, range->first, range->second);
-    frame.frame->output_buffer = wrap(frame.results);
+    frame.frame->output_buffer = gst_buffer_new();
+    for (const EncodeResult& result : frame.results)
+      gst_buffer_append_memory(frame.frame->output_buffer, processor->wrap(result.bytes, result.size));
     copy_view_flags(frame.frame->input_buffer, frame.frame->output_buffer);
     frame.frame->dts = frame.frame->pts;
     GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame.frame.get());
-    ++frames_;
   }
   wait_until_free(encoder_->stream_lock);
   const GstFlowReturn pushed = gst_video_encoder_finish_frame(encoder_, frame.frame.release());
   return flow != GST_FLOW_OK ? flow : pushed;
-}
-
-void EncodeSession::begin_flush() {
-  pump_.begin_flush();
-  stream_.cancel();
-}
-
-void EncodeSession::reconsider_output() {
-  reconsider_ = true;
-  pump_.forget_not_linked();
-}
-
-Structure EncodeSession::statistics() const {
-  return make_statistics(backend_->name(), {frames_, errors_}, stream_.statistics());
 }
 
 }  // namespace j2kcuda::gst

@@ -1,5 +1,8 @@
-// Connects GstVideoEncoder's calls to an encode session.
-#include "element_core.h"
+// j2kcudaenc: connects GstVideoEncoder's calls to an encode session.
+//
+//   gst-launch-1.0 videotestsrc num-buffers=25 ! j2kcudaenc coder=ht bitrate=5000 ! mpegtsmux ! filesink
+//   location=out.ts
+#include "common/element/element_core.h"
 #include "elements.h"
 #include "encode/encode_session.h"
 #include "encode/encoder_caps.h"
@@ -8,20 +11,8 @@ namespace j2kcuda::gst {
 namespace encoder_element {
 
 using Core = ElementCore<EncoderSettings, EncodeSession>;
-
-struct GstJ2kCudaEnc {
-  GstVideoEncoder parent;
-  Core* core;
-};
-
-struct GstJ2kCudaEncClass {
-  GstVideoEncoderClass parent_class;
-};
-
-G_DEFINE_TYPE(GstJ2kCudaEnc, j2kcudaenc, GST_TYPE_VIDEO_ENCODER)
-
-Core& core_of(void* encoder) { return *static_cast<GstJ2kCudaEnc*>(encoder)->core; }
-GstVideoEncoderClass* base() { return GST_VIDEO_ENCODER_CLASS(j2kcudaenc_parent_class); }
+using Type = ElementType<Core, GstVideoEncoder, GstVideoEncoderClass>;
+constexpr auto& core_of = Type::state_of;
 
 gboolean set_format(GstVideoEncoder* encoder, GstVideoCodecState* input) {
   const StreamUnlocked unlocked(encoder->stream_lock);
@@ -42,23 +33,21 @@ GstFlowReturn finish(GstVideoEncoder* encoder) {
 
 gboolean sink_event(GstVideoEncoder* encoder, GstEvent* event) {
   core_of(encoder).note_sink_event(event);
-  return base()->sink_event(encoder, event);
+  return Type::base()->sink_event(encoder, event);
 }
 
 gboolean source_event(GstVideoEncoder* encoder, GstEvent* event) {
   core_of(encoder).note_source_event(event);
-  return base()->src_event(encoder, event);
+  return Type::base()->src_event(encoder, event);
 }
 
 gboolean sink_query(GstVideoEncoder* encoder, GstQuery* query) {
   if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) core_of(encoder).session->pump().drain();
-  return core_of(encoder).answer_context_query(GST_ELEMENT(encoder), query) ||
-         base()->sink_query(encoder, query);
+  return core_of(encoder).answer_context_query(encoder, query) || Type::base()->sink_query(encoder, query);
 }
 
 gboolean source_query(GstVideoEncoder* encoder, GstQuery* query) {
-  return core_of(encoder).answer_context_query(GST_ELEMENT(encoder), query) ||
-         base()->src_query(encoder, query);
+  return core_of(encoder).answer_context_query(encoder, query) || Type::base()->src_query(encoder, query);
 }
 
 // Any pitch and any memory will do.
@@ -67,29 +56,15 @@ gboolean propose_allocation(GstVideoEncoder*, GstQuery* query) {
   return TRUE;
 }
 
-void j2kcudaenc_class_init(GstJ2kCudaEncClass* klass) {
-  GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->finalize = [](GObject* self) {
-    delete &core_of(self);
-    G_OBJECT_CLASS(j2kcudaenc_parent_class)->finalize(self);
-  };
-  Core::install_properties<core_of>(object_class);
-
-  GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
-  gst_element_class_set_static_metadata(
-      element_class, "JPEG 2000 CUDA encoder", "Codec/Encoder/Video/Image",
-      "Encodes JPEG 2000 and HTJ2K on an NVIDIA GPU, losslessly unless a rate is set", "The j2kcuda authors");
-  add_pad_template(element_class, "sink", GST_PAD_SINK, encoder_input_caps());
+void init_class(GstVideoEncoderClass* encoder_class) {
+  Core::connect<Type>(encoder_class);
+  add_pad_template(encoder_class, "sink", GST_PAD_SINK, encoder_input_caps());
   const Mini<GstCaps> output(gst_caps_new_empty());
   for (const char* type : kCodedMediaTypes) {
     gst_caps_append_structure(output.get(), gst_structure_new(type, "alignment", G_TYPE_STRING, "frame",
                                                               "parsed", G_TYPE_BOOLEAN, TRUE, nullptr));
   }
-  add_pad_template(element_class, "src", GST_PAD_SRC, output);
-
-  GstVideoEncoderClass* encoder_class = GST_VIDEO_ENCODER_CLASS(klass);
-  encoder_class->open = [](GstVideoEncoder* self) { return core_of(self).open(GST_ELEMENT(self)); };
-  encoder_class->close = [](GstVideoEncoder* self) { return core_of(self).close(); };
+  add_pad_template(encoder_class, "src", GST_PAD_SRC, output);
   encoder_class->start = [](GstVideoEncoder* self) { return core_of(self).start(self); };
   encoder_class->stop = [](GstVideoEncoder* self) { return core_of(self).stop(); };
   encoder_class->set_format = set_format;
@@ -105,13 +80,17 @@ void j2kcudaenc_class_init(GstJ2kCudaEncClass* klass) {
   encoder_class->propose_allocation = propose_allocation;
 }
 
-void j2kcudaenc_init(GstJ2kCudaEnc* self) {
-  self->core = new Core;
-  GST_PAD_SET_ACCEPT_TEMPLATE(GST_VIDEO_ENCODER_SINK_PAD(self));
-}
+void init(GstVideoEncoder* self) { GST_PAD_SET_ACCEPT_TEMPLATE(GST_VIDEO_ENCODER_SINK_PAD(self)); }
 
 }  // namespace encoder_element
 
-GType encoder_type() { return encoder_element::j2kcudaenc_get_type(); }
+bool add_encoder(GstPlugin* plugin, bool has_gpu) {
+  using namespace encoder_element;
+  return Type::add_to(plugin, GST_TYPE_VIDEO_ENCODER,
+                      {"j2kcudaenc", "GstJ2kCudaEnc", "JPEG 2000 CUDA encoder", "Codec/Encoder/Video/Image",
+                       "Encodes JPEG 2000 and HTJ2K on an NVIDIA GPU, losslessly unless a rate is set",
+                       codec_rank(has_gpu), has_gpu},
+                      init_class, init);
+}
 
 }  // namespace j2kcuda::gst

@@ -1,7 +1,7 @@
 #include "encode/encoder_caps.h"
 
+#include "common/caps/video_formats.h"
 #include "runtime/error.h"
-#include "video_formats.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -68,7 +68,7 @@ int choose_fields(const GstVideoInfo& input, const EncodeSettings& coding, uint3
   return is_taken ? 2 : 1;
 }
 
-Mini<GstCaps> describe_output(const StreamForm& form, GstCaps* downstream, int fields) {
+Mini<GstCaps> describe_output(const CodestreamForm& form, GstCaps* downstream, int fields) {
   Canvas frame = form.parameters.canvas;
   frame.area.y1 *= fields;
   const std::string text = concat(

@@ -1,8 +1,8 @@
 // Between the encoder's caps and the core's descriptions of its input and output.
 #pragma once
 
-#include "coded_caps.h"
-#include "input_caps.h"
+#include "common/caps/coded_caps.h"
+#include "common/caps/input_caps.h"
 
 namespace j2kcuda::gst {
 
@@ -15,6 +15,6 @@ int choose_fields(const GstVideoInfo& input, const EncodeSettings& coding, uint3
                   const GstCaps* downstream);
 
 // Those that the base class does not add from the input. Null if downstream refuses them.
-Mini<GstCaps> describe_output(const StreamForm& form, GstCaps* downstream, int fields = 1);
+Mini<GstCaps> describe_output(const CodestreamForm& form, GstCaps* downstream, int fields = 1);
 
 }  // namespace j2kcuda::gst

@@ -1,6 +1,6 @@
 #include "encode/encoder_settings.h"
 
-#include "runtime/encode_tables.h"
+#include "tables/encode_tables.h"
 
 namespace j2kcuda::gst {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <j2kcuda/encode_settings.h>
 
-#include "properties.h"
+#include "common/element/properties.h"
 
 namespace j2kcuda::gst {
 

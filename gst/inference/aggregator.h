@@ -5,17 +5,15 @@
 
 #include <vector>
 
-#include "element_core.h"
-#include "input_caps.h"
-#include "raw_video.h"
+#include "common/caps/input_caps.h"
+#include "common/element/element_core.h"
+#include "inference/raw_video.h"
 
 namespace j2kcuda::gst {
 
-inline void add_aggregator_pad_template(GstElementClass* klass, const char* name, GstPadDirection direction,
+inline void add_aggregator_pad_template(void* klass, const char* name, GstPadDirection direction,
                                         GstPadPresence presence, const Mini<GstCaps>& caps) {
-  GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template(
-      klass, gst_pad_template_new_with_gtype(name, direction, presence, caps.get(), GST_TYPE_AGGREGATOR_PAD));
+  add_pad_template(klass, name, direction, caps, presence, GST_TYPE_AGGREGATOR_PAD);
 }
 
 inline GstAggregatorPad* make_aggregator_pad(GstPadTemplate* pad_template, const char* name) {
@@ -65,6 +63,7 @@ inline gboolean answer_allocation_query(GstQuery* query) {
 template <class Core>
 gboolean start_flush(Core& core, GstAggregatorClass* base, GstAggregator* self, GstAggregatorPad* pad,
                      GstEvent* event) {
+  log_seeking(self, event);
   const gboolean result = base->sink_event(self, pad, event);
   if (const auto session = core.held_session(); session && GST_PAD_IS_FLUSHING(self->srcpad)) {
     session->begin_flush();
@@ -73,35 +72,23 @@ gboolean start_flush(Core& core, GstAggregatorClass* base, GstAggregator* self, 
   return result;
 }
 
-// `kCoreOf` gives an instance's core, and `kBase` the parent class.
-template <auto kCoreOf, auto kBase>
+// `Type` is the element's ElementType.
+template <class Type>
 void connect_aggregator(GstAggregatorClass* klass) {
-  using Core = std::remove_reference_t<decltype(kCoreOf(nullptr))>;
-  G_OBJECT_CLASS(klass)->finalize = [](GObject* self) {
-    delete &kCoreOf(self);
-    G_OBJECT_CLASS(kBase())->finalize(self);
-  };
-  Core::template install_properties<kCoreOf>(G_OBJECT_CLASS(klass));
-  GST_ELEMENT_CLASS(klass)->change_state = [](GstElement* self, GstStateChange change) {
-    if (change == GST_STATE_CHANGE_NULL_TO_READY && !kCoreOf(self).open(self))
-      return GST_STATE_CHANGE_FAILURE;
-    const GstStateChangeReturn result = GST_ELEMENT_CLASS(kBase())->change_state(self, change);
-    if (change == GST_STATE_CHANGE_READY_TO_NULL) kCoreOf(self).close();
-    return result;
-  };
-  klass->stop = [](GstAggregator* self) { return kCoreOf(self).stop(); };
+  std::remove_reference_t<decltype(Type::state_of(nullptr))>::template connect<Type>(klass);
+  klass->stop = [](GstAggregator* self) { return Type::state_of(self).stop(); };
   klass->flush = [](GstAggregator* self) {
-    if (kCoreOf(self).session) kCoreOf(self).session->end_flush();
+    if (Type::state_of(self).session) Type::state_of(self).session->end_flush();
     return GST_FLOW_OK;
   };
   // The sessions set the caps, in step with their buffers.
   klass->negotiate = [](GstAggregator*) -> gboolean { return TRUE; };
   klass->src_event = [](GstAggregator* self, GstEvent* event) {
-    kCoreOf(self).note_source_event(event);
-    return kBase()->src_event(self, event);
+    Type::state_of(self).note_source_event(event);
+    return Type::base()->src_event(self, event);
   };
   klass->src_query = [](GstAggregator* self, GstQuery* query) -> gboolean {
-    return kCoreOf(self).answer_context_query(GST_ELEMENT(self), query) || kBase()->src_query(self, query);
+    return Type::state_of(self).answer_context_query(self, query) || Type::base()->src_query(self, query);
   };
 }
 

@@ -1,9 +1,9 @@
-#include "raw_video.h"
+#include "inference/raw_video.h"
 
-#include "input_caps.h"
-#include "reduction.h"
+#include "common/caps/input_caps.h"
+#include "common/caps/reduction.h"
+#include "common/caps/video_formats.h"
 #include "runtime/error.h"
-#include "video_formats.h"
 
 namespace j2kcuda::gst {
 
@@ -47,26 +47,13 @@ std::shared_ptr<const VideoInput> VideoInput::from(GstCaps* caps) {
   return status.ok() ? input : nullptr;
 }
 
-MappedFrame::MappedFrame(const Backend& backend, const VideoInput& input, GstBuffer* buffer,
-                         uint64_t max_pixels)
-    : frame{input.format, {}, backend.can_read_on_device(buffer)} {
+InputPicture::InputPicture(const Processor& processor, const VideoInput& input, GstBuffer* buffer,
+                           uint64_t max_pixels)
+    : map(processor.memory_of(buffer), input.info, Mini<GstBuffer>(gst_buffer_ref(buffer)), GST_MAP_READ),
+      frame{map.surface(), input.format} {
   const GstVideoInfo& info = input.info;
   if (static_cast<uint64_t>(info.width) * info.height > max_pixels)
     fail(StatusCode::kTooLarge, "it is ", info.width, "x", info.height, ", but max-pixels is ", max_pixels);
-  // The map would make a critical warning of a buffer that is too short.
-  const bool is_short =
-      gst_buffer_get_video_meta(buffer) == nullptr && gst_buffer_get_size(buffer) < info.size;
-  if (is_short ||
-      !gst_video_frame_map(&map_, &info, buffer,
-                           static_cast<GstMapFlags>(GST_MAP_READ | (frame.on_device ? kMapCuda : 0)))) {
-    fail(StatusCode::kInvalid, "its buffer of ", gst_buffer_get_size(buffer), " bytes cannot be read as ",
-         info.width, "x", info.height, " ", GST_VIDEO_INFO_NAME(&info));
-  }
-  if (frame.on_device) wait_until_written(buffer);
-  for (guint p = 0; p < GST_VIDEO_FRAME_N_PLANES(&map_); ++p) {
-    frame.planes.push_back({static_cast<const uint8_t*>(GST_VIDEO_FRAME_PLANE_DATA(&map_, p)),
-                            static_cast<size_t>(GST_VIDEO_FRAME_PLANE_STRIDE(&map_, p))});
-  }
 }
 
 GstClockTime running_time_of(GstAggregatorPad* pad, GstBuffer* buffer) {

@@ -3,9 +3,9 @@
 
 #include <gst/base/gstaggregator.h>
 
-#include "backend.h"
-#include "engine/raw_input.h"
-#include "image/reduction.h"
+#include "common/element/processor.h"
+#include "jobs/tensor/raw_input.h"
+#include "stages/tensor/reduction.h"
 
 namespace j2kcuda::gst {
 
@@ -27,19 +27,13 @@ struct VideoInput {
   double peak_luminance = 0;
 };
 
-// A frame that is mapped for the engine, on the device if it lies in the backend's context.
-class MappedFrame {
- public:
+// A picture from such a pad, mapped for the engine.
+struct InputPicture {
   // Throws Error.
-  MappedFrame(const Backend& backend, const VideoInput& input, GstBuffer* buffer, uint64_t max_pixels);
-  MappedFrame(const MappedFrame&) = delete;
-  MappedFrame& operator=(const MappedFrame&) = delete;
-  ~MappedFrame() { gst_video_frame_unmap(&map_); }
+  InputPicture(const Processor& processor, const VideoInput& input, GstBuffer* buffer, uint64_t max_pixels);
 
+  MappedFrame map;
   RawFrame frame;
-
- private:
-  GstVideoFrame map_{};
 };
 
 // The base class turns gap events into these.

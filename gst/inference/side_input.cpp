@@ -1,4 +1,4 @@
-#include "side_input.h"
+#include "inference/side_input.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -28,8 +28,8 @@ bool SideInput::catch_up(GstAggregatorPad* pad, std::optional<Interval> time) {
   return gst_aggregator_pad_is_eos(pad);
 }
 
-std::shared_ptr<const MappedFrame> SideInput::take(GstAggregatorPad* pad, std::optional<Interval> time,
-                                                   const Backend& backend, uint64_t max_pixels) {
+std::shared_ptr<const InputPicture> SideInput::take(GstAggregatorPad* pad, std::optional<Interval> time,
+                                                    const Processor& processor, uint64_t max_pixels) {
   if (Mini<GstBuffer> next{gst_aggregator_pad_peek_buffer(pad)}) {
     const std::optional<Interval> shown = Interval::of(pad, next.get());
     const bool is_early = time && shown && shown->begin > middle(*time);
@@ -41,7 +41,7 @@ std::shared_ptr<const MappedFrame> SideInput::take(GstAggregatorPad* pad, std::o
     return nullptr;
   }
   if (held_ && held_video_ && !mapped_)
-    mapped_ = std::make_shared<MappedFrame>(backend, *held_video_, held_.get(), max_pixels);
+    mapped_ = std::make_shared<InputPicture>(processor, *held_video_, held_.get(), max_pixels);
   return mapped_;
 }
 

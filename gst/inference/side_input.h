@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "raw_video.h"
+#include "inference/raw_video.h"
 
 namespace j2kcuda::gst {
 
@@ -25,8 +25,8 @@ class SideInput {
   bool catch_up(GstAggregatorPad* pad, std::optional<Interval> time);
 
   // The picture for that time, or the next one where either has no times. Null if there is none.
-  std::shared_ptr<const MappedFrame> take(GstAggregatorPad* pad, std::optional<Interval> time,
-                                          const Backend& backend, uint64_t max_pixels);
+  std::shared_ptr<const InputPicture> take(GstAggregatorPad* pad, std::optional<Interval> time,
+                                           const Processor& processor, uint64_t max_pixels);
 
   void flush();
 
@@ -39,7 +39,7 @@ class SideInput {
   uint64_t pictures_ = 0;
   Mini<GstBuffer> held_;
   std::shared_ptr<const VideoInput> held_video_;
-  std::shared_ptr<const MappedFrame> mapped_;
+  std::shared_ptr<const InputPicture> mapped_;
 };
 
 }  // namespace j2kcuda::gst

@@ -1,8 +1,8 @@
-#include "statistics_report.h"
+#include "inference/statistics_report.h"
 
 #include <cmath>
 
-#include "video_formats.h"
+#include "common/caps/video_formats.h"
 
 namespace j2kcuda::gst {
 namespace {

@@ -1,8 +1,8 @@
 // Sums over a frame or a stream, and the structure in which cudaimagestats gives them.
 #pragma once
 
-#include "engine/statistics_stream.h"
-#include "handles.h"
+#include "common/handles.h"
+#include "jobs/tensor/statistics_job.h"
 
 namespace j2kcuda::gst {
 

@@ -1,6 +1,6 @@
-#include "statistics_session.h"
+#include "inference/statistics_session.h"
 
-#include "element_core.h"
+#include "common/element/element_type.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
@@ -24,7 +24,7 @@ class StatisticsSession::Frame final : public FramePump::Frame {
         session_(session) {}
 
   void wait_until_done() override {
-    if (result.status.ok()) result = session_.stream_.collect();
+    if (result.status.ok()) result = session_.jobs_.collect<StatisticsJob>();
     pictures = {};
   }
   GstFlowReturn push() override { return session_.present(*this); }
@@ -33,7 +33,7 @@ class StatisticsSession::Frame final : public FramePump::Frame {
   const std::shared_ptr<const VideoInput> video;
   const uint64_t number;
   const bool posts_message;
-  std::array<std::shared_ptr<const MappedFrame>, 3> pictures;  // Itself, its mask and its reference.
+  std::array<std::shared_ptr<const InputPicture>, 3> pictures;  // Itself, its mask and its reference.
   int compared_components = 0;
   StatisticsResult result;
 
@@ -41,20 +41,16 @@ class StatisticsSession::Frame final : public FramePump::Frame {
   StatisticsSession& session_;
 };
 
-StatisticsSession::StatisticsSession(GstAggregator* element, std::shared_ptr<const Backend> backend,
-                                     uint64_t memory_cap)
-    : element_(element), backend_(std::move(backend)), stream_(backend_->engine(), memory_cap) {}
-
 Object<GstAggregatorPad> StatisticsSession::pad(const char* name) const {
-  return Object<GstAggregatorPad>(
-      GST_AGGREGATOR_PAD_CAST(gst_element_get_static_pad(GST_ELEMENT(element_), name)));
+  return Object<GstAggregatorPad>(GST_AGGREGATOR_PAD_CAST(gst_element_get_static_pad(element, name)));
 }
 
 bool StatisticsSession::set_input(GstAggregatorPad* input, GstCaps* caps) {
   const std::string_view name = GST_PAD_NAME(input);
   auto& video = name == "mask" ? mask_.video : name == "reference" ? reference_.video : video_;
+  J2K_DEBUG(element, "input on ", name, ": ", caps_text(caps));
   video = VideoInput::from(caps);
-  if (video && name == "sink") gst_aggregator_set_src_caps(element_, caps);
+  if (video && name == "sink") gst_aggregator_set_src_caps(aggregator_, caps);
   return video != nullptr;
 }
 
@@ -74,10 +70,10 @@ GstFlowReturn StatisticsSession::aggregate(const StatisticsProperties& propertie
   }
   gst_aggregator_pad_drop_buffer(sink.get());
 
-  const bool on_device = backend_->can_read_on_device(buffer.get());
-  pump_.wait_for_room(properties.max_frames_in_flight != 0
-                          ? properties.max_frames_in_flight
-                          : pump_.paced(frames_to_fill(*backend_, video_->info, on_device)));
+  const GstVideoInfo& info = video_->info;
+  limit_frames(properties, {size_t{1} * info.width * info.height, info.size,
+                            processor->memory_of(buffer.get()).is_on_device()});
+  wait_for_room();
   auto frame = std::make_unique<Frame>(*this, std::move(buffer), properties.post_messages);
   frame->result.status = guarded([&] { submit(*frame, time, properties); });
   return pump_.add(std::move(frame));
@@ -88,52 +84,53 @@ void StatisticsSession::submit(Frame& frame, std::optional<Interval> time,
   auto& [picture, mask, reference] = frame.pictures;
   const auto reference_pad = pad("reference");
   if (const auto mask_pad = pad("mask")) {
-    mask = mask_.take(mask_pad.get(), time, *backend_, properties.max_pixels);
+    mask = mask_.take(mask_pad.get(), time, *processor, properties.max_pixels);
     if (!mask) fail(StatusCode::kBadArgument, "the mask pad ended without a picture");
   }
-  if (reference_pad) reference = reference_.take(reference_pad.get(), time, *backend_, properties.max_pixels);
+  if (reference_pad)
+    reference = reference_.take(reference_pad.get(), time, *processor, properties.max_pixels);
   if (reference_pad && !reference && !std::exchange(has_missed_reference_, true)) {
     GST_ELEMENT_WARNING(
-        element_, STREAM, FAILED,
+        element, STREAM, FAILED,
         ("The reference has no picture for frame %" G_GUINT64_FORMAT "; such frames are not compared.",
          frame.number),
         (nullptr));
   }
-  picture = std::make_shared<MappedFrame>(*backend_, *video_, frame.buffer.get(), properties.max_pixels);
+  picture = std::make_shared<InputPicture>(*processor, *video_, frame.buffer.get(), properties.max_pixels);
   if (previous_ && are_comparable(previous_->frame.format, video_->format)) reference = previous_;
   previous_ = properties.compare_previous && !reference_pad ? picture : nullptr;
 
   StatisticsRequest request{picture->frame, mask ? mask->frame : RawFrame(),
                             reference ? reference->frame : RawFrame()};
   frame.compared_components = reference ? reference->frame.format.components() : 0;
-  stream_.submit({&request, 1});
+  jobs_.submit<StatisticsJob>({&request, 1});
 }
 
 // The base class sends its segment only before a buffer.
 GstFlowReturn StatisticsSession::forward_gap(GstBuffer* gap) {
   const GstFlowReturn flow = pump_.drain();
   if (flow != GST_FLOW_OK || !video_) return flow;
-  GST_OBJECT_LOCK(element_);
-  GstEvent* segment = gst_event_new_segment(&GST_AGGREGATOR_PAD(element_->srcpad)->segment);
-  GST_OBJECT_UNLOCK(element_);
-  gst_pad_push_event(element_->srcpad, segment);
-  gst_pad_push_event(element_->srcpad, gst_event_new_gap(GST_BUFFER_PTS(gap), GST_BUFFER_DURATION(gap)));
+  GST_OBJECT_LOCK(element);
+  GstEvent* segment = gst_event_new_segment(&GST_AGGREGATOR_PAD(aggregator_->srcpad)->segment);
+  GST_OBJECT_UNLOCK(element);
+  gst_pad_push_event(aggregator_->srcpad, segment);
+  gst_pad_push_event(aggregator_->srcpad, gst_event_new_gap(GST_BUFFER_PTS(gap), GST_BUFFER_DURATION(gap)));
   return GST_FLOW_OK;
 }
 
 GstFlowReturn StatisticsSession::present(Frame& frame) {
   const Status& status = frame.result.status;
   if (!status.ok()) {
-    ++errors_;
-    last_refusal_ = concat("Frame ", frame.number, " cannot be measured: ", status.message, ".");
+    const std::string text =
+        note_error(concat("Frame ", frame.number, " cannot be measured: ", status.message, "."));
     if (lacks_resources(status)) {
-      GST_ELEMENT_ERROR(element_, RESOURCE, FAILED, ("%s", last_refusal_.c_str()), (nullptr));
+      GST_ELEMENT_ERROR(element, RESOURCE, FAILED, ("%s", text.c_str()), (nullptr));
       return GST_FLOW_ERROR;
     }
-    GST_ELEMENT_WARNING(element_, STREAM, FORMAT, ("%s", last_refusal_.c_str()), (nullptr));
-    return gst_aggregator_finish_buffer(element_, frame.buffer.release());
+    GST_ELEMENT_WARNING(element, STREAM, FORMAT, ("%s", text.c_str()), (nullptr));
+    return gst_aggregator_finish_buffer(aggregator_, frame.buffer.release());
   }
-  ++frames_;
+  note_frame(frame.video->info, GST_BUFFER_PTS(frame.buffer.get()), frame.result.duration);
   const RawFormat& format = frame.video->format;
   totals_[{format.pixels.model, format.place(0).depth}].add(format, frame.compared_components, frame.result);
   StatisticsReport report;
@@ -149,30 +146,23 @@ GstFlowReturn StatisticsSession::present(Frame& frame) {
   if (frame.posts_message) {
     GstStructure* message = gst_structure_copy(fields);
     gst_structure_set_name(message, "cudaimagestats");
-    gst_element_post_message(GST_ELEMENT(element_), gst_message_new_element(GST_OBJECT(element_), message));
+    gst_element_post_message(element, gst_message_new_element(GST_OBJECT(element), message));
   }
-  return gst_aggregator_finish_buffer(element_, buffer);
+  return gst_aggregator_finish_buffer(aggregator_, buffer);
 }
 
 GstFlowReturn StatisticsSession::finish() {
   const GstFlowReturn flow = pump_.drain();
-  report_last_flow(GST_ELEMENT(element_), flow);
+  report_last_flow(element, flow);
   if (flow != GST_FLOW_OK && flow != GST_FLOW_EOS) return flow;
   for (const auto& [kind, report] : std::exchange(totals_, {})) {
     GstStructure* message =
         gst_structure_new("cudaimagestats-total", "frames", G_TYPE_UINT64, report.frames(), nullptr);
     report.write(message);
-    gst_element_post_message(GST_ELEMENT(element_), gst_message_new_element(GST_OBJECT(element_), message));
+    gst_element_post_message(element, gst_message_new_element(GST_OBJECT(element), message));
   }
-  if (frames_ > 0 || errors_ == 0) return GST_FLOW_EOS;
-  GST_ELEMENT_ERROR(element_, STREAM, FORMAT, ("No frame could be measured. %s", last_refusal_.c_str()),
-                    (nullptr));
-  return GST_FLOW_ERROR;
-}
-
-void StatisticsSession::begin_flush() {
-  pump_.begin_flush();
-  stream_.cancel();
+  const GstFlowReturn checked = check_any_output(GST_STREAM_ERROR_FORMAT, "No frame could be measured.");
+  return checked == GST_FLOW_OK ? GST_FLOW_EOS : checked;
 }
 
 void StatisticsSession::end_flush() {
@@ -182,10 +172,6 @@ void StatisticsSession::end_flush() {
   reference_.flush();
   previous_.reset();
   totals_.clear();
-}
-
-Structure StatisticsSession::statistics() const {
-  return make_statistics(backend_->name(), {frames_, errors_}, stream_.statistics());
 }
 
 }  // namespace j2kcuda::gst

@@ -2,14 +2,11 @@
 // reference and submits it; a pump reports and pushes the frames.
 #pragma once
 
-#include <atomic>
 #include <map>
 
-#include "frame_pump.h"
-#include "properties.h"
-#include "reporting.h"
-#include "side_input.h"
-#include "statistics_report.h"
+#include "common/element/session.h"
+#include "inference/side_input.h"
+#include "inference/statistics_report.h"
 
 namespace j2kcuda::gst {
 
@@ -20,20 +17,14 @@ struct StatisticsProperties : CommonSettings {
   static void add_properties(PropertyTable<StatisticsProperties>& table);
 };
 
-class StatisticsSession {
+class StatisticsSession : public Session {
  public:
-  StatisticsSession(GstAggregator* element, std::shared_ptr<const Backend> backend, uint64_t memory_cap);
+  using Session::Session;
 
   // For the aggregator's thread.
   bool set_input(GstAggregatorPad* pad, GstCaps* caps);
   GstFlowReturn aggregate(const StatisticsProperties& properties);
   void end_flush();
-
-  // For any thread.
-  void begin_flush();
-  void reconsider_output() { pump_.forget_not_linked(); }
-  FramePump& pump() { return pump_; }
-  [[nodiscard]] Structure statistics() const;
 
  private:
   class Frame;
@@ -44,22 +35,16 @@ class StatisticsSession {
   GstFlowReturn present(Frame& frame);
   GstFlowReturn finish();
 
-  GstAggregator* const element_;
-  const std::shared_ptr<const Backend> backend_;
-  StatisticsStream stream_;
+  GstAggregator* const aggregator_ = GST_AGGREGATOR(element);
   std::shared_ptr<const VideoInput> video_;
   SideInput mask_{true};
   SideInput reference_{false};
-  std::shared_ptr<const MappedFrame> previous_;
+  std::shared_ptr<const InputPicture> previous_;
   uint64_t next_number_ = 0;
   bool has_missed_reference_ = false;
-  std::atomic<uint64_t> frames_ = 0;
-  std::atomic<uint64_t> errors_ = 0;
 
   // For the pump's thread.
   std::map<std::pair<ColourModel, int>, StatisticsReport> totals_;
-  std::string last_refusal_;
-  FramePump pump_{"cudastats:src"};
 };
 
 }  // namespace j2kcuda::gst

@@ -1,33 +1,26 @@
-// Connects GstAggregator's calls to a tensor session.
-#include "aggregator.h"
+// cudatensorconvert: connects GstAggregator's calls to a tensor session.
+//
+//   gst-launch-1.0 filesrc location=track.mxf ! j2kmxfdemux ! j2kcudadec ! cudatensorconvert width=224
+//   height=224 ! fakesink
+#include "common/caps/reduction.h"
 #include "elements.h"
-#include "reduction.h"
-#include "tensor_session.h"
+#include "inference/aggregator.h"
+#include "inference/tensor_session.h"
 
 namespace j2kcuda::gst {
 namespace tensor_element {
 
-using Core = ElementCore<TensorProperties, TensorSession>;
-
-struct GstCudaTensorConvert {
-  GstAggregator parent;
-  Core* core;
-  GstPad* first_pad;
+struct Core : ElementCore<TensorProperties, TensorSession> {
+  GstPad* first_pad = nullptr;
 };
 
-struct GstCudaTensorConvertClass {
-  GstAggregatorClass parent_class;
-};
-
-G_DEFINE_TYPE(GstCudaTensorConvert, cudatensorconvert, GST_TYPE_AGGREGATOR)
-
-Core& core_of(void* element) { return *static_cast<GstCudaTensorConvert*>(element)->core; }
-GstAggregatorClass* base() { return GST_AGGREGATOR_CLASS(cudatensorconvert_parent_class); }
+using Type = ElementType<Core, GstAggregator, GstAggregatorClass>;
+constexpr auto& core_of = Type::state_of;
 
 // The base class waits for every pad. So `sink`, if only request pads are used, ends when they start
 // and is flushed with them.
 void keep_unused_pad_in_step(GstAggregator* self, GstEvent* event) {
-  GstPad* pad = reinterpret_cast<GstCudaTensorConvert*>(self)->first_pad;
+  GstPad* pad = core_of(self).first_pad;
   const GstEventType type = GST_EVENT_TYPE(event);
   if (gst_pad_is_linked(pad)) return;
   if (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) gst_pad_send_event(pad, gst_event_new_eos());
@@ -42,20 +35,17 @@ void revive_on_link(GstPad* pad, GstPad*, gpointer) {
 }
 
 GstFlowReturn early_sink_event(GstAggregator* self, GstAggregatorPad* pad, GstEvent* event) {
-  if (GST_PAD(pad) != reinterpret_cast<GstCudaTensorConvert*>(self)->first_pad)
-    keep_unused_pad_in_step(self, event);
-  return base()->sink_event_pre_queue(self, pad, event);
+  if (GST_PAD(pad) != core_of(self).first_pad) keep_unused_pad_in_step(self, event);
+  return Type::base()->sink_event_pre_queue(self, pad, event);
 }
 
 gboolean sink_event(GstAggregator* self, GstAggregatorPad* pad, GstEvent* event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START)
-    return start_flush(core_of(self), base(), self, pad, event);
-  if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return base()->sink_event(self, pad, event);
+    return start_flush(core_of(self), Type::base(), self, pad, event);
+  if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return Type::base()->sink_event(self, pad, event);
   const Mini<GstEvent> owner(event);
-  GstCaps* caps = nullptr;
-  gst_event_parse_caps(event, &caps);
   TensorSession& session = *core_of(self).session;
-  const bool is_usable = session.set_input(pad, caps);
+  const bool is_usable = session.set_input(pad, caps_of(event));
   session.note_latency();
   return is_usable;
 }
@@ -79,24 +69,18 @@ gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* 
       });
       return FALSE;
     default:
-      return core.answer_context_query(GST_ELEMENT(self), query) ||
-             base()->sink_query_pre_queue(self, pad, query);
+      return core.answer_context_query(self, query) || Type::base()->sink_query_pre_queue(self, pad, query);
   }
 }
 
-void cudatensorconvert_class_init(GstCudaTensorConvertClass* klass) {
+void init_class(GstAggregatorClass* aggregator_class) {
   register_tensor_meta();
-  GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
-  gst_element_class_set_static_metadata(
-      element_class, "CUDA tensor converter", "Filter/Converter/Video/Tensor",
-      "Crops, resizes, normalises and batches pictures for a model, on an NVIDIA GPU", "The j2kcuda authors");
   // A link that names no pad, once `sink` is taken, tries only the first template.
-  add_aggregator_pad_template(element_class, "sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, readable_video_caps());
-  add_aggregator_pad_template(element_class, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, readable_video_caps());
-  add_aggregator_pad_template(element_class, "src", GST_PAD_SRC, GST_PAD_ALWAYS, tensor_template_caps());
-
-  GstAggregatorClass* aggregator_class = GST_AGGREGATOR_CLASS(klass);
-  connect_aggregator<core_of, base>(aggregator_class);
+  add_aggregator_pad_template(aggregator_class, "sink_%u", GST_PAD_SINK, GST_PAD_REQUEST,
+                              readable_video_caps());
+  add_aggregator_pad_template(aggregator_class, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, readable_video_caps());
+  add_aggregator_pad_template(aggregator_class, "src", GST_PAD_SRC, GST_PAD_ALWAYS, tensor_template_caps());
+  connect_aggregator<Type>(aggregator_class);
   aggregator_class->start = [](GstAggregator* self) -> gboolean {
     Core& core = core_of(self);
     return core.start(self) && (core.session->configure(core.settings()) || !core.stop());
@@ -110,14 +94,21 @@ void cudatensorconvert_class_init(GstCudaTensorConvertClass* klass) {
   aggregator_class->sink_query_pre_queue = early_sink_query;
 }
 
-void cudatensorconvert_init(GstCudaTensorConvert* self) {
-  self->core = new Core;
-  self->first_pad = add_always_sink_pad(self);
-  g_signal_connect(self->first_pad, "linked", G_CALLBACK(revive_on_link), nullptr);
+void init(GstAggregator* self) {
+  GstPad* pad = core_of(self).first_pad = add_always_sink_pad(self);
+  g_signal_connect(pad, "linked", G_CALLBACK(revive_on_link), nullptr);
 }
 
 }  // namespace tensor_element
 
-GType tensor_converter_type() { return tensor_element::cudatensorconvert_get_type(); }
+bool add_tensor_converter(GstPlugin* plugin, bool has_gpu) {
+  using namespace tensor_element;
+  return Type::add_to(
+      plugin, GST_TYPE_AGGREGATOR,
+      {"cudatensorconvert", "GstCudaTensorConvert", "CUDA tensor converter", "Filter/Converter/Video/Tensor",
+       "Crops, resizes, normalises and batches pictures for a model, on an NVIDIA GPU", GST_RANK_NONE,
+       has_gpu},
+      init_class, init);
+}
 
 }  // namespace j2kcuda::gst

@@ -1,9 +1,8 @@
-#include "tensor_output.h"
+#include "inference/tensor_output.h"
 
-#include "host_allocator.h"
-#include "raw_video.h"
+#include "inference/raw_video.h"
+#include "inference/tensor_format.h"
 #include "runtime/error.h"
-#include "tensor_format.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -27,15 +26,6 @@ std::string fields_of(const TensorShape& shape, uint32_t items) {
                 ":", items, "\", layout=", kTensorLayoutNames[static_cast<size_t>(shape.layout)]);
 }
 
-// CUDAMemory holds only video. Rows of this length have no padding, so to its allocator a tensor is an
-// RGBA picture.
-ActivePool make_dense_pool(const Backend& backend, uint64_t bytes, bool on_device) {
-  constexpr int kRowBytes = 4096;
-  GstVideoInfo info;
-  gst_video_info_set_format(&info, GST_VIDEO_FORMAT_RGBA, kRowBytes / 4, ceil_div(bytes, kRowBytes));
-  return backend.make_pool(Mini<GstCaps>(gst_video_info_to_caps(&info)).get(), info, on_device);
-}
-
 }  // namespace
 
 Mini<GstCaps> tensor_template_caps() {
@@ -51,7 +41,7 @@ void register_tensor_meta() {
   gst_meta_register_custom(kTensorMeta, no_tags, nullptr, nullptr, nullptr);
 }
 
-TensorOutput::TensorOutput(const Backend& backend, GstPad* source_pad, const TensorShape& item_shape,
+TensorOutput::TensorOutput(const Processor& processor, GstPad* source_pad, const TensorShape& item_shape,
                            uint32_t items, int rate_numerator, int rate_denominator)
     : shape(item_shape), batch_size(items) {
   const uint64_t bytes = shape.bytes() * items;
@@ -60,46 +50,33 @@ TensorOutput::TensorOutput(const Backend& backend, GstPad* source_pad, const Ten
          " fit a buffer");
   const std::string fields = fields_of(shape, items);
   Mini<GstCaps> ours = in_both_memories(fields + ", framerate=" GST_VIDEO_FPS_RANGE);
-  if (!backend.is_cuda()) ours = in_system_memory(std::move(ours));
+  if (!processor.is_cuda()) ours = in_system_memory(std::move(ours));
   const Mini<GstCaps> downstream(gst_pad_peer_query_caps(source_pad, nullptr));
   caps.reset(gst_caps_intersect_full(ours.get(), downstream.get(), GST_CAPS_INTERSECT_FIRST));
   if (gst_caps_is_empty(caps.get())) {
     fail(StatusCode::kBadArgument, "downstream does not accept ", kTensorMediaType, fields,
-         backend.is_cuda() ? "" : " in system memory", "; it asks for ",
-         take_string(gst_caps_to_string(downstream.get())));
+         processor.is_cuda() ? "" : " in system memory", "; it asks for ", caps_text(downstream.get()));
   }
   caps.reset(gst_caps_make_writable(gst_caps_truncate(caps.release())));
   gst_structure_fixate_field_nearest_fraction(gst_caps_get_structure(caps.get(), 0), "framerate",
                                               rate_numerator, rate_denominator);
   caps.reset(gst_caps_fixate(caps.release()));
   on_device = gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), kCudaMemoryFeature);
-  pool = make_dense_pool(backend, bytes, on_device);
+  // CUDAMemory holds only video. Rows of this length have no padding, so to its allocator a tensor is an RGBA
+  // picture.
+  constexpr int kRowBytes = 4096;
+  GstVideoInfo info;
+  gst_video_info_set_format(&info, GST_VIDEO_FORMAT_RGBA, kRowBytes / 4, ceil_div(bytes, kRowBytes));
+  pool.emplace(GST_PAD_PARENT(source_pad), processor.memory(on_device),
+               Mini<GstCaps>(gst_video_info_to_caps(&info)).get(), info);
 }
 
-TensorBatch::TensorBatch(std::shared_ptr<const TensorOutput> tensor_output)
-    : output(std::move(tensor_output)) {
-  const uint64_t bytes = output->shape.bytes() * output->batch_size;
-  GstBuffer* buffer = acquire_output(output->pool.get());
-  buffer_.reset(buffer);
-  if (buffer != nullptr) {
-    gst_mini_object_set_qdata(GST_MINI_OBJECT_CAST(gst_buffer_peek_memory(buffer, 0)), pending_readers_key(),
-                              nullptr, nullptr);
-    if (GstVideoMeta* meta = gst_buffer_get_video_meta(buffer)) {
-      meta->meta.flags = GST_META_FLAG_NONE;  // The pool has locked it.
-      gst_buffer_remove_meta(buffer, &meta->meta);
-    }
-    gst_buffer_set_size(buffer, static_cast<gssize>(bytes));
-  }
-  if (buffer == nullptr ||
-      !gst_buffer_map(buffer, &map_,
-                      static_cast<GstMapFlags>(GST_MAP_WRITE | (output->on_device ? kMapCuda : 0)))) {
-    fail(StatusCode::kOutOfMemory, "out of ", output->on_device ? "device" : "host",
-         " memory for a batch of ", ((bytes - 1) >> 20) + 1, " MiB");
-  }
-}
-
-TensorBatch::~TensorBatch() {
-  if (buffer_) gst_buffer_unmap(buffer_.get(), &map_);
+TensorBatch::TensorBatch(std::shared_ptr<const TensorOutput> tensor_output,
+                         std::unique_ptr<MappedFrame> memory)
+    : output(std::move(tensor_output)), memory_(std::move(memory)), data_(memory_->surface().planes[0].data) {
+  // This waits for whoever still reads the batch that the buffer held before.
+  gst_mini_object_set_qdata(GST_MINI_OBJECT_CAST(gst_buffer_peek_memory(memory_->buffer(), 0)),
+                            pending_readers_key(), nullptr, nullptr);
 }
 
 void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const TensorPlacement& placement) {
@@ -127,9 +104,13 @@ void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const TensorPlace
 }
 
 Mini<GstBuffer> TensorBatch::finish() {
-  gst_buffer_unmap(buffer_.get(), &map_);
-  GstStructure* fields =
-      gst_custom_meta_get_structure(gst_buffer_add_custom_meta(buffer_.get(), kTensorMeta));
+  Mini<GstBuffer> buffer = memory_->unmap();
+  if (GstVideoMeta* meta = gst_buffer_get_video_meta(buffer.get())) {
+    meta->meta.flags = GST_META_FLAG_NONE;  // The pool has locked it.
+    gst_buffer_remove_meta(buffer.get(), &meta->meta);
+  }
+  gst_buffer_set_size(buffer.get(), static_cast<gssize>(output->shape.bytes() * output->batch_size));
+  GstStructure* fields = gst_custom_meta_get_structure(gst_buffer_add_custom_meta(buffer.get(), kTensorMeta));
   gst_structure_set(fields, "count", G_TYPE_UINT, count(), nullptr);
   GValue items = G_VALUE_INIT;
   gst_value_array_init(&items, count());
@@ -139,7 +120,7 @@ Mini<GstBuffer> TensorBatch::finish() {
     gst_value_array_append_and_take_value(&items, &value);
   }
   gst_structure_take_value(fields, "items", &items);
-  return std::move(buffer_);
+  return buffer;
 }
 
 }  // namespace j2kcuda::gst

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "backend.h"
-#include "image/tensor_settings.h"
+#include "common/element/processor.h"
+#include "stages/tensor/tensor_settings.h"
 
 namespace j2kcuda::gst {
 
@@ -14,27 +14,23 @@ void register_tensor_meta();
 // Batches of one shape.
 struct TensorOutput {
   // Throws Error if downstream takes no such tensor, or it is too large.
-  TensorOutput(const Backend& backend, GstPad* source_pad, const TensorShape& item_shape, uint32_t items,
+  TensorOutput(const Processor& processor, GstPad* source_pad, const TensorShape& item_shape, uint32_t items,
                int rate_numerator, int rate_denominator);
 
   TensorShape shape;
   uint32_t batch_size;
   Mini<GstCaps> caps;
   bool on_device = false;
-  ActivePool pool;
+  std::optional<VideoPool> pool;
 };
 
 // One batch while it is filled.
 class TensorBatch {
  public:
-  // Throws Error.
-  explicit TensorBatch(std::shared_ptr<const TensorOutput> tensor_output);
-  TensorBatch(const TensorBatch&) = delete;
-  TensorBatch& operator=(const TensorBatch&) = delete;
-  ~TensorBatch();
+  TensorBatch(std::shared_ptr<const TensorOutput> tensor_output, std::unique_ptr<MappedFrame> memory);
 
   [[nodiscard]] uint32_t count() const { return static_cast<uint32_t>(items_.size()); }
-  [[nodiscard]] uint8_t* item(uint32_t index) const { return map_.data + index * output->shape.bytes(); }
+  [[nodiscard]] uint8_t* item(uint32_t index) const { return data_ + index * output->shape.bytes(); }
 
   void add_item(GstPad* source, GstBuffer* picture, const TensorPlacement& placement);
 
@@ -46,8 +42,8 @@ class TensorBatch {
   Status status;
 
  private:
-  Mini<GstBuffer> buffer_;
-  GstMapInfo map_{};
+  const std::unique_ptr<MappedFrame> memory_;
+  uint8_t* const data_;
   std::vector<Structure> items_;
 };
 

@@ -1,9 +1,9 @@
-#include "tensor_properties.h"
+#include "inference/tensor_properties.h"
 
 #include <cmath>
 
+#include "inference/tensor_format.h"
 #include "runtime/error.h"
-#include "tensor_format.h"
 
 namespace j2kcuda::gst {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "image/tensor_settings.h"
-#include "properties.h"
+#include "common/element/properties.h"
+#include "stages/tensor/tensor_settings.h"
 
 namespace j2kcuda::gst {
 

@@ -1,8 +1,8 @@
-#include "tensor_session.h"
+#include "inference/tensor_session.h"
 
 #include <algorithm>
 
-#include "aggregator.h"
+#include "inference/aggregator.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
@@ -10,11 +10,12 @@ namespace j2kcuda::gst {
 // One place in a batch. The last takes the batch downstream.
 class TensorSession::Item final : public FramePump::Frame {
  public:
-  Item(TensorSession& session, std::unique_ptr<MappedFrame> picture, bool is_last)
+  Item(TensorSession& session, std::unique_ptr<InputPicture> picture, bool is_last)
       : session_(session), batch_(session.batch_), picture_(std::move(picture)), is_last_(is_last) {}
 
   void wait_until_done() override {
-    if (Status status = session_.stream_.collect(); !status.ok()) batch_->status = std::move(status);
+    const JobResult result = session_.jobs_.collect<TensorJob>();
+    if (!result.status.ok()) batch_->status = result.status;
     picture_.reset();
   }
   GstFlowReturn push() override {
@@ -24,51 +25,46 @@ class TensorSession::Item final : public FramePump::Frame {
  private:
   TensorSession& session_;
   const std::shared_ptr<TensorBatch> batch_;
-  std::unique_ptr<MappedFrame> picture_;
+  std::unique_ptr<InputPicture> picture_;
   const bool is_last_;
 };
-
-TensorSession::TensorSession(GstAggregator* element, std::shared_ptr<const Backend> backend,
-                             uint64_t memory_cap)
-    : element_(element), backend_(std::move(backend)), stream_(backend_->engine(), memory_cap) {}
 
 bool TensorSession::configure(const TensorProperties& properties) {
   const Status status = guarded([&] { properties_ = properties.resolved(); });
   if (!status.ok())
-    GST_ELEMENT_ERROR(element_, LIBRARY, SETTINGS, ("Bad properties: %s.", status.message.c_str()),
-                      (nullptr));
+    GST_ELEMENT_ERROR(element, LIBRARY, SETTINGS, ("Bad properties: %s.", status.message.c_str()), (nullptr));
   // Only a live aggregator keeps time.
-  gst_aggregator_set_force_live(element_, properties.batch_timeout != 0);
+  gst_aggregator_set_force_live(aggregator_, properties.batch_timeout != 0);
   return status.ok();
 }
 
 bool TensorSession::set_input(GstAggregatorPad* pad, GstCaps* caps) {
   constexpr GstClockTime kWorkTime = 20 * GST_MSECOND;
   const Input& input = inputs_[GST_PAD_NAME(pad)] = {VideoInput::from(caps)};
+  J2K_DEBUG(element, "input on ", GST_PAD_NAME(pad), ": ", caps_text(caps));
   if (!input.video) return false;
   const GstVideoInfo& info = input.video->info;
   GstClockTime wait = info.fps_n > 0 ? gst_util_uint64_scale_int((properties_.batch_size - 1) * GST_SECOND,
                                                                  info.fps_d, info.fps_n)
                                      : properties_.batch_timeout;
   if (properties_.batch_timeout != 0) wait = std::min(wait, properties_.batch_timeout);
-  gst_aggregator_set_latency(element_, wait + kWorkTime, GST_CLOCK_TIME_NONE);
+  gst_aggregator_set_latency(aggregator_, wait + kWorkTime, GST_CLOCK_TIME_NONE);
   reconsider_ = true;
   return true;
 }
 
 void TensorSession::note_latency() {
-  const GstClockTime latency = gst_aggregator_get_latency(element_);
-  latency_ = GST_CLOCK_TIME_IS_VALID(latency) ? latency : 0;
+  const GstClockTime total = gst_aggregator_get_latency(aggregator_);
+  aggregator_latency_ = GST_CLOCK_TIME_IS_VALID(total) ? total : 0;
 }
 
 // Pictures are taken as they come, not by their timestamps. So the latency, which the base class adds,
 // is taken off, modulo 2^64.
 GstClockTime TensorSession::next_time() const {
   const bool has_picture = std::ranges::any_of(
-      sink_pads_of(element_), [](const auto& pad) { return gst_aggregator_pad_has_buffer(pad.get()); });
-  const GstClockTime time =
-      has_picture ? gst_element_get_current_running_time(GST_ELEMENT(element_)) : deadline_;
-  return GST_CLOCK_TIME_IS_VALID(time) ? time - latency_ : time;
+      sink_pads_of(aggregator_), [](const auto& pad) { return gst_aggregator_pad_has_buffer(pad.get()); });
+  const GstClockTime time = has_picture ? gst_element_get_current_running_time(element) : deadline_;
+  return GST_CLOCK_TIME_IS_VALID(time) ? time - aggregator_latency_ : time;
 }
 
 GstFlowReturn TensorSession::aggregate(const TensorProperties& latest) {
@@ -76,44 +72,46 @@ GstFlowReturn TensorSession::aggregate(const TensorProperties& latest) {
   properties_.max_frames_in_flight = latest.max_frames_in_flight;
   note_latency();
   bool has_ended = true;
-  for (const auto& pad : sink_pads_of(element_)) {
+  for (const auto& pad : sink_pads_of(aggregator_)) {
     const Mini<GstBuffer> buffer(gst_aggregator_pad_pop_buffer(pad.get()));
     has_ended &= !buffer && gst_aggregator_pad_is_eos(pad.get());
     if (!buffer || is_gap(buffer.get())) continue;
     if (const GstFlowReturn flow = add_picture(pad.get(), buffer.get()); flow != GST_FLOW_OK) return flow;
   }
   if (has_ended) return finish();
-  const bool is_due = GST_CLOCK_TIME_IS_VALID(deadline_) &&
-                      gst_element_get_current_running_time(GST_ELEMENT(element_)) >= deadline_;
+  const bool is_due =
+      GST_CLOCK_TIME_IS_VALID(deadline_) && gst_element_get_current_running_time(element) >= deadline_;
   return is_due ? close_batch() : GST_FLOW_OK;
 }
 
 GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, GstBuffer* buffer) {
   Input& input = inputs_[GST_PAD_NAME(pad)];
   if (!input.video) return GST_FLOW_NOT_NEGOTIATED;
-  std::unique_ptr<MappedFrame> picture;
+  std::unique_ptr<InputPicture> picture;
   const Status status = guarded([&] {
-    picture = std::make_unique<MappedFrame>(*backend_, *input.video, buffer, properties_.max_pixels);
-    if (!input.plan)
-      input.plan = std::make_shared<TensorPlan>(properties_.tensor, input.video->format,
-                                                input.video->reduction, input.video->peak_luminance);
+    picture = std::make_unique<InputPicture>(*processor, *input.video, buffer, properties_.max_pixels);
+    if (input.plan) return;
+    input.plan = std::make_shared<TensorPlan>(properties_.tensor, input.video->format, input.video->reduction,
+                                              input.video->peak_luminance);
+    J2K_DEBUG(element, "colours from ", GST_PAD_NAME(pad),
+              input.plan->conversion ? " need a conversion before the tensor is written"
+                                     : " need at most a matrix and a range");
   });
   if (!status.ok()) {
-    ++errors_;
-    last_refusal_ = concat("A picture from pad ", GST_PAD_NAME(pad), " is left out: ", status.message, ".");
-    GST_ELEMENT_WARNING(element_, STREAM, FORMAT, ("%s", last_refusal_.c_str()), (nullptr));
+    const std::string text =
+        note_error(concat("A picture from pad ", GST_PAD_NAME(pad), " is left out: ", status.message, "."));
+    GST_ELEMENT_WARNING(element, STREAM, FORMAT, ("%s", text.c_str()), (nullptr));
     return GST_FLOW_OK;
   }
   if (const GstFlowReturn flow = open_batch(input); flow != GST_FLOW_OK) return flow;
   if (batch_->count() == 0) batch_->running_time = running_time_of(pad, buffer);
-  GstVideoInfo footprint = input.video->info;
-  footprint.size += output_->shape.bytes();
-  limit_ =
-      properties_.max_frames_in_flight != 0
-          ? properties_.max_frames_in_flight
-          : pump_.paced(frames_to_fill(*backend_, footprint, picture->frame.on_device && output_->on_device));
+  const GstVideoInfo& info = input.video->info;
+  limit_frames(properties_, {size_t{1} * info.width * info.height, info.size + output_->shape.bytes(),
+                             picture->frame.on_device && output_->on_device});
+  J2K_LOG(element, "frame at ", time_text(GST_BUFFER_PTS(buffer)), " from ", GST_PAD_NAME(pad), " is item ",
+          batch_->count());
   batch_->add_item(GST_PAD(pad), buffer, input.plan->placement);
-  ++frames_;
+  ++counts.frames;
   last_plan_ = input.plan;
   return submit(input.plan, batch_->count() - 1, std::move(picture));
 }
@@ -129,38 +127,40 @@ GstFlowReturn TensorSession::open_batch(const Input& input) {
                                static_cast<int>(properties_.batch_size), &numerator, &denominator);
   }
   const Status status = guarded([&] {
-    if (reconsider_.exchange(false) || !output_ || shape != output_->shape) {
-      auto fresh = std::make_shared<TensorOutput>(*backend_, element_->srcpad, shape, properties_.batch_size,
-                                                  numerator, denominator);
+    if (must_reconsider() || !output_ || shape != output_->shape) {
+      auto fresh = std::make_shared<TensorOutput>(*processor, aggregator_->srcpad, shape,
+                                                  properties_.batch_size, numerator, denominator);
       if (!output_ || !gst_caps_is_equal(fresh->caps.get(), output_->caps.get())) {
         // Setting caps takes the stream lock, which this thread holds, so the pump cannot do it.
         pump_.wait_for_room(1);
         output_ = std::move(fresh);
-        gst_aggregator_set_src_caps(element_, output_->caps.get());
+        affordable_ = SIZE_MAX;
+        J2K_DEBUG(element, "output: ", caps_text(output_->caps.get()));
+        gst_aggregator_set_src_caps(aggregator_, output_->caps.get());
       }
     }
-    batch_ = std::make_shared<TensorBatch>(output_);
+    batch_ = std::make_shared<TensorBatch>(output_, acquire_output(*output_->pool));
   });
   if (!status.ok()) {
     reconsider_ = true;
-    if (GST_PAD_IS_FLUSHING(element_->srcpad)) return GST_FLOW_FLUSHING;
-    GST_ELEMENT_ERROR(element_, STREAM, FORMAT, ("No tensor can be made: %s.", status.message.c_str()),
+    if (GST_PAD_IS_FLUSHING(aggregator_->srcpad)) return GST_FLOW_FLUSHING;
+    GST_ELEMENT_ERROR(element, STREAM, FORMAT, ("No tensor can be made: %s.", status.message.c_str()),
                       (nullptr));
     return GST_FLOW_NOT_NEGOTIATED;
   }
   if (properties_.batch_timeout != 0) {
-    const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(element_));
+    const GstClockTime now = gst_element_get_current_running_time(element);
     deadline_ = (GST_CLOCK_TIME_IS_VALID(now) ? now : 0) + properties_.batch_timeout;
   }
   return GST_FLOW_OK;
 }
 
 GstFlowReturn TensorSession::submit(std::shared_ptr<const TensorPlan> plan, uint32_t index,
-                                    std::unique_ptr<MappedFrame> picture) {
-  pump_.wait_for_room(limit_);
+                                    std::unique_ptr<InputPicture> picture) {
+  wait_for_room();
   TensorRequest request{std::move(plan), picture ? picture->frame : RawFrame(), batch_->item(index),
                         output_->on_device};
-  stream_.submit({&request, 1});
+  jobs_.submit<TensorJob>({&request, 1});
   const bool is_last = index + 1 == properties_.batch_size;
   auto item = std::make_unique<Item>(*this, std::move(picture), is_last);
   if (is_last) {
@@ -183,37 +183,28 @@ GstFlowReturn TensorSession::close_batch() {
 GstFlowReturn TensorSession::finish() {
   GstFlowReturn flow = close_batch();
   if (flow == GST_FLOW_OK) flow = pump_.drain();
-  report_last_flow(GST_ELEMENT(element_), flow);
-  if (flow == GST_FLOW_OK && frames_ == 0 && errors_ > 0) {
-    GST_ELEMENT_ERROR(element_, STREAM, FORMAT, ("No picture could be converted. %s", last_refusal_.c_str()),
-                      (nullptr));
-    return GST_FLOW_ERROR;
-  }
+  report_last_flow(element, flow);
+  if (flow == GST_FLOW_OK) flow = check_any_output(GST_STREAM_ERROR_FORMAT, "No picture could be converted.");
   return flow == GST_FLOW_OK ? GST_FLOW_EOS : flow;
 }
 
 GstFlowReturn TensorSession::present(TensorBatch& batch) {
   if (!batch.status.ok()) {
-    ++errors_;
-    GST_ELEMENT_ERROR(element_, RESOURCE, FAILED,
+    ++counts.errors;
+    GST_ELEMENT_ERROR(element, RESOURCE, FAILED,
                       ("A batch cannot be written: %s.", batch.status.message.c_str()), (nullptr));
     return GST_FLOW_ERROR;
   }
   Mini<GstBuffer> buffer = batch.finish();
   if (GST_CLOCK_TIME_IS_VALID(batch.running_time)) {
     last_time_ = std::max(last_time_, batch.running_time);
-    GST_OBJECT_LOCK(element_);
-    GstSegment& segment = GST_AGGREGATOR_PAD(element_->srcpad)->segment;
+    GST_OBJECT_LOCK(element);
+    GstSegment& segment = GST_AGGREGATOR_PAD(aggregator_->srcpad)->segment;
     GST_BUFFER_PTS(buffer.get()) =
         gst_segment_position_from_running_time(&segment, GST_FORMAT_TIME, last_time_);
-    GST_OBJECT_UNLOCK(element_);
+    GST_OBJECT_UNLOCK(element);
   }
-  return gst_aggregator_finish_buffer(element_, buffer.release());
-}
-
-void TensorSession::begin_flush() {
-  pump_.begin_flush();
-  stream_.cancel();
+  return gst_aggregator_finish_buffer(aggregator_, buffer.release());
 }
 
 void TensorSession::end_flush() {
@@ -223,15 +214,6 @@ void TensorSession::end_flush() {
   deadline_ = GST_CLOCK_TIME_NONE;
   last_time_ = 0;
   last_flow_ = GST_FLOW_OK;
-}
-
-void TensorSession::reconsider_output() {
-  reconsider_ = true;
-  pump_.forget_not_linked();
-}
-
-Structure TensorSession::statistics() const {
-  return make_statistics(backend_->name(), {frames_, errors_}, stream_.statistics());
 }
 
 }  // namespace j2kcuda::gst

@@ -2,21 +2,19 @@
 // a pump pushes each batch once its pictures are written.
 #pragma once
 
-#include <atomic>
 #include <map>
 
-#include "engine/tensor_stream.h"
-#include "frame_pump.h"
-#include "raw_video.h"
-#include "reporting.h"
-#include "tensor_output.h"
-#include "tensor_properties.h"
+#include "common/element/session.h"
+#include "inference/raw_video.h"
+#include "inference/tensor_output.h"
+#include "inference/tensor_properties.h"
+#include "jobs/tensor/tensor_job.h"
 
 namespace j2kcuda::gst {
 
-class TensorSession {
+class TensorSession : public Session {
  public:
-  TensorSession(GstAggregator* element, std::shared_ptr<const Backend> backend, uint64_t memory_cap);
+  using Session::Session;
 
   // For the aggregator's thread. Each posts its own errors.
   bool configure(const TensorProperties& properties);
@@ -26,12 +24,6 @@ class TensorSession {
   // When a live aggregator should next be called, if not every pad has a picture by then.
   [[nodiscard]] GstClockTime next_time() const;
   void end_flush();
-
-  // For any thread.
-  void begin_flush();
-  void reconsider_output();
-  FramePump& pump() { return pump_; }
-  [[nodiscard]] Structure statistics() const;
 
  private:
   struct Input {
@@ -43,31 +35,23 @@ class TensorSession {
   GstFlowReturn add_picture(GstAggregatorPad* pad, GstBuffer* buffer);
   GstFlowReturn open_batch(const Input& input);
   GstFlowReturn submit(std::shared_ptr<const TensorPlan> plan, uint32_t index,
-                       std::unique_ptr<MappedFrame> picture);
+                       std::unique_ptr<InputPicture> picture);
   GstFlowReturn close_batch();
   GstFlowReturn finish();
   GstFlowReturn present(TensorBatch& batch);
 
-  GstAggregator* const element_;
-  const std::shared_ptr<const Backend> backend_;
-  TensorStream stream_;
+  GstAggregator* const aggregator_ = GST_AGGREGATOR(element);
   TensorProperties properties_;
   std::map<std::string, Input> inputs_;  // By the pad's name.
   std::shared_ptr<const TensorOutput> output_;
-  std::atomic<bool> reconsider_ = false;
   std::shared_ptr<TensorBatch> batch_;
   std::shared_ptr<const TensorPlan> last_plan_;
   GstClockTime deadline_ = GST_CLOCK_TIME_NONE;
-  GstClockTime latency_ = 0;
-  size_t limit_ = 1;
-  std::string last_refusal_;
-  std::atomic<uint64_t> frames_ = 0;
-  std::atomic<uint64_t> errors_ = 0;
+  GstClockTime aggregator_latency_ = 0;
 
   // For the pump's thread.
   GstClockTime last_time_ = 0;
   GstFlowReturn last_flow_ = GST_FLOW_OK;
-  FramePump pump_{"cudatensor:src"};
 };
 
 }  // namespace j2kcuda::gst

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "coded_caps.h"
+#include "common/caps/coded_caps.h"
 #include "encode/encoder_caps.h"
 
 namespace j2kcuda::gst {
@@ -24,7 +24,7 @@ Mini<GstCaps> describe_jpeg(const CodedDescription& description) {
 // The encoder's caps, of which `sampling` can name only the common kinds.
 Mini<GstCaps> describe_jpeg_2000(const CodedDescription& description, int fields, GstCaps* downstream) {
   const std::vector<Component>& components = description.canvas.components;
-  StreamForm form;
+  CodestreamForm form;
   form.container = description.container;
   form.parameters.canvas = {
       {0, 0, description.canvas.area.width(), fields * description.canvas.area.height()}, components};

@@ -1,8 +1,8 @@
 // What j2kcudatranscode takes from its neighbours' caps, and what it says in its own.
 #pragma once
 
-#include "engine/transcode_stream.h"
-#include "handles.h"
+#include "common/handles.h"
+#include "jobs/transcode/transcode_planner.h"
 
 namespace j2kcuda::gst {
 

@@ -1,7 +1,7 @@
 #include "transcode/input_framer.h"
 
-#include "codestream/boxes.h"
-#include "codestream/jpeg.h"
+#include "formats/j2k/boxes.h"
+#include "formats/jpeg/jpeg.h"
 #include "transcode/caps.h"
 
 namespace j2kcuda::gst {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "codestream/jpeg_framing.h"
-#include "frame_assembler.h"
+#include "common/framing/frame_assembler.h"
+#include "formats/jpeg/framing.h"
 
 namespace j2kcuda::gst {
 

@@ -18,15 +18,6 @@ gboolean copy_general_meta(GstBuffer* from, GstMeta** meta, gpointer to) {
 
 }  // namespace
 
-TranscodePresenter::TranscodePresenter(GstElement* element, std::shared_ptr<const Backend> backend,
-                                       DeclaredLatency& latency)
-    : element_(element),
-      source_(gst_element_get_static_pad(element, "src")),
-      backend_(std::move(backend)),
-      declared_latency_(latency) {
-  gst_video_info_init(&timing_);
-}
-
 void TranscodePresenter::set_input_caps(GstCaps* caps) {
   input_caps_.reset(gst_caps_ref(caps));
   gst_video_info_init(&timing_);
@@ -34,38 +25,17 @@ void TranscodePresenter::set_input_caps(GstCaps* caps) {
   announced_.reset();
 }
 
-bool TranscodePresenter::forward(Mini<GstEvent> event) {
-  if (gst_pad_has_current_caps(pad())) return gst_pad_push_event(pad(), event.release());
-  held_events_.push_back(std::move(event));
-  return true;
-}
-
-void TranscodePresenter::release_held_events() {
-  for (Mini<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(pad(), event.release());
-}
-
-void TranscodePresenter::flush() {
-  first_field_.reset();
-  std::erase_if(held_events_, [](const Mini<GstEvent>& held) {
-    return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT || !event_is(held.get(), GST_EVENT_TYPE_STICKY);
-  });
-}
-
 GstFlowReturn TranscodePresenter::announce(const OutputShape& shape) {
   if (announced_ == shape) return GST_FLOW_OK;
-  const Mini<GstCaps> downstream(gst_pad_peer_query_caps(pad(), nullptr));
+  const Mini<GstCaps> downstream(gst_pad_peer_query_caps(source.get(), nullptr));
   const Mini<GstCaps> caps = describe_transcoded(shape, input_caps_.get(), downstream.get());
-  if (!caps || !gst_pad_set_caps(pad(), caps.get())) {
-    if (GST_PAD_IS_FLUSHING(pad())) return GST_FLOW_FLUSHING;
-    GST_ELEMENT_ERROR(element_, CORE, NEGOTIATION,
-                      ("Downstream does not accept this picture. It asks for: %s",
-                       take_string(gst_caps_to_string(downstream.get())).c_str()),
-                      (nullptr));
-    return GST_FLOW_NOT_NEGOTIATED;
-  }
+  if (!caps || !source.set_caps(caps.get()))
+    return session_.refuse_downstream(source.get(), downstream.get());
+  J2K_DEBUG(element_, "output: ", caps_text(caps.get()), "; downstream takes: ", caps_text(downstream.get()),
+            "; colours are ",
+            shape.picture.format == Format::kJpeg ? "converted to sRGB for JPEG" : "kept as they are");
   announced_ = shape;
-  release_held_events();
-  latency_.ask_if_live(Object<GstPad>(gst_element_get_static_pad(element_, "sink")).get());
+  session_.latency.ask_if_live(Object<GstPad>(gst_element_get_static_pad(element_, "sink")).get());
   return GST_FLOW_OK;
 }
 
@@ -80,8 +50,8 @@ GstFlowReturn TranscodePresenter::refuse(const TranscodedFrame& frame) {
     return GST_FLOW_ERROR;
   }
   GST_ELEMENT_WARNING(element_, STREAM, DECODE, ("%s", text.c_str()), (nullptr));
-  if (announced_ && GST_CLOCK_TIME_IS_VALID(frame.time))
-    gst_pad_push_event(pad(), gst_event_new_gap(frame.time, frame.duration));
+  if (announced_ && GST_CLOCK_TIME_IS_VALID(when_.time))
+    gst_pad_push_event(source.get(), gst_event_new_gap(when_.time, when_.duration));
   return GST_FLOW_OK;
 }
 
@@ -105,18 +75,21 @@ void TranscodePresenter::warn_of(const TranscodedFrame& frame) {
 Mini<GstBuffer> TranscodePresenter::make_buffer(const TranscodedFrame& frame) const {
   const TranscodeResult& result = frame.result;
   GstBuffer* output = gst_buffer_new();
-  gst_buffer_append_memory(output, backend_->wrap(result.bytes, result.size));
+  gst_buffer_append_memory(output, session_.processor->wrap(result.bytes, result.size));
   gst_buffer_copy_into(output, frame.input.get(), GST_BUFFER_COPY_FLAGS, 0, static_cast<gsize>(-1));
   gst_buffer_foreach_meta(frame.input.get(), copy_general_meta, output);
-  GST_BUFFER_PTS(output) = GST_BUFFER_DTS(output) = frame.time;
-  GST_BUFFER_DURATION(output) = frame.duration;
+  GST_BUFFER_PTS(output) = GST_BUFFER_DTS(output) = when_.time;
+  GST_BUFFER_DURATION(output) = when_.duration;
   GST_BUFFER_FLAG_UNSET(output, GST_BUFFER_FLAG_DELTA_UNIT);
   return Mini<GstBuffer>(output);
 }
 
-GstFlowReturn TranscodePresenter::present(const TranscodedFrame& frame, size_t limit) {
+GstFlowReturn TranscodePresenter::present(const TranscodedFrame& frame) {
   const TranscodeResult& result = frame.result;
-  if (!result.status.ok()) ++errors_;
+  if (frame.part != FramePart::kSecondField)
+    when_ =
+        source.time(frame.input.get(), input_caps_ ? gst_caps_get_structure(input_caps_.get(), 0) : nullptr);
+  if (!result.status.ok()) ++session_.counts.errors;
   if (!result.status.has_picture()) return refuse(frame);
   warn_of(frame);
   Mini<GstBuffer> output = make_buffer(frame);
@@ -132,13 +105,9 @@ GstFlowReturn TranscodePresenter::present(const TranscodedFrame& frame, size_t l
   if (const GstFlowReturn flow = announce({result.description, frame.part != FramePart::kWhole});
       flow != GST_FLOW_OK)
     return flow;
-  if (const auto range = latency_.update(timing_, result.encode_time, limit)) {
-    declared_latency_.least = range->first;
-    declared_latency_.most = range->second;
+  if (session_.note_frame(timing_, when_.time, result.duration))
     gst_element_post_message(element_, gst_message_new_latency(GST_OBJECT(element_)));
-  }
-  ++frames_;
-  return gst_pad_push(pad(), output.release());
+  return gst_pad_push(source.get(), output.release());
 }
 
 }  // namespace j2kcuda::gst

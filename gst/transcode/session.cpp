@@ -1,8 +1,9 @@
 #include "transcode/session.h"
 
-#include "element_core.h"
-#include "engine/encode_choices.h"
-#include "video_formats.h"
+#include "common/caps/video_formats.h"
+#include "common/element/element_type.h"
+#include "common/memory/mapped_buffer.h"
+#include "jobs/encode/encode_choices.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -20,27 +21,18 @@ std::optional<Container> container_of_frame(Bytes frame) {
 
 class TranscodeSession::Frame final : public FramePump::Frame, public TranscodedFrame {
  public:
-  // The input is mapped.
-  Frame(TranscodeSession& session, TranscodedFrame frame, const GstMapInfo& map)
-      : TranscodedFrame(std::move(frame)), session_(session), map_(map) {}
-  Frame(const Frame&) = delete;
-  Frame& operator=(const Frame&) = delete;
-  ~Frame() override { gst_buffer_unmap(input.get(), &map_); }
+  // Throws if the input cannot be read.
+  Frame(TranscodeSession& session, TranscodedFrame frame)
+      : TranscodedFrame(std::move(frame)), map(input.get()), session_(session) {}
 
-  void wait_until_done() override { result = session_.stream_.collect(); }
-  GstFlowReturn push() override { return session_.presenter_.present(*this, session_.limit_); }
+  void wait_until_done() override { result = session_.jobs_.collect<TranscodeJob>(); }
+  GstFlowReturn push() override { return session_.presenter_.present(*this); }
+
+  const MappedBuffer map;
 
  private:
   TranscodeSession& session_;
-  GstMapInfo map_;
 };
-
-TranscodeSession::TranscodeSession(const Owner* owner, std::shared_ptr<const Backend> backend,
-                                   uint64_t memory_cap)
-    : element_(owner->element),
-      backend_(std::move(backend)),
-      stream_(backend_->engine(), memory_cap),
-      presenter_(element_, backend_, owner->latency) {}
 
 GstFlowReturn TranscodeSession::take_buffer(Mini<GstBuffer> buffer, const TranscoderSettings& settings) {
   settings_ = settings;
@@ -50,8 +42,8 @@ GstFlowReturn TranscodeSession::take_buffer(Mini<GstBuffer> buffer, const Transc
 
 GstFlowReturn TranscodeSession::submit_all(std::vector<Mini<GstBuffer>> frames) {
   if (frames.empty()) return GST_FLOW_OK;
-  if (reconsider_.exchange(false))
-    demand_.emplace(Mini<GstCaps>(gst_pad_peer_query_caps(presenter_.pad(), nullptr)).get());
+  if (must_reconsider())
+    demand_.emplace(Mini<GstCaps>(gst_pad_peer_query_caps(presenter_.source.get(), nullptr)).get());
   const bool is_pair =
       frames.size() == 2 && framer_.is_interlaced() && !GST_BUFFER_PTS_IS_VALID(frames[1].get());
   if (is_pair && demand_->wants_jpeg()) return submit(std::move(frames[0]), FramePart::kOnlyField);
@@ -76,50 +68,26 @@ TranscodeSettings TranscodeSession::resolve(Bytes frame, FramePart part) const {
   return coding;
 }
 
-// Files have no times, and muxers need them.
-void TranscodeSession::stamp(TranscodedFrame& frame) {
-  const GstVideoInfo& timing = presenter_.timing();
-  frame.time = GST_BUFFER_PTS(frame.input.get());
-  frame.duration = GST_BUFFER_DURATION(frame.input.get());
-  if (GST_CLOCK_TIME_IS_VALID(frame.time)) untimed_frames_.reset();
-  if (timing.fps_n == 0 || frame.part == FramePart::kSecondField) return;
-  const auto time_of = [&](uint64_t frames) {
-    return gst_util_uint64_scale(frames, GST_SECOND * timing.fps_d, timing.fps_n);
-  };
-  if (untimed_frames_) frame.time = segment_start_ + time_of((*untimed_frames_)++);
-  if (!GST_CLOCK_TIME_IS_VALID(frame.duration) && GST_CLOCK_TIME_IS_VALID(frame.time))
-    frame.duration = time_of(1);
-}
-
 GstFlowReturn TranscodeSession::submit(Mini<GstBuffer> input, FramePart part) {
-  const uint32_t most_frames = settings_.max_frames_in_flight;
-  pump_.wait_for_room(most_frames == 0 ? pump_.paced(limit_) : limit_.load());
+  wait_for_room();
   if (pump_.is_flushing()) return GST_FLOW_FLUSHING;
-  GstMapInfo map;
-  if (!gst_buffer_map(input.get(), &map, GST_MAP_READ)) {
-    GST_ELEMENT_ERROR(element_, STREAM, FORMAT, ("A buffer cannot be read."), (nullptr));
-    return GST_FLOW_ERROR;
-  }
   if (part != FramePart::kSecondField) ++submitted_;
-  auto frame = std::make_unique<Frame>(
-      *this, TranscodedFrame{std::move(input), part, submitted_ - 1, settings_.coding.strict}, map);
-  TranscodeRequest request{{map.data, map.size}, {}, hint_, settings_.max_pixels};
-  if (const Status status = guarded([&] { request.settings = resolve(request.bytes, part); }); !status.ok()) {
-    GST_ELEMENT_ERROR(element_, LIBRARY, SETTINGS, ("Cannot transcode: %s.", status.message.c_str()),
+  std::unique_ptr<Frame> frame;
+  TranscodeRequest request;
+  const Status status = guarded([&] {
+    frame = std::make_unique<Frame>(
+        *this, TranscodedFrame{std::move(input), part, submitted_ - 1, settings_.coding.strict});
+    request = {frame->map.bytes(), resolve(frame->map.bytes(), part), hint_, settings_.max_pixels};
+  });
+  if (!status.ok()) {
+    GST_ELEMENT_ERROR(element, LIBRARY, SETTINGS, ("Cannot transcode: %s.", status.message.c_str()),
                       (nullptr));
-    return GST_FLOW_NOT_NEGOTIATED;
+    return frame ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
   }
-  stamp(*frame);
-  if (const SourceSize source = stream_.submit(request); !source.area.empty()) {
-    // The buffers are compressed, so a byte for each pixel bounds them well enough.
-    const GstVideoInfo size{.width = static_cast<int>(source.area.width()),
-                            .height = static_cast<int>(source.area.height()),
-                            .size = static_cast<size_t>(source.area.area())};
-    limit_ = std::min(most_frames == 0
-                          ? std::min(frames_to_fill(*backend_, size, true), presenter_.enough_frames())
-                          : most_frames,
-                      std::max<size_t>(limits::kPlanningBytes / source.planning_bytes, 1));
-  }
+  // The buffers are compressed, so a byte for each pixel bounds them well enough.
+  if (const auto [area, planning_bytes] = planner_.submit(request); !area.empty())
+    limit_frames(settings_,
+                 {static_cast<size_t>(area.area()), static_cast<size_t>(area.area()), true, planning_bytes});
   return pump_.add(std::move(frame));
 }
 
@@ -131,73 +99,38 @@ GstFlowReturn TranscodeSession::drain() {
 
 void TranscodeSession::set_input_caps(GstCaps* caps) {
   if (presenter_.input_caps() != nullptr && gst_caps_is_equal(caps, presenter_.input_caps())) return;
+  J2K_DEBUG(element, "input: ", caps_text(caps));
   drain();
   hint_ = read_colour_hint(gst_caps_get_structure(caps, 0));
   framer_.set_caps(caps);
   presenter_.set_input_caps(caps);
 }
 
-// Returns the event to forward. Upstream's positions in bytes say nothing of ours.
-Mini<GstEvent> TranscodeSession::begin_segment(Mini<GstEvent> event) {
-  drain();
-  GstSegment segment;
-  gst_event_copy_segment(event.get(), &segment);
-  if (segment.format != GST_FORMAT_TIME) {
-    const guint32 sequence = gst_event_get_seqnum(event.get());
-    gst_segment_init(&segment, GST_FORMAT_TIME);
-    event.reset(gst_event_new_segment(&segment));
-    gst_event_set_seqnum(event.get(), sequence);
-  }
-  segment_start_ = segment.start;
-  untimed_frames_ = 0;
-  return event;
-}
-
 void TranscodeSession::finish() {
   const GstFlowReturn flow = drain();
-  report_last_flow(element_, flow);
+  report_last_flow(element, flow);
   // A strict stream has had an error for its first bad frame.
   const bool is_unreported =
       flow == GST_FLOW_OK && has_had_bytes_ && (submitted_ == 0 || !settings_.coding.strict);
-  if (is_unreported && presenter_.counts().frames == 0)
-    GST_ELEMENT_ERROR(element_, STREAM, FORMAT, ("The stream holds no frame that can be transcoded."),
+  if (is_unreported && counts.frames == 0)
+    GST_ELEMENT_ERROR(element, STREAM, FORMAT, ("The stream holds no frame that can be transcoded."),
                       (nullptr));
-  presenter_.release_held_events();
 }
 
 bool TranscodeSession::take_serialized_event(Mini<GstEvent> event) {
   switch (GST_EVENT_TYPE(event.get())) {
-    case GST_EVENT_CAPS: {
-      GstCaps* caps = nullptr;
-      gst_event_parse_caps(event.get(), &caps);
-      set_input_caps(caps);
-      return true;
-    }
-    case GST_EVENT_SEGMENT: return presenter_.forward(begin_segment(std::move(event)));
+    case GST_EVENT_CAPS: set_input_caps(caps_of(event.get())); return true;
     case GST_EVENT_FLUSH_STOP:
       framer_.clear();
       presenter_.flush();
       break;
     case GST_EVENT_EOS: finish(); break;
     case GST_EVENT_STREAM_START:
+    case GST_EVENT_SEGMENT:
     case GST_EVENT_SEGMENT_DONE: drain(); break;
-    default: pump_.wait_for_room(1); return presenter_.forward(std::move(event));
+    default: pump_.wait_for_room(1);
   }
-  return gst_pad_push_event(presenter_.pad(), event.release());
-}
-
-void TranscodeSession::begin_flush() {
-  pump_.begin_flush();
-  stream_.cancel();
-}
-
-void TranscodeSession::reconsider_output() {
-  reconsider_ = true;
-  pump_.forget_not_linked();
-}
-
-Structure TranscodeSession::statistics() const {
-  return make_statistics(backend_->name(), presenter_.counts(), stream_.statistics());
+  return presenter_.source.forward(std::move(event));
 }
 
 }  // namespace j2kcuda::gst

@@ -1,6 +1,6 @@
 #include "transcode/settings.h"
 
-#include "colour_properties.h"
+#include "common/element/colour_properties.h"
 
 namespace j2kcuda::gst {
 

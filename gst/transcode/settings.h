@@ -3,7 +3,7 @@
 
 #include <j2kcuda/transcoder.h>
 
-#include "properties.h"
+#include "common/element/properties.h"
 
 namespace j2kcuda::gst {
 

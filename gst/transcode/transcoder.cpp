@@ -1,28 +1,17 @@
 // j2kcudatranscode: connects a plain element's pads and states to a transcode session. Both sides are
 // compressed, so neither of GStreamer's video base classes fits.
-#include "element_core.h"
+//
+//   gst-launch-1.0 filesrc location=in.jp2 ! j2kcudatranscode coder=ht ! filesink location=out.jph
+#include "common/element/element_core.h"
 #include "elements.h"
 #include "transcode/session.h"
 
 namespace j2kcuda::gst {
 namespace transcoder_element {
 
-struct Core : ElementCore<TranscoderSettings, TranscodeSession> {
-  DeclaredLatency latency;
-};
-
-struct GstJ2kCudaTranscode {
-  GstElement parent;
-  Core* core;
-};
-
-struct GstJ2kCudaTranscodeClass {
-  GstElementClass parent_class;
-};
-
-G_DEFINE_TYPE(GstJ2kCudaTranscode, j2kcudatranscode, GST_TYPE_ELEMENT)
-
-Core& core_of(void* element) { return *static_cast<GstJ2kCudaTranscode*>(element)->core; }
+using Core = ElementCore<TranscoderSettings, TranscodeSession>;
+using Type = ElementType<Core>;
+constexpr auto& core_of = Type::state_of;
 
 GstFlowReturn chain(GstPad*, GstObject* element, GstBuffer* buffer) {
   return core_of(element).session->take_buffer(Mini<GstBuffer>(buffer), core_of(element).settings());
@@ -32,7 +21,7 @@ gboolean sink_event(GstPad* pad, GstObject* element, GstEvent* event) {
   Core& core = core_of(element);
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START || GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
     core.note_sink_event(event);
-  return event_is(event, GST_EVENT_TYPE_SERIALIZED) && core.session
+  return has_flag(event, GST_EVENT_TYPE_SERIALIZED) && core.session
              ? core.session->take_serialized_event(Mini<GstEvent>(event))
              : gst_pad_event_default(pad, element, event);
 }
@@ -57,14 +46,15 @@ void add_own_latency(GstObject* element, GstQuery* query) {
   GstClockTime least = 0;
   GstClockTime most = 0;
   gst_query_parse_latency(query, &live, &least, &most);
-  const DeclaredLatency& own = core_of(element).latency;
-  gst_query_set_latency(query, live, least + own.least,
-                        GST_CLOCK_TIME_IS_VALID(most) ? most + own.most : most);
+  const std::shared_ptr<const Session> session = core_of(element).held_session();
+  const auto [own_least, own_most] = session ? session->latency.declared() : Latency::Range();
+  gst_query_set_latency(query, live, least + own_least,
+                        GST_CLOCK_TIME_IS_VALID(most) ? most + own_most : most);
 }
 
 gboolean query(GstPad* pad, GstObject* element, GstQuery* query) {
   Core& core = core_of(element);
-  if (core.answer_context_query(GST_ELEMENT(element), query)) return TRUE;
+  if (core.answer_context_query(element, query)) return TRUE;
   if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION || is_in_bytes(query)) return FALSE;
   if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN && core.session) core.session->pump().wait_for_room(1);
   if (!gst_pad_query_default(pad, element, query)) return FALSE;
@@ -72,56 +62,34 @@ gboolean query(GstPad* pad, GstObject* element, GstQuery* query) {
   return TRUE;
 }
 
-GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
-  Core& core = core_of(element);
-  if (change == GST_STATE_CHANGE_NULL_TO_READY && !core.open(element)) return GST_STATE_CHANGE_FAILURE;
-  if (change == GST_STATE_CHANGE_READY_TO_PAUSED) {
-    TranscodeSession::Owner owner{element, core.latency};
-    core.start(&owner);
-  }
-  const GstStateChangeReturn result =
-      GST_ELEMENT_CLASS(j2kcudatranscode_parent_class)->change_state(element, change);
-  if (change == GST_STATE_CHANGE_PAUSED_TO_READY) core.stop();
-  if (change == GST_STATE_CHANGE_READY_TO_NULL) core.close();
-  return result;
+void init_class(GstElementClass* klass) {
+  Core::connect<Type>(klass);
+  add_pad_template(klass, "sink", GST_PAD_SINK, transcoder_caps(GST_PAD_SINK));
+  add_pad_template(klass, "src", GST_PAD_SRC, transcoder_caps(GST_PAD_SRC));
 }
 
-void j2kcudatranscode_class_init(GstJ2kCudaTranscodeClass* klass) {
-  GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->finalize = [](GObject* self) {
-    delete &core_of(self);
-    G_OBJECT_CLASS(j2kcudatranscode_parent_class)->finalize(self);
-  };
-  Core::install_properties<core_of>(object_class);
-
-  GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
-  gst_element_class_set_static_metadata(element_class, "JPEG 2000 CUDA transcoder",
-                                        "Codec/Converter/Video/Image",
-                                        "Classic JPEG 2000 to HTJ2K and back without loss, JPEG to either, "
-                                        "and either to JPEG, on an NVIDIA GPU",
-                                        "The j2kcuda authors");
-  add_pad_template(element_class, "sink", GST_PAD_SINK, transcoder_caps(GST_PAD_SINK));
-  add_pad_template(element_class, "src", GST_PAD_SRC, transcoder_caps(GST_PAD_SRC));
-  element_class->change_state = change_state;
-}
-
-void j2kcudatranscode_init(GstJ2kCudaTranscode* self) {
-  self->core = new Core;
-  const auto make_pad = [self](const char* name, GstPadEventFunction on_event) {
-    GstPad* pad = gst_pad_new_from_template(gst_element_get_pad_template(&self->parent, name), name);
-    gst_pad_set_event_function(pad, on_event);
-    gst_pad_set_query_function(pad, query);
-    return pad;
-  };
-  GstPad* sink = make_pad("sink", sink_event);
+void init(GstElement* self) {
+  GstPad* sink = add_pad(self, "sink");
   gst_pad_set_chain_function(sink, chain);
+  gst_pad_set_event_function(sink, sink_event);
+  gst_pad_set_query_function(sink, query);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);
-  gst_element_add_pad(&self->parent, sink);
-  gst_element_add_pad(&self->parent, make_pad("src", source_event));
+  GstPad* source = add_pad(self, "src");
+  gst_pad_set_event_function(source, source_event);
+  gst_pad_set_query_function(source, query);
 }
 
 }  // namespace transcoder_element
 
-GType transcoder_type() { return transcoder_element::j2kcudatranscode_get_type(); }
+bool add_transcoder(GstPlugin* plugin, bool has_gpu) {
+  using namespace transcoder_element;
+  return Type::add_to(
+      plugin, GST_TYPE_ELEMENT,
+      {"j2kcudatranscode", "GstJ2kCudaTranscode", "JPEG 2000 CUDA transcoder", "Codec/Converter/Video/Image",
+       "Classic JPEG 2000 to HTJ2K and back without loss, JPEG to either, and either to JPEG, on an NVIDIA "
+       "GPU",
+       GST_RANK_NONE, has_gpu},
+      init_class, init);
+}
 
 }  // namespace j2kcuda::gst

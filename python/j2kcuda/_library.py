@@ -61,7 +61,7 @@ def find_library() -> str:
     if chosen := os.environ.get("J2KCUDA_LIBRARY"):
         return chosen
     folders = [Path(folder).parent for folder in os.environ.get("GST_PLUGIN_PATH", "").split(":") if folder]
-    nearby = [path for folder in folders for path in (folder / "handoff" / NAME, folder / NAME) if path.exists()]
+    nearby = [folder / NAME for folder in folders if (folder / NAME).exists()]
     return str(nearby[0]) if nearby else NAME
 
 

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "bench/device_timing.h"
-#include "codestream/jpeg.h"
-#include "transform/dct.h"
+#include "formats/jpeg/jpeg.h"
+#include "stages/transform/dct.h"
 
 namespace j2kcuda::bench {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "bench/pictures.h"
 #include "bench/timed_pipeline.h"
-#include "cuda_bridge.h"
+#include "common/memory/cuda_bridge.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::bench {

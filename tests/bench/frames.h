@@ -5,7 +5,7 @@
 #include <j2kcuda/transcoder.h>
 
 #include "bench/measuring.h"
-#include "codestream/header.h"
+#include "formats/j2k/header.h"
 #include "support/jpeg.h"
 
 namespace j2kcuda::bench {

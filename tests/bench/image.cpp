@@ -5,8 +5,9 @@
 #include <utility>
 
 #include "bench/device_timing.h"
-#include "engine/statistics_stream.h"
-#include "engine/tensor_stream.h"
+#include "engine/job_queue.h"
+#include "jobs/tensor/statistics_job.h"
+#include "jobs/tensor/tensor_job.h"
 #include "support/tensors.h"
 
 namespace j2kcuda::bench {
@@ -26,7 +27,7 @@ DeviceMemory allocate(size_t bytes) {
 
 // Copies of one frame of noise.
 struct Frames {
-  explicit Frames(const PixelFormat& pixels) : on_host{{kWidth, kHeight, pixels}} {
+  explicit Frames(const PixelFormat& pixels) : on_host{{}, {kWidth, kHeight, pixels}} {
     const std::vector<PlaneShape> shapes = plane_shapes(pixels, kWidth, kHeight);
     for (const PlaneShape& shape : shapes) bytes.resize(bytes.size() + shape.row_bytes * shape.rows);
     uint32_t state = 1;
@@ -35,8 +36,8 @@ struct Frames {
       bytes[i] = static_cast<uint8_t>(state >> (i % 2 == 1 && pixels.colours[0].depth == 10 ? 30 : 24));
     }
     memory = allocate(kFrames * bytes.size());
-    const auto planes_at = [&](const uint8_t* data) {
-      std::vector<RawFrame::Plane> planes;
+    const auto planes_at = [&](uint8_t* data) {
+      std::vector<Surface::Plane> planes;
       for (const PlaneShape& shape : shapes)
         planes.push_back({std::exchange(data, data + shape.row_bytes * shape.rows), shape.row_bytes});
       return planes;
@@ -45,7 +46,7 @@ struct Frames {
     for (size_t i = 0; i < kFrames; ++i) {
       uint8_t* copy = memory.get() + i * bytes.size();
       check(cudaMemcpy(copy, i == 0 ? bytes.data() : memory.get(), bytes.size(), cudaMemcpyDefault));
-      on_device.push_back({on_host.format, planes_at(copy), true});
+      on_device.push_back({{planes_at(copy), true}, on_host.format});
     }
   }
 
@@ -72,23 +73,23 @@ void time_tensors(const std::string& name, const Frames& frames, const TensorSet
   const size_t size = plan->placement.shape.bytes();
   const DeviceMemory batch = allocate(kFrames * size);
   Blob expected(size);
-  TensorStream host(Engine::shared(nullptr));
+  JobQueue host(Engine::shared(nullptr));
   TensorRequest reference{plan, frames.on_host, expected.data()};
-  host.submit({&reference, 1});
-  TensorStream stream(Engine::shared(primary_context(0)));
+  host.submit<TensorJob>({&reference, 1});
+  JobQueue queue(Engine::shared(primary_context(0)));
   const double seconds = device_seconds(
       [&] {
         std::vector<TensorRequest> requests;
         for (size_t i = 0; i < kFrames; ++i)
           requests.push_back({plan, frames.on_device[i], batch.get() + i * size, true});
-        stream.submit(requests, CudaStream());
+        queue.submit<TensorJob>(requests, CudaStream());
       },
       [&] {
-        for (size_t i = 0; i < kFrames; ++i) require(stream.collect());
+        for (size_t i = 0; i < kFrames; ++i) require(queue.collect<TensorJob>().status);
       });
   Blob written(size);
   check(cudaMemcpy(written.data(), batch.get() + (kFrames - 1) * size, size, cudaMemcpyDefault));
-  require(host.collect());
+  require(host.collect<TensorJob>().status);
   const double limit = settings.type == TensorType::kFloat32    ? 1e-5
                        : settings.type == TensorType::kBfloat16 ? 4e-3
                                                                 : 1e-3;
@@ -101,22 +102,23 @@ void time_tensors(const std::string& name, const Frames& frames, const TensorSet
 }
 
 void time_statistics(const std::string& name, const Frames& frames) {
-  StatisticsStream host(Engine::shared(nullptr));
+  JobQueue host(Engine::shared(nullptr));
   StatisticsRequest reference{frames.on_host};
-  host.submit({&reference, 1});
-  StatisticsStream stream(Engine::shared(primary_context(0)));
+  host.submit<StatisticsJob>({&reference, 1});
+  JobQueue queue(Engine::shared(primary_context(0)));
   StatisticsResult last;
   const double seconds = device_seconds(
       [&] {
         std::vector<StatisticsRequest> requests;
         for (const RawFrame& frame : frames.on_device) requests.push_back({frame});
-        stream.submit(requests, CudaStream());
+        queue.submit<StatisticsJob>(requests, CudaStream());
       },
       [&] {
-        for (size_t i = 0; i < kFrames; ++i) last = stream.collect();
+        for (size_t i = 0; i < kFrames; ++i) last = queue.collect<StatisticsJob>();
       });
   require(last.status);
-  if (last.components != host.collect().components) throw std::runtime_error(name + " is wrong");
+  if (last.components != host.collect<StatisticsJob>().components)
+    throw std::runtime_error(name + " is wrong");
   print(name, seconds, frames.bytes.size());
 }
 

@@ -1,4 +1,4 @@
-bench_dependencies = [support, core, gstreamer, cuda_runtime]
+bench_dependencies = [support, api, gstreamer, cuda_runtime]
 
 foreach name : ['batch', 'bus', 'dct', 'decoder', 'encoder', 'image', 'live', 'pipeline', 'streams', 'transcoder']
   executable('bench-' + name, name + '.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)

@@ -4,9 +4,9 @@
 #include <j2kcuda/decoder.h>
 
 #include "bench/measuring.h"
-#include "codestream/colorimetry_names.h"
-#include "codestream/colour_description.h"
-#include "image/scaling.h"
+#include "formats/j2k/colour/colorimetry_names.h"
+#include "formats/j2k/colour/colour_description.h"
+#include "stages/image/scaling.h"
 #include "support/video_kinds.h"
 
 namespace j2kcuda::bench {

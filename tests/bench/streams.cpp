@@ -7,8 +7,9 @@
 #include <set>
 
 #include "bench/measuring.h"
-#include "codestream/jpeg.h"
-#include "engine/tensor_stream.h"
+#include "engine/job_queue.h"
+#include "formats/jpeg/jpeg.h"
+#include "jobs/tensor/tensor_job.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::bench {
@@ -60,9 +61,9 @@ struct Scene {
         samples(size_t{3} * width * height) {
     const int across = photo[0].width;
     const auto down = static_cast<uint32_t>(int64_t{across} * height / width);
-    RawFrame frame{{across, photo[0].height, {ColourModel::kRgb, {}, 1, {{0}, {1}, {2}}}}};
+    RawFrame frame{{}, {across, photo[0].height, {ColourModel::kRgb, {}, 1, {{0}, {1}, {2}}}}};
     for (const JpegPlane& plane : photo)
-      frame.planes.push_back({plane.samples.data(), static_cast<size_t>(across)});
+      frame.planes.push_back({const_cast<uint8_t*>(plane.samples.data()), static_cast<size_t>(across)});
     const TensorSettings settings{.width = static_cast<uint32_t>(width),
                                   .height = static_cast<uint32_t>(height),
                                   .crop = {0, (photo[0].height - down) / 2, 0, down},
@@ -70,9 +71,10 @@ struct Scene {
     TensorRequest request{
         std::make_shared<TensorPlan>(settings, frame.format, Reduction{{0, 0, across, photo[0].height}}),
         frame, reinterpret_cast<uint8_t*>(samples.data())};
-    TensorStream stream(Engine::shared(backend == Backend::kCuda ? primary_context(0) : nullptr));
-    stream.submit({&request, 1});
-    if (const Status status = stream.collect(); !status.ok()) throw std::runtime_error(status.message);
+    JobQueue queue(Engine::shared(backend == Backend::kCuda ? primary_context(0) : nullptr));
+    queue.submit<TensorJob>({&request, 1});
+    if (const Status status = queue.collect<TensorJob>().status; !status.ok())
+      throw std::runtime_error(status.message);
   }
 
   int width;

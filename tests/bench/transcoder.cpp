@@ -5,7 +5,7 @@
 #include "bench/timed_pipeline.h"
 #include "engine/engine.h"
 #include "runtime/error.h"
-#include "transform/dct.h"
+#include "stages/transform/dct.h"
 
 namespace j2kcuda::bench {
 namespace {

@@ -1,6 +1,6 @@
 // The decoder's output is what its caps say.
-#include "codestream/colorimetry_names.h"
 #include "colour/helpers.h"
+#include "formats/j2k/colour/colorimetry_names.h"
 
 namespace j2kcuda::test {
 namespace {

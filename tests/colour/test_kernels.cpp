@@ -1,7 +1,7 @@
 // The conversion kernels against their host reference, on random pictures, formats and sizes.
 #include "core/random_streams.h"
-#include "image/conversion_plan.h"
 #include "inference/random_frames.h"
+#include "stages/image/conversion_plan.h"
 
 namespace j2kcuda::test {
 namespace {
@@ -22,7 +22,7 @@ struct TargetMemory {
     }
   }
 
-  [[nodiscard]] RawFrame::Plane plane(const uint8_t* base, int p) const {
+  [[nodiscard]] Surface::Plane plane(uint8_t* base, int p) const {
     return {base + places[p].offset, places[p].pitch};
   }
 
@@ -48,7 +48,7 @@ Blob convert_on(Backend backend, const ConversionPlan& plan, const RawFrame& sou
     convert_on_host(frame);
   } else {
     const std::shared_ptr<Device> device = open_device(primary_context(0));
-    const std::unique_ptr<Queue> queue = device->make_queue();
+    const std::unique_ptr<DeviceQueue> queue = device->make_queue();
     const ConversionTables* described = &plan.tables();
     launch_conversions({{frame}, 1}, {&described, 1}, queue->select(std::nullopt));
     queue->wait();
@@ -79,7 +79,7 @@ void check_conversion(Random& random) {
   const ConversionPlan plan(source, map_colours(colour_of(from), {to.pixels.signal}), to, scaling);
   const RandomFrame picture(from, random, 1000, true);
   const TargetMemory layout(to, !random.one_in(5));
-  const Blob expected = convert_on(Backend::kCpu, plan, picture.on_host, layout);
+  Blob expected = convert_on(Backend::kCpu, plan, picture.on_host, layout);
   Blob written = convert_on(Backend::kCuda, plan, picture.on_device, layout);
 
   // A plain power is so steep at 0 that the last bit of the light shows there.

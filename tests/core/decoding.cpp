@@ -34,7 +34,7 @@ OutputMemory::OutputMemory(Backend backend, Blob contents) : host_(std::move(con
   if (backend == Backend::kCpu) return;
   device_ = open_device(primary_context(0));
   on_device_ = device_->allocate(MemoryKind::kDevice, host_.size());
-  const std::unique_ptr<Queue> queue = device_->make_queue();
+  const std::unique_ptr<DeviceQueue> queue = device_->make_queue();
   queue->select(std::nullopt);
   queue->copy(on_device_, host_.data(), host_.size());
   queue->wait();
@@ -51,7 +51,7 @@ Destination OutputMemory::destination(int sample_bits, SampleLayout layout, std:
 
 const Blob& OutputMemory::read() {
   if (!device_) return host_;
-  const std::unique_ptr<Queue> queue = device_->make_queue();
+  const std::unique_ptr<DeviceQueue> queue = device_->make_queue();
   queue->select(std::nullopt);
   queue->copy(host_.data(), on_device_, host_.size());
   queue->wait();

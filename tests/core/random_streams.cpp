@@ -1,6 +1,6 @@
 #include "core/random_streams.h"
 
-#include "runtime/frame_tables.h"
+#include "tables/decode_tables.h"
 
 namespace j2kcuda::test {
 namespace {

@@ -2,8 +2,8 @@
 #include <j2kcuda/transcoder.h>
 
 #include "core/decoding.h"
-#include "runtime/frame_tables.h"
 #include "support/claims.h"
+#include "tables/decode_tables.h"
 
 namespace j2kcuda::test {
 namespace {

@@ -1,6 +1,6 @@
 // What a file's boxes and a cinema profile make of the samples.
-#include "codestream/colour_comment.h"
 #include "core/decoding.h"
+#include "formats/j2k/colour/colour_comment.h"
 #include "support/codestreams.h"
 #include "support/colour_reference.h"
 #include "support/icc.h"

@@ -1,8 +1,8 @@
 // Damaged frames among good ones, in shared batches. J2KCUDA_DAMAGED_FRAMES says how many are damaged.
 #include <j2kcuda/transcoder.h>
 
-#include "codestream/markers.h"
 #include "core/encoding.h"
+#include "formats/j2k/markers.h"
 #include "runtime/error.h"
 #include "support/codestreams.h"
 #include "support/pieces.h"

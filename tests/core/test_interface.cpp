@@ -1,8 +1,8 @@
 // The installed header: destinations, batches and statuses.
 #include "core/decoding.h"
 #include "runtime/error.h"
-#include "runtime/frame_tables.h"
 #include "support/codestreams.h"
+#include "tables/decode_tables.h"
 
 namespace j2kcuda::test {
 namespace {

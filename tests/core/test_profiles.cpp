@@ -1,7 +1,7 @@
 // Profiles, in writing and in checking; and length fields that must not read as a frame's end.
-#include "codestream/frame_writer.h"
 #include "core/encoding.h"
-#include "engine/encode_choices.h"
+#include "formats/j2k/frame_writer.h"
+#include "jobs/encode/encode_choices.h"
 #include "support/codestreams.h"
 #include "support/colour_reference.h"
 
@@ -167,8 +167,8 @@ TEST(PacketNumbers, NeverHoldTheEndMarker) {
 // The bodies are zeros, so any FF D9 before the end is in a length field.
 TEST(LengthFields, NeverHoldTheEndMarker) {
   const InputFormat input{512, 512, interleaved_format(ColourModel::kGrey, false, 8)};
-  const StreamForm form(choose_encoding(input, {.levels = 0, .tlm = true, .plt = true}).parameters,
-                        Container::kFile, 1 << 20);
+  const CodestreamForm form(choose_encoding(input, {.levels = 0, .tlm = true, .plt = true}).parameters,
+                            Container::kFile, 1 << 20);
   const Blob bodies(64 * 40000);
   const Blob end_marker = {0xFF, 0xD9};
   FrameWriter writer;

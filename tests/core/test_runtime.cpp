@@ -33,7 +33,7 @@ TEST(DownloadKernel, WritesEachPieceAndNothingBetween) {
     downloads.push_back({landing.data() + at, from + start, bytes});
     std::copy_n(source.data() + start, bytes, expected.data() + at);
   }
-  const std::unique_ptr<Queue> queue = device->make_queue();
+  const std::unique_ptr<DeviceQueue> queue = device->make_queue();
   launch_downloads(downloads, queue->select(std::nullopt));
   queue->wait();
   EXPECT_TRUE(std::ranges::equal(landing, expected));

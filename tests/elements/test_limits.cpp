@@ -1,8 +1,8 @@
 // What a hostile file can cost the command and the elements, and what it can make them print.
 #include <j2kcuda/transcoder.h>
 
-#include "codestream/limits.h"
 #include "ingest/helpers.h"
+#include "runtime/limits.h"
 #include "support/claims.h"
 
 namespace j2kcuda::test {

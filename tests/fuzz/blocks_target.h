@@ -4,10 +4,10 @@
 
 #include <sanitizer/asan_interface.h>
 
-#include "codestream/byte_writer.h"
-#include "codestream/markers.h"
-#include "engine/coded_plan.h"
+#include "formats/j2k/markers.h"
 #include "fuzz/checks.h"
+#include "io/byte_writer.h"
+#include "jobs/decode/coded_plan.h"
 
 namespace j2kcuda::fuzz::blocks_target {
 
@@ -130,7 +130,7 @@ inline void compare_decoders(BlockStagePlan& plan, uint32_t split, bool may_diff
   std::array<uint32_t, 2> fault_flags{};
   const Workspace expected = plan.write(for_reference, fault_flags[0]);
   const Batch batch{{plan.write(for_kernels, fault_flags[1])}, 1};
-  const FrameTables* tables = &plan.tables();
+  const DecodeTables* tables = &plan.tables();
   decode_blocks_on_host(expected);
   launch_block_decoders(batch, {&tables, 1}, split, nullptr);
   if (may_differ) return;

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <memory>
 
-#include "codestream/framing.h"
+#include "formats/j2k/framing.h"
 #include "fuzz/inputs.h"
 #include "runtime/error.h"
 

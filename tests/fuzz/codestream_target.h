@@ -4,11 +4,11 @@
 
 #include <deque>
 
-#include "codestream/profiles.h"
-#include "codestream/recoded_form.h"
-#include "engine/frame_plan.h"
+#include "formats/j2k/profiles.h"
+#include "formats/j2k/recoded_form.h"
 #include "fuzz/checks.h"
-#include "transform/transform.h"
+#include "jobs/decode/decode_plan.h"
+#include "stages/transform/synthesis.h"
 
 namespace j2kcuda::fuzz::codestream_target {
 
@@ -40,7 +40,7 @@ inline Rendering render(const Header& header, const CodestreamChoices& choices) 
 
 inline void decode(const Header& header, const CodestreamChoices& choices) {
   DecodeRequest request{header, std::make_shared<Rendering>(render(header, choices))};
-  FramePlan plan;
+  DecodePlan plan;
   plan.build(request, false);
   const Canvas& canvas = header.layout->size.canvas;
   if (canvas.area.area() * canvas.components.size() <= kMostDecodedSamples &&

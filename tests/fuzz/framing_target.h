@@ -3,11 +3,11 @@
 
 #include <gst/base/gsttypefindhelper.h>
 
-#include "codestream/jpeg.h"
-#include "frame_gatherer.h"
+#include "common/framing/frame_gatherer.h"
+#include "common/memory/mapped_buffer.h"
+#include "formats/jpeg/jpeg.h"
 #include "fuzz/checks.h"
-#include "ingest/rtp_reassembly.h"
-#include "mapped_buffer.h"
+#include "rtp/reassembly.h"
 #include "transcode/input_framer.h"
 
 namespace j2kcuda::fuzz::framing_target {

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "runtime/picture.h"
+#include "tables/picture.h"
 
 namespace j2kcuda::fuzz {
 

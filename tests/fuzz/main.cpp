@@ -9,7 +9,7 @@
 #include "fuzz/framing_target.h"
 #include "fuzz/mxf_target.h"
 #include "fuzz/pictures_target.h"
-#include "ingest/ingest.h"
+#include "parse/ingest.h"
 
 GST_DEBUG_CATEGORY(j2kcuda_debug);
 

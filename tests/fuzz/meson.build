@@ -22,24 +22,24 @@ endforeach
 counters = 'inline-8bit-counters,pc-table'
 groups = {
   'parsers': [counters + ',trace-cmp', {
-    'gpu/cli': ['pictures'],
-    'gpu/codestream': [
-      'boxes', 'colorimetry_names', 'colour_boxes', 'colour_description',
-      'framing', 'header', 'jpeg_framing', 'jpeg_reader', 'layout', 'markers',
-      'packets', 'parameters', 'profiles', 'progression', 'recoded_form', 'scan', 'wrapping'],
-    'gst': ['frame_assembler', 'frame_gatherer', 'ingest/typefind', 'transcode/input_framer'],
-    'gst/ingest/mxf': ['descriptors', 'index', 'klv', 'metadata', 'partition', 'reader'],
+    'gpu/formats/j2k': [
+      'boxes', 'colour/colorimetry_names', 'colour/colour_boxes', 'colour/colour_description', 'framing', 'header',
+      'layout', 'markers', 'packets/packets', 'packets/progression', 'parameters', 'profiles', 'recoded_form', 'scan',
+      'wrapping'],
+    'gpu/formats/jpeg': ['framing', 'reader'],
+    'gpu/formats/mxf': ['descriptors', 'index', 'klv', 'metadata', 'partition', 'reader'],
+    'gpu/formats/stills': ['reader'],
+    'gst': ['common/framing/frame_assembler', 'common/framing/frame_gatherer', 'parse/typefind', 'transcode/input_framer'],
   }],
   'stages': [counters, {
-    'gpu/blocks': ['classic_reference', 'ht_reference', 'reference', 'scheduler'],
-    'gpu/codestream': ['frame_writer', 'header_writer', 'packet_writer'],
-    'gpu/engine': ['block_plan', 'coded_plan', 'frame_plan', 'plane_plan'],
-    'gpu/image': [
-      'colour_mapping', 'colour_math', 'conversion_colours', 'conversion_plan', 'conversion_reference', 'icc',
-      'rendering', 'resampling', 'transfer_functions'],
+    'gpu/formats/j2k': ['frame_writer', 'header_writer', 'packets/packet_writer'],
+    'gpu/jobs/decode': ['block_plan', 'coded_plan', 'decode_plan', 'plane_plan'],
     'gpu/runtime': ['trace', 'worker_pool'],
-    'gpu/transform': ['reference'],
-    'gst': ['coded_caps', 'cuda_bridge', 'ingest/mxf_caps', 'video_formats'],
+    'gpu/stages/blocks': ['classic/decode_reference', 'decode_reference', 'ht/decode_reference', 'scheduler'],
+    'gpu/stages/image': ['conversion_colours', 'conversion_plan', 'conversion_reference', 'rendering', 'resampling'],
+    'gpu/stages/image/colour': ['colour_mapping', 'colour_math', 'icc', 'transfer_functions'],
+    'gpu/stages/transform': ['synthesis_reference'],
+    'gst': ['common/caps/coded_caps', 'common/caps/video_formats', 'common/memory/cuda_bridge', 'mxf/caps'],
   }],
   'targets': [counters, {'tests/fuzz': ['main']}],
   'kernels': [counters, {'tests/simt': ['block_kernels', 'emulated_device', 'emulation']}],

@@ -1,9 +1,9 @@
 // The MXF reader, on a whole file or a growing stream and with seeks, and the caps made of its tracks.
 #pragma once
 
+#include "formats/mxf/reader.h"
 #include "fuzz/checks.h"
-#include "ingest/mxf/reader.h"
-#include "ingest/mxf_caps.h"
+#include "mxf/caps.h"
 
 namespace j2kcuda::fuzz::mxf_target {
 

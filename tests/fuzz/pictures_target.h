@@ -3,9 +3,9 @@
 
 #include <zlib.h>
 
-#include "cli/pictures.h"
-#include "codestream/byte_reader.h"
+#include "formats/stills/reader.h"
 #include "fuzz/checks.h"
+#include "io/byte_reader.h"
 #include "support/codestreams.h"
 
 namespace j2kcuda::fuzz::pictures_target {
@@ -25,7 +25,7 @@ inline void mend_png_checksums(test::Blob& file) {
   }
 }
 
-inline void check(const cli::RawFile& file) {
+inline void check(const RawFile& file) {
   const uint64_t pixels = uint64_t{file.width} * file.height;
   require(pixels > 0 && pixels <= kMostPixels, "a picture has pixels, and no more than the limit");
   require(file.channels >= 1 && file.channels <= 4 && file.depth >= 8 && file.depth <= 16,
@@ -38,7 +38,7 @@ inline void check(const cli::RawFile& file) {
 inline bool run(Bytes bytes) {
   test::Blob file(bytes.begin(), bytes.end());
   if (!file.empty() && file[0] != 'P') mend_png_checksums(file);
-  attempt([&] { check(cli::read_raw_file(file, kMostPixels)); });
+  attempt([&] { check(read_raw_file(file, kMostPixels)); });
   return true;
 }
 

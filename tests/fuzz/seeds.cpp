@@ -5,7 +5,7 @@
 
 #include <iostream>
 
-#include "codestream/markers.h"
+#include "formats/j2k/markers.h"
 #include "fuzz/inputs.h"
 #include "ingest/mxf_writer.h"
 #include "runtime/error.h"

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "core/decoding.h"
-#include "engine/raw_input.h"
+#include "jobs/tensor/raw_input.h"
 
 namespace j2kcuda::test {
 
@@ -53,7 +53,7 @@ inline RawFormat random_format(Random& random) {
 class RandomFrame {
  public:
   RandomFrame(const RawFormat& format, Random& random, int zeros_in = 1000, bool needs_device = false)
-      : on_host{format}, on_device{format, {}, true} {
+      : on_host{{}, format}, on_device{{{}, true}, format} {
     const size_t alignment = random.one_in(4) ? format.pixels.bytes : 64;
     for (const PlaneShape& shape : plane_shapes(format.pixels, format.width, format.height)) {
       const size_t pitch = round_up(shape.row_bytes, alignment);

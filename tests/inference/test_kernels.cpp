@@ -2,10 +2,11 @@
 #include <cmath>
 
 #include "core/random_streams.h"
-#include "engine/statistics_stream.h"
-#include "engine/tensor_stream.h"
-#include "image/tensor_values.h"
+#include "engine/job_queue.h"
 #include "inference/random_frames.h"
+#include "jobs/tensor/statistics_job.h"
+#include "jobs/tensor/tensor_job.h"
+#include "stages/tensor/tensor_values.h"
 #include "support/tensors.h"
 
 namespace j2kcuda::test {
@@ -31,29 +32,27 @@ TensorSettings random_settings(const RawFormat& format, Random& random) {
   return settings;
 }
 
-template <class Stream>
-struct Streams {
-  Stream host{Engine::shared(nullptr)};
-  Stream device{Engine::shared(primary_context(0))};
+struct Queues {
+  JobQueue host{Engine::shared(nullptr)};
+  JobQueue device{Engine::shared(primary_context(0))};
 };
 
-void check_tensor(Streams<TensorStream>& streams, const RawFormat& format, const TensorSettings& settings,
-                  Random& random) {
+void check_tensor(Queues& queues, const RawFormat& format, const TensorSettings& settings, Random& random) {
   const RandomFrame picture(format, random);
   const auto plan =
       std::make_shared<TensorPlan>(settings, format, Reduction{{0, 0, format.width, format.height}});
   const size_t size = plan->placement.shape.bytes();
   Blob expected(size);
   TensorRequest request{plan, picture.on_host, expected.data()};
-  streams.host.submit({&request, 1});
+  queues.host.submit<TensorJob>({&request, 1});
   // As in a batch, it starts anywhere; a blank item lies before it.
   OutputMemory memory(Backend::kCuda, 2 * size);
   auto* batch = static_cast<uint8_t*>(memory.destination(8, {}, {}).memory);
   TensorRequest requests[] = {{std::make_shared<TensorPlan>(plan->blank()), {}, batch, true},
                               {plan, picture.on_device, batch + size, true}};
-  streams.device.submit(requests, CudaStream());
-  for (TensorStream* stream : {&streams.host, &streams.device, &streams.device})
-    ASSERT_TRUE(stream->collect().ok());
+  queues.device.submit<TensorJob>(requests, CudaStream());
+  for (JobQueue* queue : {&queues.host, &queues.device, &queues.device})
+    ASSERT_TRUE(queue->collect<TensorJob>().status.ok());
 
   const Blob& written = memory.read();
   ASSERT_EQ(std::count(written.begin(), written.begin() + size, 0), size);
@@ -69,19 +68,19 @@ void check_tensor(Streams<TensorStream>& streams, const RawFormat& format, const
 
 TEST(TensorKernels, MatchTheirReference) {
   NEED_GPU();
-  Streams<TensorStream> streams;
+  Queues queues;
   for (uint32_t seed = 0; seed < seeds(250); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const RawFormat format = random_format(random);
-    check_tensor(streams, format, random_settings(format, random), random);
+    check_tensor(queues, format, random_settings(format, random), random);
   }
 }
 
 // With factors that put many values on ties or next to them, and with ranges that are tiny, huge or reversed.
 TEST(TensorKernels, RoundIntegersAsDoublePrecisionDoes) {
   NEED_GPU();
-  Streams<TensorStream> streams;
+  Queues queues;
   for (uint32_t seed = 0; seed < seeds(60); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -92,7 +91,7 @@ TEST(TensorKernels, RoundIntegersAsDoublePrecisionDoes) {
     settings.net_scale_factor = random.pick({0.0, 0.0, 0.5, 0.1, 1.5, -0.7, 100.1, 257.0, 1e-9, 1e20});
     if (settings.net_scale_factor != 0)
       settings.offsets.assign(settings.channels(), random.pick({0.0, 1e-7, -0.5, 115.0, 255.0}));
-    check_tensor(streams, format, settings, random);
+    check_tensor(queues, format, settings, random);
   }
 }
 
@@ -128,7 +127,7 @@ TEST(IntegerEstimates, AreRightUnlessInDoubt) {
 
 TEST(StatisticsKernels, MatchTheirReferenceExactly) {
   NEED_GPU();
-  Streams<StatisticsStream> streams;
+  Queues queues;
   for (uint32_t seed = 0; seed < 120; seed += 4) {
     std::deque<RandomFrame> frames;
     std::vector<StatisticsRequest> on_host(4);
@@ -148,11 +147,11 @@ TEST(StatisticsKernels, MatchTheirReferenceExactly) {
             {format.width, format.height, interleaved_format(ColourModel::kGrey, false, 8)},
             random.between(1, 3));
     }
-    streams.host.submit(on_host);
-    streams.device.submit(on_device, CudaStream());
+    queues.host.submit<StatisticsJob>(on_host);
+    queues.device.submit<StatisticsJob>(on_device, CudaStream());
     for (uint32_t i = 0; i < 4; ++i) {
-      const StatisticsResult expected = streams.host.collect();
-      const StatisticsResult result = streams.device.collect();
+      const StatisticsResult expected = queues.host.collect<StatisticsJob>();
+      const StatisticsResult result = queues.device.collect<StatisticsJob>();
       EXPECT_TRUE(expected.status.ok() && result.status.ok()) << result.status.message;
       EXPECT_TRUE(result.components == expected.components) << "seed " << seed + i;
     }

@@ -10,7 +10,7 @@
 #include <set>
 
 #include "ingest/helpers.h"
-#include "ingest/rtp_reassembly.h"
+#include "rtp/reassembly.h"
 
 namespace j2kcuda::test {
 namespace {

@@ -1,4 +1,4 @@
 // The block decoders' kernel files, as C++.
-#include "blocks/classic_kernels.cu"
-#include "blocks/ht_kernels.cu"
-#include "blocks/kernels.cu"
+#include "stages/blocks/classic/decode_kernels.cu"
+#include "stages/blocks/decode_kernels.cu"
+#include "stages/blocks/ht/decode_kernels.cu"

@@ -9,7 +9,7 @@
 namespace j2kcuda {
 namespace {
 
-class EmulatedQueue final : public Queue {
+class EmulatedQueue final : public DeviceQueue {
  public:
   CudaStream select(std::optional<CudaStream> borrowed) override { return borrowed.value_or(nullptr); }
   void copy(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
@@ -32,7 +32,7 @@ class EmulatedDevice final : public Device {
     return posix_memalign(&memory, kAlignment, bytes) == 0 ? std::memset(memory, 0xA7, bytes) : nullptr;
   }
   void release(MemoryKind, void* memory) noexcept override { std::free(memory); }
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<EmulatedQueue>(); }
+  std::unique_ptr<DeviceQueue> make_queue() override { return std::make_unique<EmulatedQueue>(); }
   void wait_for(CudaStream) override {}
   // So few that small pictures meet both full warps and split ones.
   [[nodiscard]] int multiprocessors() const override { return 1; }

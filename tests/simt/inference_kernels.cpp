@@ -1,3 +1,3 @@
 // The tensor and statistics kernel files, as C++.
-#include "image/statistics_kernels.cu"
-#include "image/tensor_kernels.cu"
+#include "stages/tensor/statistics_kernels.cu"
+#include "stages/tensor/tensor_kernels.cu"

@@ -1,7 +1,7 @@
 // Tiny codestreams whose headers claim much.
 #pragma once
 
-#include "codestream/markers.h"
+#include "formats/j2k/markers.h"
 #include "support/codestreams.h"
 
 namespace j2kcuda::test {

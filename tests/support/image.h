@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/picture.h"
+#include "tables/picture.h"
 
 namespace j2kcuda::test {
 

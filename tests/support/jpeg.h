@@ -1,7 +1,7 @@
 // What libjpeg decodes, as a test picture.
 #pragma once
 
-#include "codestream/jpeg.h"
+#include "formats/jpeg/jpeg.h"
 #include "support/image.h"
 
 namespace j2kcuda::test {

@@ -1,8 +1,8 @@
 // Where a stream's code-blocks have their bytes.
 #pragma once
 
-#include "codestream/header.h"
-#include "codestream/packets.h"
+#include "formats/j2k/header.h"
+#include "formats/j2k/packets/packets.h"
 
 namespace j2kcuda::test {
 

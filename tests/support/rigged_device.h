@@ -21,7 +21,7 @@ class RiggedDevice final : public Device {
     --blocks_held;
     real_->release(kind, memory);
   }
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<RiggedQueue>(*this); }
+  std::unique_ptr<DeviceQueue> make_queue() override { return std::make_unique<RiggedQueue>(*this); }
   void wait_for(CudaStream stream) override { real_->wait_for(stream); }
   [[nodiscard]] int multiprocessors() const override { return real_->multiprocessors(); }
 
@@ -38,7 +38,7 @@ class RiggedDevice final : public Device {
     if (calls_before_failure-- == 0) fail(StatusCode::kDeviceFailure, "a CUDA call was rigged to fail");
   }
 
-  class RiggedQueue final : public Queue {
+  class RiggedQueue final : public DeviceQueue {
    public:
     explicit RiggedQueue(RiggedDevice& device) : device_(device), real_(device.real_->make_queue()) {}
 
@@ -63,7 +63,7 @@ class RiggedDevice final : public Device {
 
    private:
     RiggedDevice& device_;
-    std::unique_ptr<Queue> real_;
+    std::unique_ptr<DeviceQueue> real_;
   };
 
   std::shared_ptr<Device> real_ = open_device(primary_context(0));

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "image/tensor.h"
+#include "stages/tensor/tensor.h"
 #include "support/files.h"
 
 namespace j2kcuda::test {

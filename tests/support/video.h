@@ -6,7 +6,7 @@
 
 #include <stdexcept>
 
-#include "handles.h"
+#include "common/handles.h"
 #include "support/image.h"
 
 namespace j2kcuda::test {

@@ -1,8 +1,8 @@
 // j2kcudatranscode, and with it the test data.
 #include <future>
 
-#include "codestream/colour_description.h"
 #include "elements/pipeline.h"
+#include "formats/j2k/colour/colour_description.h"
 #include "support/conformance.h"
 #include "transcode/transcoding.h"
 

@@ -2,13 +2,13 @@
 #include <cmath>
 #include <numbers>
 
-#include "codestream/colour_description.h"
-#include "codestream/jpeg_library.h"
 #include "core/encoding.h"
 #include "core/random_streams.h"
+#include "formats/j2k/colour/colour_description.h"
+#include "formats/jpeg/library.h"
+#include "stages/transform/dct.h"
 #include "support/codestreams.h"
 #include "transcode/transcoding.h"
-#include "transform/dct.h"
 
 namespace j2kcuda::test {
 namespace {
@@ -193,7 +193,7 @@ Blob run_forward_dct(Backend backend, Blob workspace, uint32_t tiles) {
   if (backend == Backend::kCpu) {
     forward_dct_on_host(batch.frames[0]);
   } else {
-    const std::unique_ptr<Queue> queue = open_device(primary_context(0))->make_queue();
+    const std::unique_ptr<DeviceQueue> queue = open_device(primary_context(0))->make_queue();
     launch_forward_dct(batch, {&tiles, 1}, queue->select(std::nullopt));
     queue->wait();
   }

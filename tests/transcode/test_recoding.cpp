@@ -1,10 +1,10 @@
 // Classic to HT and back.
-#include "codestream/colour_description.h"
-#include "codestream/frame_writer.h"
-#include "codestream/markers.h"
-#include "codestream/profiles.h"
 #include "core/encoding.h"
 #include "core/random_streams.h"
+#include "formats/j2k/colour/colour_description.h"
+#include "formats/j2k/frame_writer.h"
+#include "formats/j2k/markers.h"
+#include "formats/j2k/profiles.h"
 #include "support/codestreams.h"
 #include "transcode/transcoding.h"
 
@@ -23,7 +23,7 @@ Header header_of(Bytes frame) { return HeaderReader().read(frame); }
 Blob blocks_of_every_length(Size block, int height, int planes, int least_passes, int style, uint32_t seed) {
   const int count = 3 * planes - 1 - least_passes;
   const Canvas canvas = make_canvas(block.width * count - 1, height, 1, 16);
-  StreamParameters parameters{
+  CodestreamParameters parameters{
       canvas,
       0,
       canvas.area.x1,
@@ -43,7 +43,7 @@ Blob blocks_of_every_length(Size block, int height, int planes, int least_passes
     records.push_back(
         {static_cast<uint16_t>(bytes), static_cast<uint8_t>(least_passes + i), static_cast<uint8_t>(planes)});
   }
-  const StreamForm form(parameters, Container::kCodestream, limits::kMaxPixels);
+  const CodestreamForm form(parameters, Container::kCodestream, limits::kMaxPixels);
   FrameWriter writer;
   writer.prepare(form.outline(), {records.data(), bodies.data()});
   Blob frame(writer.size());

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "engine/coded_plan.h"
+#include "jobs/decode/coded_plan.h"
 #include "support/jpeg.h"
 #include "support/needs.h"
 

@@ -16,6 +16,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -73,8 +74,8 @@ struct Picture {
   ColourSettings colour;  // For kSrgb.
 };
 
-// One thread at a time may use a decoder. Decoders and GStreamer elements on the same context share
-// their threads.
+// One thread at a time may use a decoder, except that a second may collect. Decoders and GStreamer elements
+// on the same context share their threads.
 class Decoder {
  public:
   // Throws Error if the backend cannot be had.
@@ -91,6 +92,15 @@ class Decoder {
   // `stream` (a cudaStream_t, but not cudaStreamPerThread) behind what is there already. The call
   // returns when it is done, since damage shows only in decoding.
   std::vector<Status> decode(std::span<const Picture> pictures, CUstream_st* stream = nullptr);
+
+  // Starts the pictures and returns at once. Their bytes and destinations must stay valid until they have
+  // been collected, or the decoder is destroyed. Without a stream they run on the library's own, which
+  // overlap and do not wait for the caller's work. While any is pending, `decode` throws Error.
+  void submit(std::span<const Picture> pictures, std::optional<CUstream_st*> stream = std::nullopt);
+  // Waits for the oldest pending picture. Throws Error if there is none.
+  Status collect();
+  // The pictures that have been submitted and not yet collected.
+  [[nodiscard]] size_t pending() const;
 
  private:
   struct State;

@@ -13,6 +13,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -52,7 +53,7 @@ struct Encoded {
   std::vector<uint8_t> bytes;
 };
 
-// One thread at a time may use an encoder.
+// One thread at a time may use an encoder, except that a second may collect.
 class Encoder {
  public:
   // Throws Error if the backend cannot be had.
@@ -64,6 +65,11 @@ class Encoder {
   // Returns a result for each picture; a bad one does not affect the others. The work is queued on
   // `stream` (a cudaStream_t, but not cudaStreamPerThread) behind what is there already.
   std::vector<Encoded> encode(std::span<const RawPicture> pictures, CUstream_st* stream = nullptr);
+
+  // These work as Decoder's do. A picture's memory must stay valid until it has been collected.
+  void submit(std::span<const RawPicture> pictures, std::optional<CUstream_st*> stream = std::nullopt);
+  Encoded collect();
+  [[nodiscard]] size_t pending() const;
 
  private:
   struct State;

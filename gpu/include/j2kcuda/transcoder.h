@@ -45,7 +45,7 @@ struct Transcoded {
   std::string note;  // What a user should know, though no sample is the worse for it; mostly empty.
 };
 
-// One thread at a time may use a transcoder.
+// One thread at a time may use a transcoder, except that a second may collect.
 class Transcoder {
  public:
   // Throws Error if the backend cannot be had.
@@ -56,6 +56,11 @@ class Transcoder {
 
   // Returns a result for each picture; a bad one does not affect the others.
   std::vector<Transcoded> transcode(std::span<const Compressed> pictures);
+
+  // These work as Decoder's do. A picture's bytes must stay valid until it has been collected.
+  void submit(std::span<const Compressed> pictures);
+  Transcoded collect();
+  [[nodiscard]] size_t pending() const;
 
  private:
   struct State;

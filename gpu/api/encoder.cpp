@@ -1,0 +1,111 @@
+#include <j2kcuda/encoder.h>
+
+#include "api/interface.h"
+#include "jobs/encode/encode_job.h"
+
+namespace j2kcuda {
+namespace {
+
+constexpr size_t kKeptPlans = 8;
+constexpr size_t kLongestStep = 16;
+
+// Each component is described as a plane of its own.
+InputFormat format_of(const RawPicture& picture) {
+  const size_t colours = picture.colour == RawColour::kGrey ? 1 : 3;
+  const bool is_ycbcr = picture.colour == RawColour::kYcbcr;
+  if (picture.width == 0 || picture.height == 0 ||
+      std::max(picture.width, picture.height) > limits::kMaxSide) {
+    fail(StatusCode::kBadArgument, "the picture cannot be ", picture.width, "x", picture.height);
+  }
+  if (picture.depth < 8 || picture.depth > 16)
+    fail(StatusCode::kBadArgument, "depth is ", picture.depth, "; it must be 8 to 16");
+  if (picture.components.size() != colours && picture.components.size() != colours + 1) {
+    fail(StatusCode::kBadArgument, "there are ", picture.components.size(),
+         " components, but this colour has ", colours, ", or one more with alpha");
+  }
+  for (const int factor : {picture.chroma_dx, picture.chroma_dy}) {
+    if (factor != 1 && (factor != 2 || !is_ycbcr))
+      fail(StatusCode::kBadArgument, "chroma can be subsampled only by 2, and only in YCbCr");
+  }
+  InputFormat format{static_cast<int>(picture.width),
+                     static_cast<int>(picture.height),
+                     {},
+                     picture.colour == RawColour::kXyz};
+  PixelFormat& pixels = format.pixels;
+  pixels.model = colours == 1 ? ColourModel::kGrey : is_ycbcr ? ColourModel::kYcbcr : ColourModel::kRgb;
+  pixels.signal = {picture.primaries, picture.transfer, is_ycbcr ? picture.matrix : Signal::kMatrixRgb,
+                   picture.full_range};
+  format.siting = usual_siting(pixels.signal);
+  pixels.bytes = picture.depth > 8 ? 2 : 1;
+  for (size_t c = 0; c < picture.components.size(); ++c) {
+    const size_t step = picture.components[c].step;
+    if (step == 0 || step > kLongestStep)
+      fail(StatusCode::kBadArgument, "component ", c, " has a step of ", step, "; it must be 1 to ",
+           kLongestStep);
+    const bool is_chroma = c > 0 && c < colours;
+    (c < colours ? pixels.colours.emplace_back() : pixels.alpha.emplace()) = {
+        static_cast<int>(c),
+        0,
+        static_cast<int>(step) * pixels.bytes,
+        picture.depth,
+        0,
+        is_chroma ? picture.chroma_dx : 1,
+        is_chroma ? picture.chroma_dy : 1};
+  }
+  return format;
+}
+
+}  // namespace
+
+struct Encoder::State {
+  explicit State(const Options& options)
+      : jobs(engine_for(options), options.max_device_memory), max_pixels(options.max_pixels) {}
+
+  EncodeRequest make_request(const RawPicture& picture) {
+    const InputFormat format = format_of(picture);
+    const auto found =
+        std::ranges::find_if(plans, [&](const auto& plan) { return plan->serves(format, picture.settings); });
+    EncodeRequest request{
+        found != plans.end() ? *found : std::make_shared<EncodePlan>(format, picture.settings, max_pixels),
+        {{}, !picture.on_host}};
+    if (found == plans.end()) plans.push_front(request.plan);
+    plans.resize(std::min(plans.size(), kKeptPlans));
+    for (size_t c = 0; c < picture.components.size(); ++c) {
+      const RawComponent& component = picture.components[c];
+      check_plane(c, picture.memory, picture.size, component.offset, component.pitch,
+                  request.plan->input_shapes()[c], format.pixels.bytes);
+      // An encoder only reads its surface.
+      auto* memory = static_cast<uint8_t*>(const_cast<void*>(picture.memory));
+      request.surface.planes.push_back({memory + component.offset, component.pitch});
+    }
+    return request;
+  }
+
+  JobQueue jobs;
+  std::deque<std::shared_ptr<const EncodePlan>> plans;
+  uint64_t max_pixels;
+};
+
+Encoder::Encoder(const Options& options) : state_(std::make_unique<State>(options)) {}
+Encoder::Encoder(Encoder&&) noexcept = default;
+Encoder& Encoder::operator=(Encoder&&) noexcept = default;
+Encoder::~Encoder() = default;
+
+std::vector<Encoded> Encoder::encode(std::span<const RawPicture> pictures, CUstream_st* stream) {
+  return submit_and_collect(*this, pictures, stream);
+}
+
+void Encoder::submit(std::span<const RawPicture> pictures, std::optional<CUstream_st*> stream) {
+  submit_each<EncodeJob>(state_->jobs, pictures, stream,
+                         [&](const RawPicture& picture) { return state_->make_request(picture); });
+}
+
+Encoded Encoder::collect() {
+  const EncodeResult result = state_->jobs.collect<EncodeJob>();
+  if (!result.status.ok()) return {result.status};
+  return {{}, {result.bytes.get(), result.bytes.get() + result.size}};
+}
+
+size_t Encoder::pending() const { return state_->jobs.pending(); }
+
+}  // namespace j2kcuda

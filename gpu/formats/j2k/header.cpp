@@ -1,0 +1,49 @@
+#include "formats/j2k/header.h"
+
+#include <algorithm>
+
+#include "runtime/error.h"
+
+namespace j2kcuda {
+namespace {
+
+constexpr size_t kCachedLayouts = 8;
+
+template <class T>
+void append_value(std::vector<uint8_t>& key, T value) {
+  for (size_t byte = 0; byte < sizeof value; ++byte) key.push_back(static_cast<uint8_t>(value >> (8 * byte)));
+}
+
+}  // namespace
+
+Header HeaderReader::read(Bytes frame, uint64_t max_pixels) {
+  if (frame.size() > limits::kMaxFrameBytes) {
+    fail(StatusCode::kTooLarge, "the frame has ", frame.size(), " bytes; at most ", limits::kMaxFrameBytes,
+         " are supported");
+  }
+  Header header;
+  header.boxes = read_boxes(frame);
+  header.index = scan_codestream(header.boxes.codestream);
+
+  key_.clear();
+  append_value(key_, max_pixels);
+  for (const MarkerSegment& segment : header.index.segments) {
+    append_value(key_, segment.tile);
+    append_value(key_, segment.marker);
+    append_value(key_, static_cast<uint16_t>(segment.body.size()));
+    key_.insert(key_.end(), segment.body.begin(), segment.body.end());
+  }
+  auto found = std::ranges::find(cache_, key_, &Cached::key);
+  if (found == cache_.end()) {
+    Cached fresh{key_, std::make_shared<Layout>(build_layout(header.index.segments, max_pixels))};
+    std::erase_if(
+        cache_, [](const Cached& old) { return old.layout->planning_bytes() > limits::kKeptPlanningBytes; });
+    if (cache_.size() == kCachedLayouts) cache_.pop_back();
+    found = cache_.insert(cache_.end(), std::move(fresh));
+  }
+  std::rotate(cache_.begin(), found, found + 1);
+  header.layout = cache_.front().layout;
+  return header;
+}
+
+}  // namespace j2kcuda

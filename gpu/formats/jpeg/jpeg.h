@@ -1,0 +1,46 @@
+// JPEG's markers and entropy coding, by libjpeg-turbo. Everything here throws Error with its reason.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tables/dct_tables.h"
+
+namespace j2kcuda {
+
+// JFIF's colours: full-range BT.601 YCbCr of sRGB.
+constexpr Signal kJfifSignal{Signal::kPrimariesBt709, Signal::kTransferSrgb, Signal::kMatrixBt601, true};
+
+constexpr bool is_jpeg(Bytes bytes) {
+  return bytes.size() >= 3 && bytes[0] == 0xFF && bytes[1] == 0xD8 && bytes[2] == 0xFF;
+}
+
+struct JpegHeader {
+  JpegShape shape;
+  std::vector<uint8_t> metadata_boxes;  // Its Exif and XMP, as a JP2 file holds them.
+  bool has_other_profile = false;       // An ICC profile that does not call itself sRGB.
+};
+
+JpegHeader read_jpeg_header(Bytes file);
+
+// Fills the coefficients and steps of a workspace that is planned for the file's shape. Returns what
+// damage it met, if any; coefficients that are missing are 0.
+std::string read_jpeg_coefficients(Bytes file, Workspace frame);
+
+// What libjpeg itself decodes, with its accurate integer DCT. For checking results.
+struct JpegPlane {
+  int width = 0;
+  int height = 0;
+  std::vector<uint8_t> samples;
+};
+std::vector<JpegPlane> decode_jpeg_planes(Bytes file);  // As coded.
+std::vector<JpegPlane> decode_jpeg_pixels(Bytes file);  // Grey, or R, G and B.
+
+// libjpeg's baseline steps for a quality from 1 to 100: luma's, then chroma's.
+std::array<QuantisationSteps, 2> jpeg_steps(int quality);
+
+// A baseline JFIF file of a workspace's coefficients, which were quantised with that quality's steps.
+// The bytes are valid until the thread's next call.
+Bytes write_jpeg(const JpegShape& shape, int quality, Workspace frame);
+
+}  // namespace j2kcuda

@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <string_view>
+
+#include "formats/jpeg/jpeg.h"
+#include "formats/jpeg/library.h"
+#include "io/byte_writer.h"
+
+namespace j2kcuda {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr int kExifMarker = JPEG_APP0 + 1;
+constexpr int kProfileMarker = JPEG_APP0 + 2;
+// Each goes over the whole picture, so without a limit a small file could take minutes.
+constexpr int kMostScans = 500;
+
+// What starts an APP1 segment, and the UUID of the box that holds the rest of it in a JP2 file.
+constexpr std::pair<std::string_view, std::string_view> kMetadataKinds[] = {
+    {"Exif\0\0"sv, "JpgTiffExif->JP2"sv},
+    {"http://ns.adobe.com/xap/1.0/\0"sv,
+     "\xBE\x7A\xCF\xCB\x97\xA9\x42\xE8\x9C\x71\x99\x94\x91\xE3\xAF\xAC"sv}};
+
+class Decompressor : public JpegSession<jpeg_decompress_struct> {
+ public:
+  explicit Decompressor(Bytes file, bool keeps_metadata = false) {
+    call([&] {
+      jpeg_mem_src(&info, file.data(), file.size());
+      for (const int marker : {kExifMarker, kProfileMarker})
+        jpeg_save_markers(&info, marker, keeps_metadata ? UINT16_MAX : 0);
+      jpeg_read_header(&info, TRUE);
+    });
+    info.dct_method = JDCT_ISLOW;
+  }
+
+  [[nodiscard]] std::span<const jpeg_component_info> components() const {
+    return {info.comp_info, static_cast<size_t>(info.num_components)};
+  }
+};
+
+JpegShape shape_of(const Decompressor& jpeg) {
+  const J_COLOR_SPACE space = jpeg.info.jpeg_color_space;
+  if (space != JCS_GRAYSCALE && space != JCS_YCbCr && space != JCS_RGB) {
+    fail(StatusCode::kUnsupported, "the JPEG has ", jpeg.info.num_components, " components",
+         jpeg.info.num_components == 4 ? " (CMYK)" : "", "; only grey, YCbCr and RGB are supported");
+  }
+  JpegShape shape{static_cast<int>(jpeg.info.image_width), static_cast<int>(jpeg.info.image_height),
+                  space == JCS_GRAYSCALE ? ColourModel::kGrey
+                  : space == JCS_RGB     ? ColourModel::kRgb
+                                         : ColourModel::kYcbcr};
+  std::ranges::transform(jpeg.components(), shape.sampling.begin(), [](const jpeg_component_info& component) {
+    return JpegShape::Sampling{component.h_samp_factor, component.v_samp_factor};
+  });
+  return shape;
+}
+
+// What libjpeg's requests for arrays are answered from.
+struct ArraySupply {
+  std::array<CoefficientArray, kMaxJpegComponents> arrays;
+  size_t given = 0;
+
+  static jvirt_barray_ptr request(j_common_ptr common, int, boolean, JDIMENSION columns, JDIMENSION rows,
+                                  JDIMENSION) {
+    ArraySupply& supply = *static_cast<ArraySupply*>(common->client_data);
+    if (supply.given == supply.arrays.size() || !supply.arrays[supply.given].holds(columns, rows))
+      ERREXIT(common, JERR_BAD_VIRTUAL_ACCESS);
+    return supply.arrays[supply.given++].handle();
+  }
+};
+
+void limit_scans(j_common_ptr common) {
+  if (reinterpret_cast<j_decompress_ptr>(common)->input_scan_number > kMostScans)
+    ERREXIT1(common, JERR_BAD_SCAN_SCRIPT, kMostScans + 1);
+}
+
+}  // namespace
+
+JpegHeader read_jpeg_header(Bytes file) {
+  const Decompressor jpeg(file, true);
+  JpegHeader header{shape_of(jpeg)};
+  ByteWriter out(header.metadata_boxes);
+  bool has_profile = false;
+  bool is_srgb = false;
+  for (jpeg_saved_marker_ptr marker = jpeg.info.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view body(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    for (const auto& kind : kMetadataKinds) {
+      if (marker->marker == kExifMarker && body.starts_with(kind.first))
+        out.box("uuid", [&] { out.text(kind.second).text(body.substr(kind.first.size())); });
+    }
+    if (marker->marker != kProfileMarker || !body.starts_with("ICC_PROFILE")) continue;
+    has_profile = true;
+    for (const std::string_view name : {"sRGB"sv, "s\0R\0G\0B"sv})
+      is_srgb |= body.find(name) != std::string_view::npos;
+  }
+  header.has_other_profile = has_profile && !is_srgb;
+  return header;
+}
+
+std::string read_jpeg_coefficients(Bytes file, Workspace frame) {
+  Decompressor jpeg(file);
+  ArraySupply supply{coefficient_arrays(frame)};
+  jpeg_progress_mgr progress{.progress_monitor = limit_scans};
+  jpeg.info.client_data = &supply;
+  jpeg.info.progress = &progress;
+  jpeg.info.mem->request_virt_barray = ArraySupply::request;
+  jpeg.info.mem->access_virt_barray = CoefficientArray::access;
+  const Status read = guarded([&] { jpeg.call([&] { jpeg_read_coefficients(&jpeg.info); }); });
+  if (jpeg.info.input_scan_number > kMostScans)
+    fail(StatusCode::kUnsupported, "the JPEG has more than ", kMostScans, " scans");
+  if (!read.ok()) throw Error(read.code, read.message);
+  std::string damage = jpeg.damage();
+  for (size_t c = 0; c < supply.given; ++c) {
+    supply.arrays[c].zero_unwritten();
+    const JQUANT_TBL* table = jpeg.components()[c].quant_table;
+    dct_tables(frame).planes[c].set_steps(table != nullptr ? steps_of(*table) : QuantisationSteps{});
+    if (table == nullptr && damage.empty()) damage = concat("component ", c, " is in no scan");
+  }
+  return damage;
+}
+
+std::vector<JpegPlane> decode_jpeg_planes(Bytes file) {
+  Decompressor jpeg(file);
+  const int components = shape_of(jpeg).components();
+  jpeg.info.raw_data_out = TRUE;
+  jpeg.info.do_block_smoothing = FALSE;
+  jpeg.call([&] { jpeg_start_decompress(&jpeg.info); });
+  // It gives a row of minimum coded units at a time, in whole blocks.
+  std::vector<JpegPlane> planes;
+  std::array<JSAMPARRAY, kMaxJpegComponents> strips{};
+  for (const jpeg_component_info& component : jpeg.components()) {
+    jpeg.call([&] {
+      strips[planes.size()] = jpeg.info.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&jpeg.info),
+                                                          JPOOL_IMAGE, component.width_in_blocks * kDctSide,
+                                                          component.v_samp_factor * kDctSide);
+    });
+    planes.push_back(
+        {static_cast<int>(component.downsampled_width), static_cast<int>(component.downsampled_height)});
+  }
+  for (int strip = 0; jpeg.info.output_scanline < jpeg.info.output_height; ++strip) {
+    jpeg.call([&] { jpeg_read_raw_data(&jpeg.info, strips.data(), jpeg.info.max_v_samp_factor * kDctSide); });
+    for (int c = 0; c < components; ++c) {
+      const int rows = jpeg.components()[c].v_samp_factor * kDctSide;
+      for (int y = 0; y < std::min(rows, planes[c].height - strip * rows); ++y)
+        planes[c].samples.insert(planes[c].samples.end(), strips[c][y], strips[c][y] + planes[c].width);
+    }
+  }
+  return planes;
+}
+
+std::vector<JpegPlane> decode_jpeg_pixels(Bytes file) {
+  Decompressor jpeg(file);
+  const JpegShape shape = shape_of(jpeg);
+  jpeg.call([&] { jpeg_start_decompress(&jpeg.info); });
+  std::vector<JpegPlane> planes(shape.components(), {shape.width, shape.height});
+  std::vector<uint8_t> row(planes.size() * shape.width);
+  for (int y = 0; y < shape.height; ++y) {
+    JSAMPROW start = row.data();
+    jpeg.call([&] { jpeg_read_scanlines(&jpeg.info, &start, 1); });
+    for (size_t i = 0; i < row.size(); ++i) planes[i % planes.size()].samples.push_back(row[i]);
+  }
+  return planes;
+}
+
+}  // namespace j2kcuda

@@ -1,0 +1,46 @@
+#include "formats/mxf/partition.h"
+
+#include <algorithm>
+
+namespace j2kcuda::mxf {
+
+std::optional<Wrapping> jpeg2000_wrapping(const Label& container) {
+  if (!container.starts(0x0D010301020C, 6)) return std::nullopt;
+  return static_cast<Wrapping>(container.byte(15));
+}
+
+bool Partition::is_single_item() const {
+  return pattern.starts(0x0D0102010101, 6) || pattern.starts(0x0D01020110, 5);
+}
+
+bool Partition::is_encrypted() const {
+  return std::ranges::any_of(containers, [](const Label& label) { return label.starts(0x0D010301020B, 6); });
+}
+
+bool Partition::has_jpeg2000_frames() const {
+  return std::ranges::any_of(containers, [](const Label& label) {
+    return jpeg2000_wrapping(label).value_or(Wrapping::kClip) != Wrapping::kClip;
+  });
+}
+
+Partition read_partition(const ByteSource& source, const Klv& klv) {
+  const std::vector<uint8_t> value = read_value(source, klv);
+  ByteReader in(value, "partition pack");
+  Partition partition;
+  in.take(16);  // Versions, the alignment grid and its own offset.
+  partition.previous = number_of(in.take(8));
+  partition.footer = number_of(in.take(8));
+  in.take(20);  // The sizes of its metadata and index, and the index's identifier.
+  partition.body_offset = number_of(in.take(8));
+  partition.body_id = in.u32();
+  partition.pattern = Label::read(in);
+  for (const Bytes item : read_batch(in.take(in.remaining()))) partition.containers.push_back(label_of(item));
+  return partition;
+}
+
+std::optional<Klv> find_header_partition(const ByteSource& source) {
+  const std::optional<Klv> first = find_klv(source, 0, kLongestRunIn);
+  return first && first->kind == Kind::kHeaderPartition ? first : std::nullopt;
+}
+
+}  // namespace j2kcuda::mxf

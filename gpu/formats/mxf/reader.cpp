@@ -1,0 +1,219 @@
+#include "formats/mxf/reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "formats/mxf/descriptors.h"
+#include "runtime/limits.h"
+
+namespace j2kcuda::mxf {
+
+Reader::Reader(const ByteSource& source, Access access, Warn warn)
+    : source_(source), access_(access), warn_(std::move(warn)), has_all_bytes_(access == Access::kRandom) {}
+
+std::optional<Element> Reader::next() {
+  if (!header_ && !find_header()) return std::nullopt;
+  while (!is_finished_ && (!lost_at_ || resynchronise())) {
+    const std::optional<Klv> klv = take_klv();
+    if (!klv && !lost_at_) break;
+    if (const std::optional<Element> element = klv ? handle(*klv) : std::nullopt) return element;
+  }
+  return std::nullopt;
+}
+
+bool Reader::find_header() {
+  header_ = find_header_partition(source_);
+  if (!header_ && (has_all_bytes_ || source_.size() > kLongestRunIn + kLongestKlvHeader))
+    fail(StatusCode::kInvalid, "it does not start with an MXF header partition");
+  if (header_) position_ = header_->start;
+  return header_.has_value();
+}
+
+// A length is believed if a key follows the value, or if none lies inside it.
+std::optional<Klv> Reader::take_klv() {
+  const uint64_t size = source_.size();
+  if (!has_all_bytes_ && size < position_ + kLongestKlvHeader) return std::nullopt;
+  std::optional<Klv> klv = read_klv(source_, position_);
+  if (!klv) {
+    size < position_ + kLongestKlvHeader || has_seen_footer_ ? finish(position_ < size) : lose_track();
+    return std::nullopt;
+  }
+  const bool may_arrive = !has_all_bytes_ && klv->length() <= limits::kMaxFrameBytes;
+  if (may_arrive && size < klv->end + kLongestKlvHeader) return std::nullopt;
+  if (klv->end != size && !read_klv(source_, klv->end)) {
+    if (const std::optional<Klv> inside = find_klv(source_, klv->value, klv->end)) {
+      warn_(concat("the length of the item at byte ", klv->start, " is wrong"));
+      klv->end = inside->start;
+    } else if (klv->end > size) {
+      has_all_bytes_ ? finish(true) : lose_track();
+      return std::nullopt;
+    }
+  }
+  position_ = klv->end;
+  return klv;
+}
+
+std::optional<Element> Reader::handle(const Klv& klv) {
+  if (klv.kind == Kind::kEncryptedEssence) refuse_encryption();
+  if (klv.start == header_->start) {
+    header_ = klv;
+    const Partition partition = read_partition(source_, klv);
+    if (partition.is_encrypted()) refuse_encryption();
+    if (!partition.is_single_item())
+      warn_("it is neither OP1a nor OP-Atom, so its essence plays as it is stored, with no edits");
+    return std::nullopt;
+  }
+  // Later copies of the metadata can differ only in durations, which the index gives too.
+  if (tracks_.empty() && (klv.kind == Kind::kPrimer || klv.kind == Kind::kMetadataSet))
+    metadata_.add(source_, klv);
+  if (is_content(klv.kind) || is_partition(klv.kind)) read_tracks();
+  has_seen_footer_ |= klv.kind == Kind::kFooterPartition;
+  const std::optional<size_t> track = track_of(klv);
+  return track ? count_element(*track, klv) : std::nullopt;
+}
+
+void Reader::refuse_encryption() {
+  is_encrypted_ = true;
+  fail(StatusCode::kUnsupported, "its essence is encrypted; decrypt it first, with its key");
+}
+
+void Reader::read_tracks() {
+  if (!tracks_.empty()) return;
+  std::vector<Track> tracks = metadata_.tracks(warn_);
+  if (Track& first = tracks.front(); first.frames == 0 && access_ == Access::kRandom)
+    first.frames = index().edit_units() / first.edit_units_per_frame;
+  tracks_ = std::move(tracks);
+  progress_.resize(tracks_.size());
+  metadata_ = {};
+}
+
+std::optional<size_t> Reader::track_of(const Klv& klv) {
+  const uint32_t number = klv.track_number();
+  if (klv.kind != Kind::kEssence || number == 0) return std::nullopt;
+  auto found = std::ranges::find(tracks_, number, &Track::number);
+  // A track with no number takes the first elements of its kind, and so does a file's only track.
+  if (found == tracks_.end()) {
+    found = std::ranges::find_if(tracks_, [&](const Track& track) {
+      return (track.number == 0 || (tracks_.size() == 1 && !leader_)) &&
+             (track.picture() ? is_picture_element(number) && (number >> 8 & 0xFF) == 0x08
+                              : is_sound_element(number));
+    });
+    if (found == tracks_.end()) return std::nullopt;
+    found->number = number;
+  }
+  return found - tracks_.begin();
+}
+
+std::optional<Element> Reader::count_element(size_t track, const Klv& klv) {
+  if (!leader_) leader_ = track;
+  Progress& progress = progress_[track];
+  const int parts = tracks_[track].elements_per_frame;
+  const uint64_t frame = progress.elements / parts;
+  const auto part = static_cast<int>(progress.elements++ % parts);
+  if (frame >= kMaxFrames) fail(StatusCode::kTooLarge, "it has more than ", kMaxFrames, " frames");
+  if (track == leader_ && part == 0 && frame == seen_starts_.size()) seen_starts_.push_back(klv.start);
+  if (frame < first_wanted_) return std::nullopt;
+  if (klv.length() == 0 || klv.length() > limits::kMaxFrameBytes) {
+    warn_(concat("frame ", frame, " is left out, since it has ", klv.length(), " bytes"));
+    progress.follows_gap = true;
+    return std::nullopt;
+  }
+  return Element{track, frame, part, klv.value, klv.length(), std::exchange(progress.follows_gap, false)};
+}
+
+void Reader::lose_track() {
+  if (tracks_.empty()) {
+    const Status status = guarded([&] { read_tracks(); });
+    if (!status.ok())
+      fail(status.code, "its header is damaged at byte ", position_, ", and ", status.message);
+  }
+  lost_at_ = position_++;
+}
+
+// Goes to the start of the next frame. Only an index can tell how many were lost on the way.
+bool Reader::resynchronise() {
+  const uint64_t size = source_.size();
+  const uint64_t end = has_all_bytes_ ? size : size - std::min<uint64_t>(size, kLongestKlvHeader);
+  std::optional<Klv> klv;
+  for (; (klv = find_klv(source_, position_, end)); position_ = klv->start + 1) {
+    const std::optional<size_t> track = track_of(*klv);
+    if (track && track == leader_.value_or(*track)) break;
+  }
+  if (!klv) {
+    position_ = std::max(position_, end);
+    if (!has_all_bytes_) return false;
+    warn_(concat("it is damaged from byte ", *lost_at_, " on"));
+    lost_at_.reset();
+    finish(false);
+    return false;
+  }
+  warn_(concat("it is damaged from byte ", *lost_at_, " to byte ", klv->start));
+  const int units = tracks_.front().edit_units_per_frame;
+  const std::optional<uint64_t> unit = index().edit_unit_at(klv->start);
+  const uint64_t frame = std::max(unit.value_or(0) / units, frames_begun());
+  // Where the damage reaches into a pair, the element that was found may be its second.
+  const bool is_in_pair = unit && tracks_[*track_of(*klv)].elements_per_frame == 2 &&
+                          index().locate(*unit / units * units) <= *lost_at_;
+  const std::optional<uint64_t> after = is_in_pair ? indexed_start(*unit / units + 1) : std::nullopt;
+  after > klv->start ? go_to(*unit / units + 1, *after) : go_to(frame, klv->start);
+  return true;
+}
+
+void Reader::finish(bool is_cut) {
+  is_finished_ = true;
+  if (tracks_.empty() && !has_seen_footer_)
+    fail(StatusCode::kInvalid, "it is cut short in its header, at byte ", source_.size());
+  if (!leader_)
+    fail(StatusCode::kInvalid,
+         has_seen_footer_ ? "it holds no frame" : "it ends before its first whole frame");
+  const Track& track = tracks_.front();
+  const uint64_t frames = progress_.front().elements / track.elements_per_frame;
+  if (has_seen_footer_ || (!is_cut && frames >= track.frames && track.frames > 0)) return;
+  warn_(concat("it is cut short after ", frames, track.frames > 0 ? concat(" of its ", track.frames) : "",
+               " frames"));
+}
+
+// A stream's index lies at its end, out of reach.
+const Index& Reader::index() {
+  if (!index_) index_ = access_ == Access::kRandom ? Index(source_, *header_) : Index();
+  return *index_;
+}
+
+std::optional<uint64_t> Reader::indexed_start(uint64_t frame) {
+  const std::optional<uint64_t> offset = index().locate(frame * tracks_.front().edit_units_per_frame);
+  const std::optional<Klv> klv = offset ? read_klv(source_, *offset) : std::nullopt;
+  return klv && (klv->kind == Kind::kSystemItem || (leader_ && track_of(*klv) == leader_)) ? offset
+                                                                                           : std::nullopt;
+}
+
+void Reader::seek(uint64_t frame) {
+  first_wanted_ = frame = std::min(frame, kMaxFrames);
+  has_all_bytes_ = access_ == Access::kRandom;
+  has_seen_footer_ = is_finished_ = false;
+  if (frame >= seen_starts_.size()) {
+    const uint64_t indexed = index().edit_units() / tracks_.front().edit_units_per_frame;
+    const uint64_t nearest = std::min(frame, std::max<uint64_t>(indexed, 1) - 1);
+    if (const std::optional<uint64_t> offset = indexed_start(nearest)) return go_to(nearest, *offset);
+  }
+  // The frames in between are walked over, unread.
+  go_to(std::min<uint64_t>(frame, std::max<size_t>(seen_starts_.size(), 1) - 1), stream_offset(frame));
+}
+
+uint64_t Reader::stream_offset(uint64_t frame) const {
+  return seen_starts_.empty() ? header_->end
+                              : seen_starts_[std::min<uint64_t>(frame, seen_starts_.size() - 1)];
+}
+
+void Reader::go_to(uint64_t frame, uint64_t offset) {
+  position_ = offset;
+  lost_at_.reset();
+  for (size_t i = 0; i < tracks_.size(); ++i) progress_[i] = {frame * tracks_[i].elements_per_frame};
+}
+
+uint64_t Reader::frames_begun() const {
+  if (!leader_) return 0;
+  const int parts = tracks_[*leader_].elements_per_frame;
+  return (progress_[*leader_].elements + parts - 1) / parts;
+}
+
+}  // namespace j2kcuda::mxf

@@ -1,0 +1,89 @@
+// Walks an MXF file and says where each track's frames lie. It reads no essence itself.
+#pragma once
+
+#include "formats/mxf/index.h"
+#include "formats/mxf/metadata.h"
+
+namespace j2kcuda::mxf {
+
+struct Element {
+  size_t track = 0;
+  uint64_t frame = 0;
+  int part = 0;  // 1 for the right eye, or for a second field that is wrapped apart.
+  uint64_t offset = 0;
+  uint64_t length = 0;
+  bool follows_gap = false;  // It is its track's first at the start, or after a seek or damage.
+};
+
+// The source is either a whole file, or a stream whose size grows and that keeps only the bytes from
+// position() on. Methods throw Error for a file that cannot be played, and pass on what the source throws.
+class Reader {
+ public:
+  enum class Access { kRandom, kStream };
+
+  Reader(const ByteSource& source, Access access, Warn warn);
+
+  // Nothing at the end of the file, or until a stream has more bytes.
+  std::optional<Element> next();
+
+  // The stream will grow no more, until the next seek.
+  void end_stream() { has_all_bytes_ = true; }
+
+  [[nodiscard]] uint64_t position() const { return position_; }
+  [[nodiscard]] bool is_encrypted() const { return is_encrypted_; }
+
+  // The rest is valid once there has been an element.
+
+  // The first is the picture, if there is one.
+  [[nodiscard]] const std::vector<Track>& tracks() const { return tracks_; }
+
+  // The next element will be of this frame.
+  void seek(uint64_t frame);
+
+  // Where a stream must go on from for such a seek: the start of the nearest frame that has been seen.
+  [[nodiscard]] uint64_t stream_offset(uint64_t frame) const;
+
+ private:
+  struct Progress {
+    uint64_t elements = 0;
+    bool follows_gap = true;
+  };
+
+  bool find_header();
+  std::optional<Klv> take_klv();
+  std::optional<Element> handle(const Klv& klv);
+  [[noreturn]] void refuse_encryption();
+  void read_tracks();
+  std::optional<size_t> track_of(const Klv& klv);
+  std::optional<Element> count_element(size_t track, const Klv& klv);
+  void lose_track();
+  bool resynchronise();
+  void finish(bool is_cut);
+
+  const Index& index();
+  std::optional<uint64_t> indexed_start(uint64_t frame);
+  void go_to(uint64_t frame, uint64_t offset);
+  [[nodiscard]] uint64_t frames_begun() const;
+
+  const ByteSource& source_;
+  const Access access_;
+  const Warn warn_;
+  bool has_all_bytes_;
+
+  std::optional<Klv> header_;
+  Metadata metadata_;
+  std::vector<Track> tracks_;
+  std::optional<Index> index_;
+  std::optional<size_t> leader_;       // The track whose element comes first in each frame.
+  std::vector<uint64_t> seen_starts_;  // Of the first frames, for seeking with no index.
+
+  uint64_t position_ = 0;
+  std::vector<Progress> progress_;
+  uint64_t first_wanted_ = 0;
+  std::optional<uint64_t> lost_at_;
+  bool has_seen_footer_ = false;
+  bool is_finished_ = false;
+  bool is_encrypted_ = false;
+};
+
+}  // namespace j2kcuda::mxf

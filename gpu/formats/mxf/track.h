@@ -1,0 +1,75 @@
+// What an MXF file's header says of a track.
+#pragma once
+
+#include <j2kcuda/encode_settings.h>
+
+#include <array>
+#include <variant>
+
+#include "formats/mxf/partition.h"
+
+namespace j2kcuda::mxf {
+
+// With the lowest frame rate that is taken, this many frames still have a time in 63 bits of nanoseconds.
+constexpr uint64_t kMaxFrames = 1 << 27;
+constexpr double kLowestFrameRate = 1 / 60.0;
+
+// SMPTE ST 2086.
+struct MasteringDisplay {
+  using Point = std::array<uint16_t, 2>;  // x and y, in units of 0.00002.
+
+  std::array<Point, 3> primaries{};  // Red, green, blue.
+  Point white{};
+  uint32_t max_luminance = 0;  // In units of 0.0001 cd/m2.
+  uint32_t min_luminance = 0;
+};
+
+// In cd/m2.
+struct LightLevel {
+  uint16_t content = 0;
+  uint16_t frame_average = 0;
+};
+
+enum class Scan {
+  kProgressive,
+  kSegmented,  // Progressive, but stored as two fields.
+  kInterlaced,
+};
+
+struct Picture {
+  int width = 0;  // Of a frame; 0 if it is not stated.
+  int height = 0;
+  Rational pixel_aspect{1, 1};
+  Scan scan = Scan::kProgressive;
+  bool stores_top_field_first = true;
+  bool shows_top_field_first = true;
+  bool is_stereoscopic = false;
+  std::optional<ColourModel> model;
+  Signal signal;
+  std::optional<Siting> siting;
+  std::optional<MasteringDisplay> mastering_display;
+  std::optional<LightLevel> light_level;
+  Profile profile = Profile::kNone;  // The one that the file promises, if Rsiz need not be asked.
+};
+
+// Interleaved PCM.
+struct Sound {
+  int rate = 0;
+  int channels = 0;
+  int sample_bytes = 0;
+  bool is_big_endian = false;
+};
+
+struct Track {
+  uint32_t number = 0;  // The end of its elements' keys; 0 if it is not stated.
+  Rational frame_rate;
+  uint64_t frames = 0;         // 0 if it is not stated.
+  int elements_per_frame = 1;  // 2 for a pair of eyes, or for fields that are wrapped apart.
+  int edit_units_per_frame = 1;
+  std::variant<Picture, Sound> essence;
+
+  [[nodiscard]] const Picture* picture() const { return std::get_if<Picture>(&essence); }
+  [[nodiscard]] const Sound* sound() const { return std::get_if<Sound>(&essence); }
+};
+
+}  // namespace j2kcuda::mxf

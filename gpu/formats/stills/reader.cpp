@@ -1,0 +1,136 @@
+#include "formats/stills/reader.h"
+
+#include <png.h>
+
+#include <algorithm>
+#include <cctype>
+#include <csetjmp>
+#include <cstring>
+
+#include "io/byte_reader.h"
+#include "runtime/limits.h"
+#include "runtime/portable.h"
+
+namespace j2kcuda {
+namespace {
+
+void check_size(const RawFile& file, uint64_t max_pixels) {
+  if (uint64_t{file.width} * file.height <= max_pixels) return;
+  fail(StatusCode::kTooLarge, "the picture is ", file.width, "x", file.height, ", more than max-pixels (",
+       max_pixels, ")");
+}
+
+class PngReader {
+ public:
+  explicit PngReader(Bytes bytes)
+      : rest_(bytes),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error,
+                                    [](png_structp, png_const_charp) {})),
+        info_(png_create_info_struct(png_)) {
+    if (info_ == nullptr) throw std::bad_alloc();
+  }
+  PngReader(const PngReader&) = delete;
+  PngReader& operator=(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  RawFile read(uint64_t max_pixels) {
+    constexpr uint64_t kBestDeflateRatio = 1032;
+    int passes = 1;
+    uint64_t coded_row_bytes = 0;
+    call([&] {
+      png_set_read_fn(png_, this, on_read);
+      png_set_user_limits(png_, limits::kMaxSide, limits::kMaxSide);
+      png_read_info(png_, info_);
+      coded_row_bytes = png_get_rowbytes(png_, info_);
+      png_set_expand(png_);
+      png_set_swap(png_);
+      passes = png_set_interlace_handling(png_);
+      png_read_update_info(png_, info_);
+    });
+    RawFile file{png_get_image_width(png_, info_), png_get_image_height(png_, info_),
+                 png_get_channels(png_, info_), png_get_bit_depth(png_, info_)};
+    if (png_get_valid(png_, info_, PNG_INFO_iCCP) != 0 && png_get_valid(png_, info_, PNG_INFO_sRGB) == 0)
+      file.note = "its ICC profile is not carried over, so its colours will be taken for sRGB";
+    check_size(file, max_pixels);
+    if (coded_row_bytes * file.height > kBestDeflateRatio * rest_.size())
+      fail(StatusCode::kInvalid, "the PNG is cut short: it is too small to hold ", file.width, "x",
+           file.height, " pixels");
+    file.samples.resize(file.row_bytes() * file.height);
+    call([&] {
+      for (size_t row = 0; row < size_t{file.height} * passes; ++row)
+        png_read_row(png_, &file.samples[row % file.height * file.row_bytes()], nullptr);
+    });
+    return file;
+  }
+
+ private:
+  // libpng leaves by longjmp, so `work` must hold nothing that has a destructor.
+  template <class Work>
+  void call(Work work) {
+    if (setjmp(png_jmpbuf(png_)) != 0) fail(StatusCode::kInvalid, "the PNG cannot be read: ", reason_);
+    work();
+  }
+
+  static void on_error(png_structp png, png_const_charp reason) {
+    static_cast<PngReader*>(png_get_error_ptr(png))->reason_ = reason;
+    png_longjmp(png, 1);
+  }
+
+  static void on_read(png_structp png, png_bytep to, size_t count) {
+    Bytes& rest = static_cast<PngReader*>(png_get_io_ptr(png))->rest_;
+    if (count > rest.size()) png_error(png, "it is cut short");
+    std::memcpy(to, rest.data(), count);
+    rest = rest.subspan(count);
+  }
+
+  Bytes rest_;
+  std::string reason_;
+  png_structp png_;
+  png_infop info_;
+};
+
+// Skips white space and comments before it, and the one character after it.
+uint32_t read_pnm_number(ByteReader& in) {
+  uint8_t letter = in.u8();
+  for (bool in_comment = false; in_comment || letter == '#' || std::isspace(letter) != 0; letter = in.u8())
+    in_comment = letter == '#' || (in_comment && letter != '\n' && letter != '\r');
+  uint32_t number = 0;
+  for (; std::isdigit(letter) != 0 && number <= limits::kMaxSide; letter = in.u8())
+    number = 10 * number + (letter - '0');
+  if (number == 0 || number > limits::kMaxSide || std::isspace(letter) == 0)
+    fail(StatusCode::kInvalid, "the PGM or PPM header has a bad size or largest value");
+  return number;
+}
+
+// Samples whose largest value is not all ones of 8 bits or more are scaled to the next that is.
+RawFile read_pnm(Bytes bytes, uint64_t max_pixels) {
+  ByteReader in(bytes, "PGM or PPM file");
+  RawFile file{.channels = in.take(2)[1] == '5' ? 1 : 3};
+  file.width = read_pnm_number(in);
+  file.height = read_pnm_number(in);
+  const uint32_t largest = read_pnm_number(in);
+  if (largest > UINT16_MAX)
+    fail(StatusCode::kInvalid, "the PGM or PPM header gives a largest value of ", largest);
+  file.depth = std::max(width_of(largest), 8);
+  check_size(file, max_pixels);
+  const Bytes samples = in.take(file.row_bytes() * file.height);
+  file.samples.resize(samples.size());
+  const uint32_t full = (1U << file.depth) - 1;
+  for (size_t at = 0; at < samples.size(); at += file.sample_bytes()) {
+    const uint32_t value = std::min(file.depth > 8 ? big_endian_16(&samples[at]) : samples[at], largest);
+    store_sample(&file.samples[at], static_cast<int>(file.sample_bytes()),
+                 largest == full ? value : (value * full + largest / 2) / largest);
+  }
+  return file;
+}
+
+}  // namespace
+
+RawFile read_raw_file(Bytes bytes, uint64_t max_pixels) {
+  if (bytes.size() >= 8 && png_sig_cmp(bytes.data(), 0, 8) == 0) return PngReader(bytes).read(max_pixels);
+  if (bytes.size() >= 2 && bytes[0] == 'P' && (bytes[1] == '5' || bytes[1] == '6'))
+    return read_pnm(bytes, max_pixels);
+  fail(StatusCode::kUnsupported, "it is no PNG, binary PGM or PPM, or JPEG file");
+}
+
+}  // namespace j2kcuda

@@ -1,0 +1,64 @@
+#include "formats/stills/writer.h"
+
+#include <png.h>
+
+#include <csetjmp>
+
+#include "runtime/error.h"
+#include "runtime/limits.h"
+
+namespace j2kcuda {
+namespace {
+
+void append_to_file(png_structp png, png_bytep bytes, size_t count) {
+  auto& file = *static_cast<std::vector<uint8_t>*>(png_get_io_ptr(png));
+  const bool has_room = guarded([&] { file.insert(file.end(), bytes, bytes + count); }).ok();
+  if (!has_room) png_longjmp(png, 1);
+}
+
+// libpng reports errors by longjmp, so nothing here may have a destructor.
+bool encode_png(std::vector<uint8_t>& file, uint32_t width, uint32_t height, int channels, int depth,
+                std::span<const uint8_t> samples) {
+  constexpr int kTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                            PNG_COLOR_TYPE_RGBA};
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  if (info == nullptr || setjmp(png_jmpbuf(png)) != 0) {
+    png_destroy_write_struct(&png, &info);
+    return false;
+  }
+  png_set_write_fn(png, &file, append_to_file, [](png_structp) {});
+  png_set_user_limits(png, limits::kMaxSide, limits::kMaxSide);
+  png_set_IHDR(png, info, width, height, depth, kTypes[channels - 1], PNG_INTERLACE_NONE,
+               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
+  png_write_info(png, info);
+  png_set_swap(png);
+  for (size_t y = 0; y < height; ++y) png_write_row(png, &samples[y * (samples.size() / height)]);
+  png_write_end(png, info);
+  png_destroy_write_struct(&png, &info);
+  return true;
+}
+
+}  // namespace
+
+std::vector<uint8_t> make_pgx(const ComponentInfo& component, std::span<const int32_t> samples) {
+  const int bytes = component.depth <= 8 ? 1 : component.depth <= 16 ? 2 : 4;
+  const std::string head = concat("PG ML ", component.is_signed ? "- " : "+ ", component.depth, " ",
+                                  component.width, " ", component.height, "\n");
+  std::vector<uint8_t> file(head.begin(), head.end());
+  for (const int32_t sample : samples) {
+    for (int byte = bytes - 1; byte >= 0; --byte) file.push_back(static_cast<uint8_t>(sample >> (8 * byte)));
+  }
+  return file;
+}
+
+std::vector<uint8_t> make_png(uint32_t width, uint32_t height, int channels, int depth,
+                              std::span<const uint8_t> samples) {
+  std::vector<uint8_t> file;
+  if (!encode_png(file, width, height, channels, depth, samples))
+    fail(StatusCode::kOutOfMemory, "the PNG cannot be made");
+  return file;
+}
+
+}  // namespace j2kcuda

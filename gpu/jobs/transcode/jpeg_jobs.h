@@ -1,0 +1,61 @@
+// Frames that come from JPEG or go to it. Workers do the entropy coding, and the stages the DCT.
+#pragma once
+
+#include "formats/jpeg/jpeg.h"
+#include "jobs/decode/decode_job.h"
+#include "jobs/transcode/transcode_job.h"
+
+namespace j2kcuda {
+
+// A JPEG's planes as the encoder takes them, each at its own size.
+InputFormat input_format_of(const JpegShape& shape);
+
+// The inverse DCT, then an EncodeJob. The workspace holds the coefficients, the encoder's part and the
+// samples.
+class FromJpegJob final : public TranscodeJob {
+ public:
+  // The request needs no surface.
+  FromJpegJob(Bytes file, const JpegShape& shape, EncodeRequest encoding);
+
+  Needs plan(bool has_device) override;
+  void write(uint8_t* to, uint8_t* report) override;
+  void run_on_host() override;
+  void launch(const Launch& launch) override;
+  bool download(DeviceQueue& queue) override { return encoder_.download(queue); }
+  bool conclude() override;
+  [[nodiscard]] bool concludes_quickly() const override { return encoder_.concludes_quickly(); }
+
+ private:
+  Bytes file_;
+  DctTables dct_;
+  EncodeJob encoder_;
+  uint64_t encoder_offset_;
+  std::string damage_;
+};
+
+// The format in which a picture is rendered for JPEG: grey, or planar 4:2:0.
+PixelFormat jpeg_pixel_format(bool is_grey);
+
+// A DecodeJob, then the forward DCT.
+class ToJpegJob final : public TranscodeJob {
+ public:
+  Needs plan(bool has_device) override;
+  void write(uint8_t* to, uint8_t* report) override;
+  void run_on_host() override;
+  void launch(const Launch& launch) override;
+  bool download(DeviceQueue& queue) override { return decoder.download(queue); }
+  bool conclude() override;
+  [[nodiscard]] bool concludes_quickly() const override { return false; }
+  bool recycle() override { return decoder.recycle(); }
+
+  DecodeJob decoder;  // Its request needs a rendering in that format, and no surface.
+  int quality = 0;
+
+ private:
+  JpegShape shape_;
+  DctTables dct_{};
+  uint64_t dct_offset_ = 0;          // Behind the decoder's workspace.
+  std::shared_ptr<uint8_t> staged_;  // The DCT's tables and coefficients, on the host.
+};
+
+}  // namespace j2kcuda

@@ -1,0 +1,160 @@
+#include "jobs/transcode/transcode_planner.h"
+
+#include <utility>
+
+#include "formats/j2k/colour/colorimetry_names.h"
+#include "formats/j2k/markers.h"
+#include "jobs/transcode/jpeg_jobs.h"
+#include "jobs/transcode/recode_job.h"
+
+namespace j2kcuda {
+namespace {
+
+constexpr int kDefaultJpegQuality = 75;
+
+Coder coder_of(Format format) { return format == Format::kHt ? Coder::kHt : Coder::kClassic; }
+
+void check_settings(const TranscodeSettings& settings, bool from_jpeg) {
+  const auto require = [](bool holds, const char* problem) {
+    if (!holds) fail(StatusCode::kBadArgument, problem);
+  };
+  const bool to_jpeg = settings.format == Format::kJpeg;
+  require(!from_jpeg || !to_jpeg, "it is JPEG already, and JPEG is made only from JPEG 2000");
+  require(settings.quality <= 100, "quality may be at most 100");
+  require(settings.quality == 0 || from_jpeg || to_jpeg,
+          "quality applies only to or from JPEG, since JPEG 2000 keeps its coefficients; to change them, "
+          "decode and encode");
+  require(settings.max_bytes == 0 || from_jpeg, "a bitrate or a byte cap applies only from JPEG");
+  require(settings.reduce == 0 || to_jpeg, "reduce applies only to JPEG output");
+  require(settings.colour == ColourSettings() || to_jpeg,
+          "colorimetry and xyz-white apply only to JPEG output, since no other converts colours");
+}
+
+}  // namespace
+
+SourceSize TranscodePlanner::submit(const TranscodeRequest& request) {
+  SourceSize size;
+  Planned job;
+  const Status refusal = guarded([&] {
+    if (is_jpeg(request.bytes)) {
+      job = plan_from_jpeg(request, size);
+      return;
+    }
+    Header source = sources_.read(request.bytes, request.max_pixels);
+    check_settings(request.settings, false);
+    size = {source.layout->size.canvas.area, source.layout->planning_bytes()};
+    job = request.settings.format == Format::kJpeg ? plan_to_jpeg(request, std::move(source))
+                                                   : plan_recoding(request, std::move(source));
+  });
+  if (!job) job = std::make_unique<TranscodeJob>();
+  job->status = refusal;
+  job->strict = request.settings.strict;
+  job->picture.description.format = request.settings.format;
+  std::unique_ptr<Job> started = std::move(job);
+  jobs_.start({&started, 1});
+  return refusal.ok() ? size : SourceSize();
+}
+
+TranscodePlanner::Planned TranscodePlanner::plan_from_jpeg(const TranscodeRequest& request,
+                                                           SourceSize& size) {
+  const TranscodeSettings& settings = request.settings;
+  check_settings(settings, true);
+  JpegHeader header = read_jpeg_header(request.bytes);
+  const InputFormat format = input_format_of(header.shape);
+  const EncodeSettings coding{.coder = coder_of(settings.format),
+                              .max_bytes = settings.max_bytes,
+                              .quality = settings.quality,
+                              .container = settings.container.value_or(Container::kFile)};
+  size.area = {0, 0, format.width, format.height};
+  if (!jpeg_plan_ || !jpeg_plan_->serves(format, coding) ||
+      std::cmp_greater(size.area.area(), request.max_pixels))
+    jpeg_plan_ = std::make_shared<EncodePlan>(format, coding, request.max_pixels);
+  EncodeRequest encoding{jpeg_plan_};
+  std::string note = header.has_other_profile
+                         ? "its ICC profile is not carried over, so its colours will be taken for sRGB"
+                         : "";
+  // A cap is for the picture; metadata that would take much of it is left out.
+  if (coding.container == Container::kFile) {
+    if (settings.max_bytes == 0 || header.metadata_boxes.size() <= settings.max_bytes / 4) {
+      encoding.trailing_boxes = std::move(header.metadata_boxes);
+    } else {
+      note = "its Exif and XMP are left out, since they would take over a quarter of the cap";
+    }
+  }
+  auto job = std::make_unique<FromJpegJob>(request.bytes, header.shape, std::move(encoding));
+  const CodestreamParameters& parameters = jpeg_plan_->form().parameters;
+  job->picture = {
+      {}, {settings.format, coding.container, parameters.canvas, parameters.colour}, std::move(note)};
+  return job;
+}
+
+TranscodePlanner::Planned TranscodePlanner::plan_to_jpeg(const TranscodeRequest& request, Header source) {
+  const Layout& layout = *source.layout;
+  const Selection selection{.reduce = std::min<uint32_t>(request.settings.reduce, layout.fewest_levels)};
+  ColourHint hint = request.hint;
+  hint.forced = parse_override(request.settings.colour.colorimetry);
+  const Colour colour = describe_colour(source, hint);
+  const CinemaWhite white = request.settings.colour.xyz_white;
+  JpegRendering& last = jpeg_rendering_;
+  if (!last.rendering || last.canvas != layout.size.canvas || last.colour != colour ||
+      last.selection != selection || last.white != white) {
+    const ColourMapping mapping = map_colours(colour, {.white = white});
+    last = {
+        layout.size.canvas,
+        colour,
+        selection,
+        white,
+        std::make_shared<Rendering>(render_pixels(layout.size.canvas, colour, mapping, selection,
+                                                  {jpeg_pixel_format(colour.model == ColourModel::kGrey)})),
+        mapping.caveat};
+  }
+  auto job = jobs_.make<ToJpegJob>();
+  job->picture.assumption = describe_assumption(colour);
+  job->picture.note =
+      selection.reduce < request.settings.reduce
+          ? concat("it is reduced by only ", selection.reduce, " levels, since it has no more")
+          : last.caveat;
+  const std::vector<PlaneShape>& planes = last.rendering->planes;
+  CodedDescription& description = job->picture.description;
+  description.canvas.area = {0, 0, static_cast<int64_t>(planes[0].row_bytes),
+                             static_cast<int64_t>(planes[0].rows)};
+  description.colour = {planes.size() == 1 ? ColourModel::kGrey : ColourModel::kYcbcr, kJfifSignal};
+  job->decoder.request = {std::move(source), last.rendering};
+  job->quality =
+      request.settings.quality != 0 ? static_cast<int>(request.settings.quality) : kDefaultJpegQuality;
+  return job;
+}
+
+TranscodePlanner::Planned TranscodePlanner::plan_recoding(const TranscodeRequest& request, Header source) {
+  const Coder coder = coder_of(request.settings.format);
+  const Container container = request.settings.container.value_or(container_of(source.boxes));
+  const ImageSize& size = source.layout->size;
+  if (is_coded_with(*source.layout, coder)) {
+    const Wrapping wrapping(source, request.hint, source.layout, container);
+    const auto bytes = std::make_shared<std::vector<uint8_t>>(rewrap(source, wrapping));
+    auto job = std::make_unique<TranscodeJob>();
+    job->picture = {{{bytes, bytes->data()}, bytes->size()},
+                    {request.settings.format, container, size.canvas, wrapping.colour, size.rsiz & ~kHtRsiz}};
+    job->picture.loss = source.index.damage.empty() ? wrapping.loss : source.index.damage;
+    return job;
+  }
+
+  // Profiles 0 and 1 limit only what transcoding keeps or makes plainer. Those whose rules we lack are not
+  // claimed.
+  const bool is_checked = coder == Coder::kClassic && profile_of(size.profile) != Profile::kNone;
+  const bool is_kept = coder == Coder::kHt || is_checked || size.profile <= 2;
+  auto job = jobs_.make<RecodeJob>();
+  if (!is_kept)
+    job->picture.note =
+        concat("profile 0x", Hex{size.profile}, " is not restored, since its rules are not known here");
+  RecodeRequest recoding{.frame_rate = request.settings.frame_rate};
+  recoding.form.emplace(source, request.hint,
+                        RecodedForm::Target{coder, is_kept ? size.profile : 0, container}, targets_);
+  if (is_checked)
+    recoding.plain_form.emplace(source, request.hint, RecodedForm::Target{coder, 0, container}, targets_);
+  recoding.source = std::move(source);
+  job->request = std::move(recoding);
+  return job;
+}
+
+}  // namespace j2kcuda

@@ -1,0 +1,126 @@
+#include "common/caps/coded_caps.h"
+
+#include "common/caps/video_formats.h"
+#include "runtime/error.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+// As a list, since rtpj2kpay and jpeg2000parse spell one of them differently.
+const char* sampling_of(const std::vector<Component>& components, ColourModel model) {
+  if (components.size() < 3) return "GRAYSCALE";
+  if (model != ColourModel::kYcbcr) return components.size() == 4 ? "RGBA" : "RGB";
+  if (components.size() == 4) return R"({"YCbCrA-4:4:4:4", YCbCrA})";
+  const int dx = components[1].dx / components[0].dx;
+  const bool halves_rows = components[1].dy > components[0].dy;
+  if (dx > 2) return halves_rows ? "YCbCr-4:1:0" : "YCbCr-4:1:1";
+  return halves_rows ? "YCbCr-4:2:0" : dx == 2 ? "YCbCr-4:2:2" : "YCbCr-4:4:4";
+}
+
+bool is_stripe(const GstStructure* caps) { return gst_structure_has_name(caps, kStripedMediaType); }
+
+// 0 if the caps do not say it.
+int64_t frame_lines(const GstStructure* container, const Header& header) {
+  const int64_t lines = header.layout->size.canvas.area.height();
+  if (is_stripe(container)) return int_field(container, "height");
+  if (!is_field(container, lines)) return lines;
+  // The top field may have a line more than the other.
+  const int stated = int_field(container, "height");
+  return std::abs(stated - 2 * lines) == 1 ? stated : 2 * lines;
+}
+
+}  // namespace
+
+int int_field(const GstStructure* caps, const char* name) {
+  int value = 0;
+  return caps != nullptr && gst_structure_get_int(caps, name, &value) ? value : 0;
+}
+
+GstClockTime frame_period(const GstStructure* caps) {
+  int frames = 0;
+  int seconds = 1;
+  if (caps != nullptr) gst_structure_get_fraction(caps, "framerate", &frames, &seconds);
+  return frames > 0 ? gst_util_uint64_scale_int(GST_SECOND, seconds, frames) : 0;
+}
+
+bool says_interlaced(const GstStructure* caps) {
+  if (const std::string mode = string_field(caps, "interlace-mode"); !mode.empty())
+    return mode != "progressive";
+  // mxfdemux and qtdemux have older ways to say it.
+  gboolean interlaced = FALSE;
+  if (caps != nullptr) gst_structure_get_boolean(caps, "interlaced", &interlaced);
+  return interlaced || int_field(caps, "fields") == 2;
+}
+
+GstVideoFieldOrder stated_field_order(const GstStructure* caps) {
+  return gst_video_field_order_from_string(string_field(caps, "field-order").c_str());
+}
+
+bool may_hold_fields(const GstStructure* caps) {
+  return caps != nullptr && !is_stripe(caps) && (says_interlaced(caps) || int_field(caps, "fields") == 2);
+}
+
+bool is_field(const GstStructure* caps, int64_t lines) {
+  if (!may_hold_fields(caps)) return false;
+  // FFmpeg says "two fields" of a codestream that holds both, so the heights count first.
+  const int64_t stated = int_field(caps, "height");
+  return stated > 0 && lines > 0 ? 4 * lines < 3 * stated : int_field(caps, "fields") != 1;
+}
+
+void copy_view_flags(GstBuffer* from, GstBuffer* to) {
+  GST_BUFFER_FLAGS(to) |=
+      GST_BUFFER_FLAGS(from) & (GST_VIDEO_BUFFER_FLAG_MULTIPLE_VIEW | GST_VIDEO_BUFFER_FLAG_FIRST_IN_BUNDLE);
+}
+
+std::string picture_fields(const Canvas& canvas, ColourModel model, uint32_t profile) {
+  return concat(", alignment=frame, parsed=true, width=", canvas.area.width(),
+                ", height=", canvas.area.height(), ", sampling=", sampling_of(canvas.components, model),
+                ", colorspace=",
+                model == ColourModel::kGrey    ? "GRAY"
+                : model == ColourModel::kYcbcr ? "sYUV"
+                                               : "sRGB",
+                ", num-components=", canvas.components.size(), ", profile=", profile,
+                profile > 0xFF ? concat(", main-level=(uint)", profile & 15) : "",
+                model == ColourModel::kXyz ? concat(", ", kComponentsField, "=xyz") : "");
+}
+
+std::string coded_colorimetry(ColourModel model, const Signal& signal) {
+  return model == ColourModel::kXyz ? GST_VIDEO_COLORIMETRY_SRGB : colorimetry_name(signal);
+}
+
+void keep_channel_order(const GstStructure* container, GstStructure* caps) {
+  const std::string sampling = string_field(caps, "sampling");
+  if (string_field(container, "sampling").starts_with("BGR") && sampling.starts_with("RGB"))
+    gst_structure_set(caps, "sampling", G_TYPE_STRING, sampling == "RGB" ? "BGR" : "BGRA", nullptr);
+}
+
+Colour describe_colour_under(const GstStructure* container, const Header& header) {
+  ColourHint hint = read_colour_hint(container);
+  hint.frame_lines = frame_lines(container, header);
+  return describe_colour(header, hint);
+}
+
+Structure describe_frame(const GstStructure* container, const Header& header, const Colour& colour) {
+  const ImageSize& size = header.layout->size;
+  Structure caps(gst_structure_copy(container));
+  gst_structure_remove_fields(caps.get(), "main-level", "sub-level", "interlaced", kAssumedField, nullptr);
+  const Structure picture(gst_structure_from_string(
+      concat("picture", picture_fields(size.canvas, colour.model, size.profile)).c_str(), nullptr));
+  for (int i = 0; i < gst_structure_n_fields(picture.get()); ++i) {
+    const char* name = gst_structure_nth_field_name(picture.get(), i);
+    gst_structure_set_value(caps.get(), name, gst_structure_get_value(picture.get(), name));
+  }
+  gst_structure_set(caps.get(), "height", G_TYPE_INT, static_cast<int>(frame_lines(container, header)),
+                    "fields", G_TYPE_INT, is_field(container, size.canvas.area.height()) ? 2 : 1,
+                    "interlace-mode", G_TYPE_STRING,
+                    says_interlaced(container) ? "interleaved" : "progressive", "colorimetry", G_TYPE_STRING,
+                    coded_colorimetry(colour.model, colour.signal).c_str(), nullptr);
+  if (colour.is_assumed)
+    gst_structure_set_value(caps.get(), kAssumedField, gst_structure_get_value(caps.get(), "colorimetry"));
+  keep_channel_order(container, caps.get());
+  if (int_field(caps.get(), "height") == 0) gst_structure_remove_field(caps.get(), "height");
+  if (is_stripe(container)) gst_structure_set(caps.get(), "alignment", G_TYPE_STRING, "stripe", nullptr);
+  return caps;
+}
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,52 @@
+// The caps of compressed frames: what they say of a frame's parts, and what they should say of a picture.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "common/handles.h"
+#include "formats/j2k/colour/colour_description.h"
+
+namespace j2kcuda::gst {
+
+// In order of preference, which is that of Container.
+constexpr std::array<const char*, 3> kCodedMediaTypes = {"image/x-jpc", "image/x-j2c", "image/jp2"};
+constexpr const char* kStripedMediaType = "image/x-jpc-striped";
+constexpr const char* kAllCodedCaps = "image/x-jpc; image/x-j2c; image/jp2; image/x-jpc-striped";
+
+// The profile that a container promises, by one of kProfileNames. j2kmxfdemux always sets it.
+constexpr const char* kProfileField = "j2k-profile";
+
+// 0 if the field is absent.
+int int_field(const GstStructure* caps, const char* name);
+
+// 0 if the caps have no frame rate.
+GstClockTime frame_period(const GstStructure* caps);
+
+bool says_interlaced(const GstStructure* caps);
+GstVideoFieldOrder stated_field_order(const GstStructure* caps);
+
+// Whether a frame may come as two codestreams, and whether one of this height is such a half. A height of
+// 0 is unknown.
+bool may_hold_fields(const GstStructure* caps);
+bool is_field(const GstStructure* caps, int64_t lines);
+
+// For each of a stereoscopic pair.
+void copy_view_flags(GstBuffer* from, GstBuffer* to);
+
+// Size, sampling, colour space and profile, as text that starts with a comma. The sampling may be a list.
+std::string picture_fields(const Canvas& canvas, ColourModel model, uint32_t profile);
+
+// Muxers insist on a colorimetry, and GStreamer has none for X'Y'Z'.
+std::string coded_colorimetry(ColourModel model, const Signal& signal);
+
+// Only the container can say that RGB is stored as BGR.
+void keep_channel_order(const GstStructure* container, GstStructure* caps);
+
+// A container's caps, corrected by the first codestream of a frame. They need not be fixed.
+Structure describe_frame(const GstStructure* container, const Header& header, const Colour& colour);
+
+// With the container's word on it. Throws.
+Colour describe_colour_under(const GstStructure* container, const Header& header);
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,51 @@
+#include "common/element/processor.h"
+
+#include "common/element/logging.h"
+#include "engine/job_queue.h"
+
+namespace j2kcuda::gst {
+
+Processor::Processor(GstElement* element, BackendChoice choice, int device_id) {
+  Status status{StatusCode::kNoGpu, "backend=cpu asks for it"};
+  if (choice != BackendChoice::kCpu) {
+    status = guarded([&] {
+      context_ = std::make_shared<SharedContext>(element, device_id);
+      engine_ = Engine::shared(context_->handle());
+    });
+  }
+  if (status.ok()) {
+    J2K_DEBUG(element, "backend: cuda, since a GPU runs our kernels; context ", context_->handle(), ", ",
+              engine_->device()->multiprocessors(), " multiprocessors");
+    cuda_memory_ = make_cuda_memory(context_);
+  } else {
+    if (choice == BackendChoice::kCuda) throw Error(status.code, status.message);
+    J2K_DEBUG(element, "backend: cpu, since ", status.message);
+    context_.reset();
+    engine_ = Engine::shared(nullptr);
+  }
+  system_memory_ = make_system_memory(engine_->device(), context_);
+  if (status.ok() || choice != BackendChoice::kAuto) return;
+  GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND, ("Working on the CPU, since %s.", status.message.c_str()),
+                      ("Set backend=cpu to ask for this, or backend=cuda to make it an error."));
+}
+
+bool Processor::answer_query(GstElement* element, GstQuery* query) const {
+  return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && context_ && context_->answer_query(element, query);
+}
+
+// A GPU with much memory also needs many frames to be kept busy.
+uint64_t Processor::memory_cap(uint64_t wanted) const {
+  if (wanted != 0) return wanted;
+  return std::max<uint64_t>(kDefaultMemoryCap, is_cuda() ? engine_->device()->total_bytes() / 8 : 0);
+}
+
+GstMemory* Processor::wrap(std::shared_ptr<uint8_t> bytes, size_t size) const {
+  struct Lease {
+    std::shared_ptr<SharedContext> context;
+    std::shared_ptr<uint8_t> bytes;
+  };
+  uint8_t* data = bytes.get();
+  return wrap_memory(data, size, std::make_shared<Lease>(Lease{context_, std::move(bytes)}));
+}
+
+}  // namespace j2kcuda::gst

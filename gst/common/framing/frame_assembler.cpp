@@ -1,0 +1,88 @@
+#include "common/framing/frame_assembler.h"
+
+#include <array>
+
+#include "io/byte_reader.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+using Signature = std::array<uint8_t, kSignatureBytes>;
+
+bool is_other_box(const Signature& head) {
+  return sniff_frame_start(head) == FrameStart::kNone && big_endian_32(head.data()) >= 8 &&
+         std::all_of(&head[4], &head[8],
+                     [](uint8_t letter) { return g_ascii_isalnum(letter) || letter == ' '; });
+}
+
+}  // namespace
+
+GstFlowReturn FrameAssembler::feed(Mini<GstBuffer> buffer) {
+  Signature head{};
+  const size_t head_size = gst_buffer_extract(buffer.get(), 0, head.data(), head.size());
+  if (head_size == 0) return GST_FLOW_OK;
+  const bool starts_frame = sniff_frame_start({head.data(), head_size}) != FrameStart::kNone;
+  if (starts_frame && !(follower_ && follower_->is_own_signature(bytes_.size()))) {
+    if (const GstFlowReturn flow = drain(); !goes_on(flow)) return flow;
+  }
+
+  const bool in_boxes = in_file_ && (box_left_ > 0 || bytes_.size() > 0 || is_other_box(head));
+  const bool expects_frame = !follower_ && !in_boxes && (!in_junk_ || GST_BUFFER_PTS_IS_VALID(buffer.get()));
+  bytes_.push(Mini<GstBuffer>(gst_buffer_ref(buffer.get())));
+  if (expects_frame && !starts_frame && head_size == head.size() && !find_frame_start(bytes_, 0)) {
+    if (const GstFlowReturn flow = emit_(std::move(buffer)); !goes_on(flow)) return flow;
+  }
+  return emit_frames(false);
+}
+
+void FrameAssembler::clear() {
+  bytes_.skip(bytes_.size());
+  follower_.reset();
+  in_junk_ = in_file_ = false;
+  box_left_ = 0;
+}
+
+GstFlowReturn FrameAssembler::emit_frames(bool at_end) {
+  GstFlowReturn flow = GST_FLOW_OK;
+  while (goes_on(flow) && (follower_ || seek_frame(at_end))) {
+    std::optional<size_t> length = follower_->follow(bytes_);
+    if (!length && at_end) length = follower_->finish(bytes_);
+    if (!length) break;
+    follower_.reset();
+    flow = emit_(bytes_.take_frame(*length));
+  }
+  if (at_end) clear();
+  return flow;
+}
+
+// Returns false while more of them may come.
+bool FrameAssembler::skip_trailing_boxes() {
+  for (Signature head; in_file_;) {
+    const size_t skipped = std::min<uint64_t>(box_left_, bytes_.size());
+    bytes_.skip(skipped);
+    box_left_ -= skipped;
+    if (bytes_.size() < head.size()) return false;
+    bytes_.read(0, head);
+    in_file_ = is_other_box(head);
+    if (in_file_) box_left_ = big_endian_32(head.data());
+  }
+  return true;
+}
+
+// Drops what lies between frames.
+bool FrameAssembler::seek_frame(bool at_end) {
+  if (!skip_trailing_boxes()) return false;
+  const std::optional<size_t> start = find_frame_start(bytes_, 0);
+  const size_t undecided = at_end ? 0 : std::min(bytes_.size(), kSignatureBytes - 1);
+  const size_t skipped = start.value_or(bytes_.size() - undecided);
+  bytes_.skip(skipped);
+  in_junk_ = !start && (in_junk_ || skipped > 0);
+  if (!start) return false;
+  Signature head{};
+  bytes_.read(0, std::span(head).first(std::min(head.size(), bytes_.size())));
+  in_file_ = sniff_frame_start(head) == FrameStart::kFile;
+  follower_.emplace();
+  return true;
+}
+
+}  // namespace j2kcuda::gst

@@ -1,0 +1,95 @@
+// The source pad of an element that makes frames of a byte stream. Files have no times and muxers need them,
+// and the caps are known only from the first frame.
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "common/handles.h"
+
+namespace j2kcuda::gst {
+
+// For one thread at a time.
+class TimedSourcePad {
+ public:
+  struct Timing {
+    GstClockTime time;
+    GstClockTime duration;
+  };
+
+  explicit TimedSourcePad(GstElement* element) : pad_(gst_element_get_static_pad(element, "src")) {}
+
+  [[nodiscard]] GstPad* get() const { return pad_.get(); }
+
+  bool set_caps(GstCaps* caps) {
+    if (!gst_pad_set_caps(get(), caps)) return false;
+    release_held_events();
+    return true;
+  }
+
+  // For any serialized event but caps. One that must follow the caps is held until there are some.
+  bool forward(Mini<GstEvent> event) {
+    const GstEventType type = GST_EVENT_TYPE(event.get());
+    if (type == GST_EVENT_SEGMENT) event = begin_segment(std::move(event));
+    if (type == GST_EVENT_EOS) release_held_events();
+    if (type == GST_EVENT_FLUSH_STOP) {
+      std::erase_if(held_, [](const Mini<GstEvent>& held) {
+        return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT ||
+               !has_flag(held.get(), GST_EVENT_TYPE_STICKY);
+      });
+    }
+    if (type < GST_EVENT_CAPS || type == GST_EVENT_EOS || type == GST_EVENT_SEGMENT_DONE ||
+        gst_pad_has_current_caps(get()))
+      return gst_pad_push_event(get(), event.release());
+    if (type != GST_EVENT_GAP) held_.push_back(std::move(event));
+    return true;
+  }
+
+  // The next frame's. Frames are counted from the segment's start until one has a time of its own. `caps`
+  // give the frame rate, and may be null; without one, only the first frame gets a time.
+  Timing time(GstBuffer* frame, const GstStructure* caps) {
+    Timing timing{GST_BUFFER_PTS(frame), GST_BUFFER_DURATION(frame)};
+    if (GST_CLOCK_TIME_IS_VALID(timing.time)) counted_.reset();
+    int frames = 0;
+    int seconds = 1;
+    if (caps != nullptr) gst_structure_get_fraction(caps, "framerate", &frames, &seconds);
+    if (frames <= 0) {
+      if (std::exchange(counted_, std::nullopt)) timing.time = start_;
+      return timing;
+    }
+    const auto time_of = [&](uint64_t count) {
+      return gst_util_uint64_scale(count, GST_SECOND * seconds, frames);
+    };
+    if (counted_) timing.time = start_ + time_of((*counted_)++);
+    if (!GST_CLOCK_TIME_IS_VALID(timing.duration)) timing.duration = time_of(1);
+    return timing;
+  }
+
+ private:
+  // Upstream's positions in bytes say nothing of ours.
+  Mini<GstEvent> begin_segment(Mini<GstEvent> event) {
+    GstSegment segment;
+    gst_event_copy_segment(event.get(), &segment);
+    if (segment.format != GST_FORMAT_TIME) {
+      const guint32 seqnum = gst_event_get_seqnum(event.get());
+      gst_segment_init(&segment, GST_FORMAT_TIME);
+      event.reset(gst_event_new_segment(&segment));
+      gst_event_set_seqnum(event.get(), seqnum);
+    }
+    start_ = segment.start;
+    counted_ = 0;
+    return event;
+  }
+
+  void release_held_events() {
+    for (Mini<GstEvent>& event : std::exchange(held_, {})) gst_pad_push_event(get(), event.release());
+  }
+
+  const Object<GstPad> pad_;
+  std::vector<Mini<GstEvent>> held_;
+  GstClockTime start_ = 0;
+  std::optional<uint64_t> counted_ = 0;
+};
+
+}  // namespace j2kcuda::gst

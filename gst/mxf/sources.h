@@ -1,0 +1,139 @@
+// The bytes of an MXF file, pulled from upstream or pushed by it.
+#pragma once
+
+#include "common/element/logging.h"
+#include "common/framing/buffer_queue.h"
+#include "io/file_source.h"
+#include "runtime/result_memory.h"
+
+namespace j2kcuda::gst {
+
+// Upstream is flushing, or has posted an error of its own.
+struct PullFailure {
+  GstFlowReturn flow;
+};
+
+class MxfSource : public ByteSource {
+ public:
+  // A writable buffer. If bytes must be read for it, they go to the allocator's memory, if there is one.
+  virtual Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator* allocator) = 0;
+};
+
+// Keys and lengths are pulled, through a small window. Upstream serves one pull at a time, which is slower
+// than a GPU decodes. So frames are read from the file itself, if upstream's URI names one.
+class PulledFile final : public MxfSource {
+ public:
+  PulledFile(GstPad* sink_pad, uint64_t size) : pad_(sink_pad), size_(size) {
+    const Mini<GstQuery> query(gst_query_new_uri());
+    gchar* uri = nullptr;
+    if (gst_pad_peer_query(pad_, query.get())) gst_query_parse_uri(query.get(), &uri);
+    const std::string path = take_string(g_filename_from_uri(take_string(uri).c_str(), nullptr, nullptr));
+    if (!path.empty() && guarded([&] { file_.emplace(path); }).ok() && file_->size() != size) file_.reset();
+    J2K_DEBUG(GST_PAD_PARENT(pad_), file_ ? "reading frames in parallel from " + path
+                                          : "pulling frames, since upstream names no local file of its size");
+  }
+
+  [[nodiscard]] size_t size() const override { return size_; }
+
+  void read(size_t offset, std::span<uint8_t> out) const override {
+    constexpr size_t kWindowBytes = 1024;
+    if (!window_ || offset < window_start_ ||
+        offset + out.size() > window_start_ + gst_buffer_get_size(window_.get())) {
+      window_ = pull(offset, std::max(out.size(), std::min<size_t>(kWindowBytes, size_ - offset)));
+      window_start_ = offset;
+    }
+    gst_buffer_extract(window_.get(), offset - window_start_, out.data(), out.size());
+  }
+
+  Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator* allocator) override {
+    if (length < kLeastPooledBytes)
+      return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
+    std::array<uint8_t, 512> start{};
+    read(offset, start);
+    Mini<GstBuffer> buffer = allocate(length, allocator);
+    GstMapInfo map;
+    if (!buffer || !gst_buffer_map(buffer.get(), &map, GST_MAP_WRITE))
+      fail(StatusCode::kOutOfMemory, "there is no memory for a frame of ", length, " bytes");
+    const bool is_read = read_directly(offset, {map.data, length}, start);
+    gst_buffer_unmap(buffer.get(), &map);
+    return is_read ? std::move(buffer) : pull(offset, length, std::move(buffer));
+  }
+
+ private:
+  // Fresh memory of this size comes from the system, and its page faults take longer than the read.
+  static constexpr size_t kLeastPooledBytes = size_t{1} << 16;
+
+  // If it returns false the bytes must be pulled, and upstream says what is wrong. An element that changes
+  // the bytes passes the URI on too, so each frame's start is compared with the window's.
+  bool read_directly(uint64_t offset, std::span<uint8_t> out, Bytes pulled_start) {
+    if (!file_ || !guarded([&] { file_->read(offset, out); }).ok()) return false;
+    if (std::ranges::equal(pulled_start, out.first(pulled_start.size()))) return true;
+    J2K_DEBUG(GST_PAD_PARENT(pad_), "pulling frames, since upstream's bytes differ from the file's");
+    file_.reset();
+    return false;
+  }
+
+  Mini<GstBuffer> allocate(size_t length, GstAllocator* allocator) const {
+    if (allocator != nullptr) return Mini<GstBuffer>(gst_buffer_new_allocate(allocator, length, nullptr));
+    const std::shared_ptr<uint8_t> bytes = memory_.ordinary(length);
+    Mini<GstBuffer> buffer(gst_buffer_new());
+    gst_buffer_append_memory(buffer.get(), wrap_memory(bytes.get(), length, bytes));
+    return buffer;
+  }
+
+  // Into `buffer`, if there is one.
+  [[nodiscard]] Mini<GstBuffer> pull(uint64_t offset, size_t length, Mini<GstBuffer> buffer = {}) const {
+    GstBuffer* pulled = buffer.get();
+    const GstFlowReturn flow = gst_pad_pull_range(pad_, offset, length, &pulled);
+    if (!buffer) buffer.reset(pulled);
+    if (flow != GST_FLOW_OK && flow != GST_FLOW_EOS) throw PullFailure{flow};
+    if (flow != GST_FLOW_OK || gst_buffer_get_size(pulled) < length)
+      fail(StatusCode::kInvalid, "it has shrunk to less than ", offset + length, " bytes");
+    return buffer;
+  }
+
+  GstPad* const pad_;
+  const uint64_t size_;
+  const ResultMemory memory_{nullptr};
+  std::optional<FileSource> file_;
+  mutable Mini<GstBuffer> window_;
+  mutable uint64_t window_start_ = 0;
+};
+
+class PushedBytes final : public MxfSource {
+ public:
+  [[nodiscard]] size_t size() const override { return start_ + bytes_.size(); }
+
+  void read(size_t offset, std::span<uint8_t> out) const override {
+    if (offset < start_) fail(StatusCode::kInvalid, "its stream has jumped over byte ", offset);
+    bytes_.read(offset - start_, out);
+  }
+
+  // What lies before it is dropped.
+  Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator*) override {
+    drop_before(offset);
+    start_ += length;
+    return bytes_.take_frame(length);
+  }
+
+  void push(Mini<GstBuffer> buffer) {
+    if (gst_buffer_get_size(buffer.get()) > 0) bytes_.push(std::move(buffer));
+  }
+
+  void drop_before(uint64_t offset) {
+    const size_t count = std::clamp<uint64_t>(offset, start_, size()) - start_;
+    bytes_.skip(count);
+    start_ += count;
+  }
+
+  void restart_at(uint64_t offset) {
+    bytes_.skip(bytes_.size());
+    start_ = offset;
+  }
+
+ private:
+  BufferQueue bytes_;
+  uint64_t start_ = 0;
+};
+
+}  // namespace j2kcuda::gst
