@@ -26,13 +26,12 @@ void log_choice(GstElement* element, const OutputWish& wish, const OutputChoice&
   J2K_DEBUG(element, reduce, " wavelet levels are left out for reduce and auto-reduce; ",
             choice.scaled ? "it is scaled, since downstream does not take its size" : "it is not scaled");
   J2K_DEBUG(element, "output colours: ", signal_text(choice.target.format.signal), "; ",
-            choice.target.keeps_samples
-                ? "the samples are unchanged, since downstream names j2k-components or j2k-depth"
-            : mapping.is_linear()
-                ? "only matrix and range can change, since no other primaries or transfer are wanted"
-            : mapping.light && mapping.light->is_tone_mapped
+            mapping.light && mapping.light->is_tone_mapped
                 ? "tone-mapped, since the source is HDR and that is not"
-                : "converted, since the source's are not those");
+            : !mapping.is_linear() ? "converted, since the source's are not those"
+            : choice.target.keeps_samples
+                ? "the samples keep their values, since downstream names j2k-components or j2k-depth"
+                : "only matrix and range can change, since no other primaries or transfer are wanted");
 }
 
 }  // namespace

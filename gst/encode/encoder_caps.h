@@ -8,13 +8,8 @@ namespace j2kcuda::gst {
 
 Mini<GstCaps> encoder_input_caps();
 
-Container choose_container(const GstCaps* downstream);
-
 // How many codestreams a frame becomes. `wanted` is the property. Throws if that cannot be met.
 int choose_fields(const GstVideoInfo& input, const EncodeSettings& coding, uint32_t wanted,
                   const GstCaps* downstream);
-
-// Those that the base class does not add from the input. Null if downstream refuses them.
-Mini<GstCaps> describe_output(const CodestreamForm& form, GstCaps* downstream, int fields = 1);
 
 }  // namespace j2kcuda::gst

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "common/caps/coded_caps.h"
-#include "encode/encoder_caps.h"
 
 namespace j2kcuda::gst {
 namespace {

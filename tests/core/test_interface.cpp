@@ -1,5 +1,11 @@
 // The installed header: destinations, batches and statuses.
-#include "core/decoding.h"
+#include <j2kcuda/transcoder.h>
+
+#include <deque>
+#include <semaphore>
+#include <thread>
+
+#include "core/encoding.h"
 #include "runtime/error.h"
 #include "support/codestreams.h"
 #include "tables/decode_tables.h"
@@ -49,6 +55,56 @@ TEST_P(Interface, ADeepSampleKeepsItsTopBitsInHostMemory) {
       .destination = {written.data(), written.size(), 8, SampleLayout::kPlanar, {{0, 33}}, true}};
   ASSERT_EQ(decoder_for(GetParam()).decode({&picture, 1}).at(0).message, "");
   for (size_t i = 0; i < written.size(); ++i) ASSERT_EQ(written[i], image[0].samples[i] >> 4) << i;
+}
+
+TEST_P(Interface, SubmittedPicturesAreCollectedInOrderWithTheBadOnes) {
+  const Options options{.backend = GetParam()};
+  Encoder encoder(options);
+  Transcoder transcoder(options);
+  Decoder decoder(options);
+  constexpr size_t kCount = 9;
+  const auto is_bad = [](size_t i) { return i % 4 == 1; };
+  std::vector<Blob> before;
+  for (size_t i = 0; i < kCount; ++i) {
+    const Blob& samples = before.emplace_back(16 * 8, static_cast<uint8_t>(20 * i));
+    encoder.submit(std::array{RawPicture{.width = is_bad(i) ? 0U : 16U,
+                                         .height = 8,
+                                         .memory = samples.data(),
+                                         .size = samples.size(),
+                                         .components = {{0, 16, 1}},
+                                         .colour = RawColour::kGrey,
+                                         .on_host = true}});
+  }
+  EXPECT_EQ(encoder.pending(), kCount);
+  EXPECT_THROW(encoder.encode({}), Error);
+
+  std::deque<Blob> coded;
+  for (size_t i = 0; i < kCount; ++i) {
+    const Encoded encoded = encoder.collect();
+    EXPECT_EQ(encoded.status.ok(), !is_bad(i));
+    transcoder.submit(std::array{Compressed{coded.emplace_back(encoded.bytes)}});
+  }
+  EXPECT_THROW(encoder.collect(), Error);
+
+  // A second thread collects while this one submits.
+  std::vector<Blob> after(kCount, Blob(16 * 8));
+  std::counting_semaphore<> submitted(0);
+  std::jthread collector([&] {
+    for (size_t i = 0; i < kCount; ++i) {
+      submitted.acquire();
+      EXPECT_EQ(decoder.collect().ok(), !is_bad(i));
+      EXPECT_EQ(after[i] == before[i], !is_bad(i));
+    }
+  });
+  for (Blob& samples : after) {
+    decoder.submit(std::array{Picture{
+        .bytes = coded.emplace_back(transcoder.collect().bytes),
+        .destination = {
+            .memory = samples.data(), .size = samples.size(), .planes = {{0, 16}}, .on_host = true}}});
+    submitted.release();
+  }
+  collector.join();
+  EXPECT_EQ(decoder.pending() + transcoder.pending(), 0U);
 }
 
 TEST_P(Interface, RefusesADestinationThatDoesNotFit) {

@@ -64,7 +64,7 @@ inline Image image_of(GstSample* sample) {
   return read_frame(gst_sample_get_buffer(sample), gst_sample_get_caps(sample));
 }
 
-inline std::string caps_text(const GstCaps* caps) { return gst::take_string(gst_caps_to_string(caps)); }
+using gst::caps_text;
 
 // `fields` are as in caps, with no media type.
 inline testing::AssertionResult has_fields(const GstCaps* caps, const std::string& fields) {

@@ -41,7 +41,42 @@ TEST(Backends, ItOutranksOpenJpegOnlyWithAGpu) {
   EXPECT_EQ(rank, gpu_problem(0) ? GST_RANK_SECONDARY : GST_RANK_PRIMARY + 1);
 }
 
-// Frames share a launch when they wait together for a lane, which a burst from both sides brings about.
+TEST(Backends, TheElementsAreHardwareOnlyWithAGpu) {
+  for (const char* name :
+       {"j2kcudadec", "j2kcudaenc", "j2kcudatranscode", "cudatensorconvert", "cudaimagestats"}) {
+    const Object<GstElement> element(
+        GST_ELEMENT(gst_object_ref_sink(gst_element_factory_make(name, nullptr))));
+    for (const char* klass : {gst_element_get_metadata(element.get(), GST_ELEMENT_METADATA_KLASS),
+                              gst_element_factory_get_metadata(gst_element_get_factory(element.get()),
+                                                               GST_ELEMENT_METADATA_KLASS)})
+      EXPECT_EQ(std::string_view(klass).ends_with("/Hardware"), !gpu_problem(0)) << name;
+  }
+}
+
+// With these two variables the driver takes neither machine code nor PTX, as on a card that the build does
+// not suit.
+TEST(Backends, AGpuThatCannotLoadTheKernelsIsNotChosen) {
+  NEED_GPU();
+  const TemporaryFolder folder;
+  const auto run = [&](std::vector<std::string> command) {
+    command.insert(command.begin(), {"env", "CUDA_FORCE_PTX_JIT=1", "CUDA_DISABLE_PTX_JIT=1",
+                                     "CUDA_CACHE_DISABLE=1", "GST_REGISTRY=" + folder / "registry"});
+    const Outcome outcome = run_program(command);
+    EXPECT_EQ(outcome.exit_status, 0) << outcome.errors;
+    return outcome.output + outcome.errors;
+  };
+  EXPECT_THAT(run({"gst-inspect-1.0", "j2kcudadec"}),
+              testing::AllOf(HasSubstr("secondary"), testing::Not(HasSubstr("Hardware"))));
+  write_file(folder / "in.j2c", kSample.bytes);
+  EXPECT_THAT(
+      run({"gst-launch-1.0", "filesrc", "location=" + folder / "in.j2c", "!", "j2kcudadec", "!", "fakesink"}),
+      HasSubstr("on the CPU, since this build has no code"));
+  EXPECT_THAT(run({"j2kcuda", "decode", folder / "in.j2c", folder / "out.png"}),
+              HasSubstr("on the CPU, since this build has no code"));
+}
+
+// Frames share a launch when they wait together for a launch thread, which a burst from both sides brings
+// about.
 TEST(Contexts, TwoPipelinesShareALaunch) {
   NEED_GPU();
   std::array<Harness, 2> harnesses{Harness("backend=cuda", kCudaCaps), Harness("backend=cuda", kCudaCaps)};

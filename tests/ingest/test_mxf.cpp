@@ -244,6 +244,42 @@ TEST(DemuxerOfOthers, ReadsFfmpegsOp1aWithItsSoundAndColour) {
   EXPECT_EQ(bytes_of(seeking.pull().get()), bytes_of(frames[280].get()));
 }
 
+// Large frames are read from the file that upstream's URI names, unless upstream's bytes are not that file's.
+TEST(DirectReading, FollowsTheUriOnlyWhileTheBytesAgree) {
+  MxfFile made = clip();
+  for (auto& frame : made.pictures) frame[0].resize(100000, 'a');
+  const TemporaryFile file(made.write());
+  struct Upstream {
+    bool changes_bytes;
+    size_t pulled_bytes = 0;
+  };
+  for (Upstream upstream : {Upstream{false}, Upstream{true}}) {
+    const auto probe = [](GstPad*, GstPadProbeInfo* info, gpointer data) {
+      auto& [changes_bytes, pulled_bytes] = *static_cast<Upstream*>(data);
+      GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
+      pulled_bytes += gst_buffer_get_size(buffer);
+      Blob bytes = bytes_of(buffer);
+      constexpr size_t kRun = 64;
+      const auto padding = std::search_n(bytes.begin(), bytes.end(), kRun, 'a');
+      if (changes_bytes) std::replace(padding, bytes.end(), 'a', 'b');
+      gst_buffer_fill(buffer, 0, bytes.data(), bytes.size());
+      return GST_PAD_PROBE_OK;
+    };
+    Pipeline pipeline(
+        "filesrc location=" + file.path() + " ! identity name=between ! j2kmxfdemux name=d d.video_0",
+        [&](Pipeline& waiting) {
+          gst_pad_add_probe(waiting.pad("between", "src").get(),
+                            static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_PULL | GST_PAD_PROBE_TYPE_BUFFER),
+                            probe, &upstream, nullptr);
+        });
+    const std::vector<Mini<GstSample>> frames = pull_to_end(pipeline);
+    ASSERT_EQ(frames.size(), kFrames);
+    for (const Mini<GstSample>& frame : frames)
+      EXPECT_EQ(bytes_of(frame.get()).back(), upstream.changes_bytes ? 'b' : 'a');
+    EXPECT_EQ(upstream.pulled_bytes > kFrames * 100000, upstream.changes_bytes);
+  }
+}
+
 TEST(DemuxerOfOthers, ReadsAndSeeksInWhatMxfmuxWrites) {
   const TemporaryFolder folder;
   const std::string coded =

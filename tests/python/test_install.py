@@ -1,6 +1,7 @@
 """What `meson install` puts down, used as an outsider would: with nothing of the build or the source tree in reach."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -78,7 +79,7 @@ def installed(tmp_path_factory):
 
 def test_the_demo_and_the_command_run_on_the_installed_library(installed):
     for program in (installed.plugin, installed.prefix / "bin/j2kcuda"):
-        assert f"libj2kcuda.so.0 => {installed.root}/" in installed.run("ldd", program)
+        assert re.search(rf"libj2kcuda-core-[\d.]+so => {re.escape(str(installed.root))}/", installed.run("ldd", program))
     installed.run(installed.prefix / "share/doc/j2kcuda/pipelines/demo", "bars.png")
     installed.run("j2kcuda", "encode", "bars.png", "bars.jph", "--verify")
     assert "1280x720" in installed.run("j2kcuda", "info", "bars.jph")

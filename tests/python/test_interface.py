@@ -3,7 +3,6 @@
 After a change that is meant, run this file as a program, on a build with CUDA, to write that file anew.
 """
 
-import re
 import subprocess
 from pathlib import Path
 
@@ -19,8 +18,6 @@ NEWER_FORMATS = {
 }
 LINKER_MARKS = {"__bss_start", "_edata", "_end"}
 UNBOUNDED = {"[ 1, 2147483647 ]", "[ 0/1, 2147483647/1 ]"}
-# The core library's other symbols serve the plugin and the command of the same build.
-PUBLIC_CLASSES = re.compile(r"(typeinfo for )?j2kcuda::(Decoder|Encoder|Transcoder|Error)\b(?!::State)")
 
 
 def output_of(*command):
@@ -28,9 +25,9 @@ def output_of(*command):
 
 
 def libraries():
-    """The plugin, the core and the hand-off, in a build folder."""
+    """The plugin, the public library and the hand-off, in a build folder."""
     plugin = Path(gst_inspect.plugin_file())
-    return plugin, plugin.parents[1] / "gpu/libj2kcuda.so.0", plugin.parents[1] / "handoff/libj2kcuda-handoff.so.0"
+    return plugin, plugin.parents[1] / "gpu/libj2kcuda.so.0", plugin.parents[1] / "libj2kcuda-handoff.so.0"
 
 
 def symbols(library, kinds):
@@ -66,11 +63,9 @@ def describe():
         yield f"{feature}: {summary}"
         if "Pad Templates" in gst_inspect.inspect(feature):
             yield from (f"  {line}" for line in describe_element(feature))
-    plugin, core, handoff = libraries()
-    public = filter(PUBLIC_CLASSES.match, symbols(core, "TV"))
-    for library, names in ((plugin, symbols(plugin, "TDBR")), (core, public), (handoff, symbols(handoff, "TDBR"))):
+    for library in libraries():
         yield library.name
-        yield from (f"  {name}" for name in names)
+        yield from (f"  {name}" for name in symbols(library, "TDBRVW" if library.name == "libj2kcuda.so.0" else "TDBR"))
 
 
 def test_the_interface_is_as_recorded():
@@ -89,7 +84,8 @@ def test_newer_formats_come_with_a_newer_gstreamer(media_type):
 
 def test_the_core_exports_nothing_of_what_it_links():
     """Its copy of the CUDA runtime must not meet an application's."""
-    names = symbols(libraries()[1], "TDBR")
+    (core,) = libraries()[1].parent.glob("libj2kcuda-core-*.so")
+    names = symbols(core, "TDBR")
     assert names
     assert [name for name in names if "j2kcuda::" not in name] == []
 

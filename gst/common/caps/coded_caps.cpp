@@ -94,6 +94,30 @@ void keep_channel_order(const GstStructure* container, GstStructure* caps) {
     gst_structure_set(caps, "sampling", G_TYPE_STRING, sampling == "RGB" ? "BGR" : "BGRA", nullptr);
 }
 
+Container choose_container(const GstCaps* downstream) {
+  // mj2mux lists the box first, and in GStreamer 1.22 fails when it must add that itself.
+  if (gst_caps_get_size(downstream) > 0 &&
+      gst_structure_has_name(gst_caps_get_structure(downstream, 0), "image/x-j2c"))
+    return Container::kCodestreamBox;
+  for (size_t i = 0; i < kCodedMediaTypes.size(); ++i) {
+    if (gst_caps_can_intersect(downstream,
+                               Mini<GstCaps>(gst_caps_new_empty_simple(kCodedMediaTypes[i])).get()))
+      return static_cast<Container>(i);
+  }
+  return Container::kCodestream;
+}
+
+Mini<GstCaps> describe_output(const CodestreamForm& form, GstCaps* downstream, int fields) {
+  Canvas frame = form.parameters.canvas;
+  frame.area.y1 *= fields;
+  const std::string text = concat(
+      kCodedMediaTypes.at(static_cast<size_t>(form.container)),
+      picture_fields(frame, form.parameters.colour.model, form.layout.size.profile), ", fields=", fields);
+  Mini<GstCaps> agreed(gst_caps_intersect_full(Mini<GstCaps>(gst_caps_from_string(text.c_str())).get(),
+                                               downstream, GST_CAPS_INTERSECT_FIRST));
+  return gst_caps_is_empty(agreed.get()) ? nullptr : Mini<GstCaps>(gst_caps_fixate(agreed.release()));
+}
+
 Colour describe_colour_under(const GstStructure* container, const Header& header) {
   ColourHint hint = read_colour_hint(container);
   hint.frame_lines = frame_lines(container, header);

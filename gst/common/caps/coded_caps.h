@@ -1,11 +1,14 @@
 // The caps of compressed frames: what they say of a frame's parts, and what they should say of a picture.
 #pragma once
 
+#include <j2kcuda/encode_settings.h>
+
 #include <array>
 #include <optional>
 
 #include "common/handles.h"
 #include "formats/j2k/colour/colour_description.h"
+#include "formats/j2k/frame_writer.h"
 
 namespace j2kcuda::gst {
 
@@ -16,6 +19,9 @@ constexpr const char* kAllCodedCaps = "image/x-jpc; image/x-j2c; image/jp2; imag
 
 // The profile that a container promises, by one of kProfileNames. j2kmxfdemux always sets it.
 constexpr const char* kProfileField = "j2k-profile";
+
+// The form of frame that suits downstream best.
+Container choose_container(const GstCaps* downstream);
 
 // 0 if the field is absent.
 int int_field(const GstStructure* caps, const char* name);
@@ -42,6 +48,9 @@ std::string coded_colorimetry(ColourModel model, const Signal& signal);
 
 // Only the container can say that RGB is stored as BGR.
 void keep_channel_order(const GstStructure* container, GstStructure* caps);
+
+// The caps of frames that we write, but for what is copied from the input. Null if downstream refuses them.
+Mini<GstCaps> describe_output(const CodestreamForm& form, GstCaps* downstream, int fields = 1);
 
 // A container's caps, corrected by the first codestream of a frame. They need not be fixed.
 Structure describe_frame(const GstStructure* container, const Header& header, const Colour& colour);

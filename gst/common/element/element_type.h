@@ -68,7 +68,7 @@ class ElementType {
 
 inline void add_pad_template(void* klass, const char* name, GstPadDirection direction,
                              const Mini<GstCaps>& caps, GstPadPresence presence = GST_PAD_ALWAYS,
-                             GType pad_type = G_TYPE_NONE) {
+                             GType pad_type = GST_TYPE_PAD) {
   GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_element_class_add_pad_template(
       GST_ELEMENT_CLASS(klass),

@@ -204,9 +204,11 @@ std::string explain_colour(const Header& header, const ColourHint& hint) {
   constexpr const char* kModels[] = {"grey", "RGB", "YCbCr", "X'Y'Z'", "CMYK", "L*a*b*"};
   Evidence evidence(header, hint);
   const Colour colour = evidence.weigh();
-  return concat(kModels[static_cast<size_t>(colour.model)], " (from ", evidence.model_source, ") with ",
-                colour.icc_profile.empty() ? signal_text(colour.signal) : "an ICC profile", " (from ",
-                evidence.signal_source, ")", colour.is_assumed ? ", in part assumed" : "");
+  const std::string model =
+      concat(kModels[static_cast<size_t>(colour.model)], " (from ", evidence.model_source, ")");
+  if (colour.model == ColourModel::kXyz) return model;
+  return concat(model, " with ", colour.icc_profile.empty() ? signal_text(colour.signal) : "an ICC profile",
+                " (from ", evidence.signal_source, ")", colour.is_assumed ? ", in part assumed" : "");
 }
 
 std::string signal_text(const Signal& signal) {
