@@ -71,7 +71,7 @@ Mini<GstCaps> picture_caps(const mxf::Track& track, bool has_both_eyes, GstBuffe
     if (frame == nullptr) return;
     const MappedBuffer mapped(frame);
     const Header header = HeaderReader().read(mapped.bytes());
-    caps = describe_frame(caps.get(), header, describe_colour_under(caps.get(), header));
+    caps = describe_frame(caps.get(), header, describe_colour(header, colour_hint_under(caps.get(), header)));
   });
   return Mini<GstCaps>(gst_caps_fixate(gst_caps_new_full(caps.release(), nullptr)));
 }

@@ -48,26 +48,26 @@ class PulledFile final : public MxfSource {
   Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator* allocator) override {
     if (length < kLeastPooledBytes)
       return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
-    std::array<uint8_t, 512> start{};
-    read(offset, start);
     Mini<GstBuffer> buffer = allocate(length, allocator);
     GstMapInfo map;
     if (!buffer || !gst_buffer_map(buffer.get(), &map, GST_MAP_WRITE))
       fail(StatusCode::kOutOfMemory, "there is no memory for a frame of ", length, " bytes");
-    const bool is_read = read_directly(offset, {map.data, length}, start);
+    const bool is_read = file_ && guarded([&] { file_->read(offset, {map.data, length}); }).ok();
     gst_buffer_unmap(buffer.get(), &map);
-    return is_read ? std::move(buffer) : pull(offset, length, std::move(buffer));
+    return is_read && agrees_with_upstream(offset, buffer.get()) ? std::move(buffer)
+                                                                 : pull(offset, length, std::move(buffer));
   }
 
  private:
   // Fresh memory of this size comes from the system, and its page faults take longer than the read.
   static constexpr size_t kLeastPooledBytes = size_t{1} << 16;
 
-  // If it returns false the bytes must be pulled, and upstream says what is wrong. An element that changes
-  // the bytes passes the URI on too, so each frame's start is compared with the window's.
-  bool read_directly(uint64_t offset, std::span<uint8_t> out, Bytes pulled_start) {
-    if (!file_ || !guarded([&] { file_->read(offset, out); }).ok()) return false;
-    if (std::ranges::equal(pulled_start, out.first(pulled_start.size()))) return true;
+  // An element that changes the bytes passes the URI on too. So all of the first frame is compared with
+  // upstream's, and then each frame's start.
+  bool agrees_with_upstream(uint64_t offset, GstBuffer* frame) {
+    std::vector<uint8_t> pulled(std::exchange(has_compared_, true) ? 512 : gst_buffer_get_size(frame));
+    read(offset, pulled);
+    if (gst_buffer_memcmp(frame, 0, pulled.data(), pulled.size()) == 0) return true;
     J2K_DEBUG(GST_PAD_PARENT(pad_), "pulling frames, since upstream's bytes differ from the file's");
     file_.reset();
     return false;
@@ -96,6 +96,7 @@ class PulledFile final : public MxfSource {
   const uint64_t size_;
   const ResultMemory memory_{nullptr};
   std::optional<FileSource> file_;
+  bool has_compared_ = false;
   mutable Mini<GstBuffer> window_;
   mutable uint64_t window_start_ = 0;
 };

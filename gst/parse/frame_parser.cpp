@@ -2,7 +2,6 @@
 //
 //   gst-launch-1.0 filesrc location=frames.j2c ! j2kframeparse ! j2kcudadec ! videoconvert ! autovideosink
 #include "common/caps/coded_caps.h"
-#include "common/caps/video_formats.h"
 #include "common/element/element_type.h"
 #include "common/framing/frame_gatherer.h"
 #include "common/framing/timed_source_pad.h"
@@ -83,9 +82,10 @@ class ParseSession {
     const Status status = guarded([&] {
       const MappedBuffer mapped(first_part);
       const Header header = headers_.read(mapped.bytes(), limits::kMaxPixels);
-      Described now{header.layout, describe_colour_under(upstream, header), container_of(mapped.bytes())};
+      const ColourHint hint = colour_hint_under(upstream, header);
+      Described now{header.layout, describe_colour(header, hint), container_of(mapped.bytes())};
       if (now == described_) return;
-      J2K_DEBUG(element_, "colours: ", explain_colour(header, read_colour_hint(upstream)));
+      J2K_DEBUG(element_, "colours: ", explain_colour(header, hint));
       picture_ = describe_frame(upstream, header, now.colour);
       autoplugging_.set_needs_own_decoder(!suits_stock_decoders(picture_.get(), header, now.colour));
       described_ = std::move(now);

@@ -118,10 +118,10 @@ Mini<GstCaps> describe_output(const CodestreamForm& form, GstCaps* downstream, i
   return gst_caps_is_empty(agreed.get()) ? nullptr : Mini<GstCaps>(gst_caps_fixate(agreed.release()));
 }
 
-Colour describe_colour_under(const GstStructure* container, const Header& header) {
+ColourHint colour_hint_under(const GstStructure* container, const Header& header) {
   ColourHint hint = read_colour_hint(container);
   hint.frame_lines = frame_lines(container, header);
-  return describe_colour(header, hint);
+  return hint;
 }
 
 Structure describe_frame(const GstStructure* container, const Header& header, const Colour& colour) {

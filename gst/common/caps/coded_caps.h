@@ -55,7 +55,7 @@ Mini<GstCaps> describe_output(const CodestreamForm& form, GstCaps* downstream, i
 // A container's caps, corrected by the first codestream of a frame. They need not be fixed.
 Structure describe_frame(const GstStructure* container, const Header& header, const Colour& colour);
 
-// With the container's word on it. Throws.
-Colour describe_colour_under(const GstStructure* container, const Header& header);
+// What the container says of the frame's colours.
+ColourHint colour_hint_under(const GstStructure* container, const Header& header);
 
 }  // namespace j2kcuda::gst
