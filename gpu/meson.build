@@ -15,7 +15,7 @@ host_files = {
   'jobs/tensor': ['statistics_job', 'tensor_job'],
   'jobs/transcode': ['jpeg_jobs', 'recode_job', 'recode_plan', 'transcode_planner'],
   'runtime': ['memory_pool', 'trace', 'worker_pool'],
-  'stages/blocks': ['decode_reference', 'encode_reference', 'scheduler'],
+  'stages/blocks': ['decode_reference', 'encode_reference', 'sorter'],
   'stages/blocks/classic': ['decode_reference', 'encode_reference'],
   'stages/blocks/ht': ['decode_reference', 'encode_reference'],
   'stages/image': ['conversion_colours', 'conversion_plan', 'conversion_reference', 'rendering', 'resampling',

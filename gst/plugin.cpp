@@ -15,7 +15,7 @@ bool has_usable_gpu() {
     return g_str_has_suffix(gst_element_factory_get_metadata(known.get(), GST_ELEMENT_METADATA_KLASS),
                             "/Hardware");
   const std::optional<std::string> problem = gpu_problem(0);
-  GST_INFO("GPU 0: %s", problem.value_or("it runs our kernels").c_str());
+  GST_INFO("GPU 0: %s", problem.value_or("no problem found").c_str());
   return !problem;
 }
 

@@ -124,6 +124,8 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks,
       file.attempt([&] { collect(file); });
       file.step = run_on(writers_, [&] {
         file.attempt([&] { write(file); });
+        file.source = std::vector<uint8_t>();  // Freeing takes time, which the calling thread is short of.
+        file.result = {};
         on_finished();
       });
     }

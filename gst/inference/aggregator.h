@@ -37,12 +37,6 @@ inline std::vector<Object<GstAggregatorPad>> sink_pads_of(GstAggregator* aggrega
   return pads;
 }
 
-inline bool is_on_cpu(GstAggregator* element) {
-  GstStructure* statistics = nullptr;
-  g_object_get(element, "stats", &statistics, nullptr);
-  return string_field(Structure(statistics).get(), "backend") == "cpu";
-}
-
 inline gboolean answer_caps_query(GstQuery* query, Mini<GstCaps> caps, bool only_system_memory) {
   if (only_system_memory) caps = in_system_memory(std::move(caps));
   GstCaps* filter = nullptr;
@@ -78,7 +72,7 @@ void connect_aggregator(GstAggregatorClass* klass) {
   std::remove_reference_t<decltype(Type::state_of(nullptr))>::template connect<Type>(klass);
   klass->stop = [](GstAggregator* self) { return Type::state_of(self).stop(); };
   klass->flush = [](GstAggregator* self) {
-    if (Type::state_of(self).session) Type::state_of(self).session->end_flush();
+    if (Type::state_of(self).session) Type::state_of(self).session->restart();
     return GST_FLOW_OK;
   };
   // The sessions set the caps, in step with their buffers.

@@ -53,7 +53,7 @@ gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* 
     return answer_caps_query(
         query,
         is_main(pad) ? passable_caps(self) : Mini<GstCaps>(gst_pad_get_pad_template_caps(GST_PAD(pad))),
-        is_on_cpu(self));
+        core.is_on_cpu());
   }
   if (!is_main(pad) && GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) return answer_allocation_query(query);
   return core.answer_context_query(self, query) || Type::base()->sink_query_pre_queue(self, pad, query);

@@ -165,9 +165,8 @@ GstFlowReturn StatisticsSession::finish() {
   return checked == GST_FLOW_OK ? GST_FLOW_EOS : checked;
 }
 
-void StatisticsSession::end_flush() {
-  begin_flush();
-  pump_.end_flush();
+void StatisticsSession::restart() {
+  end_flush();
   mask_.flush();
   reference_.flush();
   previous_.reset();

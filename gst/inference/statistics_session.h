@@ -24,7 +24,7 @@ class StatisticsSession : public Session {
   // For the aggregator's thread.
   bool set_input(GstAggregatorPad* pad, GstCaps* caps);
   GstFlowReturn aggregate(const StatisticsProperties& properties);
-  void end_flush();
+  void restart();  // After a flush.
 
  private:
   class Frame;

@@ -56,7 +56,7 @@ gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* 
   switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_CAPS:
       return answer_caps_query(query, Mini<GstCaps>(gst_pad_get_pad_template_caps(GST_PAD(pad))),
-                               is_on_cpu(self));
+                               core.is_on_cpu());
     case GST_QUERY_ALLOCATION: return answer_allocation_query(query);
     case GST_QUERY_CUSTOM:
       answer_reduction_query(query, [&](int64_t width, int64_t height) {

@@ -207,9 +207,8 @@ GstFlowReturn TensorSession::present(TensorBatch& batch) {
   return gst_aggregator_finish_buffer(aggregator_, buffer.release());
 }
 
-void TensorSession::end_flush() {
-  begin_flush();
-  pump_.end_flush();
+void TensorSession::restart() {
+  end_flush();
   batch_.reset();
   deadline_ = GST_CLOCK_TIME_NONE;
   last_time_ = 0;

@@ -23,7 +23,7 @@ class TensorSession : public Session {
   void note_latency();
   // When a live aggregator should next be called, if not every pad has a picture by then.
   [[nodiscard]] GstClockTime next_time() const;
-  void end_flush();
+  void restart();  // After a flush.
 
  private:
   struct Input {

@@ -46,21 +46,20 @@ class PulledFile final : public MxfSource {
   }
 
   Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator* allocator) override {
-    if (length < kLeastPooledBytes)
-      return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
-    Mini<GstBuffer> buffer = allocate(length, allocator);
-    GstMapInfo map;
-    if (!buffer || !gst_buffer_map(buffer.get(), &map, GST_MAP_WRITE))
-      fail(StatusCode::kOutOfMemory, "there is no memory for a frame of ", length, " bytes");
-    const bool is_read = file_ && guarded([&] { file_->read(offset, {map.data, length}); }).ok();
-    gst_buffer_unmap(buffer.get(), &map);
-    return is_read && agrees_with_upstream(offset, buffer.get()) ? std::move(buffer)
-                                                                 : pull(offset, length, std::move(buffer));
+    if (file_ && length >= kLeastDirectBytes) {
+      Mini<GstBuffer> buffer = allocate(length, allocator);
+      GstMapInfo map;
+      if (!buffer || !gst_buffer_map(buffer.get(), &map, GST_MAP_WRITE))
+        fail(StatusCode::kOutOfMemory, "there is no memory for a frame of ", length, " bytes");
+      const bool is_read = guarded([&] { file_->read(offset, {map.data, length}); }).ok();
+      gst_buffer_unmap(buffer.get(), &map);
+      if (is_read && agrees_with_upstream(offset, buffer.get())) return buffer;
+    }
+    return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
   }
 
  private:
-  // Fresh memory of this size comes from the system, and its page faults take longer than the read.
-  static constexpr size_t kLeastPooledBytes = size_t{1} << 16;
+  static constexpr size_t kLeastDirectBytes = size_t{1} << 16;
 
   // An element that changes the bytes passes the URI on too. So all of the first frame is compared with
   // upstream's, and then each frame's start.
@@ -73,6 +72,7 @@ class PulledFile final : public MxfSource {
     return false;
   }
 
+  // From a pool, since the page faults of fresh memory take longer than the read.
   Mini<GstBuffer> allocate(size_t length, GstAllocator* allocator) const {
     if (allocator != nullptr) return Mini<GstBuffer>(gst_buffer_new_allocate(allocator, length, nullptr));
     const std::shared_ptr<uint8_t> bytes = memory_.ordinary(length);
@@ -81,11 +81,10 @@ class PulledFile final : public MxfSource {
     return buffer;
   }
 
-  // Into `buffer`, if there is one.
-  [[nodiscard]] Mini<GstBuffer> pull(uint64_t offset, size_t length, Mini<GstBuffer> buffer = {}) const {
-    GstBuffer* pulled = buffer.get();
+  [[nodiscard]] Mini<GstBuffer> pull(uint64_t offset, size_t length) const {
+    GstBuffer* pulled = nullptr;
     const GstFlowReturn flow = gst_pad_pull_range(pad_, offset, length, &pulled);
-    if (!buffer) buffer.reset(pulled);
+    Mini<GstBuffer> buffer(pulled);
     if (flow != GST_FLOW_OK && flow != GST_FLOW_EOS) throw PullFailure{flow};
     if (flow != GST_FLOW_OK || gst_buffer_get_size(pulled) < length)
       fail(StatusCode::kInvalid, "it has shrunk to less than ", offset + length, " bytes");

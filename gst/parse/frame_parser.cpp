@@ -130,11 +130,12 @@ class ParseSession {
   void stamp(GstBuffer* frame) {
     const GstStructure* caps = gst_caps_get_structure(caps_.get(), 0);
     if (gst_structure_has_name(caps, kStripedMediaType) || int_field(caps, "views") > 1) return;
+    // Two fields that were joined have only the first one's duration.
+    if (int_field(caps, "fields") == 2 && frame_period(caps) > 0)
+      GST_BUFFER_DURATION(frame) = GST_CLOCK_TIME_NONE;
     const auto [time, duration] = source_.time(frame, caps);
     GST_BUFFER_PTS(frame) = time;
-    // Two fields that were joined have the first one's duration.
-    GST_BUFFER_DURATION(frame) =
-        int_field(caps, "fields") == 2 && frame_period(caps) > 0 ? frame_period(caps) : duration;
+    GST_BUFFER_DURATION(frame) = duration;
   }
 
   GstFlowReturn push(CodedFrame frame) {

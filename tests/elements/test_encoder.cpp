@@ -196,6 +196,7 @@ TEST_P(EncoderElement, KeepsOrderAndTimeAcrossAFlush) {
   const Image images[] = {make_image(canvas, Content::kNoise), make_image(canvas, Content::kBlack)};
   Harness harness =
       make("max-frames-in-flight=16", "video/x-raw,format=GRAY8,width=160,height=120,framerate=25/1");
+  gst_harness_set_live(harness.get(), FALSE);  // Or a slow frame would raise the latency.
   for (int i = 0; i < 10; ++i) harness.push(raw_planes(images[i % 2]));
   gst_harness_push_event(harness.get(), gst_event_new_flush_start());
   gst_harness_push_event(harness.get(), gst_event_new_flush_stop(TRUE));

@@ -126,5 +126,30 @@ TEST(Framing, NothingButJunkIsAnError) {
   EXPECT_THAT(harness.errors(), ElementsAre(HasSubstr("JPEG 2000")));
 }
 
+TEST(UntimedFrames, FollowEachOtherAcrossRatesAndDurations) {
+  const Sample sample(make_canvas(16, 16, 1, 8));
+  for (const auto& [element, properties] :
+       {std::pair{"j2kframeparse", ""}, {"j2kcudatranscode", "backend=cpu"}}) {
+    Harness harness(properties, "image/x-jpc", "image/x-jpc,alignment=frame,framerate=10/1", nullptr,
+                    element);
+    const auto next_time = [&](GstClockTime duration = GST_CLOCK_TIME_NONE) {
+      Mini<GstBuffer> buffer = make_buffer(sample.bytes);
+      GST_BUFFER_DURATION(buffer.get()) = duration;
+      gst_harness_push(harness.get(), buffer.release());
+      GstClockTime time = 0;
+      harness.pull_bytes(&time);
+      return time / GST_MSECOND;
+    };
+    std::vector times{next_time(), next_time()};
+    gst_harness_push_event(
+        harness.get(),
+        gst_event_new_caps(
+            Mini<GstCaps>(gst_caps_from_string("image/x-jpc,alignment=frame,framerate=50/1")).get()));
+    times.insert(times.end(),
+                 {next_time(), next_time(), next_time(7 * GST_MSECOND), next_time(), next_time()});
+    EXPECT_THAT(times, ElementsAre(0, 100, 200, 220, 240, 247, 267)) << element;
+  }
+}
+
 }  // namespace
 }  // namespace j2kcuda::test

@@ -35,7 +35,7 @@ groups = {
     'gpu/formats/j2k': ['frame_writer', 'header_writer', 'packets/packet_writer'],
     'gpu/jobs/decode': ['block_plan', 'coded_plan', 'decode_plan', 'plane_plan'],
     'gpu/runtime': ['trace', 'worker_pool'],
-    'gpu/stages/blocks': ['classic/decode_reference', 'decode_reference', 'ht/decode_reference', 'scheduler'],
+    'gpu/stages/blocks': ['classic/decode_reference', 'decode_reference', 'ht/decode_reference', 'sorter'],
     'gpu/stages/image': ['conversion_colours', 'conversion_plan', 'conversion_reference', 'rendering', 'resampling'],
     'gpu/stages/image/colour': ['colour_mapping', 'colour_math', 'icc', 'transfer_functions'],
     'gpu/stages/transform': ['synthesis_reference'],

@@ -79,7 +79,7 @@ TEST_P(Tracks, LargeFramesAreReadStraightIntoTheDecodersMemory) {
                       });
     for (int i = 0; i < 3; ++i) EXPECT_EQ(peak_error(image_of(pipeline.pull().get()), sample.image), 0);
     EXPECT_GT(pulled, 0U);
-    EXPECT_LT(pulled, sample.bytes.size());
+    EXPECT_LT(pulled, 2 * sample.bytes.size());  // The first frame is pulled too, to compare it.
     return pipeline.statistic("d", "bytes-to-device");
   };
   // A frame in pinned memory takes its packet headers along.

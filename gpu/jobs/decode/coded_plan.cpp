@@ -35,9 +35,9 @@ CodedPlan::Parsed& CodedPlan::parse(const Header& header, uint32_t max_layers, c
 }
 
 Arena CodedPlan::place_upload(const BlockList& list) {
-  thread_local BlockScheduler scheduler;
-  scheduler.sort(list.tasks, list.coded_lengths, planes_.targets, sorted_blocks_);
-  scratch_bytes_ = BlockScheduler::group(sorted_blocks_, planes_.targets, groups_);
+  thread_local BlockSorter sorter;
+  sorter.sort(list.tasks, list.coded_lengths, planes_.targets, sorted_blocks_);
+  scratch_bytes_ = BlockSorter::group(sorted_blocks_, planes_.targets, groups_);
   tables_ = {};
   tables_.widest_ht_block = blocks_.widest_ht_block;
   Arena arena(sizeof(DecodeTables));

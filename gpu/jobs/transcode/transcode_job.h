@@ -27,7 +27,7 @@ struct TranscodedPicture : CodedBytes {
 
 struct TranscodeResult : JobResult, TranscodedPicture {};
 
-// By itself it does no work, and serves a frame that is refused or only changes its container.
+// By itself it does no work, and serves a frame that is refused.
 class TranscodeJob : public Job {
  public:
   TranscodeResult take_result() {

@@ -30,6 +30,25 @@ void check_settings(const TranscodeSettings& settings, bool from_jpeg) {
           "colorimetry and xyz-white apply only to JPEG output, since no other converts colours");
 }
 
+// A frame that has the wanted coder already, and only changes its container.
+struct RewrapJob final : TranscodeJob {
+  RewrapJob(Header from, const ColourHint& hint, Container container)
+      : source(std::move(from)), wrapping(source, hint, source.layout, container) {}
+
+  bool conclude() override {
+    const auto bytes = std::make_shared<std::vector<uint8_t>>(rewrap(source, wrapping));
+    const ImageSize& size = source.layout->size;
+    picture = {
+        {{bytes, bytes->data()}, bytes->size()},
+        {picture.description.format, wrapping.container, size.canvas, wrapping.colour, size.rsiz & ~kHtRsiz}};
+    picture.loss = source.index.damage.empty() ? wrapping.loss : source.index.damage;
+    return true;
+  }
+
+  const Header source;
+  const Wrapping wrapping;
+};
+
 }  // namespace
 
 SourceSize TranscodePlanner::submit(const TranscodeRequest& request) {
@@ -129,15 +148,8 @@ TranscodePlanner::Planned TranscodePlanner::plan_recoding(const TranscodeRequest
   const Coder coder = coder_of(request.settings.format);
   const Container container = request.settings.container.value_or(container_of(source.boxes));
   const ImageSize& size = source.layout->size;
-  if (is_coded_with(*source.layout, coder)) {
-    const Wrapping wrapping(source, request.hint, source.layout, container);
-    const auto bytes = std::make_shared<std::vector<uint8_t>>(rewrap(source, wrapping));
-    auto job = std::make_unique<TranscodeJob>();
-    job->picture = {{{bytes, bytes->data()}, bytes->size()},
-                    {request.settings.format, container, size.canvas, wrapping.colour, size.rsiz & ~kHtRsiz}};
-    job->picture.loss = source.index.damage.empty() ? wrapping.loss : source.index.damage;
-    return job;
-  }
+  if (is_coded_with(*source.layout, coder))
+    return std::make_unique<RewrapJob>(std::move(source), request.hint, container);
 
   // Profiles 0 and 1 limit only what transcoding keeps or makes plainer. Those whose rules we lack are not
   // claimed.

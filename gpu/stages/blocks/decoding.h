@@ -17,7 +17,7 @@ const char* describe_fault(BlockFault fault);
 using BlockGroups = std::array<std::vector<BlockGroup>, kBlockPaths>;
 
 // Orders a frame's blocks so that the lanes of a warp have like work, and cuts them into groups.
-class BlockScheduler {
+class BlockSorter {
  public:
   // `coded_lengths` runs parallel to `blocks`.
   void sort(std::span<const BlockTask> blocks, std::span<const uint32_t> coded_lengths,

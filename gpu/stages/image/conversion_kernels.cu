@@ -5,7 +5,7 @@
 namespace j2kcuda {
 namespace {
 
-constexpr int kRowsInSegment = 16;
+constexpr int kRowsInSegment = 32;
 
 // The common conversions have kernels without the steps that they lack, which would cost registers.
 enum class Steps { kLinear, kLight, kAny };
@@ -46,7 +46,7 @@ J2K_DEVICE LightTables share_light_tables(Workspace frame, const Conversion& con
 }
 
 template <Steps kSteps>
-__global__ void J2K_RESIDENT(threads_for(kSteps), kSteps == Steps::kLinear ? 7 : 3)
+__global__ void J2K_RESIDENT(threads_for(kSteps), kSteps == Steps::kLinear ? 5 : 3)
     convert_pixels(const __grid_constant__ Batch batch) {
   __shared__ Conversion shared_conversion;
   const Workspace frame = batch.frames[blockIdx.y];
@@ -68,29 +68,42 @@ __global__ void J2K_RESIDENT(threads_for(kSteps), kSteps == Steps::kLinear ? 7 :
   const int bottom = min(top + kRowsInSegment, picture.height);
   const int end = bottom + (bottom & conversion.chroma_shift_y);
   PixelWriter<kSteps == Steps::kAny> writer(conversion, x, has_run && lane >= 0);
+  const auto convert_rows = [&](auto read) {
 #pragma unroll 1
-  for (int y = conversion.down[0] != 0 ? top - 1 : top; y < end; ++y) {
-    const int row = clamp_to(y, 0, bottom - 1);
-    PixelRun pixels = {};
-    if (has_run) {
-      with_packed_reader(packing, picture, taken_anew(x), [&](const auto& reader) {
-        reader.read_colours(row, row + 1 == bottom, pixels);
-        if constexpr (kSteps == Steps::kAny) reader.read_alpha(row, pixels);
-      });
-    }
-    if constexpr (kSteps == Steps::kAny) {
-      convert_any(frame, conversion, x, row, pixels);
-    } else {
-      apply_affine(conversion.input, true, pixels);
-      if constexpr (kSteps == Steps::kLight) {
-        map_light(conversion.light, light, pixels);
-        apply_affine(conversion.output, true, pixels);
+    for (int y = conversion.down[0] != 0 ? top - 1 : top; y < end; ++y) {
+      const int row = clamp_to(y, 0, bottom - 1);
+      PixelRun pixels = {};
+      read(row, pixels);
+      if constexpr (kSteps == Steps::kAny) {
+        convert_any(frame, conversion, x, row, pixels);
+      } else {
+        apply_affine(conversion.input, true, pixels);
+        if constexpr (kSteps == Steps::kLight) {
+          map_light(conversion.light, light, pixels);
+          apply_affine(conversion.output, true, pixels);
+        }
       }
+      paint_borders(conversion, x, row, pixels);
+      if (y >= top && y < bottom) writer.store_pixels(y, pixels);
+      if (conversion.chroma_shift_x != 0) writer.add_chroma(y, y >= top, pixels);
     }
-    paint_borders(conversion, x, row, pixels);
-    if (y >= top && y < bottom) writer.store_pixels(y, pixels);
-    if (conversion.chroma_shift_x != 0) writer.add_chroma(y, y >= top, pixels);
+  };
+  // Deep 4:2:2 is what decodes fastest, so it has a loop of its own, which sets its reader up only once.
+  if constexpr (kSteps != Steps::kAny) {
+    using Reader = PackedPixelReader<2, 2, 1>;
+    if (packing == Reader::kPacking) {
+      const Reader reader(picture, has_run ? x : 0);
+      return convert_rows(
+          [&](int row, PixelRun& pixels) { reader.read_colours(row, row + 1 == bottom, pixels); });
+    }
   }
+  convert_rows([&](int row, PixelRun& pixels) {
+    if (!has_run) return;
+    with_packed_reader(packing, picture, taken_anew(x), [&](const auto& reader) {
+      reader.read_colours(row, row + 1 == bottom, pixels);
+      if constexpr (kSteps == Steps::kAny) reader.read_alpha(row, pixels);
+    });
+  });
 }
 
 template <Steps kSteps>

@@ -98,9 +98,9 @@ class ElementCore {
     std::unique_lock lock(mutex_);
     if (!session) return;
     log_seeking(session->element, event);
-    if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) session->begin_flush();
+    if (type == GST_EVENT_FLUSH_START) session->begin_flush();
     lock.unlock();
-    if (type == GST_EVENT_FLUSH_STOP) session->pump().end_flush();
+    if (type == GST_EVENT_FLUSH_STOP) session->end_flush();
     // A gap is forwarded at once, and an old segment's end must not be given as the new one's flow.
     if (type == GST_EVENT_GAP || type == GST_EVENT_SEGMENT || type == GST_EVENT_SEGMENT_DONE)
       session->pump().drain();
@@ -117,6 +117,11 @@ class ElementCore {
     if (!session) return;
     log_seeking(session->element, event);
     if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) session->reconsider_output();
+  }
+
+  bool is_on_cpu() {
+    const std::lock_guard lock(mutex_);
+    return processor_ && !processor_->is_cuda();
   }
 
   bool answer_context_query(void* element, GstQuery* query) {

@@ -38,6 +38,11 @@ void Session::begin_flush() {
   jobs_.cancel();
 }
 
+void Session::end_flush() {
+  begin_flush();
+  pump_.end_flush();
+}
+
 void Session::reconsider_output() {
   reconsider_ = true;
   pump_.forget_not_linked();

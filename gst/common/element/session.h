@@ -31,6 +31,7 @@ class Session {
 
   // For any thread.
   void begin_flush();
+  void end_flush();  // Waits until the frames in flight have been dropped.
   void reconsider_output();
   FramePump& pump() { return pump_; }
   [[nodiscard]] Structure statistics() const;

@@ -46,27 +46,31 @@ class TimedSourcePad {
     return true;
   }
 
-  // The next frame's. Frames are counted from the segment's start until one has a time of its own. `caps`
-  // give the frame rate, and may be null; without one, only the first frame gets a time.
+  // The next frame's. Frames follow each other from the segment's start, until one has a time of its own. One
+  // with no duration lasts a period of the frame rate in `caps`, which may be null.
   Timing time(GstBuffer* frame, const GstStructure* caps) {
     Timing timing{GST_BUFFER_PTS(frame), GST_BUFFER_DURATION(frame)};
-    if (GST_CLOCK_TIME_IS_VALID(timing.time)) counted_.reset();
-    int frames = 0;
-    int seconds = 1;
-    if (caps != nullptr) gst_structure_get_fraction(caps, "framerate", &frames, &seconds);
-    if (frames <= 0) {
-      if (std::exchange(counted_, std::nullopt)) timing.time = start_;
-      return timing;
+    if (GST_CLOCK_TIME_IS_VALID(timing.time)) start_.reset();
+    if (start_) timing.time = *start_ + time_of(periods_);
+    std::pair rate{0, 1};
+    if (caps != nullptr) gst_structure_get_fraction(caps, "framerate", &rate.first, &rate.second);
+    const bool has_duration = GST_CLOCK_TIME_IS_VALID(timing.duration);
+    // Periods are counted, since adding up their rounded lengths would drift.
+    if (std::exchange(rate_, rate) != rate || has_duration) {
+      if (start_) start_ = timing.time + (has_duration ? timing.duration : 0);
+      periods_ = 0;
     }
-    const auto time_of = [&](uint64_t count) {
-      return gst_util_uint64_scale(count, GST_SECOND * seconds, frames);
-    };
-    if (counted_) timing.time = start_ + time_of((*counted_)++);
-    if (!GST_CLOCK_TIME_IS_VALID(timing.duration)) timing.duration = time_of(1);
-    return timing;
+    if (has_duration) return timing;
+    if (rate.first <= 0) start_.reset();
+    ++periods_;
+    return {timing.time, rate.first > 0 ? time_of(1) : GST_CLOCK_TIME_NONE};
   }
 
  private:
+  [[nodiscard]] GstClockTime time_of(uint64_t periods) const {
+    return periods == 0 ? 0 : gst_util_uint64_scale(periods, GST_SECOND * rate_.second, rate_.first);
+  }
+
   // Upstream's positions in bytes say nothing of ours.
   Mini<GstEvent> begin_segment(Mini<GstEvent> event) {
     GstSegment segment;
@@ -78,7 +82,7 @@ class TimedSourcePad {
       gst_event_set_seqnum(event.get(), seqnum);
     }
     start_ = segment.start;
-    counted_ = 0;
+    periods_ = 0;
     return event;
   }
 
@@ -88,8 +92,9 @@ class TimedSourcePad {
 
   const Object<GstPad> pad_;
   std::vector<Mini<GstEvent>> held_;
-  GstClockTime start_ = 0;
-  std::optional<uint64_t> counted_ = 0;
+  std::optional<GstClockTime> start_ = 0;
+  uint64_t periods_ = 0;  // Of that rate, since then.
+  std::pair<int, int> rate_{0, 1};
 };
 
 }  // namespace j2kcuda::gst

@@ -80,6 +80,7 @@ Object<GstObject> wrapped_primary_context(int device_id) {
   const std::lock_guard lock(mutex);
   GstCudaContext*& wrapper = wrappers[device_id];
   if (wrapper == nullptr) {
+    open_device(primary_context(device_id));  // A GPU that cannot run our kernels is not offered to others.
     wrapper = gst_cuda_context_new_wrapped(primary_context(device_id), device_id);
     if (wrapper == nullptr)
       fail(StatusCode::kNoGpu, "GStreamer cannot wrap the context of CUDA device ", device_id);

@@ -53,8 +53,8 @@ void sort_by_byte(const std::vector<uint64_t>& from, int shift, std::vector<uint
 
 }  // namespace
 
-void BlockScheduler::sort(std::span<const BlockTask> blocks, std::span<const uint32_t> coded_lengths,
-                          std::span<const BandTarget> bands, std::vector<BlockTask>& sorted) {
+void BlockSorter::sort(std::span<const BlockTask> blocks, std::span<const uint32_t> coded_lengths,
+                       std::span<const BandTarget> bands, std::vector<BlockTask>& sorted) {
   // Runs of like HT blocks are sorted as one.
   keys_.clear();
   for (size_t first = 0, end = 0; first < blocks.size(); first = end) {
@@ -75,8 +75,8 @@ void BlockScheduler::sort(std::span<const BlockTask> blocks, std::span<const uin
   }
 }
 
-uint64_t BlockScheduler::group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands,
-                               BlockGroups& groups) {
+uint64_t BlockSorter::group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands,
+                            BlockGroups& groups) {
   for (std::vector<BlockGroup>& list : groups) list.clear();
   uint64_t scratch = 0;
   for (size_t first = 0; first < sorted.size();) {
