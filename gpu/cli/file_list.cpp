@@ -38,7 +38,10 @@ void check_output_name(const ConvertArguments& arguments, const fs::path& output
 }
 
 Task task_for(const ConvertArguments& arguments, const fs::path& name) {
-  return {arguments.input / name, arguments.output / name_result(arguments, name)};
+  // Opening a pipe would wait for its writer, and hold up every other file.
+  std::error_code ignored;
+  return {arguments.input / name, arguments.output / name_result(arguments, name),
+          fs::is_other(arguments.input / name, ignored) ? "it is no regular file" : ""};
 }
 
 void refuse_shared_names(std::vector<Task>& tasks) {

@@ -18,20 +18,20 @@ void log_choice(GstElement* element, const OutputWish& wish, const OutputChoice&
                 const GstCaps* downstream, uint32_t reduce) {
   const ColourMapping& mapping = choice.mapping;
   J2K_DEBUG(element, "downstream takes: ", caps_text(downstream));
-  J2K_DEBUG(element, "output, as the one of those that loses least: ", caps_text(choice.caps.get()));
+  J2K_DEBUG(element, "output (the accepted format that loses least): ", caps_text(choice.caps.get()));
   J2K_DEBUG(element, choice.on_device ? "device memory, since downstream takes it"
                      : wish.has_gpu
                          ? "system memory, since downstream takes no CUDAMemory that suits the picture"
                          : "system memory, since the backend is the CPU");
-  J2K_DEBUG(element, reduce, " wavelet levels are left out for reduce and auto-reduce; ",
-            choice.scaled ? "it is scaled, since downstream does not take its size" : "it is not scaled");
+  if (reduce > 0) J2K_DEBUG(element, "leaving out ", reduce, " wavelet levels, for reduce or auto-reduce");
+  if (choice.scaled) J2K_DEBUG(element, "scaling, since downstream does not take the picture's own size");
   J2K_DEBUG(element, "output colours: ", signal_text(choice.target.format.signal), "; ",
             mapping.light && mapping.light->is_tone_mapped
                 ? "tone-mapped, since the source is HDR and that is not"
             : !mapping.is_linear() ? "converted, since the source's are not those"
             : choice.target.keeps_samples
                 ? "the samples keep their values, since downstream names j2k-components or j2k-depth"
-                : "only matrix and range can change, since no other primaries or transfer are wanted");
+                : "primaries and transfer are kept, since downstream asks for no others");
 }
 
 }  // namespace

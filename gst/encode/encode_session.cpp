@@ -100,9 +100,11 @@ GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
     if (!caps) return;
     J2K_DEBUG(element, "input: ", caps_text(input_->caps),
               "; downstream takes: ", caps_text(downstream.get()));
+    J2K_DEBUG(element, "output: ", caps_text(caps.get()), "; ",
+              plan->caps().frame > 0 ? concat("each codestream is capped at ", plan->caps().frame, " bytes")
+                                     : "no byte cap");
     J2K_DEBUG(
-        element, "output: ", caps_text(caps.get()), "; ", fields_, " codestream(s) a frame, each capped at ",
-        plan->caps().frame, " bytes (0: no cap); colours are ",
+        element, "colours are ",
         plan->preparation().conversion() ? "converted to X'Y'Z' for the cinema profile" : "kept as they are");
     output_ = std::make_shared<Output>(Output{std::move(plan), std::move(caps),
                                               InputState(gst_video_codec_state_ref(input_.get())), fields_});

@@ -94,8 +94,9 @@ GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, GstBuffer* buffe
     input.plan = std::make_shared<TensorPlan>(properties_.tensor, input.video->format, input.video->reduction,
                                               input.video->peak_luminance);
     J2K_DEBUG(element, "colours from ", GST_PAD_NAME(pad),
-              input.plan->conversion ? " need a conversion before the tensor is written"
-                                     : " need at most a matrix and a range");
+              input.plan->conversion
+                  ? " are converted to sRGB, or their chroma by field, before the tensor is written"
+                  : " keep their primaries and transfer");
   });
   if (!status.ok()) {
     const std::string text =

@@ -39,7 +39,9 @@ gboolean source_event(GstPad* pad, GstObject* demuxer, GstEvent* event) {
   const Mini<GstEvent> owner(event);
   log_seeking(demuxer, event);
   const std::shared_ptr<MxfSession> session = state_of(demuxer).session();
-  return session && session->seek(event);
+  if (session && session->seek(event)) return TRUE;
+  J2K_DEBUG(demuxer, "the seek is refused: it must play forwards, in time or frames, in a seekable source");
+  return FALSE;
 }
 
 // Upstream's answers to these would be of the file's bytes.

@@ -97,7 +97,8 @@ GstFlowReturn MxfOutputs::push(const std::vector<mxf::Track>& tracks, const mxf:
   if (gst_pad_check_reconfigure(output.pad)) {
     output.allocator = offered_allocator(output.pad);
     J2K_DEBUG(element_, GST_PAD_NAME(output.pad),
-              output.allocator ? " reads into the decoder's pinned memory" : " reads into ordinary memory");
+              output.allocator ? " reads into the decoder's pinned memory"
+                               : " reads into ordinary memory, since no GPU decoder next to it offers any");
   }
   J2K_LOG(element_, "frame ", element.frame, " of ", GST_PAD_NAME(output.pad), ": ", element.length,
           " bytes at ", element.offset);

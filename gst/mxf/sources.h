@@ -29,7 +29,7 @@ class PulledFile final : public MxfSource {
     if (gst_pad_peer_query(pad_, query.get())) gst_query_parse_uri(query.get(), &uri);
     const std::string path = take_string(g_filename_from_uri(take_string(uri).c_str(), nullptr, nullptr));
     if (!path.empty() && guarded([&] { file_.emplace(path); }).ok() && file_->size() != size) file_.reset();
-    J2K_DEBUG(GST_PAD_PARENT(pad_), file_ ? "reading frames in parallel from " + path
+    J2K_DEBUG(GST_PAD_PARENT(pad_), file_ ? "reading frames of 64 KiB or more in parallel from " + path
                                           : "pulling frames, since upstream names no local file of its size");
   }
 

@@ -120,7 +120,7 @@ class ParseSession {
 
   bool announce(Mini<GstCaps> caps) {
     if (caps_ && gst_caps_is_equal(caps.get(), caps_.get())) return true;
-    J2K_DEBUG(element_, "output, as the codestream bears it out: ", caps_text(caps.get()));
+    J2K_DEBUG(element_, "output (upstream's caps, corrected by the codestream): ", caps_text(caps.get()));
     if (!source_.set_caps(caps.get())) return false;
     caps_ = std::move(caps);
     return true;

@@ -17,6 +17,16 @@ std::optional<Container> container_of_frame(Bytes frame) {
   }
 }
 
+std::string source_colours(const TranscodeRequest& request) {
+  std::string text = "those of JPEG, or unreadable";
+  ColourHint hint = request.hint;
+  guarded([&] {
+    hint.forced = parse_override(request.settings.colour.colorimetry);
+    text = explain_colour(HeaderReader().read(request.bytes, request.max_pixels), hint);
+  });
+  return text;
+}
+
 }  // namespace
 
 class TranscodeSession::Frame final : public FramePump::Frame, public TranscodedFrame {
@@ -58,7 +68,10 @@ GstFlowReturn TranscodeSession::submit_all(std::vector<Mini<GstBuffer>> frames) 
 TranscodeSettings TranscodeSession::resolve(Bytes frame, FramePart part) const {
   const GstVideoInfo& timing = presenter_.timing();
   TranscodeSettings coding = settings_.coding;
-  coding.format = demand_->wants_jpeg() ? Format::kJpeg : settings_.coder;
+  if (demand_->wants_jpeg() && settings_.coder.is_set)
+    fail(StatusCode::kBadArgument,
+         "coder is set, but downstream takes no JPEG 2000, only JPEG, which is lossy");
+  coding.format = demand_->wants_jpeg() ? Format::kJpeg : settings_.coder.format;
   coding.container = demand_->container_for(container_of_frame(frame));
   coding.frame_rate = {static_cast<uint32_t>(timing.fps_n), static_cast<uint32_t>(timing.fps_d)};
   coding.max_bytes = frame_cap(settings_.bitrate, coding.max_bytes, coding.frame_rate);
@@ -84,6 +97,7 @@ GstFlowReturn TranscodeSession::submit(Mini<GstBuffer> input, FramePart part) {
                       (nullptr));
     return frame ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
   }
+  if (submitted_ == 1) J2K_DEBUG(element, "source colours: ", source_colours(request));
   // The buffers are compressed, so a byte for each pixel bounds them well enough.
   if (const auto [area, planning_bytes] = planner_.submit(request); !area.empty())
     limit_frames(settings_,

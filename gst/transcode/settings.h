@@ -7,8 +7,18 @@
 
 namespace j2kcuda::gst {
 
+// The `coder` property, which knows whether it was set.
+struct CoderChoice {
+  CoderChoice() = default;
+  explicit CoderChoice(int value) : format(static_cast<Format>(value)), is_set(true) {}
+  explicit operator int() const { return static_cast<int>(format); }
+
+  Format format = Format::kHt;
+  bool is_set = false;
+};
+
 struct TranscoderSettings : CommonSettings {
-  Format coder = Format::kHt;
+  CoderChoice coder;
   TranscodeSettings coding;  // Its format, container and frame rate come from the caps.
   uint32_t bitrate = 0;      // In kbit/s.
 

@@ -62,6 +62,13 @@ TEST_F(TranscodeCommand, AFolderGoesOnPastABadFileAndARerunSkipsWhatIsDone) {
   EXPECT_THAT(run("transcode", "in", "out", {"--overwrite"}).output, HasSubstr("3 written, 0 skipped"));
 }
 
+TEST_F(TranscodeCommand, APipeInAFolderHoldsUpNoOtherFile) {
+  ASSERT_EQ(run_program({"mkfifo", folder / "in/a.jp2"}).exit_status, 0);
+  write_file(folder / "in/b.jp2", file);
+  EXPECT_THAT(run("transcode", "in", "out").errors, HasSubstr("a.jp2: it is no regular file"));
+  EXPECT_THAT(results(), ElementsAre("b.jph"));
+}
+
 TEST_F(TranscodeCommand, TheExtensionGivesTheFormat) {
   write_file(folder / "in/a.j2c", sample.bytes);
   EXPECT_EQ(run("transcode", "in/a.j2c", "a.jph").exit_status, 0);

@@ -73,7 +73,7 @@ TEST_P(TranscodeElement, StrictMakesDamageAnErrorAndOtherwiseAWarning) {
   strict.push(cut);
   strict.end();
   EXPECT_THAT(strict.errors(),
-              ElementsAre(HasSubstr("Frame 0 is not transcoded: it cannot be carried over exactly")));
+              testing::Contains(HasSubstr("Frame 0 is not transcoded: it cannot be carried over exactly")));
 
   Transcoding lenient(with("strict=false"));
   for (const Blob& frame : {cut, Blob(200, 9), sample.bytes}) lenient.push(frame);
@@ -296,6 +296,22 @@ const bool kRegistered = [] {
   }
   return true;
 }();
+
+TEST(TranscodedForAMuxer, IsNeverEmptyOrLossyUnsaid) {
+  const TemporaryFolder folder;
+  const Blob frame = Sample(make_canvas(32, 32, 3, 8)).bytes;
+  write_file(folder / "in.j2c", join({frame, frame, frame}));
+  const auto run = [&](const std::string& middle) {
+    return run_launch("filesrc location=" + folder / "in.j2c" + " ! " + middle + " ! fakesink");
+  };
+  for (const std::string element : {"j2kframeparse", "j2kcudatranscode backend=cpu"}) {
+    const Outcome untimed = run(element + " ! mxfmux");
+    EXPECT_THAT(untimed.output + untimed.errors, HasSubstr("Give a framerate")) << element;
+  }
+  const Outcome lossy = run("image/x-jpc,framerate=24/1 ! j2kcudatranscode backend=cpu coder=ht ! qtmux");
+  EXPECT_NE(lossy.exit_status, 0);
+  EXPECT_THAT(lossy.errors, HasSubstr("downstream takes no JPEG 2000"));
+}
 
 }  // namespace
 }  // namespace j2kcuda::test

@@ -89,7 +89,8 @@ inline GstPad* add_pad(void* element, const char* name) {
 
 // At the end upstream has sent everything, so it will not hear of this flow and post the error itself.
 inline void report_last_flow(GstElement* element, GstFlowReturn flow) {
-  if (flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED) GST_ELEMENT_FLOW_ERROR(element, flow);
+  if (flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_ERROR)
+    GST_ELEMENT_FLOW_ERROR(element, flow);
 }
 
 // Caps cannot be set in a flush either, and that is no failure.

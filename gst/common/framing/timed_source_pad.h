@@ -61,7 +61,7 @@ class TimedSourcePad {
       periods_ = 0;
     }
     if (has_duration) return timing;
-    if (rate.first <= 0) start_.reset();
+    if (rate.first <= 0 && std::exchange(start_, std::nullopt)) warn_if_muxed();
     ++periods_;
     return {timing.time, rate.first > 0 ? time_of(1) : GST_CLOCK_TIME_NONE};
   }
@@ -84,6 +84,19 @@ class TimedSourcePad {
     start_ = segment.start;
     periods_ = 0;
     return event;
+  }
+
+  // Stills need no times, but some muxers write an empty or broken file without them.
+  void warn_if_muxed() const {
+    const Object<GstPad> peer(gst_pad_get_peer(get()));
+    const Object<GstElement> next(peer ? gst_pad_get_parent_element(peer.get()) : nullptr);
+    GstElementFactory* factory = next ? gst_element_get_factory(next.get()) : nullptr;
+    if (factory == nullptr || !gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_MUXER))
+      return;
+    GST_ELEMENT_WARNING(
+        GST_PAD_PARENT(get()), STREAM, MUX,
+        ("The frames have no times, and the muxer needs them. Give a framerate in the input caps."),
+        (nullptr));
   }
 
   void release_held_events() {
