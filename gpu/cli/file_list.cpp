@@ -38,10 +38,7 @@ void check_output_name(const ConvertArguments& arguments, const fs::path& output
 }
 
 Task task_for(const ConvertArguments& arguments, const fs::path& name) {
-  // Opening a pipe would wait for its writer, and hold up every other file.
-  std::error_code ignored;
-  return {arguments.input / name, arguments.output / name_result(arguments, name),
-          fs::is_other(arguments.input / name, ignored) ? "it is no regular file" : ""};
+  return {arguments.input / name, arguments.output / name_result(arguments, name)};
 }
 
 void refuse_shared_names(std::vector<Task>& tasks) {
@@ -62,7 +59,10 @@ void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<
     const fs::path name = below / entry->path().filename();
     std::error_code ignored;
     if (!entry->is_directory(ignored)) {
-      if (is_input(arguments, name)) tasks.push_back(task_for(arguments, name));
+      if (!is_input(arguments, name)) continue;
+      tasks.push_back(task_for(arguments, name));
+      // Opening a pipe would wait for its writer, and hold up every other file.
+      if (entry->is_other(ignored)) tasks.back().problem = "it is no regular file";
     } else if (!entry->is_symlink(ignored) && !fs::equivalent(entry->path(), arguments.output, ignored)) {
       walk(arguments, name, tasks);
     }
