@@ -3,12 +3,12 @@ core_dependencies = [threads, dependency('lcms2', include_type: 'system'), depen
 
 host_files = {
   'engine': ['engine', 'job_queue', 'launcher'],
-  'formats/j2k': ['boxes', 'frame_writer', 'framing', 'header', 'header_writer', 'layout', 'markers',
+  'formats/j2k': ['boxes', 'frame_writer', 'framing', 'header', 'header_writer', 'metadata_boxes', 'layout', 'markers',
     'parameters', 'profiles', 'recoded_form', 'scan', 'wrapping'],
   'formats/j2k/colour': ['colorimetry_names', 'colour_boxes', 'colour_description'],
   'formats/j2k/packets': ['packet_writer', 'packets', 'progression'],
   'formats/jpeg': ['framing', 'reader', 'writer'],
-  'formats/mxf': ['descriptors', 'index', 'klv', 'metadata', 'partition', 'reader'],
+  'formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader'],
   'io': ['files'],
   'jobs/decode': ['block_plan', 'coded_plan', 'decode_job', 'decode_plan', 'plane_plan'],
   'jobs/encode': ['encode_choices', 'encode_job', 'encode_plan', 'input_preparation'],
@@ -46,7 +46,8 @@ api_sources = files('api/decoder.cpp', 'api/encoder.cpp', 'api/transcoder.cpp')
 
 # A program that only decodes should not need libpng, so the stills are built into the command.
 command_sources = files(
-  'cli/check.cpp', 'cli/convert.cpp', 'cli/converter.cpp', 'cli/decode.cpp', 'cli/file_list.cpp', 'cli/info.cpp',
+  'cli/check.cpp', 'cli/convert.cpp', 'cli/converter.cpp', 'cli/decode.cpp', 'cli/destination.cpp',
+  'cli/file_list.cpp', 'cli/info.cpp', 'cli/record.cpp', 'formats/stills/png_chunks.cpp',
   'cli/main.cpp', 'cli/verification.cpp', 'cli/worker.cpp', 'formats/stills/reader.cpp', 'formats/stills/writer.cpp')
 
 # nvcc is called directly: Meson's own CUDA support would also make it the linker.
@@ -104,8 +105,12 @@ install_subdir('include/j2kcuda', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'j2kcuda', libraries: ['-L${libdir}', '-lj2kcuda'],
   description: 'JPEG 2000 and HTJ2K on NVIDIA GPUs')
 
+command_dependencies = []
+foreach name : ['CLI11', 'lcms2', 'libpng', 'libxxhash']
+  command_dependencies += dependency(name, include_type: 'system')
+endforeach
 command = executable('j2kcuda', command_sources,
-  dependencies: [api, dependency('CLI11', include_type: 'system'), dependency('libpng', include_type: 'system')],
+  dependencies: [api, command_dependencies],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'))
 

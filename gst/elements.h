@@ -11,9 +11,6 @@ constexpr const char* kMxfMediaType = "application/x-j2k-mxf";
 // Above the stock elements and typefinders.
 constexpr guint kTopRank = GST_RANK_PRIMARY + 1;
 
-// The OpenJPEG elements are primary, and faster than our CPU backend.
-constexpr guint codec_rank(bool has_gpu) { return has_gpu ? kTopRank : guint{GST_RANK_SECONDARY}; }
-
 bool add_decoder(GstPlugin* plugin, bool has_gpu);
 bool add_encoder(GstPlugin* plugin, bool has_gpu);
 bool add_transcoder(GstPlugin* plugin, bool has_gpu);

@@ -3,7 +3,7 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(
-  g++ meson ninja-build pkg-config libcli11-dev libdlpack-dev libjpeg-dev liblcms2-dev libpng-dev
+  g++ meson ninja-build pkg-config libcli11-dev libdlpack-dev libjpeg-dev liblcms2-dev libpng-dev libxxhash-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
   gstreamer1.0-plugins-ugly
@@ -52,7 +52,8 @@ install_test_python() {
     python3 -m venv build-tools/python
     build-tools/python/bin/pip install --quiet timm numpy
   fi
-  build-tools/python/bin/python -m pip install --quiet --root-user-action=ignore pytest 'ray>=2.61' psutil tqdm types-tqdm mypy
+  build-tools/python/bin/python -m pip install --quiet --root-user-action=ignore pytest 'ray>=2.61' psutil tqdm types-tqdm mypy \
+    'jpylyzer>=2.2'
 }
 
 # configure [OPTION...]: sets up build/, or changes its options.

@@ -65,9 +65,11 @@ element_sources = files(
   'elements/test_logging.cpp',
   'elements/test_memory.cpp',
   'elements/test_pipelines.cpp',
+  'elements/test_reencoding.cpp',
   'elements/test_short_buffers.cpp',
   'inference/test_batches.cpp',
   'inference/test_statistics.cpp',
+  'ingest/test_labels.cpp',
   'ingest/test_live.cpp',
   'ingest/test_mxf.cpp',
   'ingest/test_parser.cpp',
@@ -128,7 +130,7 @@ executable('race-tests', host_sources, api_sources,
 
 element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
-  dependencies: [support, api, handoff, gstreamer, gstreamer_cuda, have_cuda ? cuda_runtime : []],
+  dependencies: [support, api, core_dependencies, handoff, gstreamer, gstreamer_cuda, have_cuda ? cuda_runtime : []],
   override_options: ['optimization=0'])
 
 executable('fuzz-seeds', 'fuzz/seeds.cpp',

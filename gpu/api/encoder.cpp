@@ -2,6 +2,7 @@
 
 #include "api/interface.h"
 #include "jobs/encode/encode_job.h"
+#include "jobs/encode/metadata_fit.h"
 
 namespace j2kcuda {
 namespace {
@@ -17,8 +18,8 @@ InputFormat format_of(const RawPicture& picture) {
       std::max(picture.width, picture.height) > limits::kMaxSide) {
     fail(StatusCode::kBadArgument, "the picture cannot be ", picture.width, "x", picture.height);
   }
-  if (picture.depth < 8 || picture.depth > 16)
-    fail(StatusCode::kBadArgument, "depth is ", picture.depth, "; it must be 8 to 16");
+  if (picture.depth < 1 || picture.depth > 16)
+    fail(StatusCode::kBadArgument, "depth is ", picture.depth, "; it must be 1 to 16");
   if (picture.components.size() != colours && picture.components.size() != colours + 1) {
     fail(StatusCode::kBadArgument, "there are ", picture.components.size(),
          " components, but this colour has ", colours, ", or one more with alpha");
@@ -62,12 +63,24 @@ struct Encoder::State {
       : jobs(engine_for(options), options.max_device_memory), max_pixels(options.max_pixels) {}
 
   EncodeRequest make_request(const RawPicture& picture) {
-    const InputFormat format = format_of(picture);
+    InputFormat format = format_of(picture);
+    const EncodeSettings& settings = picture.settings;
+    Metadata metadata = picture.metadata;
+    if (!metadata.icc_profile.empty() && picture.colour > RawColour::kRgb)
+      fail(StatusCode::kBadArgument, "an ICC profile applies only to grey and RGB");
+    const Coder coder = settings.profile == Profile::kImfHt ? Coder::kHt : settings.coder;
+    if (const std::string loss = fit_metadata(metadata, picture.colour == RawColour::kGrey,
+                                              settings.container, coder, settings.profile);
+        !loss.empty())
+      fail(StatusCode::kBadArgument, loss);
+    format.icc_profile = std::move(metadata.icc_profile);
+    format.pixels_per_metre = metadata.pixels_per_metre;
     const auto found =
         std::ranges::find_if(plans, [&](const auto& plan) { return plan->serves(format, picture.settings); });
     EncodeRequest request{
         found != plans.end() ? *found : std::make_shared<EncodePlan>(format, picture.settings, max_pixels),
-        {{}, !picture.on_host}};
+        {{}, !picture.on_host},
+        write_metadata_boxes(metadata)};
     if (found == plans.end()) plans.push_front(request.plan);
     plans.resize(std::min(plans.size(), kKeptPlans));
     for (size_t c = 0; c < picture.components.size(); ++c) {

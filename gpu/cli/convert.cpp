@@ -12,10 +12,9 @@ namespace j2kcuda::cli {
 namespace {
 
 std::vector<Outcome> convert_all(const ConvertArguments& arguments, std::span<const Task> tasks) {
-  if (tasks.empty()) return {};
   Converter converter(arguments, choose_backend(arguments, "working"));
   ProgressBar bar(tasks.size(), arguments.shows_progress.value_or(isatty(STDERR_FILENO) != 0));
-  return converter.convert(tasks, [&bar] { bar.advance(); });
+  return converter.convert(tasks, false, [&bar] { bar.advance(); });
 }
 
 // Returns how many there are.
@@ -32,7 +31,7 @@ size_t list(std::span<const Task> tasks, std::span<const Outcome> outcomes, cons
   return count;
 }
 
-int give_account(std::span<const Task> tasks, std::span<const Outcome> outcomes, size_t skipped) {
+int give_account(std::span<const Task> tasks, std::span<const Outcome> outcomes) {
   list(tasks, outcomes, "notes", [](const Outcome& o) { return o.status.has_picture() ? o.note : ""; });
   const size_t inexact = list(tasks, outcomes, "written, but not exactly", [](const Outcome& o) {
     return o.status.has_picture() ? o.status.message : "";
@@ -40,13 +39,15 @@ int give_account(std::span<const Task> tasks, std::span<const Outcome> outcomes,
   const size_t failed = list(tasks, outcomes, "failed",
                              [](const Outcome& o) { return o.status.has_picture() ? "" : o.status.message; });
   Outcome total;
+  size_t skipped = 0;
   for (const Outcome& outcome : outcomes) {
     if (!outcome.status.has_picture()) continue;
-    total.input_bytes += outcome.input_bytes;
-    total.output_bytes += outcome.output_bytes;
+    skipped += outcome.was_done ? 1 : 0;
+    total.input_bytes += outcome.was_done ? 0 : outcome.input_bytes;
+    total.output_bytes += outcome.was_done ? 0 : outcome.output_bytes;
     if (outcome.psnr) total.psnr = std::min(*outcome.psnr, total.psnr.value_or(INFINITY));
   }
-  std::cout << tasks.size() - failed << " written, " << skipped << " skipped as done, " << failed
+  std::cout << tasks.size() - failed - skipped << " written, " << skipped << " skipped as done, " << failed
             << " failed";
   if (total.input_bytes > 0) std::cout << "; " << total.input_bytes << " bytes became " << total.output_bytes;
   if (total.psnr)
@@ -54,7 +55,6 @@ int give_account(std::span<const Task> tasks, std::span<const Outcome> outcomes,
               << (std::isinf(*total.psnr) ? "the same samples"
                                           : concat(std::floor(*total.psnr * 10) / 10, " dB or more"));
   std::cout << "\n";
-  if (tasks.empty()) complain("all is done already, whatever options made it; --overwrite does it again");
   return failed > 0 ? kExitFailed : inexact > 0 ? kExitDamaged : 0;
 }
 
@@ -64,8 +64,7 @@ int run_convert(const ConvertArguments& arguments) {
   std::vector<Task> tasks;
   if (!is_good_usage([&] { tasks = list_tasks(arguments); })) return kExitUsage;
   if (tasks.empty()) fail(StatusCode::kBadArgument, "it holds no file that this command reads");
-  const size_t skipped = arguments.overwrites ? 0 : std::erase_if(tasks, is_done);
-  return give_account(tasks, convert_all(arguments, tasks), skipped);
+  return give_account(tasks, convert_all(arguments, tasks));
 }
 
 }  // namespace j2kcuda::cli

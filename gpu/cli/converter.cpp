@@ -9,6 +9,7 @@
 #include "formats/jpeg/jpeg.h"
 #include "formats/stills/reader.h"
 #include "io/files.h"
+#include "jobs/encode/metadata_fit.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -46,8 +47,12 @@ RawPicture picture_of(const RawFile& file, const ConvertArguments& arguments, co
                      .size = file.samples.size(),
                      .depth = file.depth,
                      .colour = file.channels < 3 ? RawColour::kGrey : RawColour::kRgb,
+                     .primaries = file.signal.primaries,
+                     .transfer = file.signal.transfer,
+                     .full_range = file.signal.full_range,
                      .on_host = true,
-                     .settings = arguments.coding};
+                     .settings = arguments.coding,
+                     .metadata = file.metadata};
   for (int c = 0; c < file.channels; ++c)
     picture.components.push_back(
         {c * file.sample_bytes(), file.row_bytes(), static_cast<size_t>(file.channels)});
@@ -72,6 +77,8 @@ struct Converter::File {
   std::vector<uint8_t> source;
   std::optional<RawFile> raw;  // If it is encoded, not transcoded.
   size_t held_bytes = 0;
+  Record record;
+  Existing existing;
   Transcoded result;
 
   // Does nothing after a failure. A source too damaged to verify has no result either.
@@ -93,7 +100,7 @@ Converter::Converter(const ConvertArguments& arguments, const Options& options)
       readers_(available_cores()),
       writers_(options.backend == Backend::kCuda ? kWritersBesideAGpu : available_cores()) {}
 
-std::vector<Outcome> Converter::convert(std::span<const Task> tasks,
+std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes,
                                         const std::function<void()>& on_finished) {
   std::vector<Outcome> outcomes(tasks.size());
   // Oldest first: those that are being written, those in the codec, and those that are being read.
@@ -106,7 +113,7 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks,
     const bool has_room = writing + coding < kMostFiles && held_bytes < kMostHeldBytes;
     if (next < tasks.size() && std::cmp_less(reading, readers_.threads())) {
       File& file = files.emplace_back(File{tasks[next], outcomes[next]});
-      file.step = run_on(readers_, [this, &file] { file.attempt([&] { read(file); }); });
+      file.step = run_on(readers_, [this, &file, redoes] { file.attempt([&] { read(file, redoes); }); });
       ++next;
     } else if (writing > 0 && (files.front().is_ready() || (coding == 0 && (reading == 0 || !has_room)))) {
       files.front().step.get();
@@ -126,6 +133,7 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks,
         file.attempt([&] { write(file); });
         file.source = std::vector<uint8_t>();  // Freeing takes time, which the calling thread is short of.
         file.result = {};
+        file.existing = {};
         on_finished();
       });
     }
@@ -133,23 +141,41 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks,
   return outcomes;
 }
 
-void Converter::read(File& file) const {
-  if (!file.task.problem.empty()) fail(StatusCode::kBadArgument, file.task.problem);
-  file.source = read_file(file.task.input);
-  if (arguments_.encodes && !is_jpeg(file.source))
-    file.raw = read_raw_file(file.source, arguments_.options.max_pixels);
-  file.held_bytes = file.source.capacity() + (file.raw ? file.raw->samples.size() : 0);
+void Converter::read(File& file, bool redoes) const {
+  const Task& task = file.task;
+  if (!task.problem.empty()) fail(StatusCode::kBadArgument, task.problem);
+  file.source = read_file(task.input);
+  if (file.source.empty()) fail(StatusCode::kInvalid, "it is empty");
+  file.record = {source_name(task.input), hash_of(file.source), options_};
+  if (!arguments_.overwrites) file.existing = Existing::at(task.output, file.record);
+  file.outcome.was_done = file.existing.kind == Existing::Kind::kDone && !redoes;
+  if (!arguments_.verifies || file.existing.kind != Existing::Kind::kUnrecorded)
+    file.existing.check_replaceable(task.output);
+  if (arguments_.encodes && !is_jpeg(file.source) && !file.outcome.was_done) {
+    RawFile& raw = file.raw.emplace(read_raw_file(file.source, arguments_.options.max_pixels));
+    const std::string unheld = fit_metadata(raw.metadata, raw.channels < 3, container_for(task),
+                                            coder_for(arguments_, task.output), arguments_.coding.profile);
+    if (raw.loss.empty()) raw.loss = unheld;
+    if (!raw.loss.empty() && arguments_.strict)
+      fail(StatusCode::kInvalid, "it cannot be carried over exactly: ", raw.loss);
+  }
+  file.held_bytes =
+      file.source.capacity() + file.existing.bytes.capacity() + (file.raw ? file.raw->samples.size() : 0);
 }
 
 void Converter::submit(File& file) {
+  if (file.outcome.was_done) return;
   if (file.raw) return encoder_.submit(std::array{picture_of(*file.raw, arguments_, file.task)});
   transcoder_.submit(std::array{Compressed{file.source, transcoding_for(arguments_, file.task)}});
 }
 
 void Converter::collect(File& file) {
+  if (file.outcome.was_done) return;
   if (file.raw) {
     Encoded encoded = encoder_.collect();
-    file.result = {std::move(encoded.status), std::move(encoded.bytes), std::exchange(file.raw, {})->note};
+    const std::string loss = std::exchange(file.raw, {})->loss;
+    if (encoded.status.ok() && !loss.empty()) encoded.status = {StatusCode::kDamaged, loss};
+    file.result = {std::move(encoded.status), std::move(encoded.bytes)};
   } else {
     file.result = transcoder_.collect();
   }
@@ -157,15 +183,50 @@ void Converter::collect(File& file) {
 }
 
 void Converter::write(File& file) {
+  if (file.outcome.was_done) file.result.bytes = std::move(file.existing.bytes);
   if (arguments_.verifies) file.outcome.psnr = verify(file.result, file.source);
-  write_whole_file(file.task.output, file.result.bytes);
+  if (file.outcome.was_done) return;
+  if (file.existing.kind == Existing::Kind::kUnrecorded) return adopt(file);
+  const std::filesystem::path& output = file.task.output;
+  file.record.result_hash = hash_of(file.result.bytes);
+  file.record.is_exact = file.result.status.ok();
+  write_whole_file(output, file.result.bytes, [&] {
+    // Another run may have come in between.
+    if (!arguments_.overwrites) Existing::at(output, file.record).check_replaceable(output);
+    write_record(output, file.record);
+  });
+}
+
+// A result with no record is accepted if it is as good as the one that has just been made and verified.
+void Converter::adopt(File& file) {
+  constexpr double kDecibelsOfSlack = 0.5;
+  const Transcoded old{{}, std::move(file.existing.bytes)};
+  double psnr = 0;
+  const Status status = guarded([&] {
+    psnr = verify(old, file.source);
+    check_alike(old.bytes, file.result.bytes, arguments_.options.max_pixels);
+    if (psnr != *file.outcome.psnr && !(std::abs(psnr - *file.outcome.psnr) <= kDecibelsOfSlack))
+      fail(StatusCode::kInvalid, "it has another quality");
+    if (arguments_.coding.max_bytes != 0 && old.bytes.size() > arguments_.coding.max_bytes)
+      fail(StatusCode::kInvalid, "it is larger than --max-bytes");
+  });
+  if (!status.ok()) {
+    fail(StatusCode::kBadArgument, file.task.output.string(),
+         " exists, is not what these options make of this source (", status.message,
+         "), and is left alone; --overwrite replaces it");
+  }
+  file.record.result_hash = hash_of(old.bytes);
+  file.record.is_exact = file.result.status.ok();
+  write_record(file.task.output, file.record);
+  file.outcome.psnr = psnr;
+  file.outcome.was_done = file.record.is_exact;
 }
 
 double Converter::verify(const Transcoded& result, Bytes source) {
   const EncodeSettings& coding = arguments_.coding;
   const bool is_lossy = coding.quality != 0 || coding.psnr != 0 || coding.max_bytes != 0 ||
                         is_cinema(coding.profile) || coding.profile == Profile::kBroadcast ||
-                        is_jpeg(result.bytes) || !result.status.ok();
+                        is_jpeg(result.bytes) || (!result.status.ok() && !arguments_.encodes);
   const double psnr = compare_with_source(decoder_, result.bytes, source, arguments_.reduce,
                                           arguments_.colour, arguments_.options.max_pixels);
   if (is_lossy ? psnr < arguments_.least_psnr : std::isfinite(psnr)) {

@@ -7,7 +7,7 @@
 #include <functional>
 #include <optional>
 
-#include "cli/file_list.h"
+#include "cli/destination.h"
 #include "cli/verification.h"
 #include "runtime/worker_pool.h"
 
@@ -19,6 +19,7 @@ struct Outcome {
   size_t input_bytes = 0;
   size_t output_bytes = 0;
   std::optional<double> psnr;  // If it was verified.
+  bool was_done = false;       // The result was there already, and is kept.
 };
 
 // It keeps its memory and its hold on the device from one call to the next.
@@ -27,19 +28,23 @@ class Converter {
   // Throws if the backend cannot be had.
   Converter(const ConvertArguments& arguments, const Options& options);
 
-  // Any thread may call `on_finished`, once for each task.
-  std::vector<Outcome> convert(std::span<const Task> tasks, const std::function<void()>& on_finished);
+  // With `redoes`, even results that are done are made again. Any thread may call `on_finished`, once for
+  // each task.
+  std::vector<Outcome> convert(std::span<const Task> tasks, bool redoes,
+                               const std::function<void()>& on_finished);
 
  private:
   struct File;
 
-  void read(File& file) const;
+  void read(File& file, bool redoes) const;
   void submit(File& file);
   void collect(File& file);
   void write(File& file);
+  void adopt(File& file);
   double verify(const Transcoded& result, Bytes source);
 
   const ConvertArguments& arguments_;
+  const std::string options_ = options_of(arguments_);
   Transcoder transcoder_;
   Encoder encoder_;
   SharedDecoder decoder_;

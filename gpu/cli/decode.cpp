@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <cmath>
 
 #include "cli/commands.h"
 #include "cli/host_picture.h"
 #include "formats/j2k/header.h"
+#include "formats/j2k/metadata_boxes.h"
 #include "formats/stills/writer.h"
 #include "io/files.h"
 #include "runtime/error.h"
@@ -10,15 +12,30 @@
 namespace j2kcuda::cli {
 namespace {
 
-void write_components(const std::filesystem::path& output, const PictureInfo& info,
+std::filesystem::path component_path(std::filesystem::path output, size_t component) {
+  return output.replace_filename(concat(output.stem().string(), "_", component, output.extension().string()));
+}
+
+void write_result(const DecodeArguments& arguments, const std::filesystem::path& path, Bytes bytes) {
+  if (std::error_code ignored; std::filesystem::equivalent(path, arguments.input, ignored))
+    fail(StatusCode::kBadArgument, path.string(), " would replace it");
+  write_whole_file(path, bytes);
+}
+
+void write_components(const DecodeArguments& arguments, const PictureInfo& info,
                       const Destination& destination) {
-  for (size_t c = 0; c < info.components.size(); ++c) {
+  size_t c = 0;
+  for (; c < info.components.size(); ++c) {
     ComponentInfo component = info.components[c];
     if (destination.sample_bits == 8) component.depth = 8;
-    std::filesystem::path path = output;
-    write_in_place(path.replace_filename(concat(output.stem().string(), "_", c, output.extension().string())),
-                   make_pgx(component, read_plane(info, destination, c)));
+    write_result(arguments, component_path(arguments.output, c),
+                 make_pgx(component, read_plane(info, destination, c)));
   }
+  // The further components of an earlier picture under this name would be taken for this one's.
+  for (std::error_code ignored;
+       !std::filesystem::equivalent(component_path(arguments.output, c), arguments.input, ignored) &&
+       std::filesystem::remove(component_path(arguments.output, c), ignored);)
+    ++c;
 }
 
 }  // namespace
@@ -27,7 +44,8 @@ int run_decode(const DecodeArguments& arguments) {
   const bool png = lower_case_extension(arguments.output) == ".png";
   const std::vector<uint8_t> bytes = read_file(arguments.input);
   // Opening a GPU is slow, so a file past the limits is refused first.
-  HeaderReader().read(bytes, arguments.options.max_pixels);
+  const Header header = HeaderReader().read(bytes, arguments.options.max_pixels);
+  if (has_more_codestreams(header)) fail(StatusCode::kUnsupported, kMoreCodestreams);
   Decoder decoder(choose_backend(arguments, "decoding"));
   Picture picture{bytes,
                   arguments.selection,
@@ -48,11 +66,16 @@ int run_decode(const DecodeArguments& arguments) {
   const Status status = decoder.decode({&picture, 1}).front();
   if (!status.has_picture()) throw Error(status.code, status.message);
   if (png) {
-    write_in_place(arguments.output, make_png(info.components[0].width, info.components[0].height,
-                                              static_cast<int>(info.components.size()), bits,
-                                              {samples.get(), picture.destination.size}));
+    Metadata metadata = read_metadata(header.boxes);
+    if (metadata.exif.empty()) metadata.exif = exif_of_orientation(orientation_of(header));
+    for (double& density : metadata.pixels_per_metre)
+      density = std::ldexp(density, -static_cast<int>(picture.selection.reduce));
+    write_result(arguments, arguments.output,
+                 make_png(info.components[0].width, info.components[0].height,
+                          static_cast<int>(info.components.size()), bits,
+                          {samples.get(), picture.destination.size}, metadata));
   } else {
-    write_components(arguments.output, info, picture.destination);
+    write_components(arguments, info, picture.destination);
   }
   if (status.ok()) return 0;
   complain(arguments.input.string(), " is damaged; what could be decoded was written: ", status.message);

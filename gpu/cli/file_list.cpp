@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cli/destination.h"
 #include "cli/printing.h"
 #include "io/files.h"
 #include "runtime/error.h"
@@ -54,6 +55,11 @@ void refuse_shared_names(std::vector<Task>& tasks) {
 void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<Task>& tasks) {
   const fs::path folder = arguments.input / below;
   std::error_code error;
+  for (fs::path above = below; !above.empty();) {
+    above = above.parent_path();
+    if (fs::equivalent(folder, arguments.input / above, error))
+      return tasks.push_back({folder, {}, "it is a link to a folder that holds it"});
+  }
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     const fs::path name = below / entry->path().filename();
@@ -63,7 +69,7 @@ void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<
       tasks.push_back(task_for(arguments, name));
       // Opening a pipe would wait for its writer, and hold up every other file.
       if (entry->is_other(ignored)) tasks.back().problem = "it is no regular file";
-    } else if (!entry->is_symlink(ignored) && !fs::equivalent(entry->path(), arguments.output, ignored)) {
+    } else if (!fs::equivalent(entry->path(), arguments.output, ignored)) {
       walk(arguments, name, tasks);
     }
   }
@@ -116,6 +122,7 @@ std::vector<Task> tasks_for(const ConvertArguments& arguments, std::span<const f
   std::vector<Task> tasks;
   for (const fs::path& name : names) tasks.push_back(task_for(arguments, name));
   refuse_shared_names(tasks);
+  protect_destinations(arguments, tasks);
   return tasks;
 }
 
@@ -130,21 +137,16 @@ std::vector<Task> list_tasks(const ConvertArguments& arguments) {
                                 ? arguments.output / name_result(arguments, arguments.input.filename())
                                 : arguments.output;
     check_output_name(arguments, output);
-    return {{arguments.input, output,
-             fs::equivalent(arguments.input, output, ignored) ? "its result would replace it" : ""}};
+    std::vector<Task> one{{arguments.input, output}};
+    protect_destinations(arguments, one);
+    return one;
   }
   std::vector<Task> tasks;
   walk(arguments, {}, tasks);
   std::ranges::sort(tasks, {}, &Task::input);
   refuse_shared_names(tasks);
+  protect_destinations(arguments, tasks);
   return tasks;
-}
-
-bool is_done(const Task& task) {
-  std::error_code error;
-  if (!task.problem.empty() || !fs::is_regular_file(task.output, error)) return false;
-  const fs::file_time_type source = fs::last_write_time(task.input, error);
-  return !error && fs::last_write_time(task.output, error) >= source;
 }
 
 }  // namespace j2kcuda::cli

@@ -37,7 +37,4 @@ std::vector<Task> tasks_for(const ConvertArguments& arguments, std::span<const s
 // All that IN holds, in the order of their names. Throws as check_arguments does.
 std::vector<Task> list_tasks(const ConvertArguments& arguments);
 
-// Whether the output is there, and no older than the input.
-bool is_done(const Task& task);
-
 }  // namespace j2kcuda::cli

@@ -117,7 +117,8 @@ void add_convert_options(CLI::App& command, ConvertArguments& arguments) {
                    "Decode each result and its source, and write it only if they agree");
   command.add_option("--min-psnr", arguments.least_psnr, "What --verify asks of a lossy result, in dB")
       ->capture_default_str();
-  command.add_flag("--overwrite", arguments.overwrites, "Do again what is done already");
+  command.add_flag("--overwrite", arguments.overwrites,
+                   "Replace whatever has a result's name, unless it is a source");
   command.add_flag_function(
       "--progress,!--no-progress", [&arguments](int64_t count) { arguments.shows_progress = count > 0; },
       "Show a progress bar; by default on a terminal");

@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "cli/host_picture.h"
+#include "formats/j2k/colour/colour_description.h"
 #include "formats/j2k/framing.h"
 #include "formats/j2k/header.h"
+#include "formats/j2k/metadata_boxes.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/stills/reader.h"
 #include "runtime/error.h"
@@ -86,19 +88,36 @@ double compare_with_source(SharedDecoder& decoder, Bytes result, Bytes source, u
     const bool is_copy = std::ranges::equal(result, source);
     return psnr_between(decode(decoder, {result}, is_copy), decode(decoder, {source}, true));
   }
-  const Planes original =
-      is_jpeg(source) ? planes_of(decode_jpeg_planes(source)) : planes_of(read_raw_file(source, max_pixels));
+  const Header header = HeaderReader().read(result, max_pixels);
+  // A JPEG with an ICC profile is coded as RGB, to which alone a profile can apply.
+  const bool is_rgb = describe_colour(header).model == ColourModel::kRgb;
+  const Planes original = !is_jpeg(source)
+                              ? planes_of(read_raw_file(source, max_pixels))
+                              : planes_of(is_rgb ? decode_jpeg_pixels(source) : decode_jpeg_planes(source));
   // The cinema profiles convert to X'Y'Z' of 12 bits, which is compared as it is shown.
   const int depth = original[0].info.depth;
-  if (!HeaderReader().read(result, max_pixels).layout->size.is_cinema())
-    return psnr_between(decode(decoder, {result}, false), original);
+  if (!header.layout->size.is_cinema()) return psnr_between(decode(decoder, {result}, false), original);
   Planes shown(3, original[0]);
   for (size_t c = 0; c < shown.size(); ++c) {
     if (original.size() >= 3) shown[c] = original[c];
     shown[c].info.depth = 8;
-    for (int32_t& sample : shown[c].samples) sample >>= depth - 8;
+    for (int32_t& sample : shown[c].samples) sample = sample * 255 / ((1 << depth) - 1);
   }
   return psnr_between(decode(decoder, {result, {}, Samples::kSrgb}, false), shown);
+}
+
+void check_alike(Bytes first, Bytes second, uint64_t max_pixels) {
+  const auto traits = [&](Bytes result) {
+    if (is_jpeg(result))
+      return std::tuple(std::string(), Colour(), Metadata{.exif = read_jpeg_header(result).metadata.exif});
+    const Header header = HeaderReader().read(result, max_pixels);
+    std::string coding = concat(header.boxes.brand, metadata_box_names(header.boxes),
+                                header.index.has_tile_part_lengths, header.index.has_packet_lengths);
+    for (const MarkerSegment& segment : header.index.segments)
+      coding.append(segment.body.begin(), segment.body.end());
+    return std::tuple(coding, describe_colour(header), read_metadata(header.boxes));
+  };
+  if (traits(first) != traits(second)) fail(StatusCode::kInvalid, "its coding, colours or metadata differ");
 }
 
 }  // namespace j2kcuda::cli

@@ -46,4 +46,7 @@ class SharedDecoder {
 double compare_with_source(SharedDecoder& decoder, Bytes result, Bytes source, uint32_t reduce,
                            const ColourSettings& colour, uint64_t max_pixels);
 
+// Throws unless two results are coded in the same way, and have the same colours and metadata.
+void check_alike(Bytes first, Bytes second, uint64_t max_pixels);
+
 }  // namespace j2kcuda::cli

@@ -1,7 +1,7 @@
 // transcode --worker, which j2kcuda.farm runs. Requests and answers are fields, each ended by a zero byte.
 //
 //   At the start  out: "ready".
-//   A batch       in: "resume" or "overwrite"; names below IN; an empty field.
+//   A batch       in: "resume" or "redo"; names below IN; an empty field.
 //                 out, for each name: a verdict, the bytes read, the bytes written, and a message.
 #include <poll.h>
 #include <unistd.h>
@@ -43,23 +43,16 @@ const char* verdict_on(StatusCode code) {
   }
 }
 
-void answer(Converter& converter, const std::vector<Task>& tasks, bool overwrites) {
-  std::vector<bool> is_skipped;
-  std::vector<Task> due;
-  for (const Task& task : tasks) {
-    is_skipped.push_back(!overwrites && is_done(task));
-    if (!is_skipped.back()) due.push_back(task);
-  }
-  const std::vector<Outcome> outcomes = converter.convert(due, [] {});
+void answer(Converter& converter, const std::vector<Task>& tasks, bool redoes) {
+  const std::vector<Outcome> outcomes = converter.convert(tasks, redoes, [] {});
   // A CUDA context does not recover, so only a new process can go on.
   for (const Outcome& outcome : outcomes) {
     if (outcome.status.code == StatusCode::kDeviceFailure)
       fail(StatusCode::kDeviceFailure, outcome.status.message);
   }
-  auto next = outcomes.begin();
-  for (const bool skipped : is_skipped) {
-    const Outcome outcome = skipped ? Outcome{} : *next++;
-    send(skipped ? "skipped" : verdict_on(outcome.status.code), outcome.input_bytes, outcome.output_bytes,
+  for (const Outcome& outcome : outcomes) {
+    send(outcome.was_done && outcome.status.ok() ? "skipped" : verdict_on(outcome.status.code),
+         outcome.input_bytes, outcome.output_bytes,
          outcome.status.ok() ? outcome.note : outcome.status.message);
   }
 }
@@ -76,7 +69,7 @@ int run_worker(const ConvertArguments& arguments) {
   for (std::string mode; std::cout.flush() && receive(mode);) {
     std::vector<std::filesystem::path> names;
     for (std::string name; receive(name) && !name.empty();) names.emplace_back(name);
-    answer(converter, tasks_for(arguments, names), arguments.overwrites || mode == "overwrite");
+    answer(converter, tasks_for(arguments, names), mode == "redo");
   }
   return 0;
 }

@@ -1,5 +1,7 @@
 #include "io/files.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,6 +34,40 @@ bool has_name(const File& file, const std::filesystem::path& path) {
          opened.st_ino == named.st_ino;
 }
 
+bool write_all(const File& file, std::span<const uint8_t> bytes) {
+  return std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+         std::fflush(file.get()) == 0;
+}
+
+void write_to_pipe(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
+  const File file(std::fopen(path.c_str(), "wb"));
+  if (!file || !write_all(file, bytes)) fail_to_write(path);
+}
+
+// Also to a file that is not there yet.
+std::filesystem::path follow_links(const std::filesystem::path& name) {
+  constexpr int kMostLinks = 40;
+  std::filesystem::path path = name;
+  std::error_code ignored;
+  for (int links = 0; std::filesystem::is_symlink(path, ignored); ++links) {
+    errno = ELOOP;
+    if (links == kMostLinks) fail_to_write(name);
+    path = path.parent_path() / std::filesystem::read_symlink(path, ignored);
+  }
+  return path;
+}
+
+// Writers of one name take turns. The one before may have renamed the file while this one waited for it.
+File open_alone(const std::filesystem::path& partial, const std::filesystem::path& name) {
+  for (;;) {
+    File file(
+        fdopen(open(partial.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666), "wb"));
+    if (!file) fail_to_write(name);
+    flock(fileno(file.get()), LOCK_EX);  // A file system without locks still serves one writer.
+    if (has_name(file, partial)) return file;
+  }
+}
+
 }  // namespace
 
 std::string lower_case_extension(const std::filesystem::path& path) {
@@ -59,31 +95,29 @@ std::vector<uint8_t> read_file(const std::filesystem::path& path) {
   return bytes;
 }
 
-void write_whole_file(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
-  // Always the same name, so that a rerun replaces what a killed run has left.
-  const std::filesystem::path partial = path.parent_path() / concat(".", path.filename().string(), ".part");
+void write_whole_file(const std::filesystem::path& name, std::span<const uint8_t> bytes,
+                      const std::function<void()>& before_renaming) {
   std::error_code ignored;  // Creating the file gives the reason.
+  if (std::filesystem::is_other(name, ignored)) return write_to_pipe(name, bytes);
+  const std::filesystem::path path = follow_links(name);
   std::filesystem::create_directories(path.parent_path(), ignored);
-  // A worker that was given up for lost may still be writing, so each makes a new file and renames only its
-  // own.
-  std::filesystem::remove(partial, ignored);
-  File file(std::fopen(partial.c_str(), "wbx"));
-  const bool is_whole = file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-                        std::fflush(file.get()) == 0 && fdatasync(fileno(file.get())) == 0 &&
-                        has_name(file, partial) && std::fclose(file.release()) == 0 &&
-                        std::rename(partial.c_str(), path.c_str()) == 0;
-  if (is_whole) return;
-  const int reason = errno;
-  std::filesystem::remove(partial, ignored);
-  errno = reason;
-  fail_to_write(path);
+  // Always the same name, so that a rerun replaces what a killed run has left.
+  const std::filesystem::path partial = hidden_beside(path, ".part");
+  const File file = open_alone(partial, name);
+  const Status status = guarded([&] {
+    if (ftruncate(fileno(file.get()), 0) != 0 || !write_all(file, bytes) ||
+        fdatasync(fileno(file.get())) != 0)
+      fail_to_write(name);
+    if (before_renaming) before_renaming();
+    if (!has_name(file, partial) || std::rename(partial.c_str(), path.c_str()) != 0) fail_to_write(name);
+  });
+  if (status.ok()) return;
+  if (has_name(file, partial)) std::filesystem::remove(partial, ignored);
+  throw Error(status.code, status.message);
 }
 
-void write_in_place(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
-  File file(std::fopen(path.c_str(), "wb"));
-  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
-      std::fclose(file.release()) != 0)
-    fail_to_write(path);
+std::filesystem::path hidden_beside(const std::filesystem::path& path, const char* suffix) {
+  return path.parent_path() / concat(".", path.filename().string(), suffix);
 }
 
 }  // namespace j2kcuda

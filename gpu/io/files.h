@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -12,10 +13,13 @@ std::string lower_case_extension(const std::filesystem::path& path);
 
 std::vector<uint8_t> read_file(const std::filesystem::path& path);
 
-// Makes its folder, and gives it its name only when all of it is on the disk.
-void write_whole_file(const std::filesystem::path& path, std::span<const uint8_t> bytes);
+// Makes its folder, and gives it its name only when all of it is on the disk. While `before_renaming` runs,
+// no other process can be writing that name through this function. It may throw, which leaves any old file as
+// it was.
+void write_whole_file(const std::filesystem::path& name, std::span<const uint8_t> bytes,
+                      const std::function<void()>& before_renaming = {});
 
-// Writes under the name itself, which may be that of a pipe.
-void write_in_place(const std::filesystem::path& path, std::span<const uint8_t> bytes);
+// FOLDER/.NAME with the suffix.
+std::filesystem::path hidden_beside(const std::filesystem::path& path, const char* suffix);
 
 }  // namespace j2kcuda

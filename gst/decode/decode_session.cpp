@@ -6,6 +6,7 @@
 #include "common/caps/coded_caps.h"
 #include "common/element/element_type.h"
 #include "common/memory/host_allocator.h"
+#include "formats/j2k/metadata_boxes.h"
 #include "jobs/decode/decode_job.h"
 
 namespace j2kcuda::gst {
@@ -147,6 +148,11 @@ void DecodeSession::submit(FrameInFlight& frame, const DecoderSettings& settings
   // Every frame stands alone, so a late one need not be decoded at all.
   if (pump_.is_flushing() || gst_video_decoder_get_max_decode_time(decoder_, frame.frame.get()) < 0) return;
   frame.video = output.video;
+  frame.file_meta.orientation = orientation_of(parts.front());
+  if (const FileBoxes& boxes = parts.front().boxes; output.keeps_metadata && boxes.brand != 0) {
+    frame.file_meta.boxes = copy_metadata_boxes(boxes);
+    frame.file_meta.pixels_per_metre = read_metadata(boxes).pixels_per_metre;
+  }
   frame.output_map = acquire_output(*frame.video->pool);
   if (frame.video->on_device) readers_.wait(*processor->engine()->device());
   const bool is_pinned = rest == nullptr && is_pinned_input(frame.frame->input_buffer);

@@ -4,6 +4,7 @@
 #include "common/caps/coded_caps.h"
 #include "common/caps/video_formats.h"
 #include "common/element/element_core.h"
+#include "common/framing/container_labels.h"
 #include "decode/decode_session.h"
 #include "elements.h"
 
@@ -148,15 +149,18 @@ void init(GstVideoDecoder* self) {
   gst_video_decoder_set_packetized(self, TRUE);
   gst_video_decoder_set_use_default_pad_acceptcaps(self, TRUE);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);
+  correct_labels_on(sink);
 }
 
 }  // namespace decoder_element
 
+// It has the top rank even without a GPU. openjpegdec is faster there, but mislabels colours, and a seek or a
+// damaged frame stops it.
 bool add_decoder(GstPlugin* plugin, bool has_gpu) {
   using namespace decoder_element;
   return Type::add_to(plugin, GST_TYPE_VIDEO_DECODER,
                       {"j2kcudadec", "GstJ2kCudaDec", "JPEG 2000 CUDA decoder", "Codec/Decoder/Video/Image",
-                       "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU", codec_rank(has_gpu), has_gpu},
+                       "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU", kTopRank, has_gpu},
                       init_class, init);
 }
 

@@ -6,6 +6,7 @@
 #include <list>
 #include <memory>
 
+#include "common/element/file_meta.h"
 #include "common/framing/frame_gatherer.h"
 #include "common/handles.h"
 #include "common/memory/mapped_buffer.h"
@@ -36,9 +37,10 @@ class FrameInFlight {
   std::shared_ptr<const VideoOutput> video;
   std::unique_ptr<MappedFrame> output_map;
   Mini<GstBuffer> output;  // Once it is unmapped.
-  size_t requests = 0;     // Those submitted to the engine.
-  Status refusal;          // Why there are none, unless it was dropped for being late.
-  std::string damage;      // What is known to be wrong before it is decoded.
+  FileMeta file_meta;
+  size_t requests = 0;  // Those submitted to the engine.
+  Status refusal;       // Why there are none, unless it was dropped for being late.
+  std::string damage;   // What is known to be wrong before it is decoded.
 
  private:
   std::list<MappedBuffer> input_maps_;

@@ -2,6 +2,7 @@
 
 #include "common/caps/coded_caps.h"
 #include "common/element/element_type.h"
+#include "common/element/orientation.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -67,6 +68,10 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const JobResult& res
     gst_video_decoder_set_latency(decoder_, range->first, range->second);
   if (!status.ok()) GST_VIDEO_CODEC_FRAME_FLAG_SET(frame.frame.get(), GST_VIDEO_CODEC_FRAME_FLAG_CORRUPTED);
   flag_output(frame);
+  frame.file_meta.attach_to(frame.output.get());
+  if (const int orientation = frame.file_meta.orientation;
+      std::exchange(orientation_, orientation) != orientation)
+    gst_video_decoder_merge_tags(decoder_, orientation_tags(orientation).get(), GST_TAG_MERGE_REPLACE);
   frame.frame->output_buffer = frame.output.release();
   wait_until_free(decoder_->stream_lock);
   return gst_video_decoder_finish_frame(decoder_, frame.frame.release());

@@ -29,6 +29,7 @@ class FramePresenter {
   GstVideoDecoder* const decoder_;
   Mini<GstCaps> caps_;
   std::atomic<bool> setting_caps_ = false;
+  int orientation_ = kUpright;
   int errors_in_a_row_ = 0;
 };
 

@@ -4,7 +4,6 @@
 
 #include "common/caps/video_formats.h"
 #include "common/memory/cuda_bridge.h"
-#include "decode/output_colour.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -34,7 +33,8 @@ Content content_of(const OutputWish& wish, ColourModel model) {
 int format_cost(const Content& content, const PixelFormat& format) {
   const SamplePlace& chroma = format.colours.back();
   const int spare_bits = format.colours.front().depth - content.depth;
-  const bool keeps_alpha = format.alpha && !format.alpha_is_padding && format.alpha->depth >= 8;
+  const bool keeps_alpha =
+      format.alpha && !format.alpha_is_padding && format.alpha->depth >= std::min(content.depth, 8);
   int cost = spare_bits >= 0 ? 2 * spare_bits : 300 - 100 * spare_bits;
   cost += content.has_alpha ? (keeps_alpha ? 0 : 5000) : !format.alpha ? 0 : format.alpha_is_padding ? 3 : 6;
   if (content.model == ColourModel::kGrey) {
@@ -176,8 +176,10 @@ class Chooser {
       if (on_device && !(cuda_memory_holds(video_format) && cuda_memory_copies(video_format, size.height)))
         continue;
       if (!accepts_string(offer, "format", gst_video_format_to_string(video_format))) continue;
-      const bool carries = named && (video_format == kCarrierFormat ||
-                                     (is_carrier(video_format) && content.model == ColourModel::kYcbcr));
+      const bool carries =
+          named && (video_format == kCarrierFormat ||
+                    (is_carrier(video_format) && content.model == ColourModel::kYcbcr) ||
+                    (video_format == kAlphaCarrierFormat && colour_offer.keeps != Keeps::kPicture));
       PixelFormat format = carries ? describe_carrier(video_format, content.model, content.depth)
                                    : describe_format(video_format);
       if (needs_every_chroma_row && format.colours.back().dy > 1) continue;
@@ -215,6 +217,8 @@ class Chooser {
       if (keeps_light) prefer(field, string_field(wish_.input_caps, field));
     }
 
+    if (colours_.keeps() != Keeps::kPicture) add_what_samples_mean(ours.get());
+
     GstStructure* agreed = gst_structure_intersect(ours.get(), offer);
     if (!gst_structure_has_field(agreed, "framerate"))
       gst_structure_set(agreed, "framerate", GST_TYPE_FRACTION, 0, 1, nullptr);
@@ -226,8 +230,22 @@ class Chooser {
     Mini<GstCaps> caps(gst_caps_new_empty());
     gst_caps_append_structure_full(caps.get(), agreed,
                                    on_device ? gst_caps_features_from_string(kCudaMemoryFeature) : nullptr);
-    return {std::move(caps), on_device, std::move(target), std::move(mapping),
-            is_scaled ? std::optional(best_->size) : std::nullopt};
+    return {std::move(caps),
+            on_device,
+            std::move(target),
+            std::move(mapping),
+            is_scaled ? std::optional(best_->size) : std::nullopt,
+            colours_.keeps()};
+  }
+
+  void add_what_samples_mean(GstStructure* caps) const {
+    const Colour& colour = wish_.colour;
+    if (wish_.shape.parts.front().components.front().is_signed && !colour.has_palette())
+      gst_structure_set(caps, kSignedField, G_TYPE_BOOLEAN, TRUE, nullptr);
+    if (colour.icc_profile.empty()) return;
+    const Mini<GstBuffer> profile(
+        gst_buffer_new_memdup(colour.icc_profile.data(), colour.icc_profile.size()));
+    gst_structure_set(caps, kIccField, GST_TYPE_BUFFER, profile.get(), nullptr);
   }
 
   // Chroma that is subsampled already stays where it is.

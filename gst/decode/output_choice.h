@@ -6,6 +6,7 @@
 #include "common/framing/frame_shape.h"
 #include "decode/decoder_settings.h"
 #include "decode/named_colour.h"
+#include "decode/output_colour.h"
 #include "decode/output_size.h"
 
 namespace j2kcuda::gst {
@@ -27,6 +28,7 @@ struct OutputChoice {
   PixelTarget target;  // Without its scan and its scaling.
   ColourMapping mapping;
   std::optional<OutputSize> scaled;
+  Keeps keeps = Keeps::kPicture;
 };
 
 // Nothing if downstream accepts no format that can be written.

@@ -37,6 +37,15 @@ bool insists_on_look(const ColourOffer& offer) {
          std::ranges::all_of(offer.colorimetries, [](const auto& named) { return names_look(named.second); });
 }
 
+Keeps most_kept(std::span<const ColourOffer> offers, const NamedColour& named) {
+  Keeps keeps = Keeps::kPicture;
+  if (named.caps && !named.is_for_one_branch) return keeps;
+  for (const ColourOffer& offer : offers) {
+    if (!offer.insists) keeps = std::max(keeps, offer.keeps);
+  }
+  return keeps;
+}
+
 std::optional<Signal> chosen_screen(XyzOutput output) {
   if (output == XyzOutput::kSrgb) return kSrgbSignal;
   if (output == XyzOutput::kBt709) return kBt709Signal;
@@ -57,13 +66,19 @@ ColourOffer::ColourOffer(const GstStructure* offer)
   const std::vector<std::string> components = strings_in(offer, kComponentsField);
   names_xyz = std::ranges::count(components, "xyz") > 0;
   takes_only_xyz = names_xyz && components.size() == 1;
+  const std::vector<std::string> kept = strings_in(offer, kKeepsField);
+  keeps = kept.empty()                            ? Keeps::kPicture
+          : std::ranges::count(kept, "bands") > 0 ? Keeps::kBands
+                                                  : Keeps::kSamples;
 }
 
 OutputColours::OutputColours(const Colour& colour, const PictureSettings& settings,
                              std::span<const ColourOffer> offers, const NamedColour& named)
     : colour_(colour),
       settings_(settings),
-      own_(map_colours(colour, {std::nullopt, std::nullopt, settings.colour.xyz_white, settings.apply_icc})),
+      keeps_(most_kept(offers, named)),
+      applies_profile_(settings.apply_icc && keeps_ == Keeps::kPicture),
+      own_(map_colours(colour, {std::nullopt, std::nullopt, settings.colour.xyz_white, applies_profile_})),
       keeps_samples_(std::ranges::any_of(offers, &ColourOffer::names_carrier)),
       has_named_components_(std::ranges::any_of(offers, &ColourOffer::names_components)) {
   if (named.caps) named_.emplace(named.caps.get());
@@ -158,7 +173,7 @@ ColourMapping OutputColours::mapping_for(const ColourOffer& offer, const Signal&
       (own_.model != ColourModel::kXyz && look_alike(own_.signal, signal)))
     return own_;
   return map_colours(colour_, {signal, chosen_screen(settings_.xyz_output).value_or(signal),
-                               settings_.colour.xyz_white, settings_.apply_icc});
+                               settings_.colour.xyz_white, applies_profile_});
 }
 
 std::string OutputColours::unmet_wish(const ColourOffer& offer, const Signal& signal) const {

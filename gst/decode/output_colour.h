@@ -12,6 +12,9 @@
 
 namespace j2kcuda::gst {
 
+// What an encoder downstream has asked for.
+enum class Keeps { kPicture, kBands, kSamples };
+
 // What one of downstream's structures says of colour.
 struct ColourOffer {
   explicit ColourOffer(const GstStructure* offer);
@@ -22,6 +25,7 @@ struct ColourOffer {
   bool names_depth;
   bool names_xyz;
   bool takes_only_xyz;
+  Keeps keeps;
 
   [[nodiscard]] bool names_carrier() const { return names_components || names_depth; }
 };
@@ -40,6 +44,9 @@ class OutputColours {
 
   // A consumer that names the carrier wants the samples unchanged.
   [[nodiscard]] bool keeps_samples() const { return keeps_samples_; }
+
+  // A consumer that names a colorimetry wants a picture, whatever else it names.
+  [[nodiscard]] Keeps keeps() const { return keeps_; }
 
   // Grey, RGB, YCbCr, or X'Y'Z' if that is to stay raw.
   [[nodiscard]] ColourModel model_for(const ColourOffer& offer) const;
@@ -62,6 +69,8 @@ class OutputColours {
 
   const Colour& colour_;
   const PictureSettings& settings_;
+  const Keeps keeps_;
+  const bool applies_profile_;
   const ColourMapping own_;  // With no wish from downstream, and X'Y'Z' raw.
   bool keeps_samples_;
   bool has_named_components_;

@@ -6,6 +6,7 @@
 #include "common/caps/reduction.h"
 #include "common/caps/video_formats.h"
 #include "common/element/logging.h"
+#include "decode/kept_samples.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -34,6 +35,26 @@ void log_choice(GstElement* element, const OutputWish& wish, const OutputChoice&
                 : "primaries and transfer are kept, since downstream asks for no others");
 }
 
+// The crop properties count from the corner of the area that the container shows.
+Window window_within(const Window& area, const Window& crop) {
+  if (area.width == 0 || area.height == 0) return crop;
+  const Rect rect =
+      apply_window({area.x, area.y, int64_t{area.x} + area.width, int64_t{area.y} + area.height}, crop);
+  return {static_cast<uint32_t>(rect.x0), static_cast<uint32_t>(rect.y0), static_cast<uint32_t>(rect.width()),
+          static_cast<uint32_t>(rect.height())};
+}
+
+void check_nothing_is_lost(const OutputWish& wish, const OutputChoice& choice) {
+  if (choice.keeps == Keeps::kPicture) return;
+  std::string loss = lost_bands(wish.shape.parts.front(), wish.colour);
+  if (loss.empty() && choice.keeps == Keeps::kSamples && !choice.scaled)
+    loss = changed_samples(wish, choice.target.format);
+  if (loss.empty()) return;
+  throw NotNegotiated(concat("The picture cannot go to the encoder unchanged, since ", loss,
+                             ". Use j2kcudatranscode, which keeps all of it. To encode it as it is shown, "
+                             "name a colorimetry behind the decoder, such as video/x-raw,colorimetry=sRGB."));
+}
+
 }  // namespace
 
 OutputPlanner::OutputPlanner(GstElement* element, GstPad* source_pad, const Processor& processor,
@@ -43,6 +64,7 @@ OutputPlanner::OutputPlanner(GstElement* element, GstPad* source_pad, const Proc
 void OutputPlanner::set_input_caps(GstCaps* caps) {
   input_caps_.reset(gst_structure_copy(gst_caps_get_structure(caps, 0)));
   hint_ = read_colour_hint(input_caps_.get());
+  display_area_ = read_display_area(input_caps_.get());
   forget_choices();
 }
 
@@ -58,6 +80,9 @@ FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arran
     shape.parts.push_back(part.layout->size.canvas);
     levels = std::min<uint32_t>(levels, part.layout->fewest_levels);
   }
+  if (const auto& stated = parts.front().index.colour; stated && arrangement == Arrangement::kWhole)
+    shape.stated = stated->interlacing;
+  settings.selection.window = window_within(display_area_, settings.selection.window);
   if (settings.selection.reduce > levels) {
     warn_once(concat("reduce is ", settings.selection.reduce, ", but the picture has only ", levels,
                      " levels to discard"));
@@ -88,18 +113,27 @@ FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arran
   return output;
 }
 
-std::optional<GstVideoFieldOrder> OutputPlanner::interlacing(const FrameShape& shape, const PixelGrid& grid,
+std::optional<GstVideoFieldOrder> OutputPlanner::interlacing(const FrameShape& shape,
+                                                             const Selection& selection,
                                                              GstVideoFieldOrder forced) const {
   const bool is_forced = forced != GST_VIDEO_FIELD_ORDER_UNKNOWN;
   // The fields of a segmented frame make a progressive picture.
-  if (!is_forced && !says_interlaced(input_caps_.get())) return std::nullopt;
+  if (!is_forced && !says_interlaced(input_caps_.get()) && shape.stated == Interlacing::kNone)
+    return std::nullopt;
   if (has_fields(shape.arrangement)) {
     return shape.arrangement == Arrangement::kTopFieldFirst ? GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST
                                                             : GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
   }
-  // Fields that were coded together do not survive reducing or cropping.
-  if (shape.lines() != grid.pixels.height()) return std::nullopt;
-  return is_forced ? forced : stated_field_order(input_caps_.get());
+  // Fields that were coded together do not survive reducing. A window that starts at an odd row swaps them.
+  if (selection.reduce > 0) return std::nullopt;
+  const GstVideoFieldOrder order =
+      is_forced                                        ? forced
+      : shape.stated == Interlacing::kTopFieldFirst    ? GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST
+      : shape.stated == Interlacing::kBottomFieldFirst ? GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST
+                                                       : stated_field_order(input_caps_.get());
+  if (selection.window.y % 2 == 0 || order == GST_VIDEO_FIELD_ORDER_UNKNOWN) return order;
+  return order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST ? GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST
+                                                        : GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
 }
 
 FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, const Colour& colour,
@@ -118,7 +152,7 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
                         settings,
                         processor_.is_cuda(),
                         input_caps_.get(),
-                        interlacing(shape, placed.grid, settings.field_order),
+                        interlacing(shape, selection, settings.field_order),
                         find_named_colour(source_pad_)};
   const Mini<GstCaps> downstream(gst_pad_peer_query_caps(source_pad_, nullptr));
   std::optional<OutputChoice> choice = choose_output(wish, downstream.get());
@@ -134,6 +168,7 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
     fail(StatusCode::kTooLarge, "downstream would have it scaled to ", choice->scaled->width, "x",
          choice->scaled->height, ", which is more than ", limits::kDefaultMaxPixels, " pixels");
   }
+  check_nothing_is_lost(wish, *choice);
   if (is_automatic && selection.reduce > 0)
     write_reduction(Reduction{full, static_cast<int>(selection.reduce)}.near_origin(), choice->caps.get());
   log_choice(element_, wish, *choice, downstream.get(), selection.reduce);
@@ -146,7 +181,9 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
   }
   // Each sample needs at least two bytes of workspace. What cannot fit gets no output buffer either.
   check_memory_cap(2 * samples, memory_cap_);
-  return {video_output(std::move(choice->caps), choice->on_device), std::move(parts)};
+  return {video_output(std::move(choice->caps), choice->on_device), std::move(parts),
+          choice->keeps != Keeps::kPicture && !choice->scaled && selection.reduce == 0 &&
+              selection.window == Window()};
 }
 
 void OutputPlanner::refuse(const OutputWish& wish, const GstCaps* downstream) const {

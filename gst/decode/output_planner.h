@@ -23,6 +23,7 @@ struct VideoOutput {
 struct FrameOutput {
   std::shared_ptr<const VideoOutput> video;
   std::vector<PartOutput> parts;
+  bool keeps_metadata = false;  // It goes to an encoder, at its own size.
 };
 
 class NotNegotiated : public std::runtime_error {
@@ -55,7 +56,8 @@ class OutputPlanner {
     bool valid = true;  // If not, it is kept only for its pool.
   };
 
-  [[nodiscard]] std::optional<GstVideoFieldOrder> interlacing(const FrameShape& shape, const PixelGrid& grid,
+  [[nodiscard]] std::optional<GstVideoFieldOrder> interlacing(const FrameShape& shape,
+                                                              const Selection& selection,
                                                               GstVideoFieldOrder forced) const;
   FrameOutput choose(const FrameShape& shape, uint32_t levels, const Colour& colour,
                      const PictureSettings& settings);
@@ -69,6 +71,7 @@ class OutputPlanner {
   const uint64_t memory_cap_;
   Structure input_caps_;
   ColourHint hint_;
+  Window display_area_;
   std::vector<Choice> choices_;
   uint64_t frames_ = 0;
   std::string last_warning_;

@@ -7,6 +7,7 @@
 #include "common/element/element_type.h"
 #include "encode/encoder_caps.h"
 #include "jobs/encode/encode_choices.h"
+#include "jobs/encode/metadata_fit.h"
 
 namespace j2kcuda::gst {
 
@@ -37,7 +38,7 @@ class EncodeSession::Frame final : public FramePump::Frame {
       : frame(std::move(codec_frame)), output(session.output_), session_(session) {}
 
   // Throws if the buffer cannot be read.
-  void submit(const FrameMemory& memory) {
+  void submit(const FrameMemory& memory, const std::vector<uint8_t>& boxes) {
     const GstVideoInfo& info = output->input->info;
     map_.emplace(memory, info, Mini<GstBuffer>(gst_buffer_ref(frame->input_buffer)), GST_MAP_READ);
     const int fields = output->fields;
@@ -45,7 +46,8 @@ class EncodeSession::Frame final : public FramePump::Frame {
         GST_VIDEO_INFO_FIELD_ORDER(&info) == GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
     std::vector<EncodeRequest> requests;
     for (int field = 0; field < fields; ++field)
-      requests.push_back({output->plan, map_->surface(is_bottom_first ? fields - 1 - field : field, fields)});
+      requests.push_back(
+          {output->plan, map_->surface(is_bottom_first ? fields - 1 - field : field, fields), boxes});
     session_.jobs_.submit<EncodeJob>(requests);
   }
 
@@ -83,18 +85,60 @@ EncodeSettings EncodeSession::resolve(const EncoderSettings& settings) const {
   return coding;
 }
 
+// A picture whose ICC profile is not sRGB becomes a file, if downstream takes one.
+void EncodeSession::fit_profile(const EncoderSettings& settings, const GstCaps* downstream) {
+  if (format_.pixels.model == ColourModel::kYcbcr)
+    fail(StatusCode::kBadArgument, "an ICC profile applies only to grey and RGB");
+  const bool is_grey = format_.pixels.model == ColourModel::kGrey;
+  if (judge_icc_profile(format_.icc_profile, is_grey) == ProfileKind::kOther &&
+      gst_caps_can_intersect(downstream, Mini<GstCaps>(gst_caps_new_empty_simple("image/jp2")).get()))
+    container_ = Container::kFile;
+  Metadata metadata{.icc_profile = std::move(format_.icc_profile)};
+  const std::string loss =
+      fit_metadata(metadata, is_grey, container_, settings.coding.coder, settings.coding.profile);
+  if (!loss.empty())
+    fail(StatusCode::kBadArgument, loss, ", or put video/x-raw,colorimetry=sRGB behind the decoder");
+  format_.icc_profile = std::move(metadata.icc_profile);
+}
+
+// A cap is for the picture, so metadata that would take much of it is left out.
+std::vector<uint8_t> EncodeSession::boxes_to_write() {
+  const uint64_t cap = output_->plan->caps().frame;
+  if (container_ == Container::kFile && (cap == 0 || file_meta_.boxes.size() <= cap / 4))
+    return std::move(file_meta_.boxes);
+  if ((!file_meta_.boxes.empty() || (container_ != Container::kFile && file_meta_.pixels_per_metre[0] > 0)) &&
+      !std::exchange(has_warned_of_metadata_, true)) {
+    GST_ELEMENT_WARNING(encoder_, STREAM, FORMAT,
+                        ("The source file's metadata is left out, since %s.",
+                         container_ == Container::kFile ? "it would take over a quarter of the byte cap"
+                                                        : "only a file can hold it; ask for image/jp2"),
+                        (nullptr));
+  }
+  return {};
+}
+
 GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
   GstPad* source = GST_VIDEO_ENCODER_SRC_PAD(encoder_);
   Mini<GstCaps> downstream;
   const Status status = guarded([&] {
+    const auto add_file_meta = [&] {
+      format_.orientation = file_meta_.orientation;
+      format_.pixels_per_metre = file_meta_.pixels_per_metre;
+    };
+    add_file_meta();
     if (!must_reconsider() && output_ && output_->plan->serves(format_, resolve(settings))) return;
     output_.reset();
     downstream.reset(gst_pad_peer_query_caps(source, nullptr));
     container_ = choose_container(downstream.get());
-    fields_ = choose_fields(input_->info, resolve(settings), settings.fields, downstream.get());
     format_ = describe_input(*input_);
+    add_file_meta();
+    if (!format_.icc_profile.empty()) fit_profile(settings, downstream.get());
+    fields_ = choose_fields(input_->info, resolve(settings), settings.fields, downstream.get());
     format_.height /= fields_;
-    if (fields_ == 2) format_.scan = Scan::kProgressive;
+    if (fields_ == 2) {
+      format_.scan = Scan::kProgressive;
+      format_.interlacing = Interlacing::kNone;
+    }
     auto plan = std::make_shared<EncodePlan>(format_, resolve(settings), settings.max_pixels);
     Mini<GstCaps> caps = describe_output(plan->form(), downstream.get(), fields_);
     if (!caps) return;
@@ -116,6 +160,7 @@ GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
 }
 
 GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSettings& settings) {
+  file_meta_ = FileMeta::of(codec_frame->input_buffer);
   if (const GstFlowReturn flow = update_output(settings); flow != GST_FLOW_OK) return flow;
   const FrameMemory& memory = processor->memory_of(codec_frame->input_buffer);
   const GstVideoInfo& info = input_->info;
@@ -123,7 +168,7 @@ GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSetting
                           kMostEncodedFrames});
   wait_for_room();
   auto frame = std::make_unique<Frame>(*this, std::move(codec_frame));
-  const Status status = guarded([&] { frame->submit(memory); });
+  const Status status = guarded([&] { frame->submit(memory, boxes_to_write()); });
   if (status.ok()) return pump_.add(std::move(frame));
   GST_ELEMENT_ERROR(encoder_, STREAM, FORMAT, ("A frame cannot be encoded: %s.", status.message.c_str()),
                     (nullptr));

@@ -3,6 +3,7 @@
 
 #include <gst/video/gstvideoencoder.h>
 
+#include "common/element/file_meta.h"
 #include "common/element/session.h"
 #include "encode/encoder_settings.h"
 #include "jobs/encode/encode_job.h"
@@ -23,6 +24,8 @@ class EncodeSession : public Session {
   class Frame;
 
   GstFlowReturn update_output(const EncoderSettings& settings);
+  void fit_profile(const EncoderSettings& settings, const GstCaps* downstream);
+  std::vector<uint8_t> boxes_to_write();
   [[nodiscard]] EncodeSettings resolve(const EncoderSettings& settings) const;
   bool set_caps(const Output& output);
   GstFlowReturn present(Frame& frame);
@@ -30,6 +33,8 @@ class EncodeSession : public Session {
   GstVideoEncoder* const encoder_ = GST_VIDEO_ENCODER(element);
   InputState input_;
   InputFormat format_;
+  FileMeta file_meta_;  // Of the frame at hand.
+  bool has_warned_of_metadata_ = false;
   Container container_ = Container::kCodestream;
   int fields_ = 1;
   std::shared_ptr<const Output> output_;

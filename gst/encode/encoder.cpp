@@ -75,7 +75,9 @@ void init_class(GstVideoEncoderClass* encoder_class) {
   encoder_class->sink_query = sink_query;
   encoder_class->src_query = source_query;
   encoder_class->getcaps = [](GstVideoEncoder* self, GstCaps* filter) {
-    return with_formats_first(gst_video_encoder_proxy_getcaps(self, nullptr, filter));
+    const Mini<GstCaps> ours(with_what_is_kept(
+        gst_pad_get_pad_template_caps(GST_VIDEO_ENCODER_SINK_PAD(self)), core_of(self).settings()));
+    return with_formats_first(gst_video_encoder_proxy_getcaps(self, ours.get(), filter));
   };
   encoder_class->propose_allocation = propose_allocation;
 }
@@ -84,12 +86,13 @@ void init(GstVideoEncoder* self) { GST_PAD_SET_ACCEPT_TEMPLATE(GST_VIDEO_ENCODER
 
 }  // namespace encoder_element
 
+// openjpegenc is primary, and faster than our CPU backend.
 bool add_encoder(GstPlugin* plugin, bool has_gpu) {
   using namespace encoder_element;
   return Type::add_to(plugin, GST_TYPE_VIDEO_ENCODER,
                       {"j2kcudaenc", "GstJ2kCudaEnc", "JPEG 2000 CUDA encoder", "Codec/Encoder/Video/Image",
                        "Encodes JPEG 2000 and HTJ2K on an NVIDIA GPU, losslessly unless a rate is set",
-                       codec_rank(has_gpu), has_gpu},
+                       has_gpu ? kTopRank : guint{GST_RANK_SECONDARY}, has_gpu},
                       init_class, init);
 }
 

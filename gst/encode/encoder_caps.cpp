@@ -24,14 +24,34 @@ Mini<GstCaps> encoder_input_caps() {
   std::vector<GstVideoFormat> formats = video_formats();
   formats.insert(formats.end(), {GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_v210});
   std::erase_if(formats, is_carrier);
+  std::erase(formats, kAlphaCarrierFormat);
   // Intersections drop a structure that an earlier one covers, so the named carriers must precede the
   // plain ones. An element that knows nothing of their fields takes the first values, which are true of it.
-  const std::string named =
-      concat(", ", kDepthField, "={16, 15, 14, 13, 12, 11, 10, 9, 8}, ", kComponentsField, "=");
+  const std::string named = concat(
+      ", ", kDepthField, "={16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1}, ", kComponentsField, "=");
   Mini<GstCaps> caps = raw_video_caps(formats);
   gst_caps_append(caps.get(), raw_video_caps({kCarrierFormat}, named + "{ycbcr, rgb, xyz, gray}").release());
   gst_caps_append(caps.get(), raw_video_caps({kSubsampledCarrierFormat}, named + "ycbcr").release());
-  gst_caps_append(caps.get(), raw_video_caps({kCarrierFormat, kSubsampledCarrierFormat}).release());
+  gst_caps_append(caps.get(), raw_video_caps({kAlphaCarrierFormat}, named + "{rgb, xyz, gray}").release());
+  gst_caps_append(caps.get(),
+                  raw_video_caps({kAlphaCarrierFormat, kCarrierFormat, kSubsampledCarrierFormat}).release());
+  return caps;
+}
+
+GstCaps* with_what_is_kept(GstCaps* caps, const EncoderSettings& settings) {
+  const EncodeSettings& coding = settings.coding;
+  // The profiles are for pictures that are shown.
+  if (coding.profile != Profile::kNone) return caps;
+  const bool is_lossless =
+      settings.bitrate == 0 && coding.max_bytes == 0 && coding.quality == 0 && coding.psnr == 0;
+  const Structure kept(gst_structure_from_string(
+      concat("kept, ", kKeepsField, is_lossless ? "=samples" : "={bands, samples}").c_str(), nullptr));
+  caps = gst_caps_make_writable(caps);
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    GstStructure* fields = gst_caps_get_structure(caps, i);
+    if (gst_structure_has_field(fields, kDepthField))
+      gst_structure_set_value(fields, kKeepsField, gst_structure_get_value(kept.get(), kKeepsField));
+  }
   return caps;
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/caps/coded_caps.h"
 #include "common/caps/video_formats.h"
+#include "common/framing/container_labels.h"
 #include "common/memory/mapped_buffer.h"
 #include "formats/j2k/profiles.h"
 
@@ -51,6 +52,20 @@ void add_colour(const mxf::Picture& picture, GstStructure* caps) {
     set_string(caps, kLightLevelField, concat(level->content, ":", level->frame_average));
 }
 
+// A descriptor that is wrong about the stored size says nothing of the shown part either. Writers round that
+// size up.
+void add_display_area(const mxf::Picture& picture, GstStructure* caps) {
+  constexpr int kRounding = 32;
+  const int64_t width = int_field(caps, "width");
+  const int64_t height = int_field(caps, "height");
+  const Window& shown = picture.display;
+  const bool is_right = picture.width >= width && picture.width < width + kRounding &&
+                        picture.height >= height && picture.height < height + kRounding;
+  const bool fits = shown.width > 0 && shown.height > 0 && shown.x + shown.width <= width &&
+                    shown.y + shown.height <= height;
+  if (is_right && fits && (shown.width < width || shown.height < height)) write_display_area(shown, caps);
+}
+
 }  // namespace
 
 Mini<GstCaps> picture_caps(const mxf::Track& track, bool has_both_eyes, GstBuffer* frame) {
@@ -69,9 +84,11 @@ Mini<GstCaps> picture_caps(const mxf::Track& track, bool has_both_eyes, GstBuffe
   }
   guarded([&] {
     if (frame == nullptr) return;
+    recognise_fields(frame, caps.get());
     const MappedBuffer mapped(frame);
     const Header header = HeaderReader().read(mapped.bytes());
     caps = describe_frame(caps.get(), header, describe_colour(header, colour_hint_under(caps.get(), header)));
+    add_display_area(picture, caps.get());
   });
   return Mini<GstCaps>(gst_caps_fixate(gst_caps_new_full(caps.release(), nullptr)));
 }

@@ -9,10 +9,11 @@
 namespace j2kcuda::gst {
 namespace demuxer_element {
 
-constexpr guint kEyeProperty = 1;
+enum Property : guint { kEyeProperty = 1, kAsStoredProperty };
 
 struct State {
   std::atomic<Eye> eye = Eye::kBoth;
+  std::atomic<bool> as_stored = false;
 
   // A seek or a query may still be using it when the element stops.
   std::shared_ptr<MxfSession> session() {
@@ -40,7 +41,9 @@ gboolean source_event(GstPad* pad, GstObject* demuxer, GstEvent* event) {
   log_seeking(demuxer, event);
   const std::shared_ptr<MxfSession> session = state_of(demuxer).session();
   if (session && session->seek(event)) return TRUE;
-  J2K_DEBUG(demuxer, "the seek is refused: it must play forwards, in time or frames, in a seekable source");
+  J2K_DEBUG(demuxer,
+            "the seek is refused: it must play forwards, in time or frames, in a seekable source, which for "
+            "a segment seek must be a pulled one");
   return FALSE;
 }
 
@@ -81,7 +84,7 @@ gboolean activate_mode(GstPad* sink, GstObject* demuxer, GstPadMode mode, gboole
   }
   State& state = state_of(demuxer);
   const auto session = std::make_shared<MxfSession>(
-      sink, file_size, std::bind_front(make_source_pad, GST_ELEMENT(demuxer)), state.eye);
+      sink, file_size, std::bind_front(make_source_pad, GST_ELEMENT(demuxer)), state.eye, state.as_stored);
   state.replace_session(session);
   return !file_size || session->start_pulling();
 }
@@ -110,28 +113,37 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange transition
   return result;
 }
 
-void install_eye_property(GObjectClass* klass) {
+void install_properties(GObjectClass* klass) {
   static constexpr GEnumValue kEyes[] = {
       {static_cast<int>(Eye::kBoth), "Both, in turn, under multiview caps", "both"},
       {static_cast<int>(Eye::kLeft), "The left eye alone", "left"},
       {static_cast<int>(Eye::kRight), "The right eye alone", "right"},
       {},
   };
-  klass->set_property = [](GObject* self, guint, const GValue* value, GParamSpec*) {
-    state_of(self).eye = static_cast<Eye>(g_value_get_enum(value));
+  klass->set_property = [](GObject* self, guint id, const GValue* value, GParamSpec*) {
+    if (id == kEyeProperty) state_of(self).eye = static_cast<Eye>(g_value_get_enum(value));
+    if (id == kAsStoredProperty) state_of(self).as_stored = g_value_get_boolean(value);
   };
-  klass->get_property = [](GObject* self, guint, GValue* value, GParamSpec*) {
-    g_value_set_enum(value, static_cast<int>(state_of(self).eye.load()));
+  klass->get_property = [](GObject* self, guint id, GValue* value, GParamSpec*) {
+    if (id == kEyeProperty) g_value_set_enum(value, static_cast<int>(state_of(self).eye.load()));
+    if (id == kAsStoredProperty) g_value_set_boolean(value, state_of(self).as_stored);
   };
   const PropertyName eye{"eye", "Eye", "What to give of a stereoscopic track", Mutable::kInReady};
   g_object_class_install_property(
       klass, kEyeProperty,
       g_param_spec_enum(eye.name, eye.nick, eye.blurb, enum_type("GstJ2kMxfEye", kEyes),
                         static_cast<int>(Eye::kBoth), eye.flags()));
+  const PropertyName stored{
+      "as-stored", "As stored",
+      "Ignore the origin and the display rectangle, and so give every stored frame and pixel",
+      Mutable::kInReady};
+  g_object_class_install_property(
+      klass, kAsStoredProperty,
+      g_param_spec_boolean(stored.name, stored.nick, stored.blurb, FALSE, stored.flags()));
 }
 
 void init_class(GstElementClass* klass) {
-  install_eye_property(G_OBJECT_CLASS(klass));
+  install_properties(G_OBJECT_CLASS(klass));
   add_pad_template(klass, "sink", GST_PAD_SINK, kMxfMediaType);
   add_pad_template(klass, "video_%u", GST_PAD_SRC, "image/x-jpc", GST_PAD_SOMETIMES);
   add_pad_template(klass, "audio_%u", GST_PAD_SRC, "audio/x-raw", GST_PAD_SOMETIMES);

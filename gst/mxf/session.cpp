@@ -3,13 +3,14 @@
 namespace j2kcuda::gst {
 
 MxfSession::MxfSession(GstPad* sink_pad, std::optional<uint64_t> file_size, MxfOutputs::MakePad make_pad,
-                       Eye eye)
+                       Eye eye, bool as_stored)
     : sink_pad_(sink_pad),
       element_(GST_PAD_PARENT(sink_pad)),
       source_(file_size ? static_cast<MxfSource&>(file_.emplace(sink_pad, *file_size)) : stream_),
       outputs_(element_, std::move(make_pad), eye),
-      reader_(source_, file_size ? mxf::Reader::Access::kRandom : mxf::Reader::Access::kStream,
-              [this](const std::string& text) { warnings_.push_back(text); }) {
+      reader_(
+          source_, file_size ? mxf::Reader::Access::kRandom : mxf::Reader::Access::kStream,
+          [this](const std::string& text) { warnings_.push_back(text); }, as_stored) {
   gst_segment_init(&segment_, GST_FORMAT_TIME);
 }
 
@@ -47,7 +48,8 @@ std::optional<GstFlowReturn> MxfSession::push_next() {
   }
   if (!element) return std::nullopt;
   const mxf::Track& first = reader_.tracks().front();
-  if (const std::lock_guard lock(mutex_); !timing_) timing_ = {first.frame_rate, first.frames};
+  if (const std::lock_guard lock(mutex_); !timing_)
+    timing_ = {first.frame_rate, first.frames - std::min(first.frames, first.origin)};
   if (element->track == 0) position_ = time_of_frame(element->frame + 1, first.frame_rate);
   return outputs_.push(reader_.tracks(), *element, std::move(bytes));
 }
@@ -165,6 +167,9 @@ bool MxfSession::seek(GstEvent* event) {
   GstSeekFlags flags{};
   gst_event_parse_seek(event, nullptr, nullptr, &flags, nullptr, nullptr, nullptr, nullptr);
   const bool flushes = (flags & GST_SEEK_FLAG_FLUSH) != 0;
+  // A segment's end stops upstream with EOS, after which a queue takes nothing more until it is flushed.
+  if (!file_ && ((flags & GST_SEEK_FLAG_SEGMENT) != 0 || (!flushes && GST_PAD_IS_EOS(sink_pad_))))
+    return false;
   if (!seek || !(file_ ? seek_in_file(*seek, flushes) : seek_in_stream(*seek, flushes))) return false;
   const std::lock_guard lock(mutex_);
   last_seek_ = seek->seqnum;

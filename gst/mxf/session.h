@@ -13,7 +13,8 @@ namespace j2kcuda::gst {
 class MxfSession {
  public:
   // With a file size it pulls, once start_pulling is called; without, it is pushed to.
-  MxfSession(GstPad* sink_pad, std::optional<uint64_t> file_size, MxfOutputs::MakePad make_pad, Eye eye);
+  MxfSession(GstPad* sink_pad, std::optional<uint64_t> file_size, MxfOutputs::MakePad make_pad, Eye eye,
+             bool as_stored);
 
   bool start_pulling();
   void remove_pads() { outputs_.remove_pads(); }

@@ -3,12 +3,15 @@
 //   gst-launch-1.0 filesrc location=frames.j2c ! j2kframeparse ! j2kcudadec ! videoconvert ! autovideosink
 #include "common/caps/coded_caps.h"
 #include "common/element/element_type.h"
+#include "common/framing/container_labels.h"
 #include "common/framing/frame_gatherer.h"
 #include "common/framing/timed_source_pad.h"
 #include "common/memory/mapped_buffer.h"
 #include "elements.h"
+#include "formats/j2k/metadata_boxes.h"
 #include "io/byte_writer.h"
 #include "parse/autoplugging.h"
+#include "stages/image/colour/icc.h"
 
 namespace j2kcuda::gst {
 namespace parser_element {
@@ -83,18 +86,17 @@ class ParseSession {
       const MappedBuffer mapped(first_part);
       const Header header = headers_.read(mapped.bytes(), limits::kMaxPixels);
       const ColourHint hint = colour_hint_under(upstream, header);
+      metadata_ = metadata_box_names(header.boxes);
       Described now{header.layout, describe_colour(header, hint), container_of(mapped.bytes())};
       if (now == described_) return;
       J2K_DEBUG(element_, "colours: ", explain_colour(header, hint));
       picture_ = describe_frame(upstream, header, now.colour);
-      autoplugging_.set_needs_own_decoder(!suits_stock_decoders(picture_.get(), header, now.colour));
       described_ = std::move(now);
       has_changed = true;
     });
     if (!status.ok() && !picture_) {
       picture_.reset(gst_structure_copy(upstream));
       gst_structure_set(picture_.get(), "parsed", G_TYPE_BOOLEAN, TRUE, nullptr);
-      autoplugging_.set_needs_own_decoder(true);
     }
     if (has_changed) is_negotiated_ = negotiate();
     return is_negotiated_;
@@ -138,8 +140,31 @@ class ParseSession {
     GST_BUFFER_DURATION(frame) = duration;
   }
 
+  // A stream of video has no use for a file's metadata, but without these boxes the picture would be another.
+  bool may_take_boxes_off() {
+    if (!described_ || described_->container != Container::kFile || container_ == Container::kFile)
+      return true;
+    const Colour& colour = described_->colour;
+    if (colour.has_palette() || colour.model > ColourModel::kXyz || colour.romm ||
+        (!colour.icc_profile.empty() &&
+         judge_icc_profile(colour.icc_profile, colour.model == ColourModel::kGrey) == ProfileKind::kOther)) {
+      GST_ELEMENT_ERROR(element_, STREAM, FORMAT,
+                        ("Downstream takes only bare codestreams, which cannot hold this file's palette, ICC "
+                         "profile or colour space. Decode it to sRGB and encode that."),
+                        (nullptr));
+      return false;
+    }
+    if (!metadata_.empty() && !std::exchange(has_warned_, true))
+      GST_ELEMENT_WARNING(element_, STREAM, FORMAT,
+                          ("Downstream takes only bare codestreams, so the file's metadata (%s) is left out.",
+                           metadata_.c_str()),
+                          (nullptr));
+    return true;
+  }
+
   GstFlowReturn push(CodedFrame frame) {
     if (!update_caps(frame.parts.front().get())) return flow_without_caps(source_.get());
+    if (!may_take_boxes_off()) return GST_FLOW_ERROR;
     GstBuffer* whole = nullptr;
     for (Mini<GstBuffer>& part : frame.parts) {
       GstBuffer* packed = repack(std::move(part), container_).release();
@@ -155,13 +180,16 @@ class ParseSession {
   TimedSourcePad source_;
   Autoplugging autoplugging_;
   FrameGatherer gatherer_{FrameGatherer::Stripes::kLeftApart,
-                          [this](CodedFrame frame) { return push(std::move(frame)); }};
+                          [this](CodedFrame frame) { return push(std::move(frame)); },
+                          FrameAssembler::LateBoxes::kAwaited};
   HeaderReader headers_;
   std::optional<Described> described_;
   Structure picture_;
   Container container_ = Container::kCodestream;
   Mini<GstCaps> caps_;
   bool is_negotiated_ = false;
+  std::string metadata_;  // The kinds of such box in the frame at hand.
+  bool has_warned_ = false;
 };
 
 using Type = ElementType<std::optional<ParseSession>>;
@@ -183,7 +211,9 @@ gboolean sink_event(GstPad* pad, GstObject* element, GstEvent* event) {
 void init_class(GstElementClass* klass) {
   const Mini<GstCaps> output(gst_caps_from_string(kAllCodedCaps));
   gst_caps_set_simple(output.get(), "parsed", G_TYPE_BOOLEAN, TRUE, nullptr);
-  add_pad_template(klass, "sink", GST_PAD_SINK, kAllCodedCaps);
+  add_pad_template(
+      klass, "sink", GST_PAD_SINK,
+      Mini<GstCaps>(gst_caps_merge(gst_caps_from_string(kAllCodedCaps), unknown_type_caps().release())));
   add_pad_template(klass, "src", GST_PAD_SRC, output);
   klass->change_state = change_state;
 }
@@ -195,6 +225,7 @@ void init(GstElement* self) {
   });
   gst_pad_set_event_function(sink, sink_event);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);
+  correct_labels_on(sink);
   gst_pad_use_fixed_caps(add_pad(self, "src"));
 }
 

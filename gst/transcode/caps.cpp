@@ -91,7 +91,11 @@ Mini<GstCaps> describe_transcoded(const OutputShape& shape, const GstCaps* input
             input != nullptr ? gst_structure_get_value(gst_caps_get_structure(input, 0), name) : nullptr)
       gst_structure_set_value(fields, name, value);
   }
-  if (!is_jpeg && input != nullptr) keep_channel_order(gst_caps_get_structure(input, 0), fields);
+  if (!is_jpeg && input != nullptr) {
+    keep_channel_order(gst_caps_get_structure(input, 0), fields);
+    if (const Window shown = read_display_area(gst_caps_get_structure(input, 0)); shown != Window())
+      write_display_area(shown, fields);
+  }
   if (shape.is_field) describe_field(is_jpeg, gst_caps_get_structure(input, 0), fields);
   Mini<GstCaps> agreed(gst_caps_intersect_full(caps.get(), downstream, GST_CAPS_INTERSECT_FIRST));
   return gst_caps_is_empty(agreed.get()) ? nullptr : Mini<GstCaps>(gst_caps_fixate(agreed.release()));

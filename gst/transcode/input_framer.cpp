@@ -1,25 +1,9 @@
 #include "transcode/input_framer.h"
 
-#include "formats/j2k/boxes.h"
 #include "formats/jpeg/jpeg.h"
 #include "transcode/caps.h"
 
 namespace j2kcuda::gst {
-namespace {
-
-// The assembler ends a frame at its codestream, and would lose the metadata in boxes behind that.
-bool is_file_with_trailing_boxes(GstBuffer* buffer) {
-  GstMapInfo map;
-  if (!gst_buffer_map(buffer, &map, GST_MAP_READ)) return false;
-  Bytes trailing;
-  guarded([&] { trailing = read_boxes({map.data, map.size}).trailing; });
-  const bool has_them = !trailing.empty() && whole_boxes(trailing).size() == trailing.size() &&
-                        sniff_frame_start(trailing) == FrameStart::kNone;
-  gst_buffer_unmap(buffer, &map);
-  return has_them;
-}
-
-}  // namespace
 
 void InputFramer::set_caps(const GstCaps* caps) {
   const GstStructure* fields = gst_caps_get_structure(caps, 0);
@@ -42,9 +26,6 @@ InputFramer::Pictures InputFramer::feed(Mini<GstBuffer> buffer) {
   if (!is_jpeg_) is_jpeg_ = is_jpeg(head);
   if (*is_jpeg_) {
     feed_jpeg(std::move(buffer), is_jpeg(head));
-  } else if (sniff_frame_start(head) == FrameStart::kFile && is_file_with_trailing_boxes(buffer.get())) {
-    end_picture();
-    ended_.push_back(std::move(buffer));
   } else {
     assembler_.feed(std::move(buffer));
   }

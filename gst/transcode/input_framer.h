@@ -31,9 +31,10 @@ class InputFramer {
   bool is_interlaced_ = false;
   Pictures ended_;
   FrameAssembler assembler_{[this](Mini<GstBuffer> picture) {
-    ended_.push_back(std::move(picture));
-    return GST_FLOW_OK;
-  }};
+                              ended_.push_back(std::move(picture));
+                              return GST_FLOW_OK;
+                            },
+                            FrameAssembler::LateBoxes::kAwaited};
   BufferQueue jpeg_bytes_;
   std::optional<JpegFollower> follower_;  // While those bytes start with a picture.
   uint32_t attachments_left_ = 0;

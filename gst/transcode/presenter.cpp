@@ -1,5 +1,7 @@
 #include "transcode/presenter.h"
 
+#include "common/element/orientation.h"
+
 namespace j2kcuda::gst {
 namespace {
 
@@ -34,6 +36,9 @@ GstFlowReturn TranscodePresenter::announce(const OutputShape& shape) {
   J2K_DEBUG(element_, "output: ", caps_text(caps.get()), "; downstream takes: ", caps_text(downstream.get()),
             "; colours are ",
             shape.picture.format == Format::kJpeg ? "converted to sRGB for JPEG" : "kept as they are");
+  if (const int orientation = shape.picture.colour.orientation;
+      std::exchange(orientation_, orientation) != orientation)
+    source.forward(Mini<GstEvent>(gst_event_new_tag(orientation_tags(orientation).release())));
   announced_ = shape;
   session_.latency.ask_if_live(Object<GstPad>(gst_element_get_static_pad(element_, "sink")).get());
   return GST_FLOW_OK;

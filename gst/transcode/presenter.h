@@ -46,6 +46,7 @@ class TranscodePresenter {
   TimedSourcePad::Timing when_{};  // Of the frame at hand.
   Mini<GstBuffer> first_field_;
   std::optional<OutputShape> announced_;
+  int orientation_ = kUpright;
   std::string last_note_;
   Assumptions assumptions_;
 };

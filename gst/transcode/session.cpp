@@ -1,5 +1,6 @@
 #include "transcode/session.h"
 
+#include "common/caps/coded_caps.h"
 #include "common/caps/video_formats.h"
 #include "common/element/element_type.h"
 #include "common/memory/mapped_buffer.h"
@@ -90,7 +91,10 @@ GstFlowReturn TranscodeSession::submit(Mini<GstBuffer> input, FramePart part) {
   const Status status = guarded([&] {
     frame = std::make_unique<Frame>(
         *this, TranscodedFrame{std::move(input), part, submitted_ - 1, settings_.coding.strict});
-    request = {frame->map.bytes(), resolve(frame->map.bytes(), part), hint_, settings_.max_pixels};
+    request = {
+        frame->map.bytes(), resolve(frame->map.bytes(), part), hint_, settings_.max_pixels, true, shown_};
+    if (part == FramePart::kOnlyField)
+      request.shown = {shown_.x, shown_.y / 2, shown_.width, (shown_.height + 1) / 2};
   });
   if (!status.ok()) {
     GST_ELEMENT_ERROR(element, LIBRARY, SETTINGS, ("Cannot transcode: %s.", status.message.c_str()),
@@ -116,6 +120,7 @@ void TranscodeSession::set_input_caps(GstCaps* caps) {
   J2K_DEBUG(element, "input: ", caps_text(caps));
   drain();
   hint_ = read_colour_hint(gst_caps_get_structure(caps, 0));
+  shown_ = read_display_area(gst_caps_get_structure(caps, 0));
   framer_.set_caps(caps);
   presenter_.set_input_caps(caps);
 }

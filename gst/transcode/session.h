@@ -31,6 +31,7 @@ class TranscodeSession : public Session {
   InputFramer framer_;
   TranscoderSettings settings_;
   ColourHint hint_;
+  Window shown_;
   std::optional<Demand> demand_;
   uint64_t submitted_ = 0;
   bool has_had_bytes_ = false;

@@ -3,6 +3,7 @@
 //
 //   gst-launch-1.0 filesrc location=in.jp2 ! j2kcudatranscode coder=ht ! filesink location=out.jph
 #include "common/element/element_core.h"
+#include "common/framing/container_labels.h"
 #include "elements.h"
 #include "transcode/session.h"
 
@@ -74,6 +75,7 @@ void init(GstElement* self) {
   gst_pad_set_event_function(sink, sink_event);
   gst_pad_set_query_function(sink, query);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);
+  correct_labels_on(sink);
   GstPad* source = add_pad(self, "src");
   gst_pad_set_event_function(source, source_event);
   gst_pad_set_query_function(source, query);

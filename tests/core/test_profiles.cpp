@@ -32,9 +32,10 @@ ON_BOTH_BACKENDS(Profiles);
 
 // At 480 frames a second the caps are small enough for a small picture to strain them.
 TEST_P(Profiles, CinemaCapsHoldForEveryFrameAndComponent) {
-  const Canvas canvas = make_canvas(320, 240, 3, 12);
-  const Image noise = make_image(canvas, Content::kNoise);
   for (const Profile profile : {Profile::kDci2k, Profile::kDci4k}) {
+    const Canvas canvas =
+        profile == Profile::kDci2k ? make_canvas(320, 240, 3, 12) : make_canvas(2056, 40, 3, 12);
+    const Image noise = make_image(canvas, Content::kNoise);
     std::vector<Blob> frames;
     for (const Image& image : {make_image(canvas, Content::kBlack), noise, Image(3, noise[0])}) {
       const Blob& bytes = frames.emplace_back(
@@ -47,14 +48,19 @@ TEST_P(Profiles, CinemaCapsHoldForEveryFrameAndComponent) {
     }
     EXPECT_THAT(frames[1].size(), testing::AllOf(testing::Le(65104), testing::Ge(63151)));
     const std::vector<uint32_t> parts = tile_part_lengths(frames[2]);
-    EXPECT_THAT(parts[0] + (parts.size() == 6 ? parts[3] : 0),
-                testing::AllOf(testing::Le(52083), testing::Ge(50000)));
+    // At 4K the component's cap holds for each of its tile-parts, so grey can fill the frame.
+    if (profile == Profile::kDci2k) {
+      EXPECT_THAT(parts[0], testing::AllOf(testing::Le(52083), testing::Ge(50000)));
+    } else {
+      EXPECT_THAT(parts, testing::Each(testing::Le(52083)));
+      EXPECT_GE(parts[0] + parts[3], 62000U);
+    }
   }
 }
 
 TEST_P(Profiles, CinemaHeadersAreThoseOfTheSpecification) {
-  const Image image = make_image(make_canvas(300, 200, 3, 12));
   for (const int levels : {5, 6}) {
+    const Image image = make_image(levels == 5 ? make_canvas(300, 200, 3, 12) : make_canvas(2056, 32, 3, 12));
     const Blob bytes =
         encode_with(GetParam(), image,
                     {.profile = levels == 5 ? Profile::kDci2k : Profile::kDci4k, .frame_rate = kFilmRate},
@@ -117,6 +123,15 @@ TEST(Levels, FollowFromSamplesAndBitsASecond) {
   EXPECT_EQ(profile_caps(Profile::kDci2k, 3, {48, 1}).component, 520833U);
 }
 
+TEST(Levels, LosslessImfHasAsManyWaveletLevelsAsEveryCheckerAllows) {
+  for (const auto& [width, levels] : {std::pair{640, 4}, {1920, 4}, {2048, 5}, {3840, 5}, {4096, 6}}) {
+    const Blob bytes = encode_with(Backend::kCpu, make_image(make_canvas(width, 8, 3, 10), Content::kBlack),
+                                   {.profile = Profile::kImf, .frame_rate = kFilmRate});
+    EXPECT_EQ(HeaderReader().read(bytes).layout->main_style.levels, levels) << width;
+    EXPECT_THAT(rules(bytes, Profile::kImf), IsEmpty());
+  }
+}
+
 TEST(Levels, WhatAProfileForbidsIsAnErrorThatNamesIt) {
   const auto message = [](const Canvas& canvas, EncodeSettings settings, Profile profile) {
     settings.profile = profile;
@@ -132,7 +147,11 @@ TEST(Levels, WhatAProfileForbidsIsAnErrorThatNamesIt) {
   EXPECT_THAT(message(small, {.max_bytes = 2000000}, Profile::kDci2k), HasSubstr("lower bitrate"));
   EXPECT_THAT(message(small, {.coder = Coder::kClassic}, Profile::kImfHt), HasSubstr("coder must be ht"));
   EXPECT_THAT(message(small, {.layers = 2}, Profile::kImf), HasSubstr("1 layer"));
-  EXPECT_THAT(message(small, {.levels = 6}, Profile::kImf), HasSubstr("1 to 5 wavelet levels"));
+  EXPECT_THAT(message(small, {.levels = 6}, Profile::kImf), HasSubstr("4 wavelet levels"));
+  for (const EncodeSettings& markers : {EncodeSettings{.plt = true}, {.sop = true}, {.eph = true}})
+    EXPECT_THAT(message(small, markers, Profile::kDci2k), HasSubstr("no SOP, EPH, PLT"));
+  EXPECT_THAT(message(small, {.levels = 3}, Profile::kDci2k), HasSubstr("5 wavelet levels, not 3"));
+  EXPECT_THAT(message(small, {}, Profile::kDci4k), HasSubstr("more than 2048 wide"));
   EXPECT_THAT(message(small, {.tile_width = 32}, Profile::kImf), HasSubstr("one tile"));
   EXPECT_THAT(message(small, {.precinct_width = 64}, Profile::kImf), HasSubstr("precincts"));
   EXPECT_THAT(message(small, {.progression = PacketOrder::kLrcp}, Profile::kBroadcast), HasSubstr("CPRL"));

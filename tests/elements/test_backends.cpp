@@ -35,8 +35,8 @@ TEST(Backends, CudaFailsIfItCannotBeHad) {
   gst_element_set_state(pipeline.get(), GST_STATE_NULL);
 }
 
-TEST(Backends, ItOutranksOpenJpegOnlyWithAGpu) {
-  const Object<GstElementFactory> factory(gst_element_factory_find("j2kcudadec"));
+TEST(Backends, TheEncoderOutranksOpenJpegOnlyWithAGpu) {
+  const Object<GstElementFactory> factory(gst_element_factory_find("j2kcudaenc"));
   const guint rank = gst_plugin_feature_get_rank(GST_PLUGIN_FEATURE(factory.get()));
   EXPECT_EQ(rank, gpu_problem(0) ? GST_RANK_SECONDARY : GST_RANK_PRIMARY + 1);
 }

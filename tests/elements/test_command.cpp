@@ -94,7 +94,7 @@ TEST_F(Command, ItsExitStatusSaysWhatWentWrong) {
     EXPECT_THAT(outcome.errors, HasSubstr(text));
   };
   expect(run("decode", Blob(99), {folder / "out.pgx"}), 1, "JPEG 2000");
-  expect(run("decode", sample.bytes, {folder / "absent/out.pgx"}), 1, "cannot write");
+  expect(run("decode", sample.bytes, {"/dev/null/out.pgx"}), 1, "cannot write");
   expect(run("decode", sample.bytes, {folder / "out.pgx", "--backend", "cuda", "--cuda-device-id", "999"}), 1,
          "CUDA");
   expect(run("decode", sample.bytes, {folder / "out.pgx", "--backend", "abacus"}), 2, "--backend");

@@ -147,7 +147,7 @@ TEST(Examples, SayWhatIsWrongWithTheirInput) {
   };
   EXPECT_THAT(convert(slice(bytes, 0, bytes.size() / 2), "out.png"),
               testing::MatchesRegex("3 .*cut short.*"));
-  EXPECT_THAT(convert(text_bytes("hello"), "out.png"), testing::MatchesRegex("1 .*no JPEG 2000 frame.*"));
+  EXPECT_THAT(convert(text_bytes("hello"), "out.png"), testing::MatchesRegex("1 .*not JPEG 2000.*"));
   EXPECT_THAT(convert({}, "out.png"), testing::MatchesRegex("1 .*is empty.*"));
   EXPECT_THAT(convert(bytes, "in"), testing::MatchesRegex("1 .*would be overwritten.*"));
   EXPECT_EQ(run_example("quality-report", {folder / "in"}).exit_status, 0);

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "formats/j2k/metadata_boxes.h"
 #include "formats/j2k/profiles.h"
 #include "formats/j2k/recoded_form.h"
 #include "fuzz/checks.h"
@@ -26,6 +27,9 @@ inline Rendering render(const Header& header, const CodestreamChoices& choices) 
   const bool is_wide = (choices.output & 4) != 0;
   const bool option = (choices.output & 8) != 0;
   if (kind == 0) return render_components(canvas, selection, is_wide ? 4 : 1, option);
+  require(orientation_of(header) <= 8 && copy_metadata_boxes(header.boxes).size() <=
+                                             header.boxes.leading.size() + header.boxes.trailing.size(),
+          "metadata stays within its bounds");
   const Colour colour = describe_colour(header);
   PixelFormat format =
       interleaved_format(kind == 1 ? ColourModel::kRgb : ColourModel::kGrey, option, is_wide ? 16 : 8);

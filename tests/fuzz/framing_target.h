@@ -3,6 +3,7 @@
 
 #include <gst/base/gsttypefindhelper.h>
 
+#include "common/framing/container_labels.h"
 #include "common/framing/frame_gatherer.h"
 #include "common/memory/mapped_buffer.h"
 #include "formats/jpeg/jpeg.h"
@@ -107,6 +108,8 @@ inline bool run(Bytes bytes) {
     attempt([&bytes = data] { read_jpeg_header(bytes); });
   } else {
     gather(data, choices, caps.get());
+    gst::recognise_fields(Mini<GstBuffer>(gst_buffer_new_memdup(data.data(), data.size())).get(),
+                          gst_caps_get_structure(caps.get(), 0));
     if (sniff_frame_start(data) != FrameStart::kNone) follow<FrameFollower>(data, step);
   }
   return true;

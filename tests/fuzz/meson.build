@@ -24,12 +24,12 @@ groups = {
   'parsers': [counters + ',trace-cmp', {
     'gpu/formats/j2k': [
       'boxes', 'colour/colorimetry_names', 'colour/colour_boxes', 'colour/colour_description', 'framing', 'header',
-      'layout', 'markers', 'packets/packets', 'packets/progression', 'parameters', 'profiles', 'recoded_form', 'scan',
+      'layout', 'markers', 'metadata_boxes', 'packets/packets', 'packets/progression', 'parameters', 'profiles', 'recoded_form', 'scan',
       'wrapping'],
     'gpu/formats/jpeg': ['framing', 'reader'],
-    'gpu/formats/mxf': ['descriptors', 'index', 'klv', 'metadata', 'partition', 'reader'],
-    'gpu/formats/stills': ['reader'],
-    'gst': ['common/framing/frame_assembler', 'common/framing/frame_gatherer', 'parse/typefind', 'transcode/input_framer'],
+    'gpu/formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader'],
+    'gpu/formats/stills': ['png_chunks', 'reader'],
+    'gst': ['common/framing/container_labels', 'common/framing/frame_assembler', 'common/framing/frame_gatherer', 'parse/typefind', 'transcode/input_framer'],
   }],
   'stages': [counters, {
     'gpu/formats/j2k': ['frame_writer', 'header_writer', 'packets/packet_writer'],

@@ -162,6 +162,13 @@ void seed_mxf(Seeds seeds) {
   files[3].descriptor = {{0x3001, mxf_pair(50, 1)}, {0x3401, {0xD8, 12}}};
   files[3].has_index = false;
   files[4].sound.assign(6, Blob(MxfFile::kSoundBlock));
+  files[4].origin = 2;
+  const Blob field = own_stream(kSmall, {.quality = 10, .levels = 1});
+  for (const uint8_t wrapping : {1, 2})
+    files.push_back({.wrapping = wrapping,
+                     .descriptor = files[1].descriptor,
+                     .rate = {50, 1},
+                     .pictures = std::vector(4, std::vector(1, field))});
   for (const MxfFile& file : files) {
     for (const uint8_t is_stream : {0, 1}) seeds.add(MxfChoices{.is_stream = is_stream}, file.write());
   }

@@ -37,6 +37,7 @@ struct MxfFile {
   std::vector<std::vector<Blob>> pictures;  // The elements of each edit unit.
   std::vector<Blob> sound;                  // One for each edit unit, or none.
   size_t units_per_partition = 4;
+  uint64_t origin = 0;
   bool has_index = true;
   bool states_duration = true;
 
@@ -54,12 +55,21 @@ struct MxfFile {
       append(partition(kind, start, previous, 0, index_bytes, body != 0 ? body_offset : 0, body));
       previous = start;
     };
-    for (size_t unit = 0; unit < units(); ++unit) {
+    if (is_clip()) {
+      begin_partition(3, 0, 1);
+      Blob clip;
+      for (const std::vector<Blob>& unit : pictures) {
+        entries.push_back(join({{0, 0, 0x80}, big_endian(clip.size(), 8)}));
+        for (const Blob& picture : unit) clip = join({clip, picture});
+      }
+      append(element(picture_number(), clip));
+    }
+    for (size_t unit = 0; unit < units() && !is_clip(); ++unit) {
       if (unit % units_per_partition == 0) begin_partition(3, 0, 1);
       entries.push_back(join({{0, 0, 0x80}, big_endian(body_offset, 8)}));
       const size_t start = file.size();
       for (size_t i = 0; !pictures.empty() && i < pictures[unit].size(); ++i)
-        append(element(kPictureNumber, pictures[unit][i]));
+        append(element(picture_number(), pictures[unit][i]));
       if (!sound.empty()) append(element(kSoundNumber, sound[unit]));
       body_offset += file.size() - start;
     }
@@ -78,9 +88,10 @@ struct MxfFile {
   }
 
  private:
-  static constexpr uint32_t kPictureNumber = 0x15010801;
   static constexpr uint32_t kSoundNumber = 0x16010101;
 
+  [[nodiscard]] bool is_clip() const { return wrapping == 2 && !pictures.empty(); }
+  [[nodiscard]] uint32_t picture_number() const { return is_clip() ? 0x15010901 : 0x15010801; }
   [[nodiscard]] size_t units() const { return std::max(pictures.size(), sound.size()); }
   [[nodiscard]] Blob edit_rate() const { return mxf_pair(rate.first, rate.second); }
   [[nodiscard]] Blob picture_container() const { return mxf_name(0x0D010301020C0000 | wrapping << 8); }
@@ -123,13 +134,13 @@ struct MxfFile {
   [[nodiscard]] Blob track(int number, int id, bool is_in_file_package) const {
     const Blob kind = mxf_name(id == 1 ? 0x0103020201000000 : 0x0103020202000000);
     const Blob duration = big_endian(states_duration ? units() : UINT64_MAX, 8);
-    const uint32_t essence = !is_in_file_package ? 0 : id == 1 ? kPictureNumber : kSoundNumber;
+    const uint32_t essence = !is_in_file_package ? 0 : id == 1 ? picture_number() : kSoundNumber;
     return join(
         {metadata_set(0x3B, number,
                       {{0x4801, big_endian(id, 4)},
                        {0x4804, big_endian(essence, 4)},
                        {0x4B01, edit_rate()},
-                       {0x4B02, Blob(8)},
+                       {0x4B02, big_endian(is_in_file_package ? origin : 0, 8)},
                        {0x4803, instance(number + 1)}}),
          metadata_set(0x0F, number + 1,
                       {{0x0201, kind}, {0x0202, duration}, {0x1001, mxf_batch({instance(number + 2)})}}),

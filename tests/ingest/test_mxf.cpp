@@ -151,22 +151,105 @@ TEST_P(Demuxer, ACutFileGivesItsWholeFramesAndThenAWarning) {
 
 TEST_P(Demuxer, ADamagedKeyOrLengthCostsNoOtherFrame) {
   Blob bytes = clip().write();
-  bytes[offset_of(bytes, clip().pictures[2][0]) - 20] = 0;
+  bytes[offset_of(bytes, clip().pictures[2][0]) - 4] = 0xFF;
   bytes[offset_of(bytes, clip().pictures[6][0]) - 3] = 0x7F;
   const TemporaryFile file(bytes);
   Pipeline pipeline(demuxed(file.path()));
   // Only the index tells how many frames the damage hid.
   expect_frames(pipeline, {0, 1, 3, 4, 5, 6, 7, 8, 9}, pulls());
-  EXPECT_THAT(warnings_of(pipeline),
-              ElementsAre(HasSubstr("damaged from byte"), HasSubstr("length of the item")));
+  std::vector<testing::Matcher<std::string>> warnings{HasSubstr("damaged from byte"),
+                                                      HasSubstr("length of the item")};
+  if (!pulls()) warnings.emplace_back(HasSubstr("only 9 of its 10 frames"));
+  EXPECT_THAT(warnings_of(pipeline), testing::ElementsAreArray(warnings));
+}
+
+TEST_P(Demuxer, AFrameOutlivesDamageToAnyByteOfItsKey) {
+  for (const size_t frame : {0, 4}) {
+    for (size_t byte = 0; byte < 16; ++byte) {
+      SCOPED_TRACE(concat("frame ", frame, ", byte ", byte));
+      Blob bytes = clip().write();
+      bytes[offset_of(bytes, clip().pictures[frame][0]) - 20 + byte] ^= 4;
+      const TemporaryFile file(bytes);
+      Pipeline pipeline(demuxed(file.path()));
+      expect_frames(pipeline, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
+      // Writers disagree on the last bytes of the registry's name, so those cannot be wrong.
+      EXPECT_EQ(warnings_of(pipeline).size(), byte >= 5 && byte <= 7 ? 0U : 1U);
+    }
+  }
+}
+
+TEST_P(Demuxer, AMissingFrameIsFoundFromTheDuration) {
+  MxfFile made = clip();
+  made.pictures[4].clear();
+  const TemporaryFile file(made.write());
+  Pipeline pipeline(demuxed(file.path()));
+  EXPECT_EQ(pull_to_end(pipeline).size(), 9U);
+  EXPECT_THAT(warnings_of(pipeline), ElementsAre(HasSubstr("only 9 of its 10 frames")));
+}
+
+MxfFile clip_wrapped() {
+  MxfFile made = clip();
+  made.sound.clear();
+  made.wrapping = 2;
+  return made;
+}
+
+TEST_P(Demuxer, PlaysAndSeeksInAClip) {
+  for (const bool has_index : {true, false}) {
+    MxfFile made = clip_wrapped();
+    made.has_index = has_index;
+    const TemporaryFile file(made.write());
+    Pipeline pipeline(demuxed(file.path()));
+    ASSERT_TRUE(pipeline.pull());
+    ASSERT_TRUE(pipeline.seek(time_of(7)));
+    expect_frames(pipeline, {7, 8, 9});
+    ASSERT_TRUE(pipeline.seek(0));
+    expect_frames(pipeline, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
+    EXPECT_THAT(warnings_of(pipeline), IsEmpty());
+  }
+}
+
+TEST_P(Demuxer, DamageInAClipCostsNoOtherFrame) {
+  Blob bytes = clip_wrapped().write();
+  bytes[offset_of(bytes, clip().pictures[2][0])] = 0;
+  const TemporaryFile file(slice(bytes, 0, offset_of(bytes, clip().pictures[6][0]) + 99));
+  Pipeline pipeline(demuxed(file.path()));
+  for (int frame = 0; frame < 3; ++frame) ASSERT_TRUE(pipeline.pull());
+  expect_frames(pipeline, {3, 4, 5});
+  EXPECT_THAT(warnings_of(pipeline), ElementsAre(HasSubstr("cut short after 6 of its 10 frames")));
+}
+
+TEST_P(Demuxer, StartsAtTheOriginUnlessAskedForAllThatIsStored) {
+  MxfFile made = clip();
+  made.origin = 4;
+  const TemporaryFile file(made.write());
+  Pipeline pipeline(demuxed(file.path()));
+  const Mini<GstSample> first = pipeline.pull();
+  EXPECT_EQ(bytes_of(first.get()), made.pictures[4][0]);
+  EXPECT_EQ(GST_BUFFER_PTS(buffer_of(first)), 0U);
+  gint64 duration = 0;
+  EXPECT_TRUE(gst_element_query_duration(pipeline.get(), GST_FORMAT_TIME, &duration));
+  EXPECT_EQ(duration, time_of(6));
+  ASSERT_TRUE(pipeline.seek(time_of(4)));
+  expect_frames(pipeline, {8, 9}, false);
+  EXPECT_EQ(bytes_of(Pipeline(demuxed(file.path(), "audio_0")).pull().get()), made.sound[4]);
+  Pipeline stored(file.source() + " ! j2kmxfdemux as-stored=true name=d d.video_0");
+  expect_frames(stored, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
+}
+
+TEST_P(Demuxer, TakesASegmentSeekOnlyWhenItCanLoop) {
+  const TemporaryFile file(clip().write());
+  Pipeline pipeline(demuxed(file.path()));
+  ASSERT_TRUE(pipeline.pull());
+  EXPECT_EQ(
+      gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME,
+                              static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT), 0) != 0,
+      pulls());
+  EXPECT_TRUE(pipeline.pull());
 }
 
 TEST_P(Demuxer, NamesWhatItCannotPlay) {
   EXPECT_THAT(outcome_of(TemporaryFile(Blob(100000, 7)).path()), HasSubstr("MXF header partition"));
-  MxfFile made = clip();
-  made.sound.clear();
-  made.wrapping = 2;
-  EXPECT_THAT(outcome_of(TemporaryFile(made.write()).path()), HasSubstr("clip-wrapped"));
   NEED_DATA("mxf");
   EXPECT_THAT(outcome_of(data_path("mxf/libdcp_encrypted.mxf")), HasSubstr("encrypted"));
 }

@@ -40,7 +40,7 @@ TEST(Typefinding, KnowsHtAndClaimsOnlyOurMxf) {
   MxfFile made{.pictures = {{ht}}, .sound = {Blob(60)}};
   EXPECT_EQ(type_of(made.write()), "application/x-j2k-mxf");
   made.wrapping = 2;
-  EXPECT_EQ(type_of(made.write()), "application/mxf");
+  EXPECT_EQ(type_of(made.write()), "application/x-j2k-mxf");
   made.pictures.clear();
   EXPECT_EQ(type_of(made.write()), "application/mxf");
 }
@@ -126,13 +126,14 @@ TEST(Autoplugging, OpenjpegdecGetsWholeFramesWithNoStockParserBetween) {
   }
 }
 
-TEST(Autoplugging, WhatOpenjpegdecWouldGetWrongGoesToOurDecoderUnlessThatHasNoRank) {
+TEST(Autoplugging, OpenjpegdecIsChosenOnlyIfTheUserAsksForIt) {
   NEED_OPENJPEG_ELEMENTS();
-  const TemporaryFile file(Sample(make_canvas(64, 48, 3, 12), Content::kScene, {.profile = 3}).bytes,
-                           "frame.j2c");
-  const std::string description = file.source() + " ! decodebin ! fakesink";
-  EXPECT_THAT(launch_with_ranks("openjpegdec:MAX", description).output, HasSubstr("j2kcudadec"));
-  EXPECT_THAT(launch_with_ranks("j2kcudadec:NONE", description).output, HasSubstr("openjpegdec"));
+  const TemporaryFile file(Sample(make_canvas(64, 48, 3, 8)).bytes, "frame.j2c");
+  for (const char* bin : {"decodebin", "decodebin3"}) {
+    const std::string description = concat(file.source(), " ! ", bin, " ! fakesink");
+    EXPECT_THAT(launch_with_ranks("", description).output, HasSubstr("j2kcudadec"));
+    EXPECT_THAT(launch_with_ranks("j2kcudadec:NONE", description).output, HasSubstr("openjpegdec"));
+  }
 }
 
 // With no GPU only a corner is decoded, to save time.

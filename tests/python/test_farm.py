@@ -25,7 +25,9 @@ exec "{command}" "${{@/#cuda/cpu}}"
 
 
 def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """All but the records, which name their sources' paths."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".j2kcuda")
+    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 @pytest.fixture(scope="module")

@@ -79,7 +79,9 @@ def installed(tmp_path_factory):
 
 def test_the_demo_and_the_command_run_on_the_installed_library(installed):
     for program in (installed.plugin, installed.prefix / "bin/j2kcuda"):
-        assert re.search(rf"libj2kcuda-core-[\d.]+so => {re.escape(str(installed.root))}/", installed.run("ldd", program))
+        assert re.search(
+            rf"libj2kcuda-core-[\d.]+so => {re.escape(str(installed.root))}/", installed.run("ldd", program)
+        )
     installed.run(installed.prefix / "share/doc/j2kcuda/pipelines/demo", "bars.png")
     installed.run("j2kcuda", "encode", "bars.png", "bars.jph", "--verify")
     assert "1280x720" in installed.run("j2kcuda", "info", "bars.jph")

@@ -89,4 +89,6 @@ inline Blob make_file(const Canvas& canvas, const Blob& codestream, const Blob& 
                box("jp2h", join({box("ihdr", image_header), description})), box("jp2c", codestream)});
 }
 
+inline bool contains(Bytes bytes, Bytes part) { return !std::ranges::search(bytes, part).empty(); }
+
 }  // namespace j2kcuda::test

@@ -20,12 +20,16 @@ inline IccProfile wide_gamut_profile() {
   return {cmsCreateRGBProfile(&white, &primaries, curves.data()), cmsCloseProfile};
 }
 
-inline Blob profile_box(const IccProfile& profile) {
+inline Blob profile_bytes(const IccProfile& profile) {
   cmsUInt32Number size = 0;
   cmsSaveProfileToMem(profile.get(), nullptr, &size);
   Blob bytes(size);
   cmsSaveProfileToMem(profile.get(), bytes.data(), &size);
-  return box("colr", join({{2, 0, 0}, bytes}));
+  return bytes;
+}
+
+inline Blob profile_box(const IccProfile& profile) {
+  return box("colr", join({{2, 0, 0}, profile_bytes(profile)}));
 }
 
 }  // namespace j2kcuda::test

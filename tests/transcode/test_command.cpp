@@ -21,7 +21,8 @@ class TranscodeCommand : public testing::Test {
   std::vector<std::string> results() {
     std::vector<std::string> names;
     for (const auto& entry : fs::recursive_directory_iterator(folder / "out")) {
-      if (entry.is_regular_file()) names.push_back(entry.path().lexically_relative(folder / "out"));
+      if (entry.is_regular_file() && entry.path().extension() != ".j2kcuda")
+        names.push_back(entry.path().lexically_relative(folder / "out"));
     }
     std::ranges::sort(names);
     return names;
@@ -56,9 +57,8 @@ TEST_F(TranscodeCommand, AFolderGoesOnPastABadFileAndARerunSkipsWhatIsDone) {
   EXPECT_THAT(second.output, HasSubstr("2 written, 2 skipped as done, 0 failed"));
   EXPECT_THAT(results(), ElementsAre("a.j2c", "b.jph", "reel/c.J2K", "reel/d.jph"));
 
-  fs::last_write_time(folder / "in/b.jp2",
-                      fs::last_write_time(folder / "out/b.jph") + std::chrono::seconds(1));
-  EXPECT_THAT(run("transcode", "in", "out").output, HasSubstr("1 written, 3 skipped"));
+  write_file(folder / "in/b.jp2", join({file, box("xml ", text_bytes("<new/>"))}));
+  EXPECT_THAT(run("transcode", "in", "out").output, HasSubstr("1 written, 2 skipped as done, 1 failed"));
   EXPECT_THAT(run("transcode", "in", "out", {"--overwrite"}).output, HasSubstr("3 written, 0 skipped"));
 }
 

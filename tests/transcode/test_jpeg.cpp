@@ -8,6 +8,7 @@
 #include "formats/jpeg/library.h"
 #include "stages/transform/dct.h"
 #include "support/codestreams.h"
+#include "support/icc.h"
 #include "transcode/transcoding.h"
 
 namespace j2kcuda::test {
@@ -114,18 +115,25 @@ TEST_P(Jpeg, QualityAndACapMakeItLossy) {
   EXPECT_GT(psnr(oracle_decode(capped), planes), psnr(oracle_decode(coarse), planes) - 1);
 }
 
-TEST_P(Jpeg, ExifIsKeptAndAnIccProfileIsNoted) {
-  const Blob plain = make_jpeg(make_image(make_canvas(16, 16, 1, 8)));
+TEST_P(Jpeg, ExifAndAnIccProfileAreKept) {
+  const Blob plain = make_jpeg(make_image(make_canvas(40, 24, 3, 8)));
   const Blob exif = segment(0xFFE1, join({text_bytes("Exif"), {0, 0}, text_bytes("II*tags")}));
-  const auto with_profile = [&](const char* name) {
-    return insert_at(
-        plain, 2,
-        join({exif, segment(0xFFE2, join({text_bytes("ICC_PROFILE"), {0, 1, 1}, text_bytes(name)}))}));
+  const auto with_profile = [&](const Blob& profile) {
+    return insert_at(plain, 2,
+                     join({exif, segment(0xFFE2, join({text_bytes("ICC_PROFILE"), {0, 1, 1}, profile}))}));
   };
-  const Transcoded result = try_transcode(GetParam(), with_profile("Adobe RGB (1998)"), {});
-  EXPECT_TRUE(contains(result.bytes, box("uuid", text_bytes("JpgTiffExif->JP2II*tags"))));
-  EXPECT_THAT(result.note, HasSubstr("ICC profile"));
-  EXPECT_EQ(try_transcode(GetParam(), with_profile("sRGB IEC61966-2.1"), {}).note, "");
+  const Blob wide = profile_bytes(wide_gamut_profile());
+  const Blob result = transcode(GetParam(), with_profile(wide), {});
+  EXPECT_TRUE(contains(result, box("uuid", text_bytes("JpgTiffExif->JP2II*tags"))));
+  EXPECT_EQ(describe_colour(HeaderReader().read(result)).icc_profile, wide);
+  EXPECT_EQ(peak_error(oracle_decode(result), image_of(decode_jpeg_pixels(plain))), 0);
+  EXPECT_THAT(
+      try_transcode(GetParam(), with_profile(wide), {.container = Container::kCodestream}).status.message,
+      testing::HasSubstr("cannot hold its ICC profile"));
+
+  const Blob srgb =
+      transcode(GetParam(), with_profile(profile_bytes({cmsCreate_sRGBProfile(), cmsCloseProfile})), {});
+  EXPECT_EQ(peak_error(oracle_decode(srgb), image_of(decode_jpeg_planes(plain))), 0);
 }
 
 TEST_P(Jpeg, ABadOneIsNamedAndCostsNoOther) {

@@ -137,8 +137,10 @@ TEST_P(Recoding, MakesRsizAndCapTrue) {
 }
 
 TEST_P(Recoding, RecordsAProfileAndRestoresItWithinItsCap) {
-  const Image image = make_image(make_canvas(72, 56, 3, 12), Content::kNoise);
   for (const Profile profile : {Profile::kDci2k, Profile::kDci4k, Profile::kImf, Profile::kBroadcast}) {
+    const Image image =
+        make_image(profile == Profile::kDci4k ? make_canvas(2056, 4, 3, 12) : make_canvas(72, 56, 3, 12),
+                   Content::kNoise);
     const Blob source =
         encode_with(Backend::kCpu, image, {.max_bytes = 5000, .profile = profile, .frame_rate = {24, 1}});
     const Blob ht = transcode(GetParam(), source, kToHt);

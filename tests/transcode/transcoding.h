@@ -50,8 +50,6 @@ class Coefficients : CodedPlan {
   }
 };
 
-inline bool contains(Bytes bytes, Bytes part) { return !std::ranges::search(bytes, part).empty(); }
-
 }  // namespace j2kcuda::test
 
 #define NEED_JPEG_PROGRAMS()                                                              \

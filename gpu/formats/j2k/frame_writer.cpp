@@ -132,7 +132,7 @@ bool FrameWriter::write_lengths() {
     is_clean &= write_part_header(part);
     size_ += part_sizes_.back();
     if (outline_.parted_components > 0)
-      component_sizes_[part.index % outline_.parted_components] += part_sizes_.back();
+      component_sizes_[std::min<size_t>(part.index, outline_.parted_components)] += part_sizes_.back();
   }
   // A tile number of one byte must not reach 0xD9, since a length that ends in 0xFF may precede it.
   const bool has_short_numbers = outline_.layout->tiles.size() <= 128;

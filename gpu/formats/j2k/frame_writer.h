@@ -71,7 +71,8 @@ class FrameWriter {
   [[nodiscard]] uint8_t* place_within(uint8_t* begin) const;
 
   [[nodiscard]] size_t size() const { return size_; }
-  // The bytes of each component's tile-parts, if it has its own.
+  // The bytes of each component's tile-part, if it has its own. The 4K tile-parts of cinema count as a
+  // fourth.
   [[nodiscard]] const std::array<size_t, kMaxEncodedComponents>& component_sizes() const {
     return component_sizes_;
   }

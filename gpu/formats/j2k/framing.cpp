@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "formats/j2k/boxes.h"
 #include "formats/j2k/markers.h"
@@ -53,10 +54,21 @@ FrameStart sniff_frame_start(Bytes bytes) {
   return is_box ? FrameStart::kCodestreamBox : FrameStart::kNone;
 }
 
+bool starts_frame(const ByteSource& source, size_t at) {
+  return sniff_frame_start(Peek<kSignatureBytes>(source, at).bytes()) != FrameStart::kNone;
+}
+
+bool looks_like_box(Bytes bytes) {
+  if (bytes.size() < 8) return false;
+  const uint32_t length = big_endian_32(bytes.data());
+  return (length <= 1 || length >= 8) && std::ranges::all_of(bytes.subspan(4, 4), [](uint8_t letter) {
+           return std::isalnum(letter) != 0 || letter == ' ';
+         });
+}
+
 std::optional<size_t> find_frame_start(const ByteSource& source, size_t from, size_t end) {
   end = std::min(end, source.size());
-  if (from < end && sniff_frame_start(Peek<kSignatureBytes>(source, from).bytes()) != FrameStart::kNone)
-    return from;
+  if (from < end && starts_frame(source, from)) return from;
   for (; from < end; from += kChunkBytes) {
     const Peek<kChunkBytes + kSignatureBytes> chunk(source, from);
     for (size_t i = 0; i < std::min(kChunkBytes, end - from); ++i) {
@@ -72,7 +84,7 @@ std::optional<size_t> FrameFollower::follow(const ByteSource& source) {
       case State::kBoxes: advanced = follow_box(source); break;
       case State::kMarkers: advanced = follow_marker(source); break;
       case State::kOpenTilePart: advanced = follow_open_tile_part(source); break;
-      case State::kLateHeader: advanced = follow_late_header(source); break;
+      case State::kLateBoxes: advanced = follow_late_box(source); break;
       default: advanced = resynchronise(source);
     }
   }
@@ -82,8 +94,9 @@ std::optional<size_t> FrameFollower::follow(const ByteSource& source) {
 }
 
 size_t FrameFollower::finish(const ByteSource& source) {
+  if (is_between_boxes(source)) return at_;
   // A cut frame's lengths reach over whatever follows it.
-  return find_frame_start(source, codestream_.value_or(0) + 1).value_or(source.size());
+  return find_frame_start(source, std::max(codestream_.value_or(0), late_box_) + 1).value_or(source.size());
 }
 
 bool FrameFollower::is_own_signature(size_t offset) const {
@@ -111,7 +124,7 @@ bool FrameFollower::follow_box(const ByteSource& source) {
     return true;
   }
   if (!has_length) return lose_track();
-  if (at_ == 0) lacks_header_ = true;
+  if (at_ == 0) is_file_ = lacks_header_ = true;
   if (head.u32(4) == box_type("jp2h") || head.u32(4) == box_type("jpch")) lacks_header_ = false;
   at_ += length;
   return true;
@@ -157,15 +170,18 @@ bool FrameFollower::follow_open_tile_part(const ByteSource& source) {
 }
 
 // Some writers put a file's header box behind its codestream. The frame then reaches to the end of that.
-bool FrameFollower::follow_late_header(const ByteSource& source) {
-  if (!lacks_header_) return at_ <= source.size() && end_at(at_);
-  const Peek<kSignatureBytes> head(source, at_);
+bool FrameFollower::follow_late_box(const ByteSource& source) {
+  if (!lacks_header_ && !keeps_boxes_) return at_ <= source.size() && end_at(at_);
+  const Peek<16> head(source, at_);
   if (head.size() < kSignatureBytes) return false;
-  const size_t length = head.u32(0);
-  if (sniff_frame_start(head.bytes()) != FrameStart::kNone || length < 8 || length > limits::kMaxFrameBytes)
+  if (sniff_frame_start(head.bytes()) != FrameStart::kNone || !looks_like_box(head.bytes()))
     return end_at(at_);
-  lacks_header_ = head.u32(4) != box_type("jp2h");
-  at_ += length;
+  if (head.u32(0) == 1 && head.size() < 16) return false;
+  // A box of length 0 reaches to the end of the file.
+  const size_t length = head.u32(0) == 1 && head.u32(8) == 0 ? head.u32(12) : head.u32(0);
+  lacks_header_ &= head.u32(4) != box_type("jp2h");
+  late_box_ = at_;
+  at_ += length >= 8 ? length : limits::kMaxFrameBytes;
   return true;
 }
 
@@ -184,7 +200,13 @@ bool FrameFollower::resynchronise(const ByteSource& source) {
 
 bool FrameFollower::end_codestream_at(size_t length) {
   end_at(length);
-  if (lacks_header_ && length == box_end_) state_ = State::kLateHeader;
+  // A little padding may lie between the codestream's end and its box's.
+  constexpr size_t kMostPadding = 64;
+  if (is_file_ && length <= box_end_ && box_end_ - length <= kMostPadding &&
+      (lacks_header_ || keeps_boxes_)) {
+    at_ = box_end_;
+    state_ = State::kLateBoxes;
+  }
   return true;
 }
 
@@ -192,6 +214,20 @@ bool FrameFollower::end_at(size_t length) {
   at_ = length;
   state_ = State::kDone;
   return true;
+}
+
+std::vector<Rect> survey_sample(const ByteSource& sample) {
+  std::vector<Rect> areas;
+  for (std::optional<size_t> at = 0; at && areas.size() < 3;) {
+    const SourceRange rest(sample, *at, SIZE_MAX);
+    FrameFollower follower;
+    const std::optional<size_t> length = starts_frame(rest, 0) ? follower.follow(rest) : std::nullopt;
+    const Peek<24> siz(rest, follower.codestream_offset().value_or(SIZE_MAX));
+    if (!length || siz.size() < 24) return {};
+    areas.push_back({siz.u32(16), siz.u32(20), siz.u32(8), siz.u32(12)});
+    at = find_frame_start(sample, *at + *length);
+  }
+  return areas;
 }
 
 }  // namespace j2kcuda

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/j2k/framing.h"
 #include "runtime/error.h"
 
 namespace j2kcuda {
@@ -15,6 +16,17 @@ void append_value(std::vector<uint8_t>& key, T value) {
 }
 
 }  // namespace
+
+bool has_more_codestreams(const Header& header) {
+  if (find_frame_start(MemorySource(header.index.rest), 0)) return true;
+  for (ByteReader in(whole_boxes(header.boxes.trailing), "file"); in.remaining() > 0;) {
+    if (const uint32_t type = take_box(in).type; is_codestream_box(type) || type == box_type("ftbl"))
+      return true;
+  }
+  return find_frame_start(
+             MemorySource(header.boxes.trailing.subspan(whole_boxes(header.boxes.trailing).size())), 0)
+      .has_value();
+}
 
 Header HeaderReader::read(Bytes frame, uint64_t max_pixels) {
   if (frame.size() > limits::kMaxFrameBytes) {

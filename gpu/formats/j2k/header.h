@@ -19,6 +19,12 @@ struct Header {
   std::shared_ptr<const Layout> layout;
 };
 
+// Whether other codestreams follow the one that the header describes, as in a file of frames or of two
+// fields.
+bool has_more_codestreams(const Header& header);
+constexpr const char* kMoreCodestreams =
+    "it holds more than one codestream; use a pipeline with j2kframeparse, which takes them all";
+
 // Reads the frames of one stream, and keeps the layouts of the last few kinds that it saw.
 class HeaderReader {
  public:

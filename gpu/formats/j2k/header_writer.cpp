@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/j2k/markers.h"
+#include "formats/j2k/metadata_boxes.h"
 
 namespace j2kcuda {
 namespace {
@@ -30,28 +31,6 @@ void write_cod(const CodestreamParameters& parameters, ByteWriter& out) {
   for (int r = 0; has_precincts && r <= style.levels; ++r) out.u8(style.precinct_sizes[r]);
 }
 
-void write_colour_boxes(const CodestreamParameters& parameters, ByteWriter& out) {
-  const ColourModel model = parameters.colour.model;
-  const Signal& signal = parameters.colour.signal;
-  const bool is_enumerated = signal.primaries == Signal::kPrimariesBt709 &&
-                             signal.transfer == Signal::kTransferSrgb && signal.full_range &&
-                             (model != ColourModel::kYcbcr || signal.matrix == Signal::kMatrixBt601);
-  const bool is_grey = model == ColourModel::kGrey;
-  // A JP2 reader needs one of its three spaces first, so it gets the nearest. Later readers take the
-  // specification of the highest precedence.
-  if (is_enumerated || is_grey || !parameters.is_ht()) write_nearest_colour_box(model, out);
-  if (is_enumerated || is_grey) return;
-  out.box("colr", [&] {
-    out.u8(5)
-        .u8(1)
-        .u8(1)
-        .u16(signal.primaries)
-        .u16(signal.transfer)
-        .u16(signal.matrix)
-        .u8(signal.full_range ? 0x80 : 0);
-  });
-}
-
 }  // namespace
 
 void HtCapabilities::add_subband(int planes, int level, bool reversible) {
@@ -68,9 +47,26 @@ void HtCapabilities::write(ByteWriter& out) const {
   });
 }
 
-void write_nearest_colour_box(ColourModel model, ByteWriter& out) {
+void write_colour_box(const StatedColour& colour, Bytes icc_profile, bool is_jph, ByteWriter& out) {
+  const ColourModel model = colour.model;
+  const Signal& signal = colour.signal;
+  const bool is_enumerated = signal.primaries == Signal::kPrimariesBt709 &&
+                             signal.transfer == Signal::kTransferSrgb && signal.full_range &&
+                             (model != ColourModel::kYcbcr || signal.matrix == Signal::kMatrixBt601);
+  // The method is followed by a precedence and an approximation, which must both be 0.
   out.box("colr", [&] {
-    out.u8(1).u8(0).u8(0).u32(model == ColourModel::kGrey ? 17 : model == ColourModel::kYcbcr ? 18 : 16);
+    if (!icc_profile.empty()) {
+      out.u8(is_restricted_profile(icc_profile) ? 2 : 3).u16(0).bytes(icc_profile);
+    } else if (is_enumerated || model == ColourModel::kGrey || !is_jph) {
+      out.u8(1).u16(0).u32(model == ColourModel::kGrey ? 17 : model == ColourModel::kYcbcr ? 18 : 16);
+    } else {
+      out.u8(5)
+          .u16(0)
+          .u16(signal.primaries)
+          .u16(signal.transfer)
+          .u16(signal.matrix)
+          .u8(signal.full_range ? 0x80 : 0);
+    }
   });
 }
 
@@ -88,7 +84,7 @@ std::vector<uint8_t> write_main_header(const CodestreamParameters& parameters) {
     out.u16(parameters.rsiz).u32(canvas.area.x1).u32(canvas.area.y1).u32(0).u32(0);
     out.u32(parameters.tile_width).u32(parameters.tile_height).u32(0).u32(0).u16(canvas.components.size());
     for (const Component& component : canvas.components)
-      out.u8(component.depth - 1).u8(component.dx).u8(component.dy);
+      out.u8((component.depth - 1) | (component.is_signed ? 0x80 : 0)).u8(component.dx).u8(component.dy);
   });
   if (parameters.is_ht()) ht_capabilities(parameters).write(out);
   out.segment(kCod, [&] { write_cod(parameters, out); });
@@ -132,7 +128,8 @@ std::vector<uint8_t> write_file_boxes(const CodestreamParameters& parameters) {
         for (const Component& component : components) out.u8(depth_code(component));
       });
     }
-    write_colour_boxes(parameters, out);
+    write_colour_box(parameters.colour, parameters.icc_profile, parameters.is_ht(), out);
+    write_resolution_box(parameters.pixels_per_metre, out);
     if (components.size() != colours + 1) return;
     out.box("cdef", [&] {
       out.u16(components.size());

@@ -29,6 +29,9 @@ struct CodestreamParameters {
   bool plt = false;
   bool sop = false;
   bool eph = false;
+  // Only a file holds these.
+  std::vector<uint8_t> icc_profile;
+  std::array<double, 2> pixels_per_metre{};
 
   [[nodiscard]] bool is_ht() const { return (style.block_style & kHighThroughput) != 0; }
 };
@@ -45,8 +48,8 @@ struct HtCapabilities {
   bool is_heterogeneous = false;  // Tile-part headers have coding parameters.
 };
 
-// Grey, sYCC or sRGB: the spaces that every JP2 reader knows.
-void write_nearest_colour_box(ColourModel model, ByteWriter& out);
+// One colour box. JP2 knows only grey, sYCC, sRGB and ICC profiles, so there the comment must say the rest.
+void write_colour_box(const StatedColour& colour, Bytes icc_profile, bool is_jph, ByteWriter& out);
 
 void write_colour_segment(const StatedColour& colour, ByteWriter& out);
 

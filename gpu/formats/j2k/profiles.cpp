@@ -116,11 +116,14 @@ class Checker {
     need(width >= 32 && height >= 32 && width <= (may_vary ? 128 : 32) && height <= (may_vary ? 64 : 32),
          "code-blocks must be ", may_vary ? "32 to 128 wide and 32 to 64 high" : "32x32", ", not ", width,
          "x", height);
-    const int most = most_levels(profile_, profile_ == Profile::kImf && family() >= 4 && family() <= 9
-                                               ? kImfSizes[(family() - 4) % 3]
-                                               : size_.canvas.area);
-    need(style_.levels >= 1 && style_.levels <= most, "there must be 1 to ", most, " wavelet levels, not ",
-         style_.levels);
+    int most = most_levels(profile_, profile_ == Profile::kImf && family() >= 4 && family() <= 9
+                                         ? kImfSizes[(family() - 4) % 3]
+                                         : size_.canvas.area);
+    // The standard's table starts at tiles of 1024, and real tracks of narrower pictures have 5 levels.
+    if (is_reversible_imf() && size_.first_tile.x1 >= 1024)
+      most = std::min(most, most_reversible_imf_levels(size_.first_tile.x1));
+    need(style_.levels >= (is_cinema(profile_) ? most : 1) && style_.levels <= most, "there must be ",
+         is_cinema(profile_) ? "" : "1 to ", most, " wavelet levels, not ", style_.levels);
     bool has_right_precincts = true;
     for (int r = 0; r <= style_.levels; ++r)
       has_right_precincts &= style_.precinct_sizes[r] == (r == 0 ? 0x77 : 0x88);
@@ -132,6 +135,10 @@ class Checker {
                              [&](const ComponentCoding& c) { return c.style == style_ && c.roi_shift == 0; }),
          "all components must be coded alike, with no region of interest");
     if (!is_cinema(profile_)) return;
+    need(!layout_.main_uses_sop && !layout_.main_uses_eph && !header_.index.has_packet_lengths,
+         "there must be no SOP, EPH, PLT or PLM markers");
+    need(profile_ != Profile::kDci4k || size_.canvas.area.width() > 2048,
+         "the picture must be more than 2048 wide, not ", size_.canvas.area.width());
     need(!style_.reversible && main_.component_transform,
          "the 9/7 wavelet and the component transform must be used");
     const int guard_bits = profile_ == Profile::kDci2k ? 1 : 2;
@@ -214,12 +221,12 @@ class Checker {
     const ByteCaps caps = profile_caps(profile_, size_.rsiz, rate_);
     const size_t bytes = header_.boxes.codestream.size();
     need(caps.frame == 0 || bytes <= caps.frame, "the frame may have ", caps.frame, " bytes, not ", bytes);
-    std::array<size_t, 3> components{};
-    for (size_t i = 0; i < header_.index.tile_parts.size(); ++i)
-      components[i % 3] += header_.index.tile_parts[i].length;
-    for (size_t c = 0; c < 3 && caps.component > 0 && header_.index.tile_parts.size() % 3 == 0; ++c) {
-      need(components[c] <= caps.component, "component ", c, " may have ", caps.component, " bytes, not ",
-           components[c]);
+    // At 4K each component has two tile-parts, and the cap holds for each by itself.
+    const std::vector<TilePart>& parts = header_.index.tile_parts;
+    for (size_t i = 0; i < std::min<size_t>(parts.size(), 6) && caps.component > 0 && parts.size() % 3 == 0;
+         ++i) {
+      need(parts[i].length <= caps.component, i < 3 ? "" : "the 4K tile-part of ", "component ", i % 3,
+           " may have ", caps.component, " bytes, not ", parts[i].length);
     }
   }
 

@@ -22,6 +22,9 @@ Profile profile_of(uint32_t rsiz);
 
 // The most wavelet levels that the profile allows such a picture.
 int most_levels(Profile profile, const Rect& area);
+constexpr int most_reversible_imf_levels(int64_t tile_width) {
+  return tile_width < 2048 ? 4 : tile_width < 4096 ? 5 : tile_width < 8192 ? 6 : 7;
+}
 
 // With the lowest level that holds the picture at that rate, and frames of `max_bytes` if that is not 0.
 // Throws kBadArgument if none does.

@@ -24,6 +24,7 @@ class Scanner {
     while (at + 2 <= bytes_.size() && !index_.has_end_marker) {
       if (code_at(at) == kEoc) {
         index_.has_end_marker = true;
+        index_.rest = bytes_.subspan(at + 2);
       } else if (code_at(at) != kSot) {
         note_damage(concat("no tile-part starts at byte ", at, ", where the one before it ends"));
         break;

@@ -37,6 +37,7 @@ struct CodestreamIndex {
   bool has_tile_part_lengths = false;
   bool has_packet_lengths = false;
   bool has_end_marker = false;
+  Bytes rest;          // What follows that marker.
   std::string damage;  // The first fault found after the main header, if any.
 };
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "formats/j2k/framing.h"
 #include "formats/j2k/header_writer.h"
 #include "formats/j2k/markers.h"
+#include "formats/j2k/metadata_boxes.h"
 
 namespace j2kcuda {
 namespace {
@@ -19,23 +21,32 @@ void rewrite_file_type(Bytes contents, bool is_ht, ByteWriter& out) {
   });
 }
 
-// JPH may have no colour box, or one with only code points. JP2 needs a space or a profile first.
-void add_plain_colour(Bytes contents, ColourModel model, ByteWriter& out) {
+// JP2 and JPH allow different colour boxes, and neither allows a precedence.
+bool needs_new_colour_box(const FileBoxes& boxes, const Colour& colour, bool is_ht) {
+  if (boxes.brand != box_type("jp2 ") && boxes.brand != box_type("jph ")) return false;
+  const bool can_be_written =
+      (static_cast<size_t>(colour.model) < kStatedModels.size() && !colour.romm && !colour.inverted) ||
+      !colour.icc_profile.empty();
+  const auto is_unfit = [&](Bytes box) {
+    return box.size() < 3 || box[1] != 0 || box[2] != 0 || (!is_ht && box[0] > 2);
+  };
+  return can_be_written &&
+         (boxes.colour_specifications.empty() ? !is_ht && boxes.brand == box_type("jph ")
+                                              : std::ranges::any_of(boxes.colour_specifications, is_unfit));
+}
+
+void replace_colour_boxes(Bytes contents, const Colour& colour, bool is_ht, ByteWriter& out) {
   out.box("jp2h", [&] {
-    ByteReader in(contents, "JP2 header box");
-    take_box(in);  // The image header, which stays first.
-    out.bytes(contents.first(contents.size() - in.remaining()));
-    write_nearest_colour_box(model, out);
-    out.bytes(contents.last(in.remaining()));
+    for (ByteReader in(contents, "JP2 header box"); in.remaining() >= 8;) {
+      const FileBox box = take_box(in);
+      if (box.type != box_type("colr")) out.u32(box.contents.size() + 8).u32(box.type).bytes(box.contents);
+      if (box.type == box_type("ihdr"))
+        write_colour_box(nearest_stated(colour), colour.icc_profile, is_ht, out);
+    }
   });
 }
 
-std::vector<uint8_t> rewrite_boxes(const FileBoxes& boxes, ColourModel model, bool is_ht) {
-  constexpr uint8_t kCodePoints = 5;
-  const bool lacks_plain_colour = !is_ht && boxes.brand == box_type("jph ") &&
-                                  std::ranges::all_of(boxes.colour_specifications, [](Bytes box) {
-                                    return box.empty() || box[0] == kCodePoints;
-                                  });
+std::vector<uint8_t> rewrite_boxes(const FileBoxes& boxes, const Colour& colour, bool is_ht) {
   std::vector<uint8_t> bytes;
   ByteWriter out(bytes);
   for (ByteReader in(boxes.leading, "file"); in.remaining() > 0;) {
@@ -43,8 +54,8 @@ std::vector<uint8_t> rewrite_boxes(const FileBoxes& boxes, ColourModel model, bo
     const FileBox box = take_box(in);
     if (box.type == box_type("ftyp")) {
       rewrite_file_type(box.contents, is_ht, out);
-    } else if (box.type == box_type("jp2h") && lacks_plain_colour) {
-      add_plain_colour(box.contents, model, out);
+    } else if (box.type == box_type("jp2h") && needs_new_colour_box(boxes, colour, is_ht)) {
+      replace_colour_boxes(box.contents, colour, is_ht, out);
     } else {
       out.bytes(rest.first(rest.size() - in.remaining()));
     }
@@ -78,15 +89,26 @@ Wrapping::Wrapping(const Header& source, const ColourHint& hint, std::shared_ptr
     : container(wanted) {
   const Colour original = describe_colour(source, hint);
   colour = nearest_stated(original);
+  colour.orientation = orientation_of(source);
+  if (source.index.colour) colour.interlacing = source.index.colour->interlacing;
   const bool is_ht = (layout->size.rsiz & kHtRsiz) != 0;
   if (container == Container::kFile && container_of(source.boxes) == Container::kFile) {
-    leading_boxes = rewrite_boxes(source.boxes, colour.model, is_ht);
+    leading_boxes = rewrite_boxes(source.boxes, original, is_ht);
     trailing_boxes = whole_boxes(source.boxes.trailing);
   } else if (container == Container::kFile) {
     leading_boxes = write_file_boxes({.canvas = layout->size.canvas,
                                       .style = {.block_style = is_ht ? kHighThroughput : BlockStyle{}},
                                       .colour = colour});
   }
+  if (const std::string names = metadata_box_names(source.boxes);
+      container != Container::kFile && !names.empty())
+    loss = concat("a bare codestream cannot hold its metadata (", names, "); write a file");
+  if (!is_ht && source.boxes.brand == box_type("jph ") && !original.icc_profile.empty() &&
+      !is_restricted_profile(original.icc_profile))
+    loss = "JP2 may not hold an ICC profile of its kind";
+  if (looks_like_box(source.boxes.trailing.subspan(whole_boxes(source.boxes.trailing).size())))
+    loss = "a box behind its codestream is cut short";
+  if (has_more_codestreams(source)) loss = kMoreCodestreams;
 
   // The decoder's own reading of the result says whether the colours have come through.
   std::vector<uint8_t> file = leading_boxes;

@@ -27,7 +27,7 @@ struct Wrapping {
   Bytes trailing_boxes;
   // A marker segment that must precede all other comments, if without it the colours would change.
   std::vector<uint8_t> colour_comment;
-  std::string loss;  // Says so if they change all the same.
+  std::string loss;  // Says what does not come through, if anything.
 };
 
 }  // namespace j2kcuda

@@ -1,6 +1,8 @@
 // JPEG's markers and entropy coding, by libjpeg-turbo. Everything here throws Error with its reason.
 #pragma once
 
+#include <j2kcuda/metadata.h>
+
 #include <string>
 #include <vector>
 
@@ -17,30 +19,37 @@ constexpr bool is_jpeg(Bytes bytes) {
 
 struct JpegHeader {
   JpegShape shape;
-  std::vector<uint8_t> metadata_boxes;  // Its Exif and XMP, as a JP2 file holds them.
-  bool has_other_profile = false;       // An ICC profile that does not call itself sRGB.
+  Metadata metadata;
 };
 
 JpegHeader read_jpeg_header(Bytes file);
+
+// How many pictures follow the first in the file: those that it lists as its previews or gain maps, and
+// others.
+struct FurtherJpegs {
+  uint32_t attachments = 0;
+  bool has_others = false;
+};
+FurtherJpegs find_further_jpegs(Bytes file);
 
 // Fills the coefficients and steps of a workspace that is planned for the file's shape. Returns what
 // damage it met, if any; coefficients that are missing are 0.
 std::string read_jpeg_coefficients(Bytes file, Workspace frame);
 
-// What libjpeg itself decodes, with its accurate integer DCT. For checking results.
+// What libjpeg itself decodes, with its accurate integer DCT.
 struct JpegPlane {
   int width = 0;
   int height = 0;
   std::vector<uint8_t> samples;
 };
-std::vector<JpegPlane> decode_jpeg_planes(Bytes file);  // As coded.
-std::vector<JpegPlane> decode_jpeg_pixels(Bytes file);  // Grey, or R, G and B.
+std::vector<JpegPlane> decode_jpeg_planes(Bytes file);                                 // As coded.
+std::vector<JpegPlane> decode_jpeg_pixels(Bytes file, std::string* damage = nullptr);  // Grey, or R, G and B.
 
 // libjpeg's baseline steps for a quality from 1 to 100: luma's, then chroma's.
 std::array<QuantisationSteps, 2> jpeg_steps(int quality);
 
 // A baseline JFIF file of a workspace's coefficients, which were quantised with that quality's steps.
 // The bytes are valid until the thread's next call.
-Bytes write_jpeg(const JpegShape& shape, int quality, Workspace frame);
+Bytes write_jpeg(const JpegShape& shape, int quality, Workspace frame, Bytes exif = {});
 
 }  // namespace j2kcuda

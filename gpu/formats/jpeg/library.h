@@ -15,6 +15,9 @@
 
 namespace j2kcuda {
 
+constexpr int kExifMarker = JPEG_APP0 + 1;
+constexpr std::string_view kExifStart{"Exif\0\0", 6};
+
 // A libjpeg compressor or decompressor.
 template <class Info>
 class JpegSession {

@@ -1,25 +1,22 @@
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 #include <string_view>
 
+#include "formats/jpeg/framing.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/jpeg/library.h"
-#include "io/byte_writer.h"
 
 namespace j2kcuda {
 namespace {
 
 using namespace std::string_view_literals;
 
-constexpr int kExifMarker = JPEG_APP0 + 1;
 constexpr int kProfileMarker = JPEG_APP0 + 2;
 // Each goes over the whole picture, so without a limit a small file could take minutes.
 constexpr int kMostScans = 500;
 
-// What starts an APP1 segment, and the UUID of the box that holds the rest of it in a JP2 file.
-constexpr std::pair<std::string_view, std::string_view> kMetadataKinds[] = {
-    {"Exif\0\0"sv, "JpgTiffExif->JP2"sv},
-    {"http://ns.adobe.com/xap/1.0/\0"sv,
-     "\xBE\x7A\xCF\xCB\x97\xA9\x42\xE8\x9C\x71\x99\x94\x91\xE3\xAF\xAC"sv}};
+constexpr std::string_view kXmpStart = "http://ns.adobe.com/xap/1.0/\0"sv;
 
 class Decompressor : public JpegSession<jpeg_decompress_struct> {
  public:
@@ -76,24 +73,32 @@ void limit_scans(j_common_ptr common) {
 }  // namespace
 
 JpegHeader read_jpeg_header(Bytes file) {
-  const Decompressor jpeg(file, true);
+  Decompressor jpeg(file, true);
   JpegHeader header{shape_of(jpeg)};
-  ByteWriter out(header.metadata_boxes);
-  bool has_profile = false;
-  bool is_srgb = false;
+  Metadata& metadata = header.metadata;
   for (jpeg_saved_marker_ptr marker = jpeg.info.marker_list; marker != nullptr; marker = marker->next) {
     const std::string_view body(reinterpret_cast<const char*>(marker->data), marker->data_length);
-    for (const auto& kind : kMetadataKinds) {
-      if (marker->marker == kExifMarker && body.starts_with(kind.first))
-        out.box("uuid", [&] { out.text(kind.second).text(body.substr(kind.first.size())); });
+    for (const auto& [start, bytes] : {std::pair{kExifStart, &metadata.exif}, {kXmpStart, &metadata.xmp}}) {
+      if (marker->marker == kExifMarker && body.starts_with(start) && bytes->empty())
+        bytes->assign(body.begin() + start.size(), body.end());
     }
-    if (marker->marker != kProfileMarker || !body.starts_with("ICC_PROFILE")) continue;
-    has_profile = true;
-    for (const std::string_view name : {"sRGB"sv, "s\0R\0G\0B"sv})
-      is_srgb |= body.find(name) != std::string_view::npos;
   }
-  header.has_other_profile = has_profile && !is_srgb;
+  JOCTET* profile = nullptr;
+  unsigned size = 0;
+  jpeg.call([&] { jpeg_read_icc_profile(&jpeg.info, &profile, &size); });
+  const std::unique_ptr<JOCTET, decltype(&std::free)> owner(profile, std::free);
+  metadata.icc_profile.assign(profile, profile + size);
+  // JFIF counts in inches or centimetres.
+  if (const int unit = jpeg.info.density_unit; unit == 1 || unit == 2)
+    metadata.pixels_per_metre = {jpeg.info.X_density * (unit == 1 ? 1 / 0.0254 : 100),
+                                 jpeg.info.Y_density * (unit == 1 ? 1 / 0.0254 : 100)};
   return header;
+}
+
+FurtherJpegs find_further_jpegs(Bytes file) {
+  JpegFollower follower;
+  const size_t end = follower.follow(MemorySource(file)).value_or(file.size());
+  return {follower.attachments(), follower.attachments() == 0 && is_jpeg(file.subspan(end))};
 }
 
 std::string read_jpeg_coefficients(Bytes file, Workspace frame) {
@@ -147,8 +152,10 @@ std::vector<JpegPlane> decode_jpeg_planes(Bytes file) {
   return planes;
 }
 
-std::vector<JpegPlane> decode_jpeg_pixels(Bytes file) {
+std::vector<JpegPlane> decode_jpeg_pixels(Bytes file, std::string* damage) {
   Decompressor jpeg(file);
+  jpeg_progress_mgr progress{.progress_monitor = limit_scans};
+  jpeg.info.progress = &progress;
   const JpegShape shape = shape_of(jpeg);
   jpeg.call([&] { jpeg_start_decompress(&jpeg.info); });
   std::vector<JpegPlane> planes(shape.components(), {shape.width, shape.height});
@@ -158,6 +165,7 @@ std::vector<JpegPlane> decode_jpeg_pixels(Bytes file) {
     jpeg.call([&] { jpeg_read_scanlines(&jpeg.info, &start, 1); });
     for (size_t i = 0; i < row.size(); ++i) planes[i % planes.size()].samples.push_back(row[i]);
   }
+  if (damage != nullptr) *damage = jpeg.damage();
   return planes;
 }
 

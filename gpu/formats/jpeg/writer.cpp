@@ -46,7 +46,9 @@ std::array<QuantisationSteps, 2> jpeg_steps(int quality) {
   return {steps_of(*jpeg.info.quant_tbl_ptrs[0]), steps_of(*jpeg.info.quant_tbl_ptrs[1])};
 }
 
-Bytes write_jpeg(const JpegShape& shape, int quality, Workspace frame) {
+Bytes write_jpeg(const JpegShape& shape, int quality, Workspace frame, Bytes exif) {
+  std::vector<uint8_t> segment(kExifStart.size() + exif.size());
+  std::ranges::copy(exif, std::ranges::copy(kExifStart, segment.begin()).out);
   thread_local std::vector<uint8_t> memory;
   GrowingOutput destination(memory);
   Compressor jpeg(shape.components(), quality);
@@ -66,6 +68,7 @@ Bytes write_jpeg(const JpegShape& shape, int quality, Workspace frame) {
     jpeg_calc_jpeg_dimensions(&jpeg.info);
 #endif
     jpeg_write_coefficients(&jpeg.info, handles.data());
+    if (!exif.empty()) jpeg_write_marker(&jpeg.info, kExifMarker, segment.data(), segment.size());
     jpeg_finish_compress(&jpeg.info);
   });
   return Bytes(memory).first(memory.size() - destination.manager.free_in_buffer);

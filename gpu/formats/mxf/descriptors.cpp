@@ -22,8 +22,12 @@ enum Tag : uint16_t {
   kPictureCoding = 0x3201,
   kStoredHeight = 0x3202,
   kStoredWidth = 0x3203,
+  kSampledX = 0x3206,
+  kSampledY = 0x3207,
   kDisplayHeight = 0x3208,
   kDisplayWidth = 0x3209,
+  kDisplayX = 0x320A,
+  kDisplayY = 0x320B,
   kFrameLayout = 0x320C,
   kVideoLineMap = 0x320D,
   kAspectRatio = 0x320E,
@@ -93,6 +97,12 @@ void read_geometry(const LocalSet& descriptor, Wrapping wrapping, Picture& pictu
   picture.height = fields * dimension(descriptor, kStoredHeight);
   const int shown_width = dimension(descriptor, kDisplayWidth);
   const int shown_height = fields * dimension(descriptor, kDisplayHeight);
+  // The display rectangle lies in the sampled one, and that in the stored one.
+  picture.display = {
+      static_cast<uint32_t>(dimension(descriptor, kSampledX) + dimension(descriptor, kDisplayX)),
+      static_cast<uint32_t>(fields * (dimension(descriptor, kSampledY) + dimension(descriptor, kDisplayY))),
+      static_cast<uint32_t>(shown_width > 0 ? shown_width : picture.width),
+      static_cast<uint32_t>(shown_height > 0 ? shown_height : picture.height)};
   picture.pixel_aspect =
       pixel_aspect(descriptor.positive_rational(kAspectRatio), shown_width > 0 ? shown_width : picture.width,
                    shown_height > 0 ? shown_height : picture.height);
@@ -218,7 +228,7 @@ Sound read_sound(const LocalSet& descriptor, const Label& container) {
   if (!container.starts(0x0D0103010206, 6) || coding.starts(0x04020202, 4))
     fail(StatusCode::kUnsupported, "it is not PCM; use mxfdemux");
   if (container.byte(15) == 2 || container.byte(15) == 4)
-    fail(StatusCode::kUnsupported, "it is clip-wrapped; use mxfdemux");
+    fail(StatusCode::kUnsupported, "it is clip-wrapped");
   const std::optional<Rational> rate = descriptor.positive_rational(kAudioRate);
   const Sound sound{rate ? static_cast<int>(std::lround(rate->value())) : 0, dimension(descriptor, kChannels),
                     (dimension(descriptor, kSampleBits) + 7) / 8, coding.starts(0x040202017E, 5)};

@@ -38,6 +38,11 @@ Kind kind_of(const Label& key) {
 }
 
 std::optional<Klv> read_klv(const ByteSource& source, uint64_t at) {
+  const std::optional<Klv> klv = read_damaged_klv(source, at);
+  return klv && klv->key.is_universal() ? klv : std::nullopt;
+}
+
+std::optional<Klv> read_damaged_klv(const ByteSource& source, uint64_t at) {
   if (at >= source.size() || source.size() - at <= kLabelBytes) return std::nullopt;
   std::array<uint8_t, kLongestKlvHeader> storage{};
   const std::span head = std::span(storage).first(std::min<uint64_t>(storage.size(), source.size() - at));
@@ -45,14 +50,14 @@ std::optional<Klv> read_klv(const ByteSource& source, uint64_t at) {
   ByteReader in(head, "key");
   const Label key = Label::read(in);
   uint64_t length = in.u8();
-  if (!key.is_universal()) return std::nullopt;
   if (length >= 0x80) {
     const size_t length_bytes = length - 0x80;
     if (length_bytes == 0 || length_bytes > in.remaining()) return std::nullopt;
     length = number_of(in.take(length_bytes));
   }
   const uint64_t value = at + head.size() - in.remaining();
-  return Klv{key, kind_of(key), at, value, value + std::min<uint64_t>(length, INT64_MAX / 2)};
+  return Klv{key, key.is_universal() ? kind_of(key) : Kind::kOther, at, value,
+             value + std::min<uint64_t>(length, INT64_MAX / 2)};
 }
 
 std::vector<uint8_t> read_value(const ByteSource& source, const Klv& klv) {

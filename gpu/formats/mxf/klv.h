@@ -66,6 +66,9 @@ struct Klv {
 // Nothing if no key and length are there.
 std::optional<Klv> read_klv(const ByteSource& source, uint64_t at);
 
+// Whatever the sixteen bytes of its key are.
+std::optional<Klv> read_damaged_klv(const ByteSource& source, uint64_t at);
+
 // Throws if it is cut short or too long for metadata.
 std::vector<uint8_t> read_value(const ByteSource& source, const Klv& klv);
 

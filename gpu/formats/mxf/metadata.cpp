@@ -25,6 +25,7 @@ enum MetadataTag : uint16_t {
   kSequence = 0x4803,
   kTrackNumber = 0x4804,
   kEditRate = 0x4B01,
+  kOrigin = 0x4B02,
 };
 
 constexpr size_t kMaxDescriptors = 256;
@@ -92,11 +93,15 @@ Track Metadata::describe(const LocalSet& set, const LocalSet& descriptor) const 
   Track track;
   track.number = static_cast<uint32_t>(set.number(kTrackNumber).value_or(0));
   track.frame_rate = *edit_rate;
+  if (const std::optional<uint64_t> origin = set.number(kOrigin); origin < INT64_MAX)
+    track.origin = origin.value_or(0);
   // An unknown duration is written as 0 or -1.
   const LocalSet* sequence = find(set.label(kSequence));
   for (const auto duration :
        {descriptor.number(kContainerDuration), sequence ? sequence->number(kDuration) : std::nullopt}) {
-    if (duration > 0 && duration < kMaxFrames) track.frames = *duration;
+    // Some writers count the sequence from the origin, and the container from its start.
+    if (duration > 0 && duration < kMaxFrames)
+      track.frames = std::max(*duration, track.origin > 0 ? track.frames : 0);
   }
 
   const Label container = descriptor.label(kEssenceContainer);
@@ -106,7 +111,7 @@ Track Metadata::describe(const LocalSet& set, const LocalSet& descriptor) const 
   }
   const std::optional<Wrapping> wrapping = jpeg2000_wrapping(container);
   if (!wrapping) fail(StatusCode::kUnsupported, "it is not JPEG 2000; use mxfdemux");
-  if (wrapping == Wrapping::kClip) fail(StatusCode::kUnsupported, "it is clip-wrapped; use mxfdemux");
+  track.is_clip_wrapped = wrapping == Wrapping::kClip;
   Picture picture = read_picture(*this, descriptor, *wrapping);
   const bool has_two_samples = sample_rate && sample_rate->numerator * edit_rate->denominator ==
                                                   2 * edit_rate->numerator * sample_rate->denominator;
@@ -115,11 +120,7 @@ Track Metadata::describe(const LocalSet& set, const LocalSet& descriptor) const 
       (picture.is_stereoscopic || has_two_samples) && picture.scan == Scan::kProgressive;
   if (picture.is_stereoscopic || wrapping == Wrapping::kFieldsApart || wrapping == Wrapping::kField)
     track.elements_per_frame = 2;
-  if (wrapping == Wrapping::kField && !has_two_samples) {
-    track.edit_units_per_frame = 2;
-    track.frame_rate.denominator *= 2;
-    track.frames /= 2;
-  }
+  if (wrapping == Wrapping::kField && !has_two_samples) track.pair_edit_units();
   track.essence = picture;
   return track;
 }
@@ -153,11 +154,14 @@ std::vector<Track> Metadata::tracks(const Warn& warn) const {
   }
   std::ranges::for_each(refusals, warn);
   std::ranges::stable_partition(found, [](const Track& track) { return track.picture() != nullptr; });
-  // Sound is wrapped by the picture's frames, even where its track counts in samples.
-  for (Track& track : found) {
-    if (track.sound()) track.frame_rate = found.front().frame_rate;
-  }
   return found;
+}
+
+std::set<uint32_t> Metadata::track_numbers() const {
+  std::set<uint32_t> numbers;
+  for (const auto& [instance, set] : sets_)
+    numbers.insert(static_cast<uint32_t>(set.number(kTrackNumber).value_or(0)));
+  return numbers;
 }
 
 }  // namespace j2kcuda::mxf

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 
 #include "formats/mxf/track.h"
@@ -19,6 +20,9 @@ class Metadata {
   // The JPEG 2000 and PCM tracks, pictures first; there is a warning for each other picture or sound
   // track. Throws if there is none.
   [[nodiscard]] std::vector<Track> tracks(const Warn& warn) const;
+
+  // Of every track, also of those that are not played.
+  [[nodiscard]] std::set<uint32_t> track_numbers() const;
 
   // Newer properties have no fixed tag: the primer gives one to the second half of their label. 0 if the
   // file has none.

@@ -18,9 +18,8 @@ bool Partition::is_encrypted() const {
 }
 
 bool Partition::has_jpeg2000_frames() const {
-  return std::ranges::any_of(containers, [](const Label& label) {
-    return jpeg2000_wrapping(label).value_or(Wrapping::kClip) != Wrapping::kClip;
-  });
+  return std::ranges::any_of(containers,
+                             [](const Label& label) { return jpeg2000_wrapping(label).has_value(); });
 }
 
 Partition read_partition(const ByteSource& source, const Klv& klv) {

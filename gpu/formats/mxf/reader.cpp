@@ -1,6 +1,7 @@
 #include "formats/mxf/reader.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "formats/mxf/descriptors.h"
@@ -8,12 +9,23 @@
 
 namespace j2kcuda::mxf {
 
-Reader::Reader(const ByteSource& source, Access access, Warn warn)
-    : source_(source), access_(access), warn_(std::move(warn)), has_all_bytes_(access == Access::kRandom) {}
+Reader::Reader(const ByteSource& source, Access access, Warn warn, bool as_stored)
+    : source_(source),
+      access_(access),
+      warn_(std::move(warn)),
+      as_stored_(as_stored),
+      has_all_bytes_(access == Access::kRandom) {}
 
 std::optional<Element> Reader::next() {
   if (!header_ && !find_header()) return std::nullopt;
   while (!is_finished_ && (!lost_at_ || resynchronise())) {
+    if (const Clip* clip = clip_at(position_)) {
+      const std::optional<Klv> frame = take_from_clip(*clip);
+      if (!frame && position_ != clip->end) break;
+      if (const std::optional<Element> element = frame ? count_element(clip->track, *frame) : std::nullopt)
+        return element;
+      continue;
+    }
     const std::optional<Klv> klv = take_klv();
     if (!klv && !lost_at_) break;
     if (const std::optional<Element> element = klv ? handle(*klv) : std::nullopt) return element;
@@ -29,14 +41,42 @@ bool Reader::find_header() {
   return header_.has_value();
 }
 
+const Reader::Clip* Reader::clip_at(uint64_t offset) const {
+  const auto found = clips_.upper_bound(offset);
+  return found != clips_.end() && found->second.start <= offset ? &found->second : nullptr;
+}
+
+std::optional<Klv> Reader::take_from_clip(const Clip& clip) {
+  const std::optional<Klv> frame = cutter_.cut(source_, position_, clip.end);
+  if (frame || source_.size() >= clip.end) {
+    position_ = frame ? frame->end : clip.end;
+    cutter_ = {};
+  } else if (has_all_bytes_) {
+    finish(true);
+  }
+  return frame;
+}
+
+std::optional<size_t> Reader::clip_track_of(const Klv& klv) {
+  if (klv.kind != Kind::kEssence || klv.length() == 0) return std::nullopt;
+  read_tracks();
+  const std::optional<size_t> track = track_of(klv);
+  return track && tracks_[*track].is_clip_wrapped ? track : std::nullopt;
+}
+
 // A length is believed if a key follows the value, or if none lies inside it.
 std::optional<Klv> Reader::take_klv() {
   const uint64_t size = source_.size();
-  if (!has_all_bytes_ && size < position_ + kLongestKlvHeader) return std::nullopt;
-  std::optional<Klv> klv = read_klv(source_, position_);
-  if (!klv) {
+  if (!has_all_bytes_ && size < position_ + kLongestKlvHeader + kSignatureBytes) return std::nullopt;
+  std::optional<Klv> klv = read_damaged_klv(source_, position_);
+  if (!klv || !(klv->key.is_universal() || track_of_damaged(*klv))) {
     size < position_ + kLongestKlvHeader || has_seen_footer_ ? finish(position_ < size) : lose_track();
     return std::nullopt;
+  }
+  if (const std::optional<size_t> track = clip_track_of(*klv)) {
+    clips_.insert_or_assign(klv->end, Clip{*track, klv->value, klv->end});
+    position_ = klv->value;
+    return klv;
   }
   const bool may_arrive = !has_all_bytes_ && klv->length() <= limits::kMaxFrameBytes;
   if (may_arrive && size < klv->end + kLongestKlvHeader) return std::nullopt;
@@ -68,8 +108,35 @@ std::optional<Element> Reader::handle(const Klv& klv) {
     metadata_.add(source_, klv);
   if (is_content(klv.kind) || is_partition(klv.kind)) read_tracks();
   has_seen_footer_ |= klv.kind == Kind::kFooterPartition;
-  const std::optional<size_t> track = track_of(klv);
-  return track ? count_element(*track, klv) : std::nullopt;
+  if (const std::optional<size_t> track = track_of(klv))
+    return tracks_[*track].is_clip_wrapped ? std::nullopt : count_element(*track, klv);
+  const std::optional<size_t> track = track_of_damaged(klv);
+  if (!track) return std::nullopt;
+  if (std::exchange(damaged_key_, klv.key) != klv.key)
+    warn_(concat("the key at byte ", klv.start, " is damaged; its contents are played"));
+  if (!tracks_[*track].is_clip_wrapped) return count_element(*track, klv);
+  if (klv.length() > 0 && access_ == Access::kRandom)
+    position_ = clips_.insert_or_assign(klv.end, Clip{*track, klv.value, klv.end}).first->second.start;
+  return std::nullopt;
+}
+
+// An item that belongs to no track is taken for a track's if it has that number or nearly so, or if it holds
+// a codestream.
+std::optional<size_t> Reader::track_of_damaged(const Klv& klv) {
+  constexpr uint64_t kGenericStream = 0x0D010509;
+  const uint32_t number = klv.track_number();
+  if (has_seen_footer_ || other_numbers_.contains(number) || klv.key.starts(kGenericStream, 4))
+    return std::nullopt;
+  const bool is_picture = klv.length() >= kSignatureBytes && starts_frame(source_, klv.value);
+  if (is_picture) read_tracks();
+  std::optional<size_t> found;
+  for (size_t i = 0; i < tracks_.size(); ++i) {
+    const bool is_near = tracks_[i].number != 0 &&
+                         std::popcount(tracks_[i].number ^ number) <= (klv.kind == Kind::kEssence ? 1 : 0);
+    const bool fits = tracks_[i].picture() ? is_picture : is_near && !is_picture;
+    if (fits && (!found || progress_[i].elements < progress_[*found].elements)) found = i;
+  }
+  return found;
 }
 
 void Reader::refuse_encryption() {
@@ -84,7 +151,21 @@ void Reader::read_tracks() {
     first.frames = index().edit_units() / first.edit_units_per_frame;
   tracks_ = std::move(tracks);
   progress_.resize(tracks_.size());
+  other_numbers_ = metadata_.track_numbers();
+  for (const Track& track : tracks_) other_numbers_.erase(track.number);
   metadata_ = {};
+}
+
+// When the first element has been seen.
+void Reader::settle_tracks() {
+  const Track& first = tracks_.front();
+  const bool is_unusable = first.origin >= (first.frames > 0 ? first.frames : kMaxFrames);
+  if (is_unusable && !as_stored_) warn_("its origin lies past its end, and is ignored");
+  for (Track& track : tracks_) {
+    if (track.sound()) track.follow(first);
+    if (is_unusable || as_stored_) track.origin = 0;
+    if (track.picture() && as_stored_) std::get<Picture>(track.essence).display = {};
+  }
 }
 
 std::optional<size_t> Reader::track_of(const Klv& klv) {
@@ -95,7 +176,8 @@ std::optional<size_t> Reader::track_of(const Klv& klv) {
   if (found == tracks_.end()) {
     found = std::ranges::find_if(tracks_, [&](const Track& track) {
       return (track.number == 0 || (tracks_.size() == 1 && !leader_)) &&
-             (track.picture() ? is_picture_element(number) && (number >> 8 & 0xFF) == 0x08
+             (track.picture() ? is_picture_element(number) &&
+                                    (number >> 8 & 0xFF) == (track.is_clip_wrapped ? 0x09U : 0x08U)
                               : is_sound_element(number));
     });
     if (found == tracks_.end()) return std::nullopt;
@@ -105,20 +187,27 @@ std::optional<size_t> Reader::track_of(const Klv& klv) {
 }
 
 std::optional<Element> Reader::count_element(size_t track, const Klv& klv) {
-  if (!leader_) leader_ = track;
+  if (!leader_) {
+    if (tracks_[track].picture())
+      recognise_single_fields(SourceRange(source_, klv.value, klv.end), tracks_[track]);
+    settle_tracks();
+    leader_ = track;
+  }
   Progress& progress = progress_[track];
   const int parts = tracks_[track].elements_per_frame;
   const uint64_t frame = progress.elements / parts;
   const auto part = static_cast<int>(progress.elements++ % parts);
   if (frame >= kMaxFrames) fail(StatusCode::kTooLarge, "it has more than ", kMaxFrames, " frames");
   if (track == leader_ && part == 0 && frame == seen_starts_.size()) seen_starts_.push_back(klv.start);
-  if (frame < first_wanted_) return std::nullopt;
+  const uint64_t origin = tracks_[track].origin;
+  if (frame < origin || frame - origin < first_wanted_) return std::nullopt;
   if (klv.length() == 0 || klv.length() > limits::kMaxFrameBytes) {
     warn_(concat("frame ", frame, " is left out, since it has ", klv.length(), " bytes"));
     progress.follows_gap = true;
     return std::nullopt;
   }
-  return Element{track, frame, part, klv.value, klv.length(), std::exchange(progress.follows_gap, false)};
+  return Element{track,     frame - origin, part,
+                 klv.value, klv.length(),   std::exchange(progress.follows_gap, false)};
 }
 
 void Reader::lose_track() {
@@ -168,6 +257,10 @@ void Reader::finish(bool is_cut) {
          has_seen_footer_ ? "it holds no frame" : "it ends before its first whole frame");
   const Track& track = tracks_.front();
   const uint64_t frames = progress_.front().elements / track.elements_per_frame;
+  if (track.origin > 0 && frames <= track.origin)
+    fail(StatusCode::kInvalid, "it ends before its origin, which is frame ", track.origin);
+  if (has_seen_footer_ && frames < track.frames)
+    warn_(concat("only ", frames, " of its ", track.frames, " frames were found"));
   if (has_seen_footer_ || (!is_cut && frames >= track.frames && track.frames > 0)) return;
   warn_(concat("it is cut short after ", frames, track.frames > 0 ? concat(" of its ", track.frames) : "",
                " frames"));
@@ -181,13 +274,23 @@ const Index& Reader::index() {
 
 std::optional<uint64_t> Reader::indexed_start(uint64_t frame) {
   const std::optional<uint64_t> offset = index().locate(frame * tracks_.front().edit_units_per_frame);
+  if (const std::optional<uint64_t> first = index().locate(0); offset && first && !clips_.empty()) {
+    // Writers count a clip's offsets from its key or from its value.
+    const uint64_t start = clips_.begin()->second.start + (*offset - *first);
+    return clip_at(start) != nullptr && starts_frame(source_, start) ? std::optional(start) : std::nullopt;
+  }
   const std::optional<Klv> klv = offset ? read_klv(source_, *offset) : std::nullopt;
   return klv && (klv->kind == Kind::kSystemItem || (leader_ && track_of(*klv) == leader_)) ? offset
                                                                                            : std::nullopt;
 }
 
-void Reader::seek(uint64_t frame) {
-  first_wanted_ = frame = std::min(frame, kMaxFrames);
+uint64_t Reader::stored_frame(uint64_t frame) const {
+  return std::min(frame, kMaxFrames) + std::ranges::min(tracks_, {}, &Track::origin).origin;
+}
+
+void Reader::seek(uint64_t wanted) {
+  first_wanted_ = std::min(wanted, kMaxFrames);
+  const uint64_t frame = stored_frame(wanted);
   has_all_bytes_ = access_ == Access::kRandom;
   has_seen_footer_ = is_finished_ = false;
   if (frame >= seen_starts_.size()) {
@@ -196,16 +299,18 @@ void Reader::seek(uint64_t frame) {
     if (const std::optional<uint64_t> offset = indexed_start(nearest)) return go_to(nearest, *offset);
   }
   // The frames in between are walked over, unread.
-  go_to(std::min<uint64_t>(frame, std::max<size_t>(seen_starts_.size(), 1) - 1), stream_offset(frame));
+  go_to(std::min<uint64_t>(frame, std::max<size_t>(seen_starts_.size(), 1) - 1), stream_offset(wanted));
 }
 
 uint64_t Reader::stream_offset(uint64_t frame) const {
-  return seen_starts_.empty() ? header_->end
-                              : seen_starts_[std::min<uint64_t>(frame, seen_starts_.size() - 1)];
+  return seen_starts_.empty()
+             ? header_->end
+             : seen_starts_[std::min<uint64_t>(stored_frame(frame), seen_starts_.size() - 1)];
 }
 
 void Reader::go_to(uint64_t frame, uint64_t offset) {
   position_ = offset;
+  cutter_ = {};
   lost_at_.reset();
   for (size_t i = 0; i < tracks_.size(); ++i) progress_[i] = {frame * tracks_[i].elements_per_frame};
 }

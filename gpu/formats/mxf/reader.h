@@ -1,6 +1,7 @@
-// Walks an MXF file and says where each track's frames lie. It reads no essence itself.
+// Walks an MXF file and says where each track's frames lie. Of the essence it reads only markers.
 #pragma once
 
+#include "formats/mxf/essence.h"
 #include "formats/mxf/index.h"
 #include "formats/mxf/metadata.h"
 
@@ -8,8 +9,8 @@ namespace j2kcuda::mxf {
 
 struct Element {
   size_t track = 0;
-  uint64_t frame = 0;
-  int part = 0;  // 1 for the right eye, or for a second field that is wrapped apart.
+  uint64_t frame = 0;  // Counted from its track's origin.
+  int part = 0;        // 1 for the right eye, or for a second field that is wrapped apart.
   uint64_t offset = 0;
   uint64_t length = 0;
   bool follows_gap = false;  // It is its track's first at the start, or after a seek or damage.
@@ -21,7 +22,8 @@ class Reader {
  public:
   enum class Access { kRandom, kStream };
 
-  Reader(const ByteSource& source, Access access, Warn warn);
+  // With `as_stored`, the tracks have no origin and no display rectangle.
+  Reader(const ByteSource& source, Access access, Warn warn, bool as_stored = false);
 
   // Nothing at the end of the file, or until a stream has more bytes.
   std::optional<Element> next();
@@ -38,7 +40,7 @@ class Reader {
   [[nodiscard]] const std::vector<Track>& tracks() const { return tracks_; }
 
   // The next element will be of this frame.
-  void seek(uint64_t frame);
+  void seek(uint64_t wanted);
 
   // Where a stream must go on from for such a seek: the start of the nearest frame that has been seen.
   [[nodiscard]] uint64_t stream_offset(uint64_t frame) const;
@@ -49,7 +51,19 @@ class Reader {
     bool follows_gap = true;
   };
 
+  struct Clip {
+    size_t track;
+    uint64_t start;
+    uint64_t end;
+  };
+
   bool find_header();
+  [[nodiscard]] const Clip* clip_at(uint64_t offset) const;
+  std::optional<Klv> take_from_clip(const Clip& clip);
+  std::optional<size_t> clip_track_of(const Klv& klv);
+  std::optional<size_t> track_of_damaged(const Klv& klv);
+  void settle_tracks();
+  [[nodiscard]] uint64_t stored_frame(uint64_t frame) const;
   std::optional<Klv> take_klv();
   std::optional<Element> handle(const Klv& klv);
   [[noreturn]] void refuse_encryption();
@@ -68,11 +82,14 @@ class Reader {
   const ByteSource& source_;
   const Access access_;
   const Warn warn_;
+  const bool as_stored_;
   bool has_all_bytes_;
 
   std::optional<Klv> header_;
   Metadata metadata_;
   std::vector<Track> tracks_;
+  std::set<uint32_t> other_numbers_;  // Of the tracks that are not played.
+  std::map<uint64_t, Clip> clips_;    // Those seen so far, by their ends.
   std::optional<Index> index_;
   std::optional<size_t> leader_;       // The track whose element comes first in each frame.
   std::vector<uint64_t> seen_starts_;  // Of the first frames, for seeking with no index.
@@ -80,7 +97,9 @@ class Reader {
   uint64_t position_ = 0;
   std::vector<Progress> progress_;
   uint64_t first_wanted_ = 0;
+  ClipCutter cutter_;
   std::optional<uint64_t> lost_at_;
+  Label damaged_key_;  // The last that was reported.
   bool has_seen_footer_ = false;
   bool is_finished_ = false;
   bool is_encrypted_ = false;

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <j2kcuda/encode_settings.h>
+#include <j2kcuda/selection.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <variant>
 
 #include "formats/mxf/partition.h"
@@ -39,6 +42,7 @@ enum class Scan {
 struct Picture {
   int width = 0;  // Of a frame; 0 if it is not stated.
   int height = 0;
+  Window display;  // The part of the frame that is shown; all 0 if it is not stated.
   Rational pixel_aspect{1, 1};
   Scan scan = Scan::kProgressive;
   bool stores_top_field_first = true;
@@ -63,13 +67,31 @@ struct Sound {
 struct Track {
   uint32_t number = 0;  // The end of its elements' keys; 0 if it is not stated.
   Rational frame_rate;
-  uint64_t frames = 0;         // 0 if it is not stated.
+  uint64_t frames = 0;  // 0 if it is not stated.
+  uint64_t origin = 0;  // Those of them that precede its start.
+  bool is_clip_wrapped = false;
   int elements_per_frame = 1;  // 2 for a pair of eyes, or for fields that are wrapped apart.
   int edit_units_per_frame = 1;
   std::variant<Picture, Sound> essence;
 
   [[nodiscard]] const Picture* picture() const { return std::get_if<Picture>(&essence); }
   [[nodiscard]] const Sound* sound() const { return std::get_if<Sound>(&essence); }
+
+  // For a track whose edit units turn out to be fields.
+  void pair_edit_units() {
+    edit_units_per_frame = 2;
+    frame_rate.denominator *= 2;
+    frames /= 2;
+    origin /= 2;
+  }
+
+  // Sound is wrapped by the picture's edit units, even where its track counts in samples.
+  void follow(const Track& first) {
+    origin = static_cast<uint64_t>(std::min<double>(
+        std::round(static_cast<double>(origin) * first.frame_rate.value() / frame_rate.value()), kMaxFrames));
+    frame_rate = first.frame_rate;
+    elements_per_frame = first.edit_units_per_frame;
+  }
 };
 
 }  // namespace j2kcuda::mxf

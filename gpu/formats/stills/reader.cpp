@@ -7,6 +7,7 @@
 #include <csetjmp>
 #include <cstring>
 
+#include "formats/stills/png_chunks.h"
 #include "io/byte_reader.h"
 #include "runtime/limits.h"
 #include "runtime/portable.h"
@@ -35,22 +36,30 @@ class PngReader {
 
   RawFile read(uint64_t max_pixels) {
     constexpr uint64_t kBestDeflateRatio = 1032;
+    constexpr size_t kLargestChunk = size_t{64} << 20;
     int passes = 1;
+    int grey_depth = 0;
     uint64_t coded_row_bytes = 0;
     call([&] {
       png_set_read_fn(png_, this, on_read);
       png_set_user_limits(png_, limits::kMaxSide, limits::kMaxSide);
+      png_set_chunk_malloc_max(png_, kLargestChunk);
+      png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_ALWAYS,
+                                  reinterpret_cast<png_const_bytep>("acTL\0cICP"), 2);
       png_read_info(png_, info_);
       coded_row_bytes = png_get_rowbytes(png_, info_);
-      png_set_expand(png_);
+      // Grey of fewer than 8 bits keeps its values.
+      if (png_get_color_type(png_, info_) == PNG_COLOR_TYPE_GRAY &&
+          png_get_valid(png_, info_, PNG_INFO_tRNS) == 0)
+        grey_depth = png_get_bit_depth(png_, info_);
+      grey_depth != 0 ? png_set_packing(png_) : png_set_expand(png_);
       png_set_swap(png_);
       passes = png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     });
     RawFile file{png_get_image_width(png_, info_), png_get_image_height(png_, info_),
-                 png_get_channels(png_, info_), png_get_bit_depth(png_, info_)};
-    if (png_get_valid(png_, info_, PNG_INFO_iCCP) != 0 && png_get_valid(png_, info_, PNG_INFO_sRGB) == 0)
-      file.note = "its ICC profile is not carried over, so its colours will be taken for sRGB";
+                 png_get_channels(png_, info_),
+                 grey_depth != 0 ? grey_depth : png_get_bit_depth(png_, info_)};
     check_size(file, max_pixels);
     if (coded_row_bytes * file.height > kBestDeflateRatio * rest_.size())
       fail(StatusCode::kInvalid, "the PNG is cut short: it is too small to hold ", file.width, "x",
@@ -60,6 +69,10 @@ class PngReader {
       for (size_t row = 0; row < size_t{file.height} * passes; ++row)
         png_read_row(png_, &file.samples[row % file.height * file.row_bytes()], nullptr);
     });
+    // Metadata may follow the rows too.
+    if (const Status end = guarded([&] { call([&] { png_read_end(png_, info_); }); }); !end.ok())
+      file.loss = end.message;
+    read_png_chunks(png_, info_, file);
     return file;
   }
 
@@ -89,9 +102,9 @@ class PngReader {
   png_infop info_;
 };
 
-// Skips white space and comments before it, and the one character after it.
-uint32_t read_pnm_number(ByteReader& in) {
-  uint8_t letter = in.u8();
+// Skips white space and comments before it, and the one character after it, which it leaves in `letter`.
+uint32_t read_pnm_number(ByteReader& in, uint8_t& letter) {
+  letter = in.u8();
   for (bool in_comment = false; in_comment || letter == '#' || std::isspace(letter) != 0; letter = in.u8())
     in_comment = letter == '#' || (in_comment && letter != '\n' && letter != '\r');
   uint32_t number = 0;
@@ -102,24 +115,37 @@ uint32_t read_pnm_number(ByteReader& in) {
   return number;
 }
 
-// Samples whose largest value is not all ones of 8 bits or more are scaled to the next that is.
 RawFile read_pnm(Bytes bytes, uint64_t max_pixels) {
   ByteReader in(bytes, "PGM or PPM file");
   RawFile file{.channels = in.take(2)[1] == '5' ? 1 : 3};
-  file.width = read_pnm_number(in);
-  file.height = read_pnm_number(in);
-  const uint32_t largest = read_pnm_number(in);
+  uint8_t letter = 0;
+  file.width = read_pnm_number(in, letter);
+  file.height = read_pnm_number(in, letter);
+  const uint32_t largest = read_pnm_number(in, letter);
   if (largest > UINT16_MAX)
     fail(StatusCode::kInvalid, "the PGM or PPM header gives a largest value of ", largest);
-  file.depth = std::max(width_of(largest), 8);
+  file.depth = width_of(largest);
   check_size(file, max_pixels);
-  const Bytes samples = in.take(file.row_bytes() * file.height);
-  file.samples.resize(samples.size());
-  const uint32_t full = (1U << file.depth) - 1;
-  for (size_t at = 0; at < samples.size(); at += file.sample_bytes()) {
-    const uint32_t value = std::min(file.depth > 8 ? big_endian_16(&samples[at]) : samples[at], largest);
-    store_sample(&file.samples[at], static_cast<int>(file.sample_bytes()),
-                 largest == full ? value : (value * full + largest / 2) / largest);
+  const size_t size = file.row_bytes() * file.height;
+  // The header ends with one character, but some writers end it with CR LF. Only the file's size tells which.
+  const Bytes rest = bytes.last(in.remaining());
+  const bool may_end_in_pair = letter == '\r' && rest.size() > size && rest[0] == '\n';
+  if (may_end_in_pair) in.take(1);
+  const Bytes samples = in.take(size);
+  const Bytes beyond = in.take(in.remaining());
+  if (!std::ranges::all_of(beyond, [](uint8_t byte) { return std::isspace(byte) != 0 || byte == 0; }))
+    file.loss =
+        concat("it holds more than one picture, or has ", beyond.size(), " bytes more than its header says");
+  if (largest != (1U << file.depth) - 1)
+    file.loss =
+        concat("its white (maxval) is ", largest, ", and that of JPEG 2000 is always a power of two less 1");
+  file.samples.resize(size);
+  for (size_t at = 0; at < size; at += file.sample_bytes()) {
+    const uint32_t value = file.depth > 8 ? big_endian_16(&samples[at]) : samples[at];
+    if (value > largest)
+      fail(StatusCode::kInvalid, "it has a sample of ", value,
+           ", above its header's largest value (maxval) of ", largest);
+    store_sample(&file.samples[at], static_cast<int>(file.sample_bytes()), value);
   }
   return file;
 }

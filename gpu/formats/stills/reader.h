@@ -1,10 +1,14 @@
 // Reads the files of uncompressed pictures.
 #pragma once
 
+#include <j2kcuda/metadata.h>
+
 #include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "tables/picture.h"
 
 namespace j2kcuda {
 
@@ -15,7 +19,9 @@ struct RawFile {
   int channels = 0;
   int depth = 8;
   std::vector<uint8_t> samples;
-  std::string note;  // What of the file is not in the above.
+  Signal signal = kSrgbSignal;
+  Metadata metadata;
+  std::string loss;  // What of the file is not in the above, as a clause.
 
   [[nodiscard]] size_t sample_bytes() const { return depth > 8 ? 2 : 1; }
   [[nodiscard]] size_t row_bytes() const { return size_t{width} * channels * sample_bytes(); }

@@ -4,6 +4,7 @@
 
 #include <csetjmp>
 
+#include "formats/stills/png_chunks.h"
 #include "runtime/error.h"
 #include "runtime/limits.h"
 
@@ -18,7 +19,7 @@ void append_to_file(png_structp png, png_bytep bytes, size_t count) {
 
 // libpng reports errors by longjmp, so nothing here may have a destructor.
 bool encode_png(std::vector<uint8_t>& file, uint32_t width, uint32_t height, int channels, int depth,
-                std::span<const uint8_t> samples) {
+                std::span<const uint8_t> samples, const Metadata& metadata, std::string& xmp) {
   constexpr int kTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                             PNG_COLOR_TYPE_RGBA};
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
@@ -32,6 +33,16 @@ bool encode_png(std::vector<uint8_t>& file, uint32_t width, uint32_t height, int
   png_set_IHDR(png, info, width, height, depth, kTypes[channels - 1], PNG_INTERLACE_NONE,
                PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
   png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
+  if (!metadata.exif.empty())
+    png_set_eXIf_1(png, info, metadata.exif.size(), const_cast<png_bytep>(metadata.exif.data()));
+  const auto whole = [](double density) {
+    return static_cast<png_uint_32>(std::min(density + 0.5, double{INT32_MAX}));
+  };
+  if (const auto [across, down] = metadata.pixels_per_metre; across > 0)
+    png_set_pHYs(png, info, whole(across), whole(down), PNG_RESOLUTION_METER);
+  const png_text text{
+      .compression = PNG_ITXT_COMPRESSION_NONE, .key = const_cast<png_charp>(kPngXmpKey), .text = xmp.data()};
+  if (!xmp.empty()) png_set_text(png, info, &text, 1);
   png_write_info(png, info);
   png_set_swap(png);
   for (size_t y = 0; y < height; ++y) png_write_row(png, &samples[y * (samples.size() / height)]);
@@ -54,9 +65,10 @@ std::vector<uint8_t> make_pgx(const ComponentInfo& component, std::span<const in
 }
 
 std::vector<uint8_t> make_png(uint32_t width, uint32_t height, int channels, int depth,
-                              std::span<const uint8_t> samples) {
+                              std::span<const uint8_t> samples, const Metadata& metadata) {
+  std::string xmp(metadata.xmp.begin(), metadata.xmp.end());
   std::vector<uint8_t> file;
-  if (!encode_png(file, width, height, channels, depth, samples))
+  if (!encode_png(file, width, height, channels, depth, samples, metadata, xmp))
     fail(StatusCode::kOutOfMemory, "the PNG cannot be made");
   return file;
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <j2kcuda/encode_settings.h>
+#include <j2kcuda/metadata.h>
 #include <j2kcuda/options.h>
 #include <j2kcuda/status.h>
 
@@ -34,7 +35,7 @@ struct RawPicture {
   size_t size = 0;  // Nothing is read past it.
   // One for grey or else three, and then alpha if there is one.
   std::vector<RawComponent> components;
-  // 8 to 16. Samples are unsigned: bytes at 8, and else the low bits of aligned 16-bit words.
+  // 1 to 16. Samples are unsigned: bytes up to 8, and else the low bits of aligned 16-bit words.
   int depth = 8;
   RawColour colour = RawColour::kRgb;
   int chroma_dx = 1;  // 1 or 2, for YCbCr.
@@ -46,6 +47,7 @@ struct RawPicture {
   bool full_range = true;
   bool on_host = false;  // The CPU backend needs this; the CUDA one then uploads the samples.
   EncodeSettings settings;
+  Metadata metadata;  // Only a file can hold it.
 };
 
 struct Encoded {

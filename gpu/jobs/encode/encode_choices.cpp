@@ -32,20 +32,27 @@ Canvas canvas_of(const InputFormat& input, bool converts_to_cinema) {
   if (converts_to_cinema) return {canvas.area, std::vector<Component>(3, {12})};
   for (const SamplePlace& place :
        std::span(pixels.colours).first(pixels.model == ColourModel::kGrey ? 1 : 3)) {
-    canvas.components.push_back({place.depth, false, place.dx, place.dy});
+    canvas.components.push_back({place.depth, input.is_signed, place.dx, place.dy});
   }
-  if (pixels.alpha && !pixels.alpha_is_padding) canvas.components.push_back({pixels.alpha->depth});
+  if (pixels.alpha && !pixels.alpha_is_padding)
+    canvas.components.push_back({pixels.alpha->depth, input.is_signed});
   return canvas;
 }
 
-CodingStyle choose_style(const EncodeSettings& settings, const Rect& area) {
+CodingStyle choose_style(const EncodeSettings& settings, const Rect& area, bool reversible) {
   const Profile profile = settings.profile;
   const bool is_ht =
       settings.coder == Coder::kHt || (settings.coder == Coder::kAuto && profile == Profile::kImfHt);
   CodingStyle style;
-  style.levels = settings.levels >= 0        ? settings.levels
-                 : profile == Profile::kNone ? 5
-                                             : most_levels(profile, area);
+  style.reversible = reversible;
+  const int most = profile == Profile::kImf && reversible
+                       ? std::min(most_levels(profile, area),
+                                  most_reversible_imf_levels(std::min<int64_t>(
+                                      or_else(settings.tile_width, area.width()), area.width())))
+                       : most_levels(profile, area);
+  require(profile != Profile::kImf || settings.levels <= most, "in profile imf there may be ", most,
+          " wavelet levels at this size, not ", settings.levels);
+  style.levels = settings.levels >= 0 ? settings.levels : profile == Profile::kNone ? 5 : most;
   require(style.levels <= kMaxEncodedLevels, "levels is ", style.levels, "; it may be at most ",
           kMaxEncodedLevels);
   const uint32_t side = profile == Profile::kNone || profile == Profile::kImfHt ? 64 : 32;
@@ -149,15 +156,19 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
                         input.siting.is_cosited_down && input.pixels.colours[1].dy > 1};
     if (siting != usual_siting(input.pixels.signal)) parameters.colour.siting = siting;
   }
+  parameters.colour.interlacing = input.interlacing;
+  parameters.colour.orientation = input.orientation;
+  parameters.icc_profile = input.icc_profile;
+  parameters.pixels_per_metre = input.pixels_per_metre;
   parameters.states_colour = !is_cinema(profile);
   parameters.component_transform =
       parameters.colour.model == ColourModel::kRgb || parameters.colour.model == ColourModel::kXyz;
 
-  parameters.style = choose_style(settings, parameters.canvas.area);
+  const bool reversible = settings.max_bytes == 0 && settings.quality == 0 && settings.psnr == 0 &&
+                          !is_cinema(profile) && profile != Profile::kBroadcast;
+  parameters.style = choose_style(settings, parameters.canvas.area, reversible);
   require(!parameters.is_ht() || settings.layers == 1,
           "the HT coder writes one layer; set layers=1 or coder=classic");
-  parameters.style.reversible = settings.max_bytes == 0 && settings.quality == 0 && settings.psnr == 0 &&
-                                !is_cinema(profile) && profile != Profile::kBroadcast;
   parameters.layers = static_cast<int>(settings.layers);
   const Progression usual_order = parameters.is_ht()          ? Progression::kRpcl
                                   : profile == Profile::kNone ? Progression::kLrcp

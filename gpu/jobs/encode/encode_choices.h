@@ -18,6 +18,12 @@ struct InputFormat {
   // These count only in converting to X'Y'Z'.
   Siting siting = kVideoSiting;
   Scan scan = Scan::kProgressive;
+  // These count only in the headers. Signed samples lie in memory with half their range added.
+  Interlacing interlacing = Interlacing::kNone;
+  int orientation = kUpright;
+  bool is_signed = false;
+  std::vector<uint8_t> icc_profile;
+  std::array<double, 2> pixels_per_metre{};
 
   bool operator==(const InputFormat&) const = default;
 };

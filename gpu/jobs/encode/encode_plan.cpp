@@ -88,6 +88,8 @@ class SubbandPlanner {
                                                           : 1);
     finest_error += weight * static_cast<double>(band.area.area()) / 6;
     std::fill_n(planes.begin() + band.first_block, band.grid.area(), band.planes);
+    // The 4K tile-parts of cinema have a byte cap apart from their components'.
+    const int budget = parameters_.last_resolution_last && level == 1 ? kMaxEncodedComponents - 1 : component;
     EncodeBlock* block = blocks.data() + band.first_block;
     for (int64_t y = band.grid.y0; y < band.grid.y1; ++y) {
       for (int64_t x = band.grid.x0; x < band.grid.x1; ++x, ++block) {
@@ -102,7 +104,7 @@ class SubbandPlanner {
                   static_cast<uint16_t>(area.height()),
                   0,
                   band.orientation,
-                  static_cast<uint8_t>(component)};
+                  static_cast<uint8_t>(budget)};
         block->capacity = slot_capacity(*block, band.planes, parameters_.is_ht());
       }
     }

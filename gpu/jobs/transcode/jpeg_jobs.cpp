@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "stages/image/colour/icc.h"
 #include "stages/transform/dct.h"
 
 namespace j2kcuda {
@@ -75,6 +76,29 @@ bool FromJpegJob::conclude() {
   return true;
 }
 
+FromJpegPixelsJob::FromJpegPixelsJob(Bytes file, std::vector<uint8_t> profile, EncodeRequest encoding)
+    : file_(file), profile_(std::move(profile)) {
+  encoder_.request = std::move(encoding);
+}
+
+Job::Needs FromJpegPixelsJob::plan(bool has_device) {
+  pixels_ = decode_jpeg_pixels(file_, &damage_);
+  std::vector<std::span<uint8_t>> planes;
+  for (JpegPlane& plane : pixels_) {
+    planes.emplace_back(plane.samples);
+    encoder_.request.surface.planes.push_back({plane.samples.data(), static_cast<size_t>(plane.width)});
+  }
+  if (!profile_.empty()) convert_to_srgb(profile_, planes);
+  return encoder_.plan(has_device);
+}
+
+bool FromJpegPixelsJob::conclude() {
+  if (!conclude_step(encoder_)) return false;
+  static_cast<CodedBytes&>(picture) = std::move(encoder_.result);
+  if (status.ok() && !damage_.empty()) status = {StatusCode::kDamaged, damage_};
+  return true;
+}
+
 PixelFormat jpeg_pixel_format(bool is_grey) {
   if (is_grey) return interleaved_format(ColourModel::kGrey, false, 8);
   return {.model = ColourModel::kYcbcr,
@@ -134,7 +158,7 @@ bool ToJpegJob::conclude() {
   const std::shared_ptr<uint8_t> staged = std::move(staged_);
   conclude_step(decoder);
   if (!status.has_picture()) return true;
-  const Bytes file = write_jpeg(shape_, quality, Workspace(staged.get()));
+  const Bytes file = write_jpeg(shape_, quality, Workspace(staged.get()), exif);
   picture.size = file.size();
   picture.bytes = owner->memory.ordinary(file.size());
   std::memcpy(picture.bytes.get(), file.data(), file.size());

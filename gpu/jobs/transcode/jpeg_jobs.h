@@ -33,6 +33,29 @@ class FromJpegJob final : public TranscodeJob {
   std::string damage_;
 };
 
+// For a JPEG with an ICC profile, which applies to RGB and so cannot go with its YCbCr planes. libjpeg
+// decodes it on a worker, and an EncodeJob takes the pixels.
+class FromJpegPixelsJob final : public TranscodeJob {
+ public:
+  // With `profile`, the pixels are converted from it to sRGB.
+  FromJpegPixelsJob(Bytes file, std::vector<uint8_t> profile, EncodeRequest encoding);
+
+  Needs plan(bool has_device) override;
+  void write(uint8_t* to, uint8_t* report) override { write_step(encoder_, 0, to, report); }
+  void run_on_host() override { encoder_.run_on_host(); }
+  void launch(const Launch& launch) override { launch.launch_step(&FromJpegPixelsJob::encoder_); }
+  bool download(DeviceQueue& queue) override { return encoder_.download(queue); }
+  bool conclude() override;
+  [[nodiscard]] bool concludes_quickly() const override { return encoder_.concludes_quickly(); }
+
+ private:
+  Bytes file_;
+  std::vector<uint8_t> profile_;
+  std::vector<JpegPlane> pixels_;
+  EncodeJob encoder_;
+  std::string damage_;
+};
+
 // The format in which a picture is rendered for JPEG: grey, or planar 4:2:0.
 PixelFormat jpeg_pixel_format(bool is_grey);
 
@@ -50,6 +73,7 @@ class ToJpegJob final : public TranscodeJob {
 
   DecodeJob decoder;  // Its request needs a rendering in that format, and no surface.
   int quality = 0;
+  std::vector<uint8_t> exif;
 
  private:
   JpegShape shape_;

@@ -92,9 +92,9 @@ void RecodeJob::assemble(const uint8_t* coded) {
         broken_rules({boxes, scan_codestream(boxes.codestream), request.form->layout},
                      profile_of(layout.size.profile), request.frame_rate);
     if (!rules.empty()) {
-      picture.note =
-          concat("profile ", kProfileNames.at(static_cast<size_t>(profile_of(layout.size.profile))),
-                 " is not restored, since in it ", rules.front());
+      picture.add_note(concat("profile ",
+                              kProfileNames.at(static_cast<size_t>(profile_of(layout.size.profile))),
+                              " is not restored, since in it ", rules.front()));
       write_as(*request.plain_form);
     }
   }

@@ -23,6 +23,8 @@ struct TranscodedPicture : CodedBytes {
   std::string note;
   std::string assumption;  // Of the colours, where they were converted.
   std::string loss;        // What is known from the headers not to come through.
+
+  void add_note(const std::string& text) { note += note.empty() || text.empty() ? text : "; " + text; }
 };
 
 struct TranscodeResult : JobResult, TranscodedPicture {};

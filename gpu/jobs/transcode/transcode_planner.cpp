@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "formats/exif.h"
 #include "formats/j2k/colour/colorimetry_names.h"
 #include "formats/j2k/markers.h"
+#include "jobs/encode/metadata_fit.h"
 #include "jobs/transcode/jpeg_jobs.h"
 #include "jobs/transcode/recode_job.h"
 
@@ -78,38 +80,63 @@ TranscodePlanner::Planned TranscodePlanner::plan_from_jpeg(const TranscodeReques
                                                            SourceSize& size) {
   const TranscodeSettings& settings = request.settings;
   check_settings(settings, true);
-  JpegHeader header = read_jpeg_header(request.bytes);
-  const InputFormat format = input_format_of(header.shape);
+  auto [shape, metadata] = read_jpeg_header(request.bytes);
   const EncodeSettings coding{.coder = coder_of(settings.format),
                               .max_bytes = settings.max_bytes,
                               .quality = settings.quality,
                               .container = settings.container.value_or(Container::kFile)};
+  const bool is_grey = shape.model == ColourModel::kGrey;
+  // sYCC says the same as an sRGB profile, and lets the planes be kept.
+  if (!metadata.icc_profile.empty() &&
+      judge_icc_profile(metadata.icc_profile, is_grey) != ProfileKind::kOther)
+    metadata.icc_profile.clear();
+  TranscodedPicture picture;
+  std::vector<uint8_t> applied_profile;
+  int orientation = kUpright;
+  if (request.is_video && coding.container != Container::kFile) {
+    orientation = read_orientation(metadata.exif);
+    applied_profile = std::exchange(metadata, {}).icc_profile;
+  }
+  picture.loss = fit_metadata(metadata, is_grey, coding.container, coding.coder, Profile::kNone);
+  // A cap is for the picture; metadata that would take much of it is left out.
+  if (settings.max_bytes != 0 && metadata.exif.size() + metadata.xmp.size() > settings.max_bytes / 4) {
+    metadata.exif = exif_of_orientation(read_orientation(metadata.exif));
+    metadata.xmp.clear();
+    picture.loss = "its Exif and XMP would take over a quarter of the cap";
+  }
+  if (const FurtherJpegs further = request.is_video ? FurtherJpegs() : find_further_jpegs(request.bytes);
+      further.has_others) {
+    picture.loss = "it holds more than one JPEG picture; use j2kcudatranscode, which takes them all";
+  } else if (further.attachments > 0) {
+    picture.add_note(concat("its attached pictures, ", further.attachments,
+                            " previews, views or gain maps, are left out"));
+  }
+
+  const bool needs_pixels =
+      !applied_profile.empty() || (!metadata.icc_profile.empty() && shape.model == ColourModel::kYcbcr);
+  InputFormat format = input_format_of(
+      needs_pixels && !is_grey ? JpegShape{shape.width, shape.height, ColourModel::kRgb} : shape);
+  format.orientation = orientation;
+  format.icc_profile = metadata.icc_profile;
+  format.pixels_per_metre = metadata.pixels_per_metre;
   size.area = {0, 0, format.width, format.height};
   if (!jpeg_plan_ || !jpeg_plan_->serves(format, coding) ||
       std::cmp_greater(size.area.area(), request.max_pixels))
     jpeg_plan_ = std::make_shared<EncodePlan>(format, coding, request.max_pixels);
-  EncodeRequest encoding{jpeg_plan_};
-  std::string note = header.has_other_profile
-                         ? "its ICC profile is not carried over, so its colours will be taken for sRGB"
-                         : "";
-  // A cap is for the picture; metadata that would take much of it is left out.
-  if (coding.container == Container::kFile) {
-    if (settings.max_bytes == 0 || header.metadata_boxes.size() <= settings.max_bytes / 4) {
-      encoding.trailing_boxes = std::move(header.metadata_boxes);
-    } else {
-      note = "its Exif and XMP are left out, since they would take over a quarter of the cap";
-    }
-  }
-  auto job = std::make_unique<FromJpegJob>(request.bytes, header.shape, std::move(encoding));
   const CodestreamParameters& parameters = jpeg_plan_->form().parameters;
-  job->picture = {
-      {}, {settings.format, coding.container, parameters.canvas, parameters.colour}, std::move(note)};
+  picture.description = {settings.format, coding.container, parameters.canvas, parameters.colour};
+  EncodeRequest encoding{jpeg_plan_, {}, write_metadata_boxes(metadata)};
+  Planned job = needs_pixels ? Planned(std::make_unique<FromJpegPixelsJob>(
+                                   request.bytes, std::move(applied_profile), std::move(encoding)))
+                             : std::make_unique<FromJpegJob>(request.bytes, shape, std::move(encoding));
+  job->picture = std::move(picture);
   return job;
 }
 
 TranscodePlanner::Planned TranscodePlanner::plan_to_jpeg(const TranscodeRequest& request, Header source) {
   const Layout& layout = *source.layout;
-  const Selection selection{.reduce = std::min<uint32_t>(request.settings.reduce, layout.fewest_levels)};
+  const Selection selection{.reduce = std::min<uint32_t>(request.settings.reduce, layout.fewest_levels),
+                            .window = request.shown};
   ColourHint hint = request.hint;
   hint.forced = parse_override(request.settings.colour.colorimetry);
   const Colour colour = describe_colour(source, hint);
@@ -138,6 +165,9 @@ TranscodePlanner::Planned TranscodePlanner::plan_to_jpeg(const TranscodeRequest&
   description.canvas.area = {0, 0, static_cast<int64_t>(planes[0].row_bytes),
                              static_cast<int64_t>(planes[0].rows)};
   description.colour = {planes.size() == 1 ? ColourModel::kGrey : ColourModel::kYcbcr, kJfifSignal};
+  if (has_more_codestreams(source)) job->picture.loss = kMoreCodestreams;
+  description.colour.orientation = orientation_of(source);
+  job->exif = exif_of_orientation(description.colour.orientation);
   job->decoder.request = {std::move(source), last.rendering};
   job->quality =
       request.settings.quality != 0 ? static_cast<int>(request.settings.quality) : kDefaultJpegQuality;
@@ -159,6 +189,8 @@ TranscodePlanner::Planned TranscodePlanner::plan_recoding(const TranscodeRequest
   if (!is_kept)
     job->picture.note =
         concat("profile 0x", Hex{size.profile}, " is not restored, since its rules are not known here");
+  if (const int layers = source.layout->layers; layers > 1)
+    job->picture.add_note(concat("its quality layers are merged, so that it has 1 and not ", layers));
   RecodeRequest recoding{.frame_rate = request.settings.frame_rate};
   recoding.form.emplace(source, request.hint,
                         RecodedForm::Target{coder, is_kept ? size.profile : 0, container}, targets_);

@@ -13,6 +13,9 @@ struct TranscodeRequest {
   TranscodeSettings settings;
   ColourHint hint;
   uint64_t max_pixels = limits::kDefaultMaxPixels;
+  bool is_video =
+      false;     // Then a JPEG that becomes a bare codestream keeps only its colours and orientation.
+  Window shown;  // The part of the picture that a JPEG gets.
 };
 
 struct SourceSize {

@@ -67,6 +67,23 @@ bool is_field(const GstStructure* caps, int64_t lines) {
   return stated > 0 && lines > 0 ? 4 * lines < 3 * stated : int_field(caps, "fields") != 1;
 }
 
+void write_display_area(const Window& area, GstStructure* caps) {
+  GValue array = G_VALUE_INIT;
+  gst_value_deserialize(g_value_init(&array, GST_TYPE_ARRAY),
+                        concat("<", area.x, ",", area.y, ",", area.width, ",", area.height, ">").c_str());
+  gst_structure_take_value(caps, kDisplayAreaField, &array);
+}
+
+Window read_display_area(const GstStructure* caps) {
+  const GValue* array = caps != nullptr ? gst_structure_get_value(caps, kDisplayAreaField) : nullptr;
+  if (array == nullptr || !GST_VALUE_HOLDS_ARRAY(array) || gst_value_array_get_size(array) != 4) return {};
+  const auto number = [&](guint index) {
+    const GValue* value = gst_value_array_get_value(array, index);
+    return static_cast<uint32_t>(G_VALUE_HOLDS_INT(value) ? std::max(g_value_get_int(value), 0) : 0);
+  };
+  return {number(0), number(1), number(2), number(3)};
+}
+
 void copy_view_flags(GstBuffer* from, GstBuffer* to) {
   GST_BUFFER_FLAGS(to) |=
       GST_BUFFER_FLAGS(from) & (GST_VIDEO_BUFFER_FLAG_MULTIPLE_VIEW | GST_VIDEO_BUFFER_FLAG_FIRST_IN_BUNDLE);

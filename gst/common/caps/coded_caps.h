@@ -2,6 +2,7 @@
 #pragma once
 
 #include <j2kcuda/encode_settings.h>
+#include <j2kcuda/selection.h>
 
 #include <array>
 #include <optional>
@@ -36,6 +37,12 @@ GstVideoFieldOrder stated_field_order(const GstStructure* caps);
 // 0 is unknown.
 bool may_hold_fields(const GstStructure* caps);
 bool is_field(const GstStructure* caps, int64_t lines);
+
+// The part of the picture that is to be shown, as an array of x, y, width and height. Without it, the window
+// is all 0.
+constexpr const char* kDisplayAreaField = "j2k-display-area";
+void write_display_area(const Window& area, GstStructure* caps);
+Window read_display_area(const GstStructure* caps);
 
 // For each of a stereoscopic pair.
 void copy_view_flags(GstBuffer* from, GstBuffer* to);

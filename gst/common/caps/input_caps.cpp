@@ -29,14 +29,21 @@ InputFormat describe_input(const GstVideoCodecState& input) {
   InputFormat format{info.width, info.height, describe_format(video_format), false,
                      video_format == GST_VIDEO_FORMAT_v210};
   format.siting = read_siting(fields).value_or(siting_of(info.chroma_site));
-  if (GST_VIDEO_INFO_INTERLACE_MODE(&info) == GST_VIDEO_INTERLACE_MODE_INTERLEAVED)
+  if (GST_VIDEO_INFO_INTERLACE_MODE(&info) == GST_VIDEO_INTERLACE_MODE_INTERLEAVED) {
     format.scan = Scan::kInterlaced;
-  if (is_carrier(video_format)) {
+    const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&info);
+    format.interlacing = order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST      ? Interlacing::kTopFieldFirst
+                         : order == GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST ? Interlacing::kBottomFieldFirst
+                                                                             : Interlacing::kUnknownOrder;
+  }
+  if (is_carrier(video_format) ||
+      (video_format == kAlphaCarrierFormat && gst_structure_has_field(fields, kKeepsField))) {
     int depth = 16;
     gst_structure_get_int(fields, kDepthField, &depth);
-    if (depth < 8 || depth > 16)
-      fail(StatusCode::kBadArgument, kDepthField, " is ", depth, "; it must be 8 to 16");
-    const bool is_named = video_format == kCarrierFormat && !components.empty() && components != "ycbcr";
+    if (depth < 1 || depth > 16)
+      fail(StatusCode::kBadArgument, kDepthField, " is ", depth, "; it must be 1 to 16");
+    const bool is_named = video_format == kAlphaCarrierFormat ||
+                          (video_format == kCarrierFormat && !components.empty() && components != "ycbcr");
     format.pixels = describe_carrier(video_format,
                                      !is_named              ? ColourModel::kYcbcr
                                      : components == "gray" ? ColourModel::kGrey
@@ -44,6 +51,14 @@ InputFormat describe_input(const GstVideoCodecState& input) {
                                      depth);
   }
   format.is_xyz = components == "xyz" && format.pixels.model == ColourModel::kRgb;
+  gboolean is_signed = FALSE;
+  format.is_signed = gst_structure_get_boolean(fields, kSignedField, &is_signed) && is_signed;
+  if (const GValue* profile = gst_structure_get_value(fields, kIccField);
+      profile != nullptr && GST_VALUE_HOLDS_BUFFER(profile)) {
+    format.icc_profile.resize(gst_buffer_get_size(gst_value_get_buffer(profile)));
+    gst_buffer_extract(gst_value_get_buffer(profile), 0, format.icc_profile.data(),
+                       format.icc_profile.size());
+  }
 
   // GStreamer makes up a YCbCr colorimetry for the carrier, so the caps' own words come first.
   const bool is_ycbcr = format.pixels.model == ColourModel::kYcbcr;

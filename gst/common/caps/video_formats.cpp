@@ -93,6 +93,10 @@ PixelFormat describe_carrier(GstVideoFormat format, ColourModel model, int depth
     place.depth = depth;
     place.shift = 16 - depth;
   }
+  if (carrier.alpha) {
+    carrier.alpha->depth = depth;
+    carrier.alpha->shift = 16 - depth;
+  }
   return carrier;
 }
 

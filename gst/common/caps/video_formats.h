@@ -19,6 +19,13 @@ constexpr bool is_carrier(GstVideoFormat format) {
   return format == kCarrierFormat || format == kSubsampledCarrierFormat;
 }
 
+// Our encoder names this, to ask for every band as it is coded: "samples" if it is lossless, and else "bands"
+// too. It then gets the next two where they apply, and pictures with alpha may come in the third carrier.
+constexpr const char* kKeepsField = "j2k-keeps";
+constexpr const char* kSignedField = "j2k-signed";  // The samples were raised by half their range.
+constexpr const char* kIccField = "j2k-icc-profile";
+constexpr GstVideoFormat kAlphaCarrierFormat = GST_VIDEO_FORMAT_RGBA64_LE;
+
 // Our parser and demuxer repeat in it a colorimetry that they only assumed, so that the decoder can say so.
 constexpr const char* kAssumedField = "j2k-assumed-colorimetry";
 

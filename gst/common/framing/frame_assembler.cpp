@@ -11,8 +11,7 @@ using Signature = std::array<uint8_t, kSignatureBytes>;
 
 bool is_other_box(const Signature& head) {
   return sniff_frame_start(head) == FrameStart::kNone && big_endian_32(head.data()) >= 8 &&
-         std::all_of(&head[4], &head[8],
-                     [](uint8_t letter) { return g_ascii_isalnum(letter) || letter == ' '; });
+         looks_like_box(head);
 }
 
 }  // namespace
@@ -21,15 +20,18 @@ GstFlowReturn FrameAssembler::feed(Mini<GstBuffer> buffer) {
   Signature head{};
   const size_t head_size = gst_buffer_extract(buffer.get(), 0, head.data(), head.size());
   if (head_size == 0) return GST_FLOW_OK;
-  const bool starts_frame = sniff_frame_start({head.data(), head_size}) != FrameStart::kNone;
-  if (starts_frame && !(follower_ && follower_->is_own_signature(bytes_.size()))) {
+  const bool is_start = sniff_frame_start({head.data(), head_size}) != FrameStart::kNone;
+  if (is_start && !(follower_ && follower_->is_own_signature(bytes_.size()))) {
     if (const GstFlowReturn flow = drain(); !goes_on(flow)) return flow;
   }
 
   const bool in_boxes = in_file_ && (box_left_ > 0 || bytes_.size() > 0 || is_other_box(head));
   const bool expects_frame = !follower_ && !in_boxes && (!in_junk_ || GST_BUFFER_PTS_IS_VALID(buffer.get()));
+  constexpr size_t kDiskBlock = 4096;
+  may_end_file_ = GST_BUFFER_PTS_IS_VALID(buffer.get()) ||
+                  (late_boxes_ == LateBoxes::kIfThere && gst_buffer_get_size(buffer.get()) % kDiskBlock != 0);
   bytes_.push(Mini<GstBuffer>(gst_buffer_ref(buffer.get())));
-  if (expects_frame && !starts_frame && head_size == head.size() && !find_frame_start(bytes_, 0)) {
+  if (expects_frame && !is_start && head_size == head.size() && !find_frame_start(bytes_, 0)) {
     if (const GstFlowReturn flow = emit_(std::move(buffer)); !goes_on(flow)) return flow;
   }
   return emit_frames(false);
@@ -46,7 +48,8 @@ GstFlowReturn FrameAssembler::emit_frames(bool at_end) {
   GstFlowReturn flow = GST_FLOW_OK;
   while (goes_on(flow) && (follower_ || seek_frame(at_end))) {
     std::optional<size_t> length = follower_->follow(bytes_);
-    if (!length && at_end) length = follower_->finish(bytes_);
+    if (!length && (at_end || (may_end_file_ && follower_->is_between_boxes(bytes_))))
+      length = follower_->finish(bytes_);
     if (!length) break;
     follower_.reset();
     flow = emit_(bytes_.take_frame(*length));
@@ -81,7 +84,7 @@ bool FrameAssembler::seek_frame(bool at_end) {
   Signature head{};
   bytes_.read(0, std::span(head).first(std::min(head.size(), bytes_.size())));
   in_file_ = sniff_frame_start(head) == FrameStart::kFile;
-  follower_.emplace();
+  follower_.emplace(true);
   return true;
 }
 

@@ -16,7 +16,15 @@ class FrameAssembler {
  public:
   using Emit = std::function<GstFlowReturn(Mini<GstBuffer>)>;
 
-  explicit FrameAssembler(Emit emit) : emit_(std::move(emit)) {}
+  // Nothing marks the end of a JP2 file, so the boxes behind its codestream can only be waited for.
+  enum class LateBoxes {
+    kIfThere,  // A file ends with any buffer that ends between its boxes, unless that has the size of a
+               // disk's block.
+    kAwaited,  // It does so only with a timed buffer.
+  };
+
+  explicit FrameAssembler(Emit emit, LateBoxes late_boxes = LateBoxes::kIfThere)
+      : emit_(std::move(emit)), late_boxes_(late_boxes) {}
 
   GstFlowReturn feed(Mini<GstBuffer> buffer);
   GstFlowReturn drain() { return emit_frames(true); }
@@ -28,6 +36,8 @@ class FrameAssembler {
   bool skip_trailing_boxes();
 
   const Emit emit_;
+  const LateBoxes late_boxes_;
+  bool may_end_file_ = false;  // The last buffer may.
   BufferQueue bytes_;
   std::optional<FrameFollower> follower_;  // While the bytes start with a frame.
   bool in_junk_ = false;

@@ -30,10 +30,10 @@ Rows rows_of(GstBuffer* buffer) {
 
 }  // namespace
 
-FrameGatherer::FrameGatherer(Stripes stripes, Emit emit)
+FrameGatherer::FrameGatherer(Stripes stripes, Emit emit, FrameAssembler::LateBoxes late_boxes)
     : stripes_(stripes),
       emit_(std::move(emit)),
-      assembler_([this](Mini<GstBuffer> codestream) { return add(std::move(codestream)); }) {}
+      assembler_([this](Mini<GstBuffer> codestream) { return add(std::move(codestream)); }, late_boxes) {}
 
 GstFlowReturn FrameGatherer::feed(Mini<GstBuffer> buffer, GstVideoFieldOrder forced_order) {
   forced_order_ = forced_order;

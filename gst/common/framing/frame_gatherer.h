@@ -20,7 +20,8 @@ class FrameGatherer {
   using Emit = std::function<GstFlowReturn(CodedFrame)>;
   enum class Stripes { kGathered, kLeftApart };
 
-  FrameGatherer(Stripes stripes, Emit emit);
+  FrameGatherer(Stripes stripes, Emit emit,
+                FrameAssembler::LateBoxes late_boxes = FrameAssembler::LateBoxes::kIfThere);
   FrameGatherer(const FrameGatherer&) = delete;
   FrameGatherer& operator=(const FrameGatherer&) = delete;
 

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "formats/j2k/colour/colour_comment.h"
 #include "stages/image/rendering.h"
 
 namespace j2kcuda::gst {
@@ -15,7 +16,8 @@ constexpr bool has_fields(Arrangement arrangement) {
 
 struct FrameShape {
   Arrangement arrangement = Arrangement::kWhole;
-  std::vector<Canvas> parts;  // In the order of their codestreams.
+  std::vector<Canvas> parts;                // In the order of their codestreams.
+  Interlacing stated = Interlacing::kNone;  // By our comment, of a whole frame.
 
   [[nodiscard]] int64_t lines() const;
   bool operator==(const FrameShape&) const = default;

@@ -98,7 +98,7 @@ class Dispatcher:
             place.call = place.actor.start.remote(list(map(os.fsencode, self._settings.command)))
         elif batch := self._ledger.take(workers):
             place.batch, place.deadline = batch, time.monotonic() + self._settings.timeout
-            place.call = place.actor.convert.remote(list(map(os.fsencode, batch.names)), batch.overwrite)
+            place.call = place.actor.convert.remote(list(map(os.fsencode, batch.names)), batch.redo)
 
     def _collect(self, place: Place) -> None:
         try:

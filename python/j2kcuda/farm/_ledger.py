@@ -22,7 +22,7 @@ class Group:
 class Batch:
     groups: list[Group]
     # After a lost batch: what it wrote is done again, since the verdicts on it were lost too.
-    overwrite: bool = False
+    redo: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -48,7 +48,7 @@ class Ledger:
     def take(self, workers: int) -> Batch | None:
         """Batches shrink towards the end, so that no worker is left with much while others idle."""
         if self._suspects:
-            return Batch([self._suspects.popleft()], overwrite=True)
+            return Batch([self._suspects.popleft()], redo=True)
         count = min(self._batch_size, math.ceil(len(self._waiting) / workers))
         return Batch([self._waiting.popleft() for _ in range(count)]) if count else None
 

@@ -55,8 +55,8 @@ class Worker:
         if self._receive(1) != ["ready"]:
             raise WorkerError("j2kcuda did not start as a worker")
 
-    def convert(self, names: list[bytes], overwrite: bool) -> list[Outcome]:
-        request = [b"overwrite" if overwrite else b"resume", *names, b""]
+    def convert(self, names: list[bytes], redo: bool) -> list[Outcome]:
+        request = [b"redo" if redo else b"resume", *names, b""]
         with contextlib.suppress(BrokenPipeError):  # Reading finds out why.
             self._requests.write(b"".join(field + b"\0" for field in request))
             self._requests.flush()

@@ -9,15 +9,21 @@
 #include <string>
 #include <string_view>
 
+#include "formats/exif.h"
 #include "runtime/error.h"
 #include "tables/picture.h"
 
 namespace j2kcuda {
 
+// Of a picture whose two fields are coded together.
+enum class Interlacing { kNone, kUnknownOrder, kTopFieldFirst, kBottomFieldFirst };
+
 struct StatedColour {
   ColourModel model = ColourModel::kRgb;  // Grey, RGB, YCbCr or XYZ.
   Signal signal;
   std::optional<Siting> siting;  // Of subsampled chroma, if it is not the usual one for the signal.
+  Interlacing interlacing = Interlacing::kNone;
+  int orientation = kUpright;  // As Exif numbers it.
 
   bool operator==(const StatedColour&) const = default;
 };
@@ -25,6 +31,8 @@ struct StatedColour {
 constexpr std::string_view kColourCommentStart = "j2kcuda colour: ";
 // In the order of ColourModel.
 constexpr std::array<std::string_view, 4> kStatedModels = {"gray", "rgb", "ycbcr", "xyz"};
+constexpr std::array<std::string_view, 4> kStatedScans = {"", " interlaced=yes", " interlaced=top-first",
+                                                          " interlaced=bottom-first"};
 
 inline std::string write_colour_comment(const StatedColour& colour) {
   return concat(kColourCommentStart, "model=", kStatedModels.at(static_cast<size_t>(colour.model)),
@@ -32,7 +40,9 @@ inline std::string write_colour_comment(const StatedColour& colour) {
                 " matrix=", colour.signal.matrix, " full-range=", colour.signal.full_range,
                 colour.siting ? concat(" cosited-x=", colour.siting->is_cosited_across,
                                        " cosited-y=", colour.siting->is_cosited_down)
-                              : "");
+                              : "",
+                kStatedScans.at(static_cast<size_t>(colour.interlacing)),
+                colour.orientation != kUpright ? concat(" orientation=", colour.orientation) : "");
 }
 
 // `body` is a COM marker segment's. Anything after the known fields is ignored.
@@ -66,6 +76,11 @@ inline std::optional<StatedColour> read_colour_comment(Bytes body) {
   StatedColour colour{static_cast<ColourModel>(found - kStatedModels.begin()), signal};
   if (int across = 0, down = 0; take_number(" cosited-x=", 1, across) && take_number(" cosited-y=", 1, down))
     colour.siting = Siting{across != 0, down != 0};
+  if (const auto* scan = std::find_if(kStatedScans.begin() + 1, kStatedScans.end(), take);
+      scan != kStatedScans.end())
+    colour.interlacing = static_cast<Interlacing>(scan - kStatedScans.begin());
+  if (int number = 0; take_number(" orientation=", 1, number) && number >= 1 && number <= 8)
+    colour.orientation = number;
   return colour;
 }
 

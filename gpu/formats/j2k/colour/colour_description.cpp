@@ -45,6 +45,7 @@ class Evidence {
       std::swap(colour_.channels[0], colour_.channels[2]);
     if (colour_.model == ColourModel::kYcbcr && has_subsampled_chroma()) place_chroma();
     if (colour_.signal.transfer == Signal::kTransferPq) colour_.peak_luminance = hint_.peak_luminance;
+    name_shown_bands();
     return std::move(colour_);
   }
 
@@ -79,6 +80,18 @@ class Evidence {
   }
 
   [[nodiscard]] bool is_by_ffmpeg() const { return has_comment("Lavc"); }
+
+  void name_shown_bands() {
+    const std::set<int> shown = shown_components(colour_);
+    if (shown.size() == components_.size()) return;
+    std::string numbers;
+    for (const Channel& channel : colour_.channels)
+      numbers += concat(numbers.empty() ? "" : ", ", channel.component);
+    colour_.caveat +=
+        concat(colour_.caveat.empty() ? "" : "; ", "of its ", components_.size(), " bands the picture shows ",
+               colour_.channels.size() > 1 ? "numbers " : "number ", numbers,
+               colour_.alpha ? concat(" and, as alpha, ", colour_.alpha->component) : "", ", counted from 0");
+  }
 
   void forget_profile() {
     colour_.icc_profile.clear();
@@ -198,6 +211,13 @@ class Evidence {
 
 Colour describe_colour(const Header& header, const ColourHint& hint) {
   return Evidence(header, hint).weigh();
+}
+
+std::set<int> shown_components(const Colour& colour) {
+  std::set<int> shown;
+  for (const Channel& channel : colour.channels) shown.insert(channel.component);
+  if (colour.alpha) shown.insert(colour.alpha->component);
+  return shown;
 }
 
 std::string explain_colour(const Header& header, const ColourHint& hint) {

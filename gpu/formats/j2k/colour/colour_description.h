@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "formats/j2k/header.h"
@@ -26,6 +27,9 @@ struct ColourHint {
 
 // Throws if the palette or channel boxes contradict the codestream.
 Colour describe_colour(const Header& header, const ColourHint& hint = {});
+
+// The components that its colours and its alpha are made of.
+std::set<int> shown_components(const Colour& colour);
 
 // For a log: what describe_colour finds, and by which evidence.
 std::string explain_colour(const Header& header, const ColourHint& hint);

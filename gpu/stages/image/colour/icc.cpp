@@ -6,6 +6,8 @@
 #include <cmath>
 #include <memory>
 
+#include "runtime/error.h"
+
 namespace j2kcuda {
 namespace {
 
@@ -105,6 +107,39 @@ bool read_icc_profile(const Colour& colour, IccMapping& mapping) {
                                                          : map_matrix_profile(profile, light);
   if (usable && !is_srgb(light)) mapping.light = std::move(light);
   return usable;
+}
+
+ProfileKind judge_icc_profile(Bytes profile, bool is_grey) {
+  const IccProfile opened(cmsOpenProfileFromMem(profile.data(), static_cast<cmsUInt32Number>(profile.size())),
+                          cmsCloseProfile);
+  const Colour colour{.model = is_grey ? ColourModel::kGrey : ColourModel::kRgb,
+                      .icc_profile = {profile.begin(), profile.end()}};
+  IccMapping mapping;
+  if (!opened || cmsGetColorSpace(opened.get()) != (is_grey ? cmsSigGrayData : cmsSigRgbData) ||
+      !read_icc_profile(colour, mapping))
+    return ProfileKind::kUnfit;
+  return mapping.light || mapping.lattice.points > 0 ? ProfileKind::kOther : ProfileKind::kSrgb;
+}
+
+void convert_to_srgb(Bytes profile, std::span<const std::span<uint8_t>> planes) {
+  constexpr size_t kChunk = 4096;
+  const IccProfile source(cmsOpenProfileFromMem(profile.data(), static_cast<cmsUInt32Number>(profile.size())),
+                          cmsCloseProfile);
+  const IccProfile srgb(cmsCreate_sRGBProfile(), cmsCloseProfile);
+  const Transform transform(cmsCreateTransform(source.get(), planes.size() == 1 ? TYPE_GRAY_8 : TYPE_RGB_8,
+                                               srgb.get(), TYPE_RGB_8, INTENT_PERCEPTUAL, 0),
+                            cmsDeleteTransform);
+  if (!transform) fail(StatusCode::kUnsupported, "its ICC profile cannot be applied");
+  std::array<uint8_t, 3 * kChunk> from{};
+  std::array<uint8_t, 3 * kChunk> to{};
+  for (size_t start = 0; start < planes[0].size(); start += kChunk) {
+    const size_t count = std::min(kChunk, planes[0].size() - start);
+    for (size_t i = 0; i < count * planes.size(); ++i)
+      from[i] = planes[i % planes.size()][start + i / planes.size()];
+    cmsDoTransform(transform.get(), from.data(), to.data(), static_cast<cmsUInt32Number>(count));
+    for (size_t i = 0; i < count * planes.size(); ++i)
+      planes[i % planes.size()][start + i / planes.size()] = to[i / planes.size() * 3 + i % planes.size()];
+  }
 }
 
 }  // namespace j2kcuda

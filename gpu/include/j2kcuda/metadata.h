@@ -1,0 +1,20 @@
+// What a picture's file says of it besides its samples.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace j2kcuda {
+
+// Each member is empty or 0 where there is nothing to say.
+struct Metadata {
+  std::vector<uint8_t> icc_profile;  // For grey or RGB.
+  std::vector<uint8_t> exif;         // From its TIFF header on. It holds the orientation.
+  std::vector<uint8_t> xmp;
+  std::array<double, 2> pixels_per_metre{};  // Across and down.
+
+  bool operator==(const Metadata&) const = default;
+};
+
+}  // namespace j2kcuda

@@ -1,0 +1,172 @@
+"""The command converts all of its input, with its samples and its meaning, or says what it cannot."""
+
+import struct
+import zlib
+
+import pytest
+from jpylyzer import jpylyzer
+from stills import j2kcuda, last_pixel, names, png, ppm, run
+from video import launch
+
+EXIF = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"
+XMP = b"<x:xmpmeta xmlns:x='adobe:ns:meta/'/>"
+METADATA = {"eXIf": EXIF, "pHYs": struct.pack(">IIB", 11811, 5906, 1), "iTXt": b"XML:com.adobe.xmp" + bytes(5) + XMP}
+LINEAR = {"gAMA": struct.pack(">I", 100000)}
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def assert_valid(path):
+    report = jpylyzer.checkOneFile(str(path), path.suffix[1:])
+    assert report.findtext("isValid") == "True", [test.tag for test in report.find("tests").iter()]
+    return report
+
+
+@pytest.mark.parametrize(
+    ("content", "pixel"),
+    [
+        (b"P6\r\n1 1\r\n255\r\n\x01\x02\x03", [1, 2, 3]),
+        (b"P6\r1 1\r255\r\n\x02\x03", [10, 2, 3]),
+        (b"P5 # remark\n1 1 1023\n\x01\xf4\n", [500]),
+        (b"P5 1 1 15\n\x0b", [11]),
+    ],
+)
+def test_pnm_samples_are_exact(tmp_path, backend, content, pixel):
+    (tmp_path / "a.pnm").write_bytes(content)
+    j2kcuda("encode", "a.pnm", "a.jp2", "--verify", backend=backend)
+    assert last_pixel(tmp_path / "a.jp2") == pixel
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"P5 1 1 1000\n\x01\xf4", "maxval"),
+        (b"P5 1 1 4095\n\xea\x60", "maxval"),
+        (b"P5 1 1 255\n\x01" * 2, "more than one picture"),
+    ],
+)
+def test_a_pnm_that_cannot_be_kept_is_refused_by_name(tmp_path, content, cause):
+    (tmp_path / "a.pgm").write_bytes(content)
+    assert cause in j2kcuda("encode", "a.pgm", "a.jp2", status=1)
+    assert names(tmp_path) == ["a.pgm"]
+
+
+def test_grey_of_four_bits_keeps_its_values(tmp_path):
+    j2kcuda("encode", png(tmp_path / "a.png", b"\x3b"), "a.jp2", "--verify")
+    assert last_pixel(tmp_path / "a.jp2") == [11]
+
+
+def test_further_pictures_are_never_dropped_in_silence(tmp_path, examples):
+    assert "animated PNG" in j2kcuda(
+        "encode", png(tmp_path / "a.png", acTL=struct.pack(">II", 3, 0)), "a.jp2", status=1
+    )
+    for extension in ("j2c", "jp2"):
+        j2kcuda("encode", ppm(tmp_path / "a.ppm"), f"one.{extension}")
+        two = tmp_path / f"two.{extension}"
+        two.write_bytes((tmp_path / f"one.{extension}").read_bytes() * 2)
+        for verb, result in (("transcode", "b.jph"), ("transcode", "b.jpg"), ("decode", "b.png")):
+            assert "more than one codestream" in j2kcuda(verb, two, result, status=1)
+        assert run(examples / "to-png", two, "b.png").returncode == 1
+    assert not list(tmp_path.glob("b.*"))
+
+
+def test_linked_folders_are_followed_and_loops_refused(tmp_path):
+    ppm(tmp_path / "in/a.ppm"), ppm(tmp_path / "disk/b.ppm")
+    (tmp_path / "in/reel").symlink_to("../disk")
+    (tmp_path / "disk/back").symlink_to("../in")
+    assert "in/reel/back: it is a link" in j2kcuda("encode", "in", "out", status=1)
+    assert [name for name in names(tmp_path / "out") if name.endswith("jp2")] == ["a.jp2", "reel/b.jp2"]
+
+
+@pytest.mark.parametrize(
+    ("chunks", "shown"),
+    [({}, [60, 200, 80]), (LINEAR, [133, 229, 152]), ({"cICP": bytes([12, 13, 0, 1])}, [0, 203, 58])],
+)
+def test_the_colour_chunks_of_a_png_are_kept(tmp_path, backend, chunks, shown):
+    for result in (tmp_path / "a.jp2", tmp_path / "a.jph"):
+        j2kcuda("encode", png(tmp_path / "a.png", **chunks), result, "--verify", backend=backend)
+        assert last_pixel(result) == [60, 200, 80]
+        assert last_pixel(result, "--srgb") == pytest.approx(shown, abs=1)
+        assert_valid(result)
+
+
+def test_a_profile_is_judged_by_its_numbers_and_not_by_its_name(tmp_path):
+    j2kcuda("encode", png(tmp_path / "a.png", **LINEAR), "a.jp2")
+    made = (tmp_path / "a.jp2").read_bytes()
+    at = made.index(b"colr") + 7
+    profile = made[at : at + int.from_bytes(made[at : at + 4], "big")]
+    source = png(tmp_path / "b.png", iCCP=b"sRGB IEC61966-2.1\0\0" + zlib.compress(profile))
+    j2kcuda("encode", source, "b.jp2")
+    assert profile in (tmp_path / "b.jp2").read_bytes()
+    assert "cannot hold its ICC profile" in j2kcuda("encode", source, "b.j2c", status=1)
+
+
+def test_metadata_comes_through_every_conversion(tmp_path, backend):
+    j2kcuda("encode", png(tmp_path / "a.png", **METADATA), "a.jp2", backend=backend)
+    j2kcuda("transcode", "a.jp2", "a.jph", backend=backend)
+    report = assert_valid(tmp_path / "a.jph")
+    assert float(report.findtext(".//hRescInPixelsPerInch")) == pytest.approx(300, abs=0.1)
+    assert float(report.findtext(".//vRescInPixelsPerInch")) == pytest.approx(150, abs=0.1)
+    j2kcuda("decode", "a.jph", "back.png", backend=backend)
+    assert EXIF in (tmp_path / "back.png").read_bytes()
+    assert XMP in (tmp_path / "back.png").read_bytes()
+    j2kcuda("transcode", "a.jph", "proxy.jpg", backend=backend)
+    assert EXIF in (tmp_path / "proxy.jpg").read_bytes()
+    assert XMP not in (tmp_path / "proxy.jpg").read_bytes()
+
+
+def test_a_bare_codestream_loses_metadata_only_as_video_or_when_asked(tmp_path):
+    j2kcuda("encode", png(tmp_path / "a.png", **METADATA), "a.jp2")
+    j2kcuda("transcode", "a.jp2", "a.jpg")
+    for verb, source in (("encode", "a.png"), ("transcode", "a.jp2"), ("transcode", "a.jpg")):
+        assert "bare codestream cannot hold" in j2kcuda(verb, source, f"{source}.j2c", status=1)
+        j2kcuda(verb, source, f"{source}.j2c", "--no-strict", status=3)
+    video = "filesrc location=a.jpg ! j2kcudatranscode backend=cpu ! image/x-jpc ! filesink location=video.j2c"
+    assert launch(video).returncode == 0
+    j2kcuda("decode", "video.j2c", "video.png")
+    assert EXIF in (tmp_path / "video.png").read_bytes()
+
+
+def test_merged_layers_get_a_note(tmp_path):
+    j2kcuda("encode", ppm(tmp_path / "a.ppm"), "a.jp2", "--layers=5")
+    assert "layers are merged" in j2kcuda("transcode", "a.jp2", "a.jph")
+
+
+@pytest.mark.parametrize(
+    "caps",
+    [
+        "RGB",
+        "RGBA",
+        "GRAY16_LE",
+        "A420",
+        "I422_10LE,colorimetry=bt709",
+        "GBR_12LE,colorimetry=1:1:14:7",
+        "I420,colorimetry=1:4:7:1",
+    ],
+)
+@pytest.mark.parametrize(("coder", "own", "other"), [("classic", "jp2", "jph"), ("ht", "jph", "jp2")])
+def test_the_files_of_the_encoder_and_their_transcodes_are_valid(tmp_path, caps, coder, own, other):
+    source = f"videotestsrc num-buffers=1 ! video/x-raw,width=64,height=48,format={caps}"
+    assert (
+        launch(f"{source} ! j2kcudaenc backend=cpu coder={coder} ! image/jp2 ! filesink location=a.{own}").returncode
+        == 0
+    )
+    assert_valid(tmp_path / f"a.{own}")
+    j2kcuda("transcode", f"a.{own}", f"b.{other}")
+    assert_valid(tmp_path / f"b.{other}")
+    assert last_pixel(tmp_path / f"a.{own}", "--srgb") == last_pixel(tmp_path / f"b.{other}", "--srgb")
+
+
+def test_a_released_file_becomes_valid_and_keeps_its_colours(tmp_path, data):
+    sources = [path for path in (data / "released").rglob("*") if path.suffix in (".jp2", ".jph")]
+    assert sources
+    for source in sources:
+        for result in (tmp_path / "a.jp2", tmp_path / "a.jph"):
+            j2kcuda("transcode", source, result, "--overwrite", "--verify")
+            assert_valid(result)
+            j2kcuda("decode", source, "was.pgx", "--srgb")
+            j2kcuda("decode", result, "is.pgx", "--srgb")
+            assert (tmp_path / "was_0.pgx").read_bytes() == (tmp_path / "is_0.pgx").read_bytes()
