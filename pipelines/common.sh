@@ -26,16 +26,52 @@ check_files() {
   [[ ! $1 -ef ${2-} ]] || fail "$1 would be overwritten"
 }
 
-# numbered FOLDER EXTENSION: makes the folder, and prints a pattern for multifilesink.
-numbered() { mkdir -p "$1" && echo "${1//%/%%}/%06d.$2"; }
+# Outputs are made in a hidden folder beside their place, and moved there only when they are whole.
+stage=
+trap '[[ -z $stage ]] || rm -rf -- "$stage"' EXIT
+
+# begin_file OUT: sets $staged to the name to write under.
+begin_file() {
+  staged=$1
+  [[ ! -d $1 ]] || fail "$1 is a folder"
+  [[ -f $1 || ! -e $1 ]] || return 0
+  target=$(realpath -m -- "$1")
+  stage=$(mktemp -d -- "${target%/*}/.part.XXXXXX") || fail "$1 cannot be written"
+  staged=$stage/${target##*/}
+}
+
+# begin_frames FOLDER EXTENSION: sets $staged to a pattern for multifilesink. The folder is locked until the script ends.
+# shellcheck disable=SC2034
+begin_frames() {
+  mkdir -p -- "$1" && target=$(realpath -- "$1") && exec 9<"$target" || exit 1
+  flock --nonblock --conflict-exit-code 9 9 || (($? != 9)) || fail "another run is writing to $1"
+  local frame
+  for frame in "$target"/[0-9][0-9][0-9][0-9][0-9][0-9]*."$2"; do
+    [[ ! -e $frame ]] || fail "$1 holds frames already, such as ${frame##*/}; choose another folder, or empty it"
+  done
+  stage=$target/.part
+  rm -rf -- "$stage" && mkdir -- "$stage"
+  staged=${stage//%/%%}/%06d.$2
+}
+
+# deliver COMMAND...: runs it, and gives its outputs their names unless it fails. Returns its status.
+deliver() {
+  local status=0 folder=${stage%/*}
+  "$@" || status=$?
+  if [[ -n $stage ]] && ((status == 0 || status == 3)); then
+    find "$stage" -maxdepth 1 -type f ! -name '.*.j2kcuda' -exec sync -- {} + -exec mv -t "$folder/" -- {} + || return 1
+  fi
+  return "$status"
+}
 
 # Runs a pipeline, and shows only its progress, assumptions, warnings and errors. Returns 3 after a warning about the stream.
 launch() {
-  local line patience=() status=0
+  local line patience=() status=0 has_ended=0
   exec 3< <(LANGUAGE=en exec gst-launch-1.0 --no-position "$@" 2>&1)
   local process=$!
   while IFS= read -r "${patience[@]}" line <&3; do
     case $line in
+      Got\ EOS*) has_ended=1 ;;
       progressreport*) echo "$line" ;;
       WARNING:*'Working on the CPU'*) echo "WARNING: ${line#*: *: }" >&2 ;;
       WARNING:*) echo "$line" >&2 && status=3 ;;
@@ -47,6 +83,6 @@ launch() {
   done
   # gst-launch may hang after an early error.
   ((${#patience[@]} == 0)) || kill "$process" 2>/dev/null || true
-  wait "$process" && ((${#patience[@]} == 0)) || return 1
+  wait "$process" && ((${#patience[@]} == 0 && has_ended)) || return 1
   return "$status"
 }
