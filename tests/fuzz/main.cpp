@@ -4,12 +4,12 @@
 #include <map>
 #include <string_view>
 
+#include "elements.h"
 #include "fuzz/blocks_target.h"
 #include "fuzz/codestream_target.h"
 #include "fuzz/framing_target.h"
 #include "fuzz/mxf_target.h"
 #include "fuzz/pictures_target.h"
-#include "parse/ingest.h"
 
 GST_DEBUG_CATEGORY(j2kcuda_debug);
 
@@ -43,7 +43,7 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
   gst_init(nullptr, nullptr);
   g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
   GST_DEBUG_CATEGORY_INIT(j2kcuda_debug, "j2kcuda", 0, "j2kcuda");
-  require(j2kcuda::gst::register_typefinders(nullptr), "the typefinders can be registered");
+  require(j2kcuda::gst::add_typefinders(nullptr), "the typefinders can be registered");
   return 0;
 }
 

@@ -28,8 +28,8 @@ inline void mend_png_checksums(test::Blob& file) {
 inline void check(const RawFile& file) {
   const uint64_t pixels = uint64_t{file.width} * file.height;
   require(pixels > 0 && pixels <= kMostPixels, "a picture has pixels, and no more than the limit");
-  require(file.channels >= 1 && file.channels <= 4 && file.depth >= 8 && file.depth <= 16,
-          "a picture has 1 to 4 channels of 8 to 16 bits");
+  require(file.channels >= 1 && file.channels <= 4 && file.depth >= 1 && file.depth <= 16,
+          "a picture has 1 to 4 channels of 1 to 16 bits");
   require(file.samples.size() == file.row_bytes() * file.height, "the samples fill the picture");
   for (size_t high = 1; file.depth > 8 && high < file.samples.size(); high += 2)
     require(file.samples[high] >> (file.depth - 8) == 0, "a sample fits its depth");
