@@ -8,6 +8,7 @@ host_files = {
   'formats/j2k/colour': ['colorimetry_names', 'colour_boxes', 'colour_description'],
   'formats/j2k/packets': ['packet_writer', 'packets', 'progression'],
   'formats/jpeg': ['framing', 'reader', 'writer'],
+  'formats/matroska': ['video_labels'],
   'formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader'],
   'io': ['files'],
   'jobs/decode': ['block_plan', 'coded_plan', 'decode_job', 'decode_plan', 'plane_plan'],

@@ -12,7 +12,7 @@ cuda_define = '-DJ2KCUDA_HAVE_CUDA=@0@'.format(have_cuda.to_int())
 plugin_files = {
   'common/caps': ['coded_caps', 'input_caps', 'video_formats'],
   'common/element': ['frame_pump', 'processor', 'reporting', 'session'],
-  'common/framing': ['container_labels', 'frame_assembler', 'frame_gatherer', 'frame_shape'],
+  'common/framing': ['container_labels', 'frame_assembler', 'frame_gatherer', 'frame_shape', 'matroska_labels'],
   'common/memory': ['cuda_bridge', 'frame_memory', 'host_allocator'],
   'decode': ['decode_session', 'decoder', 'decoder_settings', 'frame_in_flight', 'frame_presenter',
     'output_choice', 'output_colour', 'output_planner', 'output_size', 'part_outputs', 'validator'],

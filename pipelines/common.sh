@@ -33,6 +33,8 @@ trap '[[ -z $stage ]] || rm -rf -- "$stage"' EXIT
 # begin_file OUT: sets $staged to the name to write under.
 begin_file() {
   staged=$1
+  # No script makes such a file, so it was named by mistake, as with a wildcard.
+  [[ ! -s $1 || ! ${1,,} =~ \.(mxf|xml|jp[2cfhx]|j2[ck]|jhc)$ ]] || fail "$1 would be replaced by a file of another kind"
   [[ ! -d $1 ]] || fail "$1 is a folder"
   [[ -f $1 || ! -e $1 ]] || return 0
   target=$(realpath -m -- "$1")

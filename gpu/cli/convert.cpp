@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cli/converter.h"
+#include "cli/destination.h"
 #include "cli/progress.h"
 #include "runtime/error.h"
 
@@ -62,6 +63,8 @@ int give_account(std::span<const Task> tasks, std::span<const Outcome> outcomes)
 
 int run_convert(const ConvertArguments& arguments) {
   std::vector<Task> tasks;
+  if (!is_good_usage([&] { check_arguments(arguments); })) return kExitUsage;
+  const OutputLock lock(arguments);
   if (!is_good_usage([&] { tasks = list_tasks(arguments); })) return kExitUsage;
   if (tasks.empty()) fail(StatusCode::kBadArgument, "it holds no file that this command reads");
   return give_account(tasks, convert_all(arguments, tasks));

@@ -31,11 +31,8 @@ void write_components(const DecodeArguments& arguments, const PictureInfo& info,
     write_result(arguments, component_path(arguments.output, c),
                  make_pgx(component, read_plane(info, destination, c)));
   }
-  // The further components of an earlier picture under this name would be taken for this one's.
-  for (std::error_code ignored;
-       !std::filesystem::equivalent(component_path(arguments.output, c), arguments.input, ignored) &&
-       std::filesystem::remove(component_path(arguments.output, c), ignored);)
-    ++c;
+  if (std::error_code ignored; std::filesystem::exists(component_path(arguments.output, c), ignored))
+    complain(component_path(arguments.output, c).string(), " was there before, and is not of this picture");
 }
 
 }  // namespace

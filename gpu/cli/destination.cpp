@@ -1,8 +1,10 @@
 #include "cli/destination.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include <map>
 #include <set>
 
 #include "io/files.h"
@@ -25,49 +27,58 @@ bool lies_in(const fs::path& path, const fs::path& folder) {
   return !below.empty() && *below.begin() != "..";
 }
 
-void protect_sources(const ConvertArguments& arguments, std::span<Task> tasks) {
-  std::set<std::optional<std::pair<dev_t, ino_t>>> sources;
-  for (const Task& task : tasks) sources.insert(identity_of(task.input));
-  sources.erase(std::nullopt);
-  // A worker of the farm sees only some of the sources, so all of IN is out of bounds unless OUT is a part of
-  // it.
-  const bool holds_input = lies_in(arguments.input, arguments.output);
-  for (Task& task : tasks) {
-    if (task.problem.empty() && (sources.contains(identity_of(task.output)) ||
-                                 (holds_input && lies_in(task.output, arguments.input))))
-      task.problem =
-          concat("its result ", task.output.string(), " would replace a source, or lie among them");
-  }
+// Rendering or copying a file sets this time, even where it keeps an old time of modification.
+bool was_touched_after(const fs::path& source, const fs::path& result) {
+  struct stat first{};
+  struct stat second{};
+  return stat(source.c_str(), &first) == 0 && stat(result.c_str(), &second) == 0 &&
+         first.st_ctime >= second.st_mtime;
 }
 
-// The folder of the sources whose results have names that these tasks want, if there is one.
-std::optional<fs::path> find_other_run(const std::vector<Task*>& tasks) {
-  for (const Task* task : tasks) {
-    const std::optional<Record> record = read_record(task->output);
-    std::error_code ignored;
-    if (!record || !fs::exists(task->output, ignored)) continue;
-    const fs::path folder = fs::path(record->source).parent_path();
-    if (folder == fs::path(source_name(task->input)).parent_path()) continue;
-    // The sources may only have moved.
+// The folders of the sources of those results that the tasks would replace with other pictures. An empty path
+// stands for results with no record.
+std::set<fs::path> find_earlier_runs(const ConvertArguments& arguments, std::span<const Task> tasks) {
+  std::set<fs::path> runs;
+  for (const Task& task : tasks) {
+    if (std::error_code ignored; !task.problem.empty() || !fs::exists(task.output, ignored)) continue;
+    const std::optional<Record> record = read_record(task.output);
+    if (!record && arguments.overwrites) runs.emplace();
+    const fs::path folder = record ? fs::path(record->source).parent_path() : fs::path();
+    if (!record || runs.contains(folder) ||
+        (record->source == source_name(task.input) && !was_touched_after(task.input, task.output)))
+      continue;
+    // The sources may only have moved, or been touched.
     std::string hash;
-    guarded([&] { hash = hash_of(read_file(task->input)); });
-    if (hash != record->source_hash) return folder;
+    guarded([&] { hash = hash_of(read_file(task.input)); });
+    if (hash != record->source_hash) runs.insert(folder);
   }
-  return std::nullopt;
+  return runs;
 }
 
-// Whether the folder has results from `sources` that the tasks would not replace.
-bool has_leftovers(const fs::path& folder, const fs::path& sources, const std::vector<Task*>& tasks) {
+std::string without_digits(const fs::path& path) {
+  std::string name = path.filename().string();
+  std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return name;
+}
+
+// A result of one of those runs that would stay in a sequence which the tasks write.
+std::optional<fs::path> find_leftover(const fs::path& folder, const std::set<fs::path>& runs,
+                                      std::span<const Task> tasks) {
   std::set<fs::path> replaced;
-  for (const Task* task : tasks) replaced.insert(task->output.filename());
+  std::set<std::string> sequences;
+  for (const Task& task : tasks) {
+    replaced.insert(task.output.filename());
+    sequences.insert(without_digits(task.output));
+  }
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
-    const std::optional<Record> record =
-        replaced.contains(entry->path().filename()) ? std::nullopt : read_record(entry->path());
-    if (record && fs::path(record->source).parent_path() == sources) return true;
+    if (replaced.contains(entry->path().filename()) || !sequences.contains(without_digits(entry->path())))
+      continue;
+    const std::optional<Record> record = read_record(entry->path());
+    if (runs.contains(record ? fs::path(record->source).parent_path() : fs::path())) return entry->path();
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -99,21 +110,50 @@ void Existing::check_replaceable(const fs::path& result) const {
   }
 }
 
-void protect_destinations(const ConvertArguments& arguments, std::span<Task> tasks) {
-  protect_sources(arguments, tasks);
-  if (std::error_code ignored; !fs::is_directory(arguments.input, ignored)) return;
-  std::map<fs::path, std::vector<Task*>> folders;
+void protect_sources(const ConvertArguments& arguments, std::span<Task> tasks) {
+  std::set<std::optional<std::pair<dev_t, ino_t>>> sources;
+  for (const Task& task : tasks) sources.insert(identity_of(task.input));
+  sources.erase(std::nullopt);
+  // A worker of the farm sees only some of the sources, so all of IN is out of bounds unless OUT is a part of
+  // it.
+  const bool holds_input = lies_in(arguments.input, arguments.output);
   for (Task& task : tasks) {
-    if (task.problem.empty()) folders[task.output.parent_path()].push_back(&task);
+    if (task.problem.empty() && (sources.contains(identity_of(task.output)) ||
+                                 (holds_input && lies_in(task.output, arguments.input))))
+      task.problem =
+          concat("its result ", task.output.string(), " would replace a source, or lie among them");
   }
-  for (const auto& [folder, own] : folders) {
-    const std::optional<fs::path> other = find_other_run(own);
-    if (!other || (arguments.overwrites && !has_leftovers(folder, *other, own))) continue;
-    for (Task* task : own) {
-      task->problem = concat(folder.string(), " holds results from ", other->string(),
-                             ", and the two runs would be mixed; choose another OUT");
-    }
+}
+
+std::string how_runs_would_mix(const ConvertArguments& arguments, std::span<const Task> tasks) {
+  const std::set<fs::path> runs = find_earlier_runs(arguments, tasks);
+  if (runs.empty()) return "";
+  const fs::path folder = tasks.front().output.parent_path();
+  const fs::path own = fs::path(source_name(tasks.front().input)).parent_path();
+  for (const fs::path& run : runs) {
+    if (run != own && !arguments.overwrites)
+      return concat(folder.string(), " holds results from ", run.string(),
+                    ", and the two runs would be mixed; choose another OUT");
   }
+  const std::optional<fs::path> leftover = find_leftover(folder, runs, tasks);
+  if (!leftover) return "";
+  return concat(leftover->string(), " would stay from an earlier run, and the two runs would be mixed; ",
+                "remove that run's results, or choose another OUT");
+}
+
+OutputLock::OutputLock(const ConvertArguments& arguments) {
+  std::error_code ignored;
+  if (!fs::is_directory(arguments.input, ignored)) return;
+  fs::create_directories(arguments.output, ignored);
+  descriptor_ = open(arguments.output.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  // A file system without locks still serves one run.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  complain("waiting for another run on ", arguments.output.string());
+  flock(descriptor_, LOCK_EX);
+}
+
+OutputLock::~OutputLock() {
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 }  // namespace j2kcuda::cli

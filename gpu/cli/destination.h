@@ -26,7 +26,23 @@ struct Existing {
   std::string other_source;
 };
 
-// Gives a problem to each task whose result would replace a source, or would mix two runs in a folder.
-void protect_destinations(const ConvertArguments& arguments, std::span<Task> tasks);
+// Gives a problem to each task whose result would replace a source.
+void protect_sources(const ConvertArguments& arguments, std::span<Task> tasks);
+
+// Takes the tasks of all the files in one folder. Empty if their results would not be mixed with another
+// run's.
+std::string how_runs_would_mix(const ConvertArguments& arguments, std::span<const Task> tasks);
+
+// Runs from folders take turns on one OUT, so that each sees all that the other has written.
+class OutputLock {
+ public:
+  explicit OutputLock(const ConvertArguments& arguments);
+  OutputLock(const OutputLock&) = delete;
+  OutputLock& operator=(const OutputLock&) = delete;
+  ~OutputLock();
+
+ private:
+  int descriptor_ = -1;
+};
 
 }  // namespace j2kcuda::cli

@@ -42,6 +42,19 @@ Task task_for(const ConvertArguments& arguments, const fs::path& name) {
   return {arguments.input / name, arguments.output / name_result(arguments, name)};
 }
 
+// Of all the files in its folder.
+std::vector<Task> tasks_beside(const ConvertArguments& arguments, const Task& task) {
+  std::vector<Task> tasks;
+  std::error_code error;
+  for (fs::directory_iterator entry(task.input.parent_path(), error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    if (std::error_code ignored; is_input(arguments, entry->path()) && entry->is_regular_file(ignored))
+      tasks.push_back(
+          {entry->path(), task.output.parent_path() / name_result(arguments, entry->path().filename())});
+  }
+  return tasks;
+}
+
 void refuse_shared_names(std::vector<Task>& tasks) {
   std::map<fs::path, fs::path> sources;
   for (Task& task : tasks) {
@@ -52,7 +65,8 @@ void refuse_shared_names(std::vector<Task>& tasks) {
 }
 
 // A folder that cannot be read is a task with a problem, so that it stops no other.
-void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<Task>& tasks) {
+void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<Task>& tasks,
+          std::map<std::string, size_t>& others) {
   const fs::path folder = arguments.input / below;
   std::error_code error;
   for (fs::path above = below; !above.empty();) {
@@ -65,12 +79,20 @@ void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<
     const fs::path name = below / entry->path().filename();
     std::error_code ignored;
     if (!entry->is_directory(ignored)) {
-      if (!is_input(arguments, name)) continue;
+      // It may stand for a folder on a disk that is not mounted.
+      if (!entry->exists(ignored) && !name.filename().string().starts_with('.')) {
+        tasks.push_back({entry->path(), {}, "it is a link that leads nowhere"});
+        continue;
+      }
+      if (!is_input(arguments, name)) {
+        if (!name.filename().string().starts_with('.')) ++others[lower_case_extension(name)];
+        continue;
+      }
       tasks.push_back(task_for(arguments, name));
       // Opening a pipe would wait for its writer, and hold up every other file.
       if (entry->is_other(ignored)) tasks.back().problem = "it is no regular file";
     } else if (!fs::equivalent(entry->path(), arguments.output, ignored)) {
-      walk(arguments, name, tasks);
+      walk(arguments, name, tasks, others);
     }
   }
   if (error) tasks.push_back({folder, {}, "cannot be read: " + error.message()});
@@ -118,16 +140,25 @@ void check_arguments(const ConvertArguments& arguments) {
     fail(StatusCode::kBadArgument, "IN is a folder, so OUT must be one");
 }
 
-std::vector<Task> tasks_for(const ConvertArguments& arguments, std::span<const fs::path> names) {
+std::vector<Task> Batches::tasks_for(std::span<const fs::path> names) {
   std::vector<Task> tasks;
-  for (const fs::path& name : names) tasks.push_back(task_for(arguments, name));
-  refuse_shared_names(tasks);
-  protect_destinations(arguments, tasks);
+  for (const fs::path& name : names) tasks.push_back(task_for(arguments_, name));
+  check(tasks);
   return tasks;
 }
 
+void Batches::check(std::vector<Task>& tasks) {
+  refuse_shared_names(tasks);
+  protect_sources(arguments_, tasks);
+  for (Task& task : tasks) {
+    if (!task.problem.empty()) continue;
+    const auto [verdict, is_new] = mixtures_.try_emplace(task.output.parent_path());
+    if (is_new) verdict->second = how_runs_would_mix(arguments_, tasks_beside(arguments_, task));
+    task.problem = verdict->second;
+  }
+}
+
 std::vector<Task> list_tasks(const ConvertArguments& arguments) {
-  check_arguments(arguments);
   std::error_code ignored;
   if (std::error_code error; !fs::exists(fs::status(arguments.input, error)))
     return {{arguments.input, {}, "cannot be read: " + error.message()}};
@@ -138,14 +169,16 @@ std::vector<Task> list_tasks(const ConvertArguments& arguments) {
                                 : arguments.output;
     check_output_name(arguments, output);
     std::vector<Task> one{{arguments.input, output}};
-    protect_destinations(arguments, one);
+    protect_sources(arguments, one);
     return one;
   }
   std::vector<Task> tasks;
-  walk(arguments, {}, tasks);
+  std::map<std::string, size_t> others;
+  walk(arguments, {}, tasks, others);
+  for (const auto& [extension, count] : others)
+    complain("not converted, since this command does not look for them: ", count, " named *", extension);
   std::ranges::sort(tasks, {}, &Task::input);
-  refuse_shared_names(tasks);
-  protect_destinations(arguments, tasks);
+  Batches(arguments).check(tasks);
   return tasks;
 }
 

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,10 +32,23 @@ bool is_good_usage(const std::function<void()>& check);
 // Throws kBadArgument if the options, IN and OUT do not go together.
 void check_arguments(const ConvertArguments& arguments);
 
-// A task for each of the names, which are below the folder IN.
-std::vector<Task> tasks_for(const ConvertArguments& arguments, std::span<const std::filesystem::path> names);
+// Files below the folder IN, some at a time. Whether runs would be mixed is judged once for each whole
+// folder.
+class Batches {
+ public:
+  explicit Batches(const ConvertArguments& arguments) : arguments_(arguments) {}
 
-// All that IN holds, in the order of their names. Throws as check_arguments does.
+  std::vector<Task> tasks_for(std::span<const std::filesystem::path> names);
+
+  // Gives a problem to each task that would do harm.
+  void check(std::vector<Task>& tasks);
+
+ private:
+  const ConvertArguments& arguments_;
+  std::map<std::filesystem::path, std::string> mixtures_;
+};
+
+// All that IN holds, in the order of their names. Throws kBadArgument if a result cannot have the name OUT.
 std::vector<Task> list_tasks(const ConvertArguments& arguments);
 
 }  // namespace j2kcuda::cli

@@ -65,11 +65,12 @@ int run_worker(const ConvertArguments& arguments) {
     fail(StatusCode::kBadArgument, "there is no such folder");
   Converter converter(arguments, choose_backend(arguments, "working"));
   exit_when_nobody_listens();
+  Batches batches(arguments);
   send("ready");
   for (std::string mode; std::cout.flush() && receive(mode);) {
     std::vector<std::filesystem::path> names;
     for (std::string name; receive(name) && !name.empty();) names.emplace_back(name);
-    answer(converter, tasks_for(arguments, names), mode == "redo");
+    answer(converter, batches.tasks_for(names), mode == "redo");
   }
   return 0;
 }

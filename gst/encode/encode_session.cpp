@@ -32,6 +32,14 @@ struct EncodeSession::Output {
   int fields;  // The plan is for one of them.
 };
 
+namespace {
+
+bool takes_files(const GstCaps* downstream) {
+  return gst_caps_can_intersect(downstream, Mini<GstCaps>(gst_caps_new_empty_simple("image/jp2")).get());
+}
+
+}  // namespace
+
 class EncodeSession::Frame final : public FramePump::Frame {
  public:
   Frame(EncodeSession& session, CodecFrame codec_frame)
@@ -90,8 +98,7 @@ void EncodeSession::fit_profile(const EncoderSettings& settings, const GstCaps* 
   if (format_.pixels.model == ColourModel::kYcbcr)
     fail(StatusCode::kBadArgument, "an ICC profile applies only to grey and RGB");
   const bool is_grey = format_.pixels.model == ColourModel::kGrey;
-  if (judge_icc_profile(format_.icc_profile, is_grey) == ProfileKind::kOther &&
-      gst_caps_can_intersect(downstream, Mini<GstCaps>(gst_caps_new_empty_simple("image/jp2")).get()))
+  if (judge_icc_profile(format_.icc_profile, is_grey) == ProfileKind::kOther && takes_files(downstream))
     container_ = Container::kFile;
   Metadata metadata{.icc_profile = std::move(format_.icc_profile)};
   const std::string loss =
@@ -126,10 +133,16 @@ GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
       format_.pixels_per_metre = file_meta_.pixels_per_metre;
     };
     add_file_meta();
+    if ((!file_meta_.boxes.empty() || file_meta_.pixels_per_metre[0] > 0) &&
+        !std::exchange(has_metadata_, true))
+      output_.reset();
     if (!must_reconsider() && output_ && output_->plan->serves(format_, resolve(settings))) return;
     output_.reset();
     downstream.reset(gst_pad_peer_query_caps(source, nullptr));
     container_ = choose_container(downstream.get());
+    // A profile's frames are for a track, which takes no files.
+    if (has_metadata_ && settings.coding.profile == Profile::kNone && takes_files(downstream.get()))
+      container_ = Container::kFile;
     format_ = describe_input(*input_);
     add_file_meta();
     if (!format_.icc_profile.empty()) fit_profile(settings, downstream.get());

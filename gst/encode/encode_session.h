@@ -33,7 +33,8 @@ class EncodeSession : public Session {
   GstVideoEncoder* const encoder_ = GST_VIDEO_ENCODER(element);
   InputState input_;
   InputFormat format_;
-  FileMeta file_meta_;  // Of the frame at hand.
+  FileMeta file_meta_;         // Of the frame at hand.
+  bool has_metadata_ = false;  // Some frame has had it.
   bool has_warned_of_metadata_ = false;
   Container container_ = Container::kCodestream;
   int fields_ = 1;

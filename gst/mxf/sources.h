@@ -3,6 +3,7 @@
 
 #include "common/element/logging.h"
 #include "common/framing/buffer_queue.h"
+#include "common/upstream_path.h"
 #include "io/file_source.h"
 #include "runtime/result_memory.h"
 
@@ -24,10 +25,7 @@ class MxfSource : public ByteSource {
 class PulledFile final : public MxfSource {
  public:
   PulledFile(GstPad* sink_pad, uint64_t size) : pad_(sink_pad), size_(size) {
-    const Mini<GstQuery> query(gst_query_new_uri());
-    gchar* uri = nullptr;
-    if (gst_pad_peer_query(pad_, query.get())) gst_query_parse_uri(query.get(), &uri);
-    const std::string path = take_string(g_filename_from_uri(take_string(uri).c_str(), nullptr, nullptr));
+    const std::string path = upstream_path(pad_);
     if (!path.empty() && guarded([&] { file_.emplace(path); }).ok() && file_->size() != size) file_.reset();
     J2K_DEBUG(GST_PAD_PARENT(pad_), file_ ? "reading frames of 64 KiB or more in parallel from " + path
                                           : "pulling frames, since upstream names no local file of its size");

@@ -1,5 +1,6 @@
 #include "transcode/input_framer.h"
 
+#include "common/caps/coded_caps.h"
 #include "formats/jpeg/jpeg.h"
 #include "transcode/caps.h"
 
@@ -7,6 +8,8 @@ namespace j2kcuda::gst {
 
 void InputFramer::set_caps(const GstCaps* caps) {
   const GstStructure* fields = gst_caps_get_structure(caps, 0);
+  caps_.reset(gst_structure_copy(fields));
+  has_lone_fields_.reset();
   gboolean parsed = FALSE;
   gst_structure_get_boolean(fields, "parsed", &parsed);
   buffers_end_frames_ = parsed || string_field(fields, "alignment") == "frame";
@@ -30,7 +33,26 @@ InputFramer::Pictures InputFramer::feed(Mini<GstBuffer> buffer) {
     assembler_.feed(std::move(buffer));
   }
   if (buffers_end_frames_) end_picture();
-  return std::exchange(ended_, {});
+  return pair_fields(std::exchange(ended_, {}));
+}
+
+InputFramer::Pictures InputFramer::pair_fields(Pictures pictures) {
+  if (pictures.empty() || *is_jpeg_ || !is_interlaced_) return pictures;
+  if (!has_lone_fields_) {
+    BufferQueue bytes;
+    bytes.push(Mini<GstBuffer>(gst_buffer_ref(pictures[0].get())));
+    const std::vector<Rect> areas = survey_sample(bytes);
+    has_lone_fields_ = pictures.size() == 1 && areas.size() == 1 && is_field(caps_.get(), areas[0].height());
+  }
+  if (!*has_lone_fields_) return pictures;
+  if (first_field_) pictures.insert(pictures.begin(), std::move(first_field_));
+  if (pictures.size() == 1) {
+    first_field_ = std::move(pictures[0]);
+    return {};
+  }
+  for (Mini<GstBuffer>& field : pictures) field.reset(gst_buffer_make_writable(field.release()));
+  GST_BUFFER_DURATION(pictures[0].get()) = GST_BUFFER_PTS(pictures[1].get()) = GST_CLOCK_TIME_NONE;
+  return pictures;
 }
 
 void InputFramer::feed_jpeg(Mini<GstBuffer> buffer, bool starts_picture) {
@@ -70,15 +92,21 @@ void InputFramer::feed_jpeg(Mini<GstBuffer> buffer, bool starts_picture) {
 void InputFramer::end_picture() {
   assembler_.drain();
   if (follower_ && attachments_left_ == 0) ended_.push_back(jpeg_bytes_.take_frame(jpeg_bytes_.size()));
-  clear();
+  forget_bytes();
 }
 
 InputFramer::Pictures InputFramer::drain() {
+  if (first_field_) ended_.push_back(std::move(first_field_));
   end_picture();
   return std::exchange(ended_, {});
 }
 
 void InputFramer::clear() {
+  first_field_.reset();
+  forget_bytes();
+}
+
+void InputFramer::forget_bytes() {
   assembler_.clear();
   jpeg_bytes_.skip(jpeg_bytes_.size());
   follower_.reset();

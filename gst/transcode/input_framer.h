@@ -25,10 +25,15 @@ class InputFramer {
  private:
   void feed_jpeg(Mini<GstBuffer> buffer, bool starts_picture);
   void end_picture();
+  void forget_bytes();
+  Pictures pair_fields(Pictures pictures);
 
   std::optional<bool> is_jpeg_;
   bool buffers_end_frames_ = false;
   bool is_interlaced_ = false;
+  Structure caps_;
+  std::optional<bool> has_lone_fields_;  // As the first sample shows.
+  Mini<GstBuffer> first_field_;
   Pictures ended_;
   FrameAssembler assembler_{[this](Mini<GstBuffer> picture) {
                               ended_.push_back(std::move(picture));

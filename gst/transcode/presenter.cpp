@@ -98,19 +98,22 @@ GstFlowReturn TranscodePresenter::present(const TranscodedFrame& frame) {
   if (!result.status.has_picture()) return refuse(frame);
   warn_of(frame);
   Mini<GstBuffer> output = make_buffer(frame);
-  if (frame.part == FramePart::kSecondField) {
+  // A sink writes a buffer as one file, and a file holds one field.
+  const bool joins_fields = result.description.container != Container::kFile;
+  if (frame.part == FramePart::kSecondField && joins_fields) {
     if (!first_field_) return GST_FLOW_OK;
     output.reset(gst_buffer_append(first_field_.release(), output.release()));
   }
   if (!result.status.ok()) GST_BUFFER_FLAG_SET(output.get(), GST_BUFFER_FLAG_CORRUPTED);
-  if (frame.part == FramePart::kFirstField) {
+  if (frame.part == FramePart::kFirstField && joins_fields) {
     first_field_ = std::move(output);
     return GST_FLOW_OK;
   }
   if (const GstFlowReturn flow = announce({result.description, frame.part != FramePart::kWhole});
       flow != GST_FLOW_OK)
     return flow;
-  if (session_.note_frame(timing_, when_.time, result.duration))
+  if ((joins_fields || frame.part != FramePart::kSecondField) &&
+      session_.note_frame(timing_, when_.time, result.duration))
     gst_element_post_message(element_, gst_message_new_latency(GST_OBJECT(element_)));
   return gst_pad_push(source.get(), output.release());
 }

@@ -7,6 +7,7 @@
 #include "common/framing/frame_gatherer.h"
 #include "common/memory/mapped_buffer.h"
 #include "formats/jpeg/jpeg.h"
+#include "formats/matroska/video_labels.h"
 #include "fuzz/checks.h"
 #include "rtp/reassembly.h"
 #include "transcode/input_framer.h"
@@ -102,10 +103,12 @@ inline bool run(Bytes bytes) {
   const Mini<GstCaps> caps(gst_caps_from_string(kCaps[choices.caps % std::size(kCaps)]));
   frame_for_transcoding(data, choices, caps.get());
   depayload(data, choices);
+  matroska::read_video_labels(CheckedSource(data), 1);
   const size_t step = choices.buffer_bytes[0] + 1;
   if (is_jpeg(data)) {
     follow<JpegFollower>(data, step);
     attempt([&bytes = data] { read_jpeg_header(bytes); });
+    find_further_jpegs(data);
   } else {
     gather(data, choices, caps.get());
     gst::recognise_fields(Mini<GstBuffer>(gst_buffer_new_memdup(data.data(), data.size())).get(),

@@ -27,9 +27,10 @@ groups = {
       'layout', 'markers', 'metadata_boxes', 'packets/packets', 'packets/progression', 'parameters', 'profiles', 'recoded_form', 'scan',
       'wrapping'],
     'gpu/formats/jpeg': ['framing', 'reader'],
+    'gpu/formats/matroska': ['video_labels'],
     'gpu/formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader'],
     'gpu/formats/stills': ['png_chunks', 'reader'],
-    'gst': ['common/framing/container_labels', 'common/framing/frame_assembler', 'common/framing/frame_gatherer', 'parse/typefind', 'transcode/input_framer'],
+    'gst': ['common/framing/container_labels', 'common/framing/frame_assembler', 'common/framing/frame_gatherer', 'common/framing/matroska_labels', 'parse/typefind', 'transcode/input_framer'],
   }],
   'stages': [counters, {
     'gpu/formats/j2k': ['frame_writer', 'header_writer', 'packets/packet_writer'],

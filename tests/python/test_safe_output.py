@@ -80,6 +80,35 @@ def test_two_shots_are_not_mixed_in_a_folder(tmp_path):
     assert "3 skipped" in j2kcuda("encode", "moved", "out")
 
 
+def test_a_shorter_render_is_not_mixed_with_the_longer_one(tmp_path):
+    frames = [ppm(tmp_path / f"shot/{index}.ppm", seed=index) for index in range(3)]
+    j2kcuda("encode", "shot", "out")
+    ppm(frames[0], seed=8)
+    assert "1 written, 2 skipped" in j2kcuda("encode", "shot", "out")
+    frames[2].unlink()
+    assert "2 skipped" in j2kcuda("encode", "shot", "out")
+    ppm(frames[0], seed=9)
+    assert "2.jp2 would stay" in j2kcuda("encode", "shot", "out", status=1)
+    for record in tmp_path.glob("out/.*"):
+        record.unlink()
+    assert "2.jp2 would stay" in j2kcuda("encode", "shot", "out", "--overwrite", status=1)
+
+
+def test_two_shots_at_once_are_not_mixed(tmp_path):
+    for index in range(60):
+        ppm(tmp_path / f"a/{index}.ppm", seed=index), ppm(tmp_path / f"b/{index}.ppm", seed=-1 - index)
+    runs = [subprocess.Popen(["j2kcuda", "encode", shot, "out", "--backend=cpu"]) for shot in "ab"]
+    assert sorted(process.wait(120) for process in runs) == [0, 1]
+    assert len({record.read_text().split("/")[-2] for record in tmp_path.glob("out/.*")}) == 1
+
+
+def test_decode_leaves_other_numbered_files(tmp_path):
+    j2kcuda("encode", ppm(tmp_path / "a.ppm"), "a.jp2")
+    (tmp_path / "scan_3.pgx").write_text("mine")
+    assert "scan_3.pgx was there before" in j2kcuda("decode", "a.jp2", "scan.pgx")
+    assert (tmp_path / "scan_3.pgx").read_text() == "mine"
+
+
 def test_two_runs_at_once_leave_every_result(tmp_path):
     j2kcuda("encode", ppm(tmp_path / "a.ppm"), "in/0.j2c")
     for index in range(1, 100):

@@ -1,9 +1,11 @@
 """The command converts all of its input, with its samples and its meaning, or says what it cannot."""
 
+import shutil
 import struct
 import zlib
 
 import pytest
+from conftest import need
 from jpylyzer import jpylyzer
 from stills import j2kcuda, last_pixel, names, png, ppm, run
 from video import launch
@@ -46,6 +48,8 @@ def test_pnm_samples_are_exact(tmp_path, backend, content, pixel):
         (b"P5 1 1 1000\n\x01\xf4", "maxval"),
         (b"P5 1 1 4095\n\xea\x60", "maxval"),
         (b"P5 1 1 255\n\x01" * 2, "more than one picture"),
+        (b"P5 2 1 255\r\n\x07\n", "CR LF"),
+        (b"P5\r\n2 1\r\n255\r\n\x07", "too short"),
     ],
 )
 def test_a_pnm_that_cannot_be_kept_is_refused_by_name(tmp_path, content, cause):
@@ -170,3 +174,128 @@ def test_a_released_file_becomes_valid_and_keeps_its_colours(tmp_path, data):
             j2kcuda("decode", source, "was.pgx", "--srgb")
             j2kcuda("decode", result, "is.pgx", "--srgb")
             assert (tmp_path / "was_0.pgx").read_bytes() == (tmp_path / "is_0.pgx").read_bytes()
+
+
+def test_a_link_that_leads_nowhere_is_named(tmp_path):
+    ppm(tmp_path / "in/a.ppm")
+    (tmp_path / "in/reel2").symlink_to(tmp_path / "unmounted")
+    assert "reel2: it is a link that leads nowhere" in j2kcuda("encode", "in", "out", status=1)
+
+
+def test_a_png_with_a_damaged_chunk_or_a_second_picture_fails(tmp_path):
+    whole = png(tmp_path / "a.png", **METADATA).read_bytes()
+    for content, cause in ((whole.replace(b"MM\0*", b"MM\0+"), "eXIf"), (whole * 2, "more than one picture")):
+        (tmp_path / "a.png").write_bytes(content)
+        assert cause in j2kcuda("encode", "a.png", "a.jp2", status=1)
+
+
+def test_exif_in_a_text_chunk_is_kept(tmp_path):
+    digits = (b"Exif\0\0" + EXIF).hex()
+    png(tmp_path / "a.png", tEXt=f"Raw profile type exif\0\nexif\n      32\n{digits[:20]}\n{digits[20:]}\n".encode())
+    j2kcuda("encode", "a.png", "a.jp2")
+    assert EXIF in (tmp_path / "a.jp2").read_bytes()
+
+
+def test_a_jpeg_that_holds_more_than_can_be_kept_fails(tmp_path):
+    j2kcuda("encode", ppm(tmp_path / "a.ppm"), "a.jp2")
+    j2kcuda("transcode", "a.jp2", "a.jpg")
+    jpeg = (tmp_path / "a.jpg").read_bytes()
+
+    def with_segment(marker, body):
+        return jpeg[:2] + struct.pack(">HH", marker, len(body) + 2) + body + jpeg[2:]
+
+    entries = b"".join(struct.pack(">HHII", 0xB000 + tag, 7, 1, value) for tag, value in enumerate((0, 2, 50)))
+    stereo = b"MPF\0MM\0*\0\0\0\x08\0\x03" + entries + bytes(4) + struct.pack(">I12x", 0x20002) * 2
+    for content, cause in (
+        (jpeg + bytes(3) + jpeg, "more than one JPEG"),
+        (with_segment(0xFFE2, stereo) + jpeg, "more than one JPEG"),
+        (with_segment(0xFFE1, b"http://ns.adobe.com/xmp/extension/\0"), "extended XMP"),
+    ):
+        (tmp_path / "b.jpg").write_bytes(content)
+        assert cause in j2kcuda("transcode", "b.jpg", "b.jph", status=1)
+
+
+def test_a_frame_whose_start_is_damaged_is_reported(tmp_path):
+    j2kcuda("encode", ppm(tmp_path / "a.ppm"), "a.j2c")
+    frame = (tmp_path / "a.j2c").read_bytes()
+    (tmp_path / "two.j2c").write_bytes(frame + b"\0" + frame[1:])
+    j2kcuda("transcode", "two.j2c", "two.jph", status=1)
+    (tmp_path / "three.j2c").write_bytes(frame + b"\0" + frame[1:] + frame)
+    for size in (100, 1001, 10000):
+        outcome = launch(f"filesrc location=three.j2c blocksize={size} ! j2kcudadec backend=cpu ! fakesink")
+        assert (outcome.stdout + outcome.stderr).count("Frame 1 cannot be decoded") == 1
+
+
+def test_metadata_makes_the_encoder_write_a_file(tmp_path):
+    j2kcuda("encode", png(tmp_path / "a.png", **METADATA), "a.jp2")
+    launch("filesrc location=a.jp2 ! j2kcudadec backend=cpu ! j2kcudaenc backend=cpu ! filesink location=b.jp2")
+    assert_valid(tmp_path / "b.jp2")
+    assert XMP in (tmp_path / "b.jp2").read_bytes()
+
+
+def test_the_transcoder_pairs_fields_that_come_one_to_a_sample(tmp_path):
+    source = "videotestsrc num-buffers=4 ! video/x-raw,format=GRAY8,width=64,height=24,framerate=50/1"
+    track = "j2kcudaenc backend=cpu ! capssetter caps=image/x-jpc,height=48"
+    decoded = "j2kcudadec backend=cpu ! video/x-raw,height=48,framerate=25/1 ! filesink location=out.raw"
+    assert launch(f"{source} ! {track} ! j2kcudatranscode backend=cpu ! {decoded}").returncode == 0
+    assert (tmp_path / "out.raw").stat().st_size == 2 * 64 * 48
+
+
+def ffmpeg(options):
+    need("ffmpeg", shutil.which("ffmpeg"), "ffmpeg is not on the path")
+    bars = "-v error -f lavfi -i smptebars=s=64x48:r=25:d=0.12"
+    assert run("ffmpeg", *bars.split(), *options.split()).returncode == 0
+
+
+PQ = "-pix_fmt yuv422p -colorspace bt2020nc -color_primaries bt2020 -color_trc smpte2084 -c:v jpeg2000"
+
+
+@pytest.mark.parametrize("form", ["jp2", "j2k"])
+def test_a_tracks_colours_stay_with_its_transcoded_frames(examples, form):
+    ffmpeg(f"{PQ} -format {form} t.mxf")
+    assert run(examples / "dcp-transcode", "t.mxf", "out").returncode == 0
+    assert "YCbCr, limited range, PQ" in j2kcuda("info", "out/000000.jph")
+    launch("filesrc location=t.mxf ! j2kmxfdemux ! j2kcudatranscode ! image/x-jpc ! multifilesink location=%d.j2c")
+    assert "YCbCr, limited range, PQ" in j2kcuda("info", "0.j2c")
+
+
+def test_each_field_becomes_a_valid_file(tmp_path, examples):
+    source = "videotestsrc num-buffers=2 ! video/x-raw,format=Y42B,width=64,height=48,interlace-mode=interleaved"
+    launch(f"{source} ! j2kcudaenc backend=cpu fields=2 ! mxfmux ! filesink location=t.mxf")
+    assert run(examples / "dcp-transcode", "t.mxf", "out").returncode == 0
+    assert len([assert_valid(path) for path in tmp_path.glob("out/*")]) == 4
+    assert "another kind" in run(examples / "to-png", "out/000000.jph", "out/000001.jph").stderr
+
+
+def test_matroskas_labels_are_obeyed():
+    ffmpeg(f"{PQ} -vf setfield=bff -field_order bb -aspect 16:9 t.mkv")
+    shown = run("gst-launch-1.0", "-v", *"filesrc location=t.mkv ! decodebin ! fakesink".split()).stdout
+    caps = [line for line in shown.splitlines() if "fakesink0" in line and "caps" in line][-1]
+    for label in ("bt2100-pq", "pixel-aspect-ratio=(fraction)4/3", "bottom-field-first", "height=(int)48"):
+        assert label in caps
+
+
+def test_ffmpegs_op_atom_plays_with_no_warning(tmp_path, examples):
+    ffmpeg("-pix_fmt yuv422p -c:v jpeg2000 -f mxf_opatom t.mxf")
+    assert run(examples / "imf-to-frames", "t.mxf", "out").returncode == 0
+    assert len(names(tmp_path / "out")) == 3
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg"])
+def test_the_shape_of_pixels_is_kept(tmp_path, name):
+    ffmpeg(f"-frames:v 1 -vf setsar=2/1 {name}")
+    j2kcuda("encode", name, "a.jp2")
+    j2kcuda("decode", "a.jp2", "b.png")
+    across, down = struct.unpack_from(">II", (tmp_path / "b.png").read_bytes().split(b"pHYs")[1])
+    assert across / down == pytest.approx(2, 0.001)
+
+
+def test_a_jpeg_of_limited_range_is_labelled_so():
+    ffmpeg("-frames:v 1 -pix_fmt yuv420p -strict -1 -color_range tv a.jpg")
+    j2kcuda("encode", "a.jpg", "a.jph", "--verify")
+    assert "limited range" in j2kcuda("info", "a.jph")
+
+
+def test_files_of_other_kinds_are_counted(tmp_path):
+    ppm(tmp_path / "in/a.ppm"), ppm(tmp_path / "in/b.tif")
+    assert "1 named *.tif" in j2kcuda("encode", "in", "out")

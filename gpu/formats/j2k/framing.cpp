@@ -230,4 +230,11 @@ std::vector<Rect> survey_sample(const ByteSource& sample) {
   return areas;
 }
 
+bool ends_codestream(const ByteSource& source, size_t end) {
+  std::array<uint8_t, 2> marker{};
+  if (end < marker.size()) return false;
+  source.read(end - marker.size(), marker);
+  return big_endian_16(marker.data()) == kEoc;
+}
+
 }  // namespace j2kcuda

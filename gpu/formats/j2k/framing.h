@@ -77,4 +77,7 @@ class FrameFollower {
 // one cannot be read.
 std::vector<Rect> survey_sample(const ByteSource& sample);
 
+// Whether the bytes before `end` are the marker that ends a codestream.
+bool ends_codestream(const ByteSource& source, size_t end);
+
 }  // namespace j2kcuda

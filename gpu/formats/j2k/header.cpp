@@ -18,7 +18,11 @@ void append_value(std::vector<uint8_t>& key, T value) {
 }  // namespace
 
 bool has_more_codestreams(const Header& header) {
-  if (find_frame_start(MemorySource(header.index.rest), 0)) return true;
+  // The next one's start may be damaged.
+  const MemorySource rest(header.index.rest);
+  if (find_frame_start(rest, 0) ||
+      (header.index.damage.empty() && rest.size() >= kSignatureBytes && ends_codestream(rest, rest.size())))
+    return true;
   for (ByteReader in(whole_boxes(header.boxes.trailing), "file"); in.remaining() > 0;) {
     if (const uint32_t type = take_box(in).type; is_codestream_box(type) || type == box_type("ftbl"))
       return true;

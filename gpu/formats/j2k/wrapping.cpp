@@ -22,7 +22,7 @@ void rewrite_file_type(Bytes contents, bool is_ht, ByteWriter& out) {
 }
 
 // JP2 and JPH allow different colour boxes, and neither allows a precedence.
-bool needs_new_colour_box(const FileBoxes& boxes, const Colour& colour, bool is_ht) {
+bool needs_new_colour_box(const FileBoxes& boxes, const Colour& colour, bool is_ht, bool is_outdated) {
   if (boxes.brand != box_type("jp2 ") && boxes.brand != box_type("jph ")) return false;
   const bool can_be_written =
       (static_cast<size_t>(colour.model) < kStatedModels.size() && !colour.romm && !colour.inverted) ||
@@ -30,9 +30,9 @@ bool needs_new_colour_box(const FileBoxes& boxes, const Colour& colour, bool is_
   const auto is_unfit = [&](Bytes box) {
     return box.size() < 3 || box[1] != 0 || box[2] != 0 || (!is_ht && box[0] > 2);
   };
-  return can_be_written &&
-         (boxes.colour_specifications.empty() ? !is_ht && boxes.brand == box_type("jph ")
-                                              : std::ranges::any_of(boxes.colour_specifications, is_unfit));
+  return can_be_written && (boxes.colour_specifications.empty()
+                                ? !is_ht && boxes.brand == box_type("jph ")
+                                : is_outdated || std::ranges::any_of(boxes.colour_specifications, is_unfit));
 }
 
 void replace_colour_boxes(Bytes contents, const Colour& colour, bool is_ht, ByteWriter& out) {
@@ -46,7 +46,8 @@ void replace_colour_boxes(Bytes contents, const Colour& colour, bool is_ht, Byte
   });
 }
 
-std::vector<uint8_t> rewrite_boxes(const FileBoxes& boxes, const Colour& colour, bool is_ht) {
+std::vector<uint8_t> rewrite_boxes(const FileBoxes& boxes, const Colour& colour, bool is_ht,
+                                   bool is_outdated) {
   std::vector<uint8_t> bytes;
   ByteWriter out(bytes);
   for (ByteReader in(boxes.leading, "file"); in.remaining() > 0;) {
@@ -54,7 +55,7 @@ std::vector<uint8_t> rewrite_boxes(const FileBoxes& boxes, const Colour& colour,
     const FileBox box = take_box(in);
     if (box.type == box_type("ftyp")) {
       rewrite_file_type(box.contents, is_ht, out);
-    } else if (box.type == box_type("jp2h") && needs_new_colour_box(boxes, colour, is_ht)) {
+    } else if (box.type == box_type("jp2h") && needs_new_colour_box(boxes, colour, is_ht, is_outdated)) {
       replace_colour_boxes(box.contents, colour, is_ht, out);
     } else {
       out.bytes(rest.first(rest.size() - in.remaining()));
@@ -68,6 +69,14 @@ bool has_come_through(const Colour& a, Colour b) {
   if (a.model == ColourModel::kXyz || a.signal.as_stored() == b.signal) b.signal = a.signal;
   b.is_assumed |= a.is_assumed;
   return a == b;
+}
+
+// Whether only a container knows what the frame's colours are. They would be lost when it leaves that.
+bool depends_on_container(const Header& frame, const ColourHint& hint, const Colour& contained) {
+  if (!hint.signal || contained.is_assumed || contained.model == ColourModel::kGrey) return false;
+  const Colour alone = describe_colour(frame);
+  return alone.model != contained.model ||
+         (alone.model != ColourModel::kXyz && alone.signal != contained.signal.as_stored());
 }
 
 }  // namespace
@@ -93,7 +102,8 @@ Wrapping::Wrapping(const Header& source, const ColourHint& hint, std::shared_ptr
   if (source.index.colour) colour.interlacing = source.index.colour->interlacing;
   const bool is_ht = (layout->size.rsiz & kHtRsiz) != 0;
   if (container == Container::kFile && container_of(source.boxes) == Container::kFile) {
-    leading_boxes = rewrite_boxes(source.boxes, original, is_ht);
+    leading_boxes =
+        rewrite_boxes(source.boxes, original, is_ht, depends_on_container(source, hint, original));
     trailing_boxes = whole_boxes(source.boxes.trailing);
   } else if (container == Container::kFile) {
     leading_boxes = write_file_boxes({.canvas = layout->size.canvas,
@@ -118,13 +128,16 @@ Wrapping::Wrapping(const Header& source, const ColourHint& hint, std::shared_ptr
   Header result{leading_boxes.empty() ? FileBoxes() : read_boxes(file),
                 {.remarks = source.index.remarks, .colour = source.index.colour},
                 std::move(layout)};
-  if (has_come_through(original, describe_colour(result, hint))) return;
+  const bool needs_no_comment = has_come_through(original, describe_colour(result, hint));
+  if (needs_no_comment && !depends_on_container(result, hint, original)) return;
+  colour.siting = hint.siting;
   result.index.colour = colour;
   if (has_come_through(original, describe_colour(result, hint))) {
     ByteWriter out(colour_comment);
     write_colour_segment(colour, out);
     return;
   }
+  if (needs_no_comment) return;
   loss = container == Container::kFile ? "its colour boxes contradict the profile that it loses"
                                        : "a bare codestream cannot hold its palette, channel order, ICC "
                                          "profile or colour space; write a file";

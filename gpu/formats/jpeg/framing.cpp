@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "formats/exif.h"
 #include "formats/j2k/boxes.h"
 
 namespace j2kcuda {
@@ -13,6 +14,7 @@ constexpr uint8_t kFirstRestart = 0xD0;
 constexpr uint8_t kStartOfImage = 0xD8;
 constexpr uint8_t kEndOfImage = 0xD9;
 constexpr uint8_t kApplication2 = 0xE2;
+constexpr uint32_t kPictureCountTag = 0xB001;
 
 // The place of the first 0xFF from `from` on whose next byte is wanted; if there is none, that of the last
 // byte.
@@ -35,14 +37,8 @@ size_t find_marker(const ByteSource& source, size_t from, Wanted wanted) {
 // The index of a multi-picture file is a TIFF directory, whose second entry is the number of pictures.
 using IndexStart = std::array<uint8_t, 42>;
 uint32_t count_attachments(const IndexStart& segment) {
-  const auto number = [&](size_t at, size_t bytes) {
-    uint32_t value = 0;
-    for (size_t i = 0; i < bytes; ++i)
-      value = value << 8 | segment[at + (segment[8] == 'M' ? i : bytes - 1 - i)];
-    return value;
-  };
-  const bool is_index = big_endian_32(&segment[4]) == box_type({"MPF\0", 4}) && number(30, 2) == 0xB001;
-  return is_index ? std::max(number(38, 4), 1U) - 1 : 0;
+  if (big_endian_32(&segment[4]) != box_type({"MPF\0", 4})) return 0;
+  return std::max(TiffDirectory(Bytes(segment).subspan(8)).field(kPictureCountTag, 4), 1U) - 1;
 }
 
 }  // namespace

@@ -20,6 +20,8 @@ constexpr bool is_jpeg(Bytes bytes) {
 struct JpegHeader {
   JpegShape shape;
   Metadata metadata;
+  std::string loss;  // What other metadata of those kinds it has, as a clause.
+  bool has_limited_range = false;
 };
 
 JpegHeader read_jpeg_header(Bytes file);

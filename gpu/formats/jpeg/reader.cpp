@@ -6,6 +6,7 @@
 #include "formats/jpeg/framing.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/jpeg/library.h"
+#include "formats/resolution.h"
 
 namespace j2kcuda {
 namespace {
@@ -23,7 +24,7 @@ class Decompressor : public JpegSession<jpeg_decompress_struct> {
   explicit Decompressor(Bytes file, bool keeps_metadata = false) {
     call([&] {
       jpeg_mem_src(&info, file.data(), file.size());
-      for (const int marker : {kExifMarker, kProfileMarker})
+      for (const int marker : {kExifMarker, kProfileMarker, JPEG_COM})
         jpeg_save_markers(&info, marker, keeps_metadata ? UINT16_MAX : 0);
       jpeg_read_header(&info, TRUE);
     });
@@ -70,6 +71,21 @@ void limit_scans(j_common_ptr common) {
     ERREXIT1(common, JERR_BAD_SCAN_SCRIPT, kMostScans + 1);
 }
 
+// A preview is smaller than the picture, and a gain map is named in the metadata.
+bool is_another_view(Bytes first, Bytes attachment) {
+  const std::string_view text(reinterpret_cast<const char*>(first.data()), first.size() + attachment.size());
+  for (const char* gain_map : {"hdrgm", "GainMap", "urn:iso:std:iso:ts:21496"}) {
+    if (text.find(gain_map) != std::string_view::npos) return false;
+  }
+  bool is_view = false;
+  guarded([&] {
+    const JpegShape main = read_jpeg_header(first).shape;
+    const JpegShape other = read_jpeg_header(attachment).shape;
+    is_view = int64_t{other.width} * other.height >= int64_t{main.width} * main.height;
+  });
+  return is_view;
+}
+
 }  // namespace
 
 JpegHeader read_jpeg_header(Bytes file) {
@@ -82,6 +98,10 @@ JpegHeader read_jpeg_header(Bytes file) {
       if (marker->marker == kExifMarker && body.starts_with(start) && bytes->empty())
         bytes->assign(body.begin() + start.size(), body.end());
     }
+    if (body.starts_with("http://ns.adobe.com/xmp/extension/"))
+      header.loss = "its extended XMP cannot be kept";
+    // FFmpeg's mark.
+    if (marker->marker == JPEG_COM && body.starts_with("CS=ITU601")) header.has_limited_range = true;
   }
   JOCTET* profile = nullptr;
   unsigned size = 0;
@@ -92,13 +112,21 @@ JpegHeader read_jpeg_header(Bytes file) {
   if (const int unit = jpeg.info.density_unit; unit == 1 || unit == 2)
     metadata.pixels_per_metre = {jpeg.info.X_density * (unit == 1 ? 1 / 0.0254 : 100),
                                  jpeg.info.Y_density * (unit == 1 ? 1 / 0.0254 : 100)};
+  if (jpeg.info.density_unit == 0)
+    metadata.pixels_per_metre = resolution_of_ratio(jpeg.info.X_density, jpeg.info.Y_density);
   return header;
 }
 
 FurtherJpegs find_further_jpegs(Bytes file) {
   JpegFollower follower;
   const size_t end = follower.follow(MemorySource(file)).value_or(file.size());
-  return {follower.attachments(), follower.attachments() == 0 && is_jpeg(file.subspan(end))};
+  // Padding or a boundary may lie between two frames. Cameras append longer data of their own.
+  constexpr size_t kLongestGap = 65536;
+  const MemorySource gap(file.subspan(end, std::min(file.size() - end, kLongestGap)));
+  const std::optional<size_t> next = find_jpeg_start(gap);
+  return {follower.attachments(),
+          next && (follower.attachments() == 0 ||
+                   is_another_view(file.first(end + *next), file.subspan(end + *next)))};
 }
 
 std::string read_jpeg_coefficients(Bytes file, Workspace frame) {

@@ -1,16 +1,9 @@
 #include "formats/mxf/essence.h"
 
-#include "formats/j2k/markers.h"
 #include "runtime/limits.h"
 
 namespace j2kcuda::mxf {
 namespace {
-
-bool ends_codestream(const ByteSource& source, uint64_t end) {
-  std::array<uint8_t, 2> marker{};
-  source.read(end - marker.size(), marker);
-  return big_endian_16(marker.data()) == kEoc;
-}
 
 Klv clip_item(uint64_t start, uint64_t end) { return {{}, Kind::kEssence, start, start, end}; }
 

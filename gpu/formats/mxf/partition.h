@@ -31,6 +31,7 @@ struct Partition {
 
   // OP1a or OP-Atom, in which the essence plays straight through.
   [[nodiscard]] bool is_single_item() const;
+  [[nodiscard]] bool is_atom() const { return pattern.starts(0x0D01020110, 5); }
   [[nodiscard]] bool is_encrypted() const;
   [[nodiscard]] bool has_jpeg2000_frames() const;
 };

@@ -61,6 +61,10 @@ std::optional<size_t> Reader::clip_track_of(const Klv& klv) {
   if (klv.kind != Kind::kEssence || klv.length() == 0) return std::nullopt;
   read_tracks();
   const std::optional<size_t> track = track_of(klv);
+  // FFmpeg labels the one clip of an OP-Atom file as frame-wrapped. No frame's length takes so many bytes.
+  if (track && !leader_ && is_atom_ && tracks_[*track].picture() &&
+      klv.value - klv.start == kLongestKlvHeader)
+    tracks_[*track].is_clip_wrapped = true;
   return track && tracks_[*track].is_clip_wrapped ? track : std::nullopt;
 }
 
@@ -99,6 +103,7 @@ std::optional<Element> Reader::handle(const Klv& klv) {
     header_ = klv;
     const Partition partition = read_partition(source_, klv);
     if (partition.is_encrypted()) refuse_encryption();
+    is_atom_ = partition.is_atom();
     if (!partition.is_single_item())
       warn_("it is neither OP1a nor OP-Atom, so its essence plays as it is stored, with no edits");
     return std::nullopt;

@@ -103,6 +103,7 @@ class Reader {
   bool has_seen_footer_ = false;
   bool is_finished_ = false;
   bool is_encrypted_ = false;
+  bool is_atom_ = false;
 };
 
 }  // namespace j2kcuda::mxf

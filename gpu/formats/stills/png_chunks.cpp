@@ -2,10 +2,13 @@
 
 #include <lcms2.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <memory>
 #include <string_view>
 
+#include "formats/resolution.h"
 #include "io/byte_reader.h"
 
 namespace j2kcuda {
@@ -47,6 +50,17 @@ std::vector<uint8_t> profile_of_chunks(png_structp png, png_infop info, bool is_
   return bytes;
 }
 
+// ImageMagick writes a name, a length and then lines of hexadecimal digits.
+std::vector<uint8_t> read_raw_profile(std::string_view text) {
+  std::istringstream in{std::string(text)};
+  std::string word;
+  in >> word >> word;
+  std::vector<uint8_t> bytes;
+  for (std::array<char, 2> digits{}; in >> digits[0] >> digits[1];)
+    std::from_chars(digits.begin(), digits.end(), bytes.emplace_back(), 16);
+  return bytes;
+}
+
 }  // namespace
 
 void read_png_chunks(png_structp png, png_infop info, RawFile& file) {
@@ -73,14 +87,21 @@ void read_png_chunks(png_structp png, png_infop info, RawFile& file) {
     metadata.icc_profile = profile_of_chunks(png, info, file.channels < 3);
   }
   if (png_get_eXIf_1(png, info, &size, &bytes) != 0) metadata.exif.assign(bytes, bytes + size);
-  if (png_uint_32 across = 0, down = 0;
-      png_get_pHYs(png, info, &across, &down, &number) != 0 && number == PNG_RESOLUTION_METER)
-    metadata.pixels_per_metre = {1.0 * across, 1.0 * down};
+  if (png_uint_32 across = 0, down = 0; png_get_pHYs(png, info, &across, &down, &number) != 0)
+    metadata.pixels_per_metre = number == PNG_RESOLUTION_METER ? std::array{1.0 * across, 1.0 * down}
+                                                               : resolution_of_ratio(across, down);
   png_textp texts = nullptr;
   const int count = png_get_text(png, info, &texts, nullptr);
   for (const png_text& text : std::span(texts, count)) {
     const std::string_view body = text.text != nullptr ? text.text : "";
-    if (std::string_view(text.key) == kPngXmpKey) metadata.xmp.assign(body.begin(), body.end());
+    const std::string_view key = text.key;
+    if (key == kPngXmpKey) metadata.xmp.assign(body.begin(), body.end());
+    if (key == "Raw profile type xmp" && metadata.xmp.empty()) metadata.xmp = read_raw_profile(body);
+    if ((key == "Raw profile type exif" || key == "Raw profile type APP1") && metadata.exif.empty()) {
+      const std::vector<uint8_t> segment = read_raw_profile(body);
+      const size_t skipped = segment.size() > 6 && segment[0] == 'E' ? 6 : 0;  // JPEG's "Exif" and two zeros.
+      metadata.exif.assign(segment.begin() + static_cast<ptrdiff_t>(skipped), segment.end());
+    }
   }
 }
 

@@ -25,8 +25,7 @@ class PngReader {
  public:
   explicit PngReader(Bytes bytes)
       : rest_(bytes),
-        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error,
-                                    [](png_structp, png_const_charp) {})),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {
     if (info_ == nullptr) throw std::bad_alloc();
   }
@@ -72,6 +71,9 @@ class PngReader {
     // Metadata may follow the rows too.
     if (const Status end = guarded([&] { call([&] { png_read_end(png_, info_); }); }); !end.ok())
       file.loss = end.message;
+    if (!damage_.empty()) file.loss = "its metadata is damaged: " + damage_;
+    if (!std::ranges::search(rest_, std::array<uint8_t, 6>{0x89, 'P', 'N', 'G', '\r', '\n'}).empty())
+      file.loss = "it holds more than one picture";
     read_png_chunks(png_, info_, file);
     return file;
   }
@@ -89,6 +91,17 @@ class PngReader {
     png_longjmp(png, 1);
   }
 
+  // libpng passes over such a chunk. Its other warnings are of writers' harmless habits.
+  static void on_warning(png_structp png, png_const_charp reason) {
+    const std::string_view text(reason);
+    const bool is_kept =
+        std::string_view("iCCP gAMA cHRM sRGB cICP eXIf pHYs iTXt zTXt tRNS acTL").find(text.substr(0, 4)) !=
+        std::string_view::npos;
+    for (const char* damage : {": CRC error", ": truncated", ": too short", ": incorrect data check"}) {
+      if (is_kept && text.ends_with(damage)) static_cast<PngReader*>(png_get_error_ptr(png))->damage_ = text;
+    }
+  }
+
   static void on_read(png_structp png, png_bytep to, size_t count) {
     Bytes& rest = static_cast<PngReader*>(png_get_io_ptr(png))->rest_;
     if (count > rest.size()) png_error(png, "it is cut short");
@@ -98,6 +111,7 @@ class PngReader {
 
   Bytes rest_;
   std::string reason_;
+  std::string damage_;
   png_structp png_;
   png_infop info_;
 };
@@ -115,6 +129,15 @@ uint32_t read_pnm_number(ByteReader& in, uint8_t& letter) {
   return number;
 }
 
+// A header ends with one character, but some writers end it with CR LF. So after CR, an LF may be a sample.
+bool ends_in_pair(Bytes header, Bytes rest, size_t sample_bytes) {
+  if (rest.empty() || rest.front() != '\n') return false;
+  if (const auto earlier = std::ranges::find(header, '\r'); earlier != header.end())
+    return earlier[1] == '\n';
+  if (rest.size() == sample_bytes + 1 && rest.back() != '\n' && rest.back() != '\r') return true;
+  fail(StatusCode::kInvalid, "it cannot be told whether the PGM or PPM header ends in CR or in CR LF");
+}
+
 RawFile read_pnm(Bytes bytes, uint64_t max_pixels) {
   ByteReader in(bytes, "PGM or PPM file");
   RawFile file{.channels = in.take(2)[1] == '5' ? 1 : 3};
@@ -127,10 +150,9 @@ RawFile read_pnm(Bytes bytes, uint64_t max_pixels) {
   file.depth = width_of(largest);
   check_size(file, max_pixels);
   const size_t size = file.row_bytes() * file.height;
-  // The header ends with one character, but some writers end it with CR LF. Only the file's size tells which.
-  const Bytes rest = bytes.last(in.remaining());
-  const bool may_end_in_pair = letter == '\r' && rest.size() > size && rest[0] == '\n';
-  if (may_end_in_pair) in.take(1);
+  if (letter == '\r' &&
+      ends_in_pair(bytes.first(bytes.size() - in.remaining() - 1), bytes.last(in.remaining()), size))
+    in.take(1);
   const Bytes samples = in.take(size);
   const Bytes beyond = in.take(in.remaining());
   if (!std::ranges::all_of(beyond, [](uint8_t byte) { return std::isspace(byte) != 0 || byte == 0; }))

@@ -80,7 +80,7 @@ TranscodePlanner::Planned TranscodePlanner::plan_from_jpeg(const TranscodeReques
                                                            SourceSize& size) {
   const TranscodeSettings& settings = request.settings;
   check_settings(settings, true);
-  auto [shape, metadata] = read_jpeg_header(request.bytes);
+  auto [shape, metadata, unread, has_limited_range] = read_jpeg_header(request.bytes);
   const EncodeSettings coding{.coder = coder_of(settings.format),
                               .max_bytes = settings.max_bytes,
                               .quality = settings.quality,
@@ -91,13 +91,15 @@ TranscodePlanner::Planned TranscodePlanner::plan_from_jpeg(const TranscodeReques
       judge_icc_profile(metadata.icc_profile, is_grey) != ProfileKind::kOther)
     metadata.icc_profile.clear();
   TranscodedPicture picture;
+  const bool is_bare_video = request.is_video && coding.container != Container::kFile;
   std::vector<uint8_t> applied_profile;
   int orientation = kUpright;
-  if (request.is_video && coding.container != Container::kFile) {
+  if (is_bare_video) {
     orientation = read_orientation(metadata.exif);
     applied_profile = std::exchange(metadata, {}).icc_profile;
   }
   picture.loss = fit_metadata(metadata, is_grey, coding.container, coding.coder, Profile::kNone);
+  if (picture.loss.empty() && !is_bare_video) picture.loss = unread;
   // A cap is for the picture; metadata that would take much of it is left out.
   if (settings.max_bytes != 0 && metadata.exif.size() + metadata.xmp.size() > settings.max_bytes / 4) {
     metadata.exif = exif_of_orientation(read_orientation(metadata.exif));
@@ -106,16 +108,18 @@ TranscodePlanner::Planned TranscodePlanner::plan_from_jpeg(const TranscodeReques
   }
   if (const FurtherJpegs further = request.is_video ? FurtherJpegs() : find_further_jpegs(request.bytes);
       further.has_others) {
-    picture.loss = "it holds more than one JPEG picture; use j2kcudatranscode, which takes them all";
+    picture.loss = concat("it holds more than one JPEG picture",
+                          further.attachments == 0 ? "; use j2kcudatranscode, which takes them all" : "");
   } else if (further.attachments > 0) {
-    picture.add_note(concat("its attached pictures, ", further.attachments,
-                            " previews, views or gain maps, are left out"));
+    picture.add_note(concat("its attached previews or gain maps (", further.attachments, ") are left out"));
   }
 
   const bool needs_pixels =
       !applied_profile.empty() || (!metadata.icc_profile.empty() && shape.model == ColourModel::kYcbcr);
   InputFormat format = input_format_of(
       needs_pixels && !is_grey ? JpegShape{shape.width, shape.height, ColourModel::kRgb} : shape);
+  if (has_limited_range && format.pixels.model == ColourModel::kYcbcr)
+    format.pixels.signal.full_range = false;
   format.orientation = orientation;
   format.icc_profile = metadata.icc_profile;
   format.pixels_per_metre = metadata.pixels_per_metre;

@@ -3,6 +3,7 @@
 #include "common/caps/coded_caps.h"
 #include "common/element/logging.h"
 #include "common/framing/buffer_queue.h"
+#include "common/framing/matroska_labels.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -52,6 +53,7 @@ class LabelCorrector {
       gst_video_guess_framerate(GST_BUFFER_DURATION(sample), &frames, &seconds);
       gst_structure_set(fields, "framerate", GST_TYPE_FRACTION, frames, seconds, nullptr);
     }
+    if (is_unknown_type_) add_matroska_labels(sink, fields);
     // Only a container gives both a time and a size. A byte stream's buffers end anywhere.
     const bool is_sample =
         is_unknown_type_ || (GST_BUFFER_PTS_IS_VALID(sample) && int_field(fields, "height") > 0);

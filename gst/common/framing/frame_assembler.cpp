@@ -32,6 +32,7 @@ GstFlowReturn FrameAssembler::feed(Mini<GstBuffer> buffer) {
                   (late_boxes_ == LateBoxes::kIfThere && gst_buffer_get_size(buffer.get()) % kDiskBlock != 0);
   bytes_.push(Mini<GstBuffer>(gst_buffer_ref(buffer.get())));
   if (expects_frame && !is_start && head_size == head.size() && !find_frame_start(bytes_, 0)) {
+    has_given_junk_ = true;
     if (const GstFlowReturn flow = emit_(std::move(buffer)); !goes_on(flow)) return flow;
   }
   return emit_frames(false);
@@ -40,13 +41,16 @@ GstFlowReturn FrameAssembler::feed(Mini<GstBuffer> buffer) {
 void FrameAssembler::clear() {
   bytes_.skip(bytes_.size());
   follower_.reset();
-  in_junk_ = in_file_ = false;
+  in_junk_ = has_given_junk_ = in_file_ = false;
   box_left_ = 0;
 }
 
 GstFlowReturn FrameAssembler::emit_frames(bool at_end) {
   GstFlowReturn flow = GST_FLOW_OK;
-  while (goes_on(flow) && (follower_ || seek_frame(at_end))) {
+  while (goes_on(flow)) {
+    if (const GstFlowReturn sought = follower_ ? GST_FLOW_OK : seek_frame(at_end); sought != GST_FLOW_OK)
+      flow = sought;
+    if (!follower_ || !goes_on(flow)) break;
     std::optional<size_t> length = follower_->follow(bytes_);
     if (!length && (at_end || (may_end_file_ && follower_->is_between_boxes(bytes_))))
       length = follower_->finish(bytes_);
@@ -72,20 +76,28 @@ bool FrameAssembler::skip_trailing_boxes() {
   return true;
 }
 
-// Drops what lies between frames.
-bool FrameAssembler::seek_frame(bool at_end) {
-  if (!skip_trailing_boxes()) return false;
+// Drops what lies between frames. If that ends as a codestream does, it was a frame whose start is damaged.
+GstFlowReturn FrameAssembler::seek_frame(bool at_end) {
+  constexpr size_t kEndBytes = 2;
+  if (!skip_trailing_boxes()) return GST_FLOW_OK;
   const std::optional<size_t> start = find_frame_start(bytes_, 0);
-  const size_t undecided = at_end ? 0 : std::min(bytes_.size(), kSignatureBytes - 1);
-  const size_t skipped = start.value_or(bytes_.size() - undecided);
-  bytes_.skip(skipped);
-  in_junk_ = !start && (in_junk_ || skipped > 0);
-  if (!start) return false;
+  if (!start && !at_end) {
+    in_junk_ |= bytes_.size() >= kSignatureBytes;
+    bytes_.skip(bytes_.size() - std::min(bytes_.size(), kSignatureBytes - 1 + kEndBytes));
+    return GST_FLOW_OK;
+  }
+  const size_t junk = start.value_or(bytes_.size());
+  const bool is_lost_frame = (std::exchange(in_junk_, false) || junk >= kSignatureBytes) &&
+                             !has_given_junk_ && ends_codestream(bytes_, junk);
+  has_given_junk_ = false;
+  bytes_.skip(junk - (is_lost_frame ? kEndBytes : 0));
+  const GstFlowReturn flow = is_lost_frame ? emit_(bytes_.take_frame(kEndBytes)) : GST_FLOW_OK;
+  if (!start) return flow;
   Signature head{};
   bytes_.read(0, std::span(head).first(std::min(head.size(), bytes_.size())));
   in_file_ = sniff_frame_start(head) == FrameStart::kFile;
   follower_.emplace(true);
-  return true;
+  return flow;
 }
 
 }  // namespace j2kcuda::gst

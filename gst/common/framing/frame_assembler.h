@@ -32,7 +32,7 @@ class FrameAssembler {
 
  private:
   GstFlowReturn emit_frames(bool at_end);
-  bool seek_frame(bool at_end);
+  GstFlowReturn seek_frame(bool at_end);
   bool skip_trailing_boxes();
 
   const Emit emit_;
@@ -41,8 +41,9 @@ class FrameAssembler {
   BufferQueue bytes_;
   std::optional<FrameFollower> follower_;  // While the bytes start with a frame.
   bool in_junk_ = false;
-  bool in_file_ = false;   // Boxes may follow its codestream.
-  uint64_t box_left_ = 0;  // Of the one being skipped.
+  bool has_given_junk_ = false;  // Since the last frame.
+  bool in_file_ = false;         // Boxes may follow its codestream.
+  uint64_t box_left_ = 0;        // Of the one being skipped.
 };
 
 }  // namespace j2kcuda::gst
