@@ -9,7 +9,7 @@ host_files = {
   'formats/j2k/packets': ['packet_writer', 'packets', 'progression'],
   'formats/jpeg': ['framing', 'reader', 'writer'],
   'formats/matroska': ['video_labels'],
-  'formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader'],
+  'formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader', 'sound'],
   'io': ['files'],
   'jobs/decode': ['block_plan', 'coded_plan', 'decode_job', 'decode_plan', 'plane_plan'],
   'jobs/encode': ['encode_choices', 'encode_job', 'encode_plan', 'input_preparation'],
@@ -48,7 +48,7 @@ api_sources = files('api/decoder.cpp', 'api/encoder.cpp', 'api/transcoder.cpp')
 # A program that only decodes should not need libpng, so the stills are built into the command.
 command_sources = files(
   'cli/check.cpp', 'cli/convert.cpp', 'cli/converter.cpp', 'cli/decode.cpp', 'cli/destination.cpp',
-  'cli/file_list.cpp', 'cli/info.cpp', 'cli/record.cpp', 'formats/stills/png_chunks.cpp',
+  'cli/describe_picture.cpp', 'cli/describe_tracks.cpp', 'cli/source_frame.cpp', 'cli/file_list.cpp', 'cli/info.cpp', 'cli/record.cpp', 'formats/stills/png_chunks.cpp',
   'cli/main.cpp', 'cli/verification.cpp', 'cli/worker.cpp', 'formats/stills/reader.cpp', 'formats/stills/writer.cpp')
 
 # nvcc is called directly: Meson's own CUDA support would also make it the linker.
@@ -106,8 +106,21 @@ install_subdir('include/j2kcuda', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'j2kcuda', libraries: ['-L${libdir}', '-lj2kcuda'],
   description: 'JPEG 2000 and HTJ2K on NVIDIA GPUs')
 
-command_dependencies = []
-foreach name : ['CLI11', 'lcms2', 'libpng', 'libxxhash']
+# Packages and decryption are built into the plugin and the command, so that a program which only decodes needs
+# neither libxml2 nor OpenSSL.
+package_dependencies = [core, dependency('libxml-2.0', include_type: 'system'),
+                        dependency('libcrypto', version: '>= 3.0', include_type: 'system')]
+packages = declare_dependency(dependencies: package_dependencies,
+  link_with: static_library('packages',
+    'formats/encryption/decryptor.cpp', 'formats/encryption/kdm.cpp', 'formats/encryption/keys.cpp',
+    'formats/package/asset_map.cpp', 'formats/package/delivery.cpp', 'formats/package/package.cpp',
+    'formats/package/playlist.cpp', 'formats/package/timeline.cpp', 'formats/package/xml.cpp',
+    cpp_args: '-DOPENSSL_API_COMPAT=10101',
+    gnu_symbol_visibility: 'hidden',
+    dependencies: package_dependencies))
+
+command_dependencies = [packages]
+foreach name : ['CLI11', 'lcms2', 'libpng', 'libxxhash', 'nlohmann_json']
   command_dependencies += dependency(name, include_type: 'system')
 endforeach
 command = executable('j2kcuda', command_sources,

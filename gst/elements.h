@@ -5,7 +5,8 @@
 
 namespace j2kcuda::gst {
 
-// MXF with JPEG 2000 or encrypted essence. It has a name of its own so that mxfdemux does not get it.
+// MXF with JPEG 2000, with PCM alone or with encrypted essence. It has a name of its own so that mxfdemux
+// does not get it.
 constexpr const char* kMxfMediaType = "application/x-j2k-mxf";
 
 // Above the stock elements and typefinders.
@@ -17,6 +18,7 @@ bool add_transcoder(GstPlugin* plugin, bool has_gpu);
 bool add_tensor_converter(GstPlugin* plugin, bool has_gpu);
 bool add_image_statistics(GstPlugin* plugin, bool has_gpu);
 bool add_mxf_demuxer(GstPlugin* plugin);
+bool add_package_source(GstPlugin* plugin);
 bool add_frame_parser(GstPlugin* plugin);
 bool add_rtp_depayloader(GstPlugin* plugin);
 bool add_ts_guard(GstPlugin* plugin);

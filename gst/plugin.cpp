@@ -27,8 +27,8 @@ gboolean plugin_init(GstPlugin* plugin) {
   const bool has_gpu = has_usable_gpu();
   return add_decoder(plugin, has_gpu) && add_encoder(plugin, has_gpu) && add_transcoder(plugin, has_gpu) &&
          add_tensor_converter(plugin, has_gpu) && add_image_statistics(plugin, has_gpu) &&
-         add_mxf_demuxer(plugin) && add_frame_parser(plugin) && add_rtp_depayloader(plugin) &&
-         add_ts_guard(plugin) && add_typefinders(plugin);
+         add_mxf_demuxer(plugin) && add_package_source(plugin) && add_frame_parser(plugin) &&
+         add_rtp_depayloader(plugin) && add_ts_guard(plugin) && add_typefinders(plugin);
 }
 
 }  // namespace

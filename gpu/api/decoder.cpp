@@ -19,6 +19,11 @@ PixelFormat srgb_format(const Colour& colour, int depth, SampleLayout layout) {
   return format;
 }
 
+ColourHint hint_of(const ColourSettings& settings) {
+  return {.peak_luminance = peak_luminance(settings.peak_luminance, 0),
+          .forced = parse_override(settings.colorimetry)};
+}
+
 Rendering render(const Header& header, const Picture& picture) {
   const Destination& destination = picture.destination;
   const int bits = destination.sample_bits;
@@ -31,7 +36,7 @@ Rendering render(const Header& header, const Picture& picture) {
     return render_components(canvas, picture.selection, bits / 8,
                              destination.layout == SampleLayout::kInterleaved);
   }
-  const Colour colour = describe_colour(header, {.forced = parse_override(picture.colour.colorimetry)});
+  const Colour colour = describe_colour(header, hint_of(picture.colour));
   return render_pixels(canvas, colour, map_colours(colour, {.white = picture.colour.xyz_white}),
                        picture.selection, {srgb_format(colour, bits, destination.layout)});
 }
@@ -89,7 +94,7 @@ PictureInfo Decoder::inspect(std::span<const uint8_t> bytes, const Selection& se
       add(regions[c], canvas.components[c].depth, canvas.components[c].is_signed);
     return info;
   }
-  const Colour colour = describe_colour(header, {.forced = parse_override(settings.colorimetry)});
+  const Colour colour = describe_colour(header, hint_of(settings));
   info.assumption = describe_assumption(colour);
   info.caveat = map_colours(colour, {}).caveat;
   const Rect pixels = select_pixels(canvas, colour, selection).pixels;

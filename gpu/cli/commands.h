@@ -9,6 +9,7 @@
 #include <string>
 
 #include "cli/printing.h"
+#include "formats/encryption/keys.h"
 #include "runtime/device.h"
 #include "runtime/error.h"
 
@@ -27,7 +28,17 @@ struct CodecArguments {
   ColourSettings colour;
 };
 
+// For an IN that is a track or a package.
+struct SourceArguments {
+  std::string playlist;
+  std::vector<std::filesystem::path> bases;
+  encryption::KeySettings keys;
+  std::optional<uint64_t> frame;
+  bool takes_right_eye = false;
+};
+
 struct DecodeArguments : CodecArguments {
+  SourceArguments source;
   Selection selection;
   bool srgb = false;
 };
@@ -57,7 +68,7 @@ inline Options choose_backend(const CodecArguments& arguments, const char* doing
   return options;
 }
 
-int run_info(const CodecArguments& arguments);
+int run_info(const DecodeArguments& arguments, bool prints_json);
 int run_check(const std::filesystem::path& input, Profile profile, FrameRate rate, uint64_t max_pixels);
 int run_decode(const DecodeArguments& arguments);
 int run_convert(const ConvertArguments& arguments);

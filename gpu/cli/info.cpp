@@ -1,113 +1,145 @@
+// The info subcommand, which prints a description as JSON or for a reader.
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
 
-#include "cli/commands.h"
+#include "cli/descriptions.h"
+#include "cli/source_frame.h"
 #include "formats/j2k/colour/colorimetry_names.h"
-#include "formats/j2k/colour/colour_description.h"
-#include "formats/j2k/markers.h"
+#include "formats/package/delivery.h"
 #include "io/files.h"
-#include "runtime/error.h"
 
 namespace j2kcuda::cli {
 namespace {
 
-template <class... Parts>
-void print(const char* label, const Parts&... parts) {
-  print_line(std::cout, std::left, std::setw(14), label, parts...);
-}
-
-const char* profile_name(uint32_t profile) {
-  constexpr const char* kEarly[] = {
-      "none",   "profile 0",          "profile 1",          "DCI 2K",
-      "DCI 4K", "scalable cinema 2K", "scalable cinema 4K", "long-term storage"};
-  if (profile < std::size(kEarly)) return kEarly[profile];
-  const uint32_t family = profile >> 8;
-  return family >= 1 && family <= 3 ? "broadcast" : family >= 4 && family <= 9 ? "IMF" : "unknown";
-}
-
-std::string block_modes(uint8_t style) {
-  constexpr const char* kNames[] = {
-      "bypass", "reset", "terminate all", "causal", "predictable termination", "segmentation symbols"};
-  std::string modes = (style & kMixed) != 0            ? "HT and classic"
-                      : (style & kHighThroughput) != 0 ? "HT"
-                                                       : "classic";
-  for (size_t bit = 0; bit < std::size(kNames); ++bit) {
-    if ((style >> bit & 1) != 0) modes += concat(", ", kNames[bit]);
+template <class Part>
+auto plain(const Part& part) {
+  if constexpr (std::is_same_v<Part, Json>) {
+    return part.is_string() ? part.template get<std::string>() : part.dump();
+  } else {
+    return concat(part);
   }
-  return modes;
 }
 
-std::string colour_summary(const Colour& colour) {
-  constexpr const char* kModels[] = {"grey", "RGB", "YCbCr", "X'Y'Z'", "CMYK", "CIELab"};
-  std::string text = kModels[static_cast<int>(colour.model)];
-  if (!colour.signal.full_range) text += ", limited range";
-  if (colour.signal.is_hdr()) text += colour.signal.transfer == Signal::kTransferPq ? ", PQ" : ", HLG";
-  if (colour.romm) text += ", ROMM";
-  if (!colour.channels.front().palette.empty())
-    text += concat(", palette of ", colour.channels.front().palette.size());
-  if (!colour.icc_profile.empty()) text += ", ICC profile";
-  if (colour.alpha) text += colour.premultiplied ? ", premultiplied alpha" : ", alpha";
-  return colour.caveat.empty() ? text : concat(text, " (", colour.caveat, ")");
+template <class... Parts>
+std::string words(const Parts&... parts) {
+  return concat(plain(parts)...);
 }
 
-void print_components(const Canvas& canvas) {
-  for (auto first = canvas.components.begin(); first != canvas.components.end();) {
+template <class... Parts>
+void print(const std::string& label, const Parts&... parts) {
+  print_line(std::cout, std::left, std::setw(14), label, words(parts...));
+}
+
+std::string listed(const Json& items, const char* before_each) {
+  std::string text;
+  for (const Json& item : items) text += words(before_each, item);
+  return text;
+}
+
+std::string size_of(const Json& item) { return words(item["width"], "x", item["height"]); }
+
+void print_picture(const Json& picture) {
+  print("format", picture["format"], ", ", picture["bytes"], " bytes");
+  print("size", size_of(picture),
+        picture["x"] != 0 || picture["y"] != 0 ? words(" at ", picture["x"], ",", picture["y"]) : "");
+  const Json& components = picture["components"];
+  for (auto first = components.begin(); first != components.end();) {
     const auto end =
-        std::find_if(first, canvas.components.end(), [&](const Component& c) { return c != *first; });
-    const Rect area = canvas.area.subsample(first->dx, first->dy);
-    print(first == canvas.components.begin() ? "components" : "", end - first, " x ", first->depth, "-bit ",
-          first->is_signed ? "signed" : "unsigned", ", ", area.width(), "x", area.height());
+        std::find_if(first, components.end(), [&](const Json& other) { return other != *first; });
+    print(first == components.begin() ? "components" : "", end - first, " x ", first->at("depth"), "-bit ",
+          first->at("signed") ? "signed" : "unsigned", ", ", size_of(*first));
     first = end;
   }
+  print("colour", picture["colour"]["summary"]);
+  if (picture["colour"].contains("assumption")) print("", picture["colour"]["assumption"]);
+  print("profile", picture["profile"], " (Rsiz 0x", Hex{picture["rsiz"].get<uint32_t>()}, ")");
+  const Json& tiles = picture["tiles"];
+  print("tiles", tiles["count"], tiles["count"] > 1 ? words(" of ", size_of(tiles)) : "");
+  print("tile-parts", tiles["parts"]);
+  print("wavelet", picture["reversible"] ? "5/3 reversible" : "9/7 irreversible", ", ", picture["levels"],
+        " levels", picture["component_transform"] ? ", component transform" : "");
+  print("blocks", size_of(picture["blocks"]), ", ", picture["blocks"]["coder"],
+        listed(picture["blocks"]["modes"], ", "));
+  print("progression", picture["progression"]);
+  print("layers", picture["layers"]);
+  for (const Json& comment : picture["comments"]) print("comment", comment);
 }
 
-void print_comments(const CodestreamIndex& index) {
-  constexpr uint32_t kText = 1;
-  for (const auto& [tile, marker, body] : index.remarks) {
-    if (marker == kCom && body.size() > 2 && big_endian_16(body.data()) == kText)
-      print("comment", std::string(body.begin() + 2, body.end()));
+void print_tracks(const Json& tracks) {
+  for (const Json& track : tracks) {
+    if (track["kind"] == "picture") {
+      print("picture", size_of(track), ", ", track["scan"], track["stereoscopic"] ? ", stereoscopic, " : ", ",
+            track["frames"], " frames",
+            track.contains("frame_rate") ? words(" at ", track["frame_rate"]) : "");
+    } else {
+      print("sound", track["channels"], " x ", track["bits"], "-bit at ", track["sample_rate"], " Hz, ",
+            track["samples"], " samples", track["labels"].empty() ? "" : ":", listed(track["labels"], " "),
+            track.contains("language") ? words(", ", track["language"]) : "");
+    }
+    if (track.contains("mastering_luminance"))
+      print("mastered for", track["mastering_luminance"][0], " to ", track["mastering_luminance"][1],
+            " cd/m2");
+    if (track.contains("key_id")) print("encrypted", "key id ", track["key_id"]);
   }
+}
+
+void print_first_frame(const Json& tracks) {
+  if (tracks.empty() || !tracks[0].contains("first_frame")) return;
+  std::cout << "\nThe first frame:\n";
+  print_picture(tracks[0]["first_frame"]);
+}
+
+void print_composition(const Json& composition) {
+  print("title", composition["title"]);
+  print("playlist", composition["id"]);
+  print("format", composition["standard"],
+        composition["content_kind"] != "" ? words(", ", composition["content_kind"]) : "");
+  print("length", composition["frames"], " frames at ", composition["frame_rate"]);
+  print_tracks(composition["tracks"]);
+  for (const Json& id : composition["key_ids"]) print("encrypted", "key id ", id);
+  for (int number = 1; const Json& segment : composition["segments"])
+    print(concat(composition["standard"] == "IMF" ? "segment " : "reel ", number++), segment["frames"],
+          " frames from frame ", segment["start"]);
+  for (const Json& marker : composition["markers"])
+    print("marker", marker["label"], " at frame ", marker["frame"]);
+  for (const Json& kind : composition["not_rendered"]) print("not rendered", kind);
+  print_first_frame(composition["tracks"]);
+}
+
+void print_description(const Json& description) {
+  if (description["type"] == "picture") {
+    print_picture(description);
+  } else if (description["type"] == "track") {
+    print("format", "MXF, ", description["bytes"], " bytes");
+    print("id", description["id"]);
+    print_tracks(description["tracks"]);
+    print_first_frame(description["tracks"]);
+  } else {
+    for (const char* gap = ""; const Json& composition : description["compositions"]) {
+      std::cout << std::exchange(gap, "\n");
+      print_composition(composition);
+    }
+  }
+  for (const Json& problem : description["problems"])
+    print(description["type"] == "picture" ? "damage" : "problem", problem);
 }
 
 }  // namespace
 
-int run_info(const CodecArguments& arguments) {
-  constexpr const char* kOrders[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
-  const std::vector<uint8_t> bytes = read_file(arguments.input);
-  const Header header = HeaderReader().read(bytes, arguments.options.max_pixels);
-  const Layout& layout = *header.layout;
-  const ImageSize& size = layout.size;
-  const Rect& area = size.canvas.area;
-  const CodingStyle& style = layout.main_style;
-  const uint32_t brand = header.boxes.brand;
-
-  print("format",
-        brand == 0                  ? "codestream"
-        : brand == box_type("jph ") ? "JPH"
-        : brand == box_type("jpx ") ? "JPX"
-                                    : "JP2",
-        ", ", bytes.size(), " bytes");
-  print("size", area.width(), "x", area.height(),
-        area.x0 != 0 || area.y0 != 0 ? concat(" at ", area.x0, ",", area.y0) : "");
-  print_components(size.canvas);
-  const Colour colour = describe_colour(header, {.forced = parse_override(arguments.colour.colorimetry)});
-  print("colour", colour_summary(colour));
-  if (colour.is_assumed) print("", describe_assumption(colour));
-  print("profile", profile_name(size.profile), " (Rsiz 0x", Hex{size.rsiz}, ")");
-  print("tiles", size.tiles(),
-        size.tiles() > 1 ? concat(" of ", size.first_tile.width(), "x", size.first_tile.height()) : "");
-  print("tile-parts", header.index.tile_parts.size());
-  print("wavelet", style.reversible ? "5/3 reversible" : "9/7 irreversible", ", ", style.levels, " levels",
-        layout.tiles.front().component_transform ? ", component transform" : "");
-  print("blocks", 1 << style.block_width_log2, "x", 1 << style.block_height_log2, ", ",
-        block_modes(style.block_style));
-  print("progression", kOrders[static_cast<int>(layout.main_order)]);
-  print("layers", layout.layers);
-  print_comments(header.index);
-  if (header.index.damage.empty()) return 0;
-  print("damage", header.index.damage);
-  return kExitDamaged;
+int run_info(const DecodeArguments& arguments, bool prints_json) {
+  const Json description = package::names_package(arguments.input) ? describe_package(arguments)
+                           : is_track(arguments.input)
+                               ? describe_track(arguments)
+                               : describe_picture(read_file(arguments.input),
+                                                  {.forced = parse_override(arguments.colour.colorimetry)},
+                                                  arguments.options.max_pixels);
+  if (prints_json) {
+    std::cout << description.dump(2, ' ', true, Json::error_handler_t::replace) << "\n";
+  } else {
+    print_description(description);
+  }
+  return description["problems"].empty() ? 0 : kExitDamaged;
 }
 
 }  // namespace j2kcuda::cli

@@ -6,6 +6,7 @@
 #include "cli/manual.h"
 #include "formats/j2k/colour/colorimetry_names.h"
 #include "formats/j2k/profiles.h"
+#include "formats/mxf/track.h"
 #include "io/files.h"
 #include "runtime/error.h"
 #include "runtime/limits.h"
@@ -46,6 +47,20 @@ void add_colour_options(CLI::App& command, ColourSettings& colour) {
       ->check(CLI::IsMember({"d65", "dci", "d60"}));
 }
 
+void add_source_options(CLI::App& command, SourceArguments& source) {
+  command.add_option("--cpl", source.playlist, "The id or title of a package's playlist, if it has several");
+  command
+      .add_option("--base-packages", source.bases,
+                  "A folder that a version file or supplemental package draws on; may be repeated")
+      ->allow_extra_args(false);
+  command.add_option("--key-file", source.keys.key_file, "A file with a key id and a key on each line");
+  command.add_option("--kdm", source.keys.kdm, "A key delivery message");
+  command.add_option("--private-key", source.keys.private_key,
+                     "The PEM file with the key that the KDM was made for");
+  command.add_flag("--check-kdm-dates,!--no-check-kdm-dates", source.keys.checks_dates,
+                   "Without it, a KDM is used outside its dates too");
+}
+
 void add_decode_options(CLI::App& decode, DecodeArguments& arguments) {
   Window& window = arguments.selection.window;
   decode
@@ -57,6 +72,17 @@ void add_decode_options(CLI::App& decode, DecodeArguments& arguments) {
         return extension == ".png" || extension == ".pgx" ? "" : "it must end in .pgx or .png";
       });
   decode.add_flag("--srgb", arguments.srgb, "Write 8-bit sRGB or grey, after palette and colour conversion");
+  decode
+      .add_option_function<uint64_t>(
+          "--frame", [&arguments](uint64_t frame) { arguments.source.frame = frame; },
+          "The frame of a track or a package, from 0")
+      ->check(CLI::Range(uint64_t{0}, mxf::kMaxFrames));
+  decode
+      .add_option_function<std::string>(
+          "--eye",
+          [&arguments](const std::string& eye) { arguments.source.takes_right_eye = eye == "right"; },
+          "Of a stereoscopic frame; by default the left")
+      ->check(CLI::IsMember({"left", "right"}));
   decode.add_option("--reduce", arguments.selection.reduce,
                     "Resolution levels to discard; each halves the size");
   decode.add_option("--max-layers", arguments.selection.max_layers, "Quality layers to decode (0: all)");
@@ -162,11 +188,18 @@ int run(int argc, char** argv) {
       "profile.");
   app.require_subcommand(1);
   DecodeArguments arguments;
-  CLI::App* info = app.add_subcommand("info", "Print a picture's size, colour and coding");
-  CLI::App* decode = app.add_subcommand("decode", "Decode a picture to PGX or PNG");
+  CLI::App* info = app.add_subcommand("info", "Describe a picture, an MXF track or a package");
+  CLI::App* decode =
+      app.add_subcommand("decode", "Decode a picture, or a frame of a track or a package, to PGX or PNG");
   CLI::App* check = app.add_subcommand("check", "List the rules of a profile that a picture breaks");
-  for (CLI::App* command : {info, decode, check})
-    add_input_options(*command, arguments, "A codestream, or a JP2 or JPH file");
+  for (CLI::App* command : {info, decode}) {
+    add_input_options(*command, arguments,
+                      "A codestream, a JP2, JPH or MXF file, or a package's folder or playlist");
+    add_source_options(*command, arguments.source);
+  }
+  add_input_options(*check, arguments, "A codestream, or a JP2 or JPH file");
+  bool prints_json = false;
+  info->add_flag("--json", prints_json, "Print one JSON object");
   add_decode_options(*decode, arguments);
   add_colour_options(*decode, arguments.colour);
   add_colorimetry_option(*info, arguments.colour);
@@ -205,7 +238,7 @@ int run(int argc, char** argv) {
   const Status status = guarded([&] {
     exit_status = *worker           ? run_worker(conversion)
                   : converts        ? run_convert(conversion)
-                  : info->parsed()  ? run_info(arguments)
+                  : info->parsed()  ? run_info(arguments, prints_json)
                   : check->parsed() ? run_check(arguments.input, profile, rate, arguments.options.max_pixels)
                                     : run_decode(arguments);
   });

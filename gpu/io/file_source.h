@@ -20,8 +20,11 @@ namespace j2kcuda {
 // Its methods throw Error.
 class FileSource final : public ByteSource {
  public:
-  explicit FileSource(const std::filesystem::path& path)
-      : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  // For a caller that has several threads of its own.
+  static constexpr int kNoHelpers = 0;
+
+  explicit FileSource(const std::filesystem::path& path, int helpers = std::min(available_cores() / 2, 4))
+      : helpers_(helpers), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (descriptor_ < 0) fail(StatusCode::kBadArgument, "cannot be read: ", std::strerror(errno));
     struct stat status{};
     if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
@@ -34,11 +37,11 @@ class FileSource final : public ByteSource {
   [[nodiscard]] size_t size() const override { return size_; }
 
   void read(size_t offset, std::span<uint8_t> out) const override {
-    constexpr size_t kPartBytes = size_t{1} << 17;
+    const size_t part_bytes = size_t{1} << (helpers_.threads() > 0 ? 17 : 26);
     std::atomic<bool> is_whole = true;
-    helpers_.share((out.size() + kPartBytes - 1) / kPartBytes, [&](size_t index) {
-      const size_t begin = index * kPartBytes;
-      const size_t length = std::min(kPartBytes, out.size() - begin);
+    helpers_.share((out.size() + part_bytes - 1) / part_bytes, [&](size_t index) {
+      const size_t begin = index * part_bytes;
+      const size_t length = std::min(part_bytes, out.size() - begin);
       if (std::cmp_not_equal(pread(descriptor_, &out[begin], length, static_cast<off_t>(offset + begin)),
                              length))
         is_whole = false;
@@ -47,7 +50,7 @@ class FileSource final : public ByteSource {
   }
 
  private:
-  mutable WorkerPool helpers_{std::min(available_cores() / 2, 4)};
+  mutable WorkerPool helpers_;
   const int descriptor_;
   size_t size_ = 0;
 };

@@ -2,17 +2,16 @@
 
 namespace j2kcuda::gst {
 
-MxfSession::MxfSession(GstPad* sink_pad, std::optional<uint64_t> file_size, MxfOutputs::MakePad make_pad,
-                       Eye eye, bool as_stored)
+MxfSession::MxfSession(GstPad* sink_pad, std::optional<uint64_t> file_size, MakePad make_pad,
+                       const MxfSettings& settings)
     : sink_pad_(sink_pad),
       element_(GST_PAD_PARENT(sink_pad)),
       source_(file_size ? static_cast<MxfSource&>(file_.emplace(sink_pad, *file_size)) : stream_),
-      outputs_(element_, std::move(make_pad), eye),
+      keys_(settings.keys),
+      outputs_(element_, std::move(make_pad), settings),
       reader_(
           source_, file_size ? mxf::Reader::Access::kRandom : mxf::Reader::Access::kStream,
-          [this](const std::string& text) { warnings_.push_back(text); }, as_stored) {
-  gst_segment_init(&segment_, GST_FORMAT_TIME);
-}
+          [this](const std::string& text) { warnings_.push_back(text); }, settings.as_stored) {}
 
 // decodebin discards an element's errors until just after it has let the element's thread run, and would
 // then wait for ever. So an error that may come so early is posted in the pad's name.
@@ -24,6 +23,33 @@ void MxfSession::post_failure(const std::string& cause) {
   gst_element_post_message(element_, gst_message_new_error(source, error.get(), nullptr));
 }
 
+// Backwards, each frame is sought and then read as usual.
+std::optional<mxf::Element> MxfSession::next_element() {
+  for (;;) {
+    if (frame_to_find_) reader_.seek(*frame_to_find_);
+    frame_to_find_.reset();
+    const std::optional<mxf::Element> element = reader_.next();
+    if (!backward_frame_ || (element && element->frame == backward_frame_)) return element;
+    // The file may have fewer frames than it says.
+    const uint64_t later = element ? *backward_frame_ : std::min(*backward_frame_, reader_.frames_begun());
+    if (later <= backward_end_) return std::nullopt;
+    frame_to_find_ = backward_frame_ = later - 1;
+  }
+}
+
+// Null if it cannot be trusted. Throws if the key is missing or wrong.
+Mini<GstBuffer> MxfSession::decrypted(const mxf::Element& element, Mini<GstBuffer> bytes) {
+  const mxf::Track& track = reader_.tracks()[element.track];
+  if (!track.encryption) return bytes;
+  if (!decryptor_) decryptor_.emplace(track, encryption::load_keys(keys_));
+  bytes.reset(gst_buffer_make_writable(bytes.release()));
+  const Status status = guarded([&] { decrypt_buffer(bytes.get(), *decryptor_, element.number); });
+  if (status.ok()) return bytes;
+  if (status.code != StatusCode::kDamaged) throw Error(status.code, status.message);
+  warnings_.push_back(concat("frame ", element.frame, " is left out, since ", status.message));
+  return nullptr;
+}
+
 // Nothing if the reader has no element to give.
 std::optional<GstFlowReturn> MxfSession::push_next() {
   std::optional<mxf::Element> element;
@@ -32,10 +58,10 @@ std::optional<GstFlowReturn> MxfSession::push_next() {
   try {
     const std::lock_guard lock(reader_mutex_);
     status = guarded([&] {
-      if (frame_to_find_) reader_.seek(*frame_to_find_);
-      frame_to_find_.reset();
-      element = reader_.next();
-      if (element) bytes = source_.take(element->offset, element->length, outputs_.allocator(element->track));
+      element = next_element();
+      if (element)
+        bytes = decrypted(*element,
+                          source_.take(element->offset, element->length, outputs_.allocator(element->track)));
     });
   } catch (const PullFailure& failure) {
     return failure.flow;
@@ -48,9 +74,13 @@ std::optional<GstFlowReturn> MxfSession::push_next() {
   }
   if (!element) return std::nullopt;
   const mxf::Track& first = reader_.tracks().front();
-  if (const std::lock_guard lock(mutex_); !timing_)
-    timing_ = {first.frame_rate, first.frames - std::min(first.frames, first.origin)};
-  if (element->track == 0) position_ = time_of_frame(element->frame + 1, first.frame_rate);
+  if (const std::lock_guard lock(mutex_); !timing_) {
+    timing_ = first.is_sound_clip()
+                  ? Timing{{first.sound()->rate}, first.sound()->samples}
+                  : Timing{first.frame_rate, first.frames - std::min(first.frames, first.origin)};
+  }
+  if (element->track == 0)
+    position_ = time_of_frame(element->frame + (backward_frame_ ? 0 : 1), first.frame_rate);
   return outputs_.push(reader_.tracks(), *element, std::move(bytes));
 }
 
@@ -111,120 +141,77 @@ void MxfSession::handle_byte_segment(GstEvent* event) {
   std::optional<Seek> seek = std::exchange(awaited_seek_, std::nullopt);
   if (!seek && (!timing_ || bytes.format != GST_FORMAT_BYTES || bytes.start == stream_.size())) return;
   lock.unlock();
-  if (!seek) {
-    seek = {{}, gst_event_get_seqnum(event), 0};
-    gst_segment_init(&seek->segment, GST_FORMAT_TIME);
-  }
+  if (!seek) seek = Seek::through_all(gst_event_get_seqnum(event));
   stream_.restart_at(bytes.start);
   apply(*seek);
 }
 
-std::optional<gint64> MxfSession::convert(GstFormat from, gint64 value, GstFormat to) {
-  if (from == to || value < 0) return value;
-  const std::lock_guard lock(mutex_);
-  if (from == GST_FORMAT_DEFAULT && to == GST_FORMAT_TIME)
-    return time_of_frame(std::min<uint64_t>(value, mxf::kMaxFrames), timing_->rate);
-  if (from == GST_FORMAT_TIME && to == GST_FORMAT_DEFAULT) return frame_at(value, timing_->rate);
-  return std::nullopt;
-}
-
-std::optional<MxfSession::Seek> MxfSession::plan_seek(GstEvent* event) {
-  double rate = 1;
-  GstFormat format{};
-  GstSeekFlags flags{};
-  GstSeekType start_type{};
-  GstSeekType stop_type{};
-  gint64 start = 0;
-  gint64 stop = 0;
-  gst_event_parse_seek(event, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
-  const std::optional<gint64> start_time = convert(format, start, GST_FORMAT_TIME);
-  const std::optional<gint64> stop_time = convert(format, stop, GST_FORMAT_TIME);
-  if (rate <= 0 || !start_time || !stop_time || (flags & GST_SEEK_FLAG_INSTANT_RATE_CHANGE) != 0)
-    return std::nullopt;
-
-  const std::lock_guard lock(mutex_);
-  Seek seek{segment_, gst_event_get_seqnum(event), 0};
-  GstSegment& segment = seek.segment;
-  if (timing_->frames > 0) segment.duration = time_of_frame(timing_->frames, timing_->rate);
-  segment.position = std::clamp<GstClockTime>(position_, segment.start, segment.stop);
-  if (!gst_segment_do_seek(&segment, rate, GST_FORMAT_TIME, flags, start_type, *start_time, stop_type,
-                           *stop_time, nullptr))
-    return std::nullopt;
-  seek.frame = frame_at(segment.position, timing_->rate);
-  if ((flags & GST_SEEK_FLAG_KEY_UNIT) != 0 && start_type != GST_SEEK_TYPE_NONE) {
-    const bool snaps_after = (flags & GST_SEEK_FLAG_SNAP_NEAREST) == GST_SEEK_FLAG_SNAP_AFTER;
-    if (snaps_after && time_of_frame(seek.frame, timing_->rate) < segment.start) ++seek.frame;
-    segment.start = segment.time = segment.position =
-        std::min(time_of_frame(seek.frame, timing_->rate), segment.stop);
-  }
-  return seek;
-}
-
 bool MxfSession::seek(GstEvent* event) {
+  std::unique_lock lock(mutex_);
   // Each sink sends the pipeline's one seek.
-  if (const std::lock_guard lock(mutex_); gst_event_get_seqnum(event) == last_seek_) return true;
-  const std::optional<Seek> seek = plan_seek(event);
-  GstSeekFlags flags{};
-  gst_event_parse_seek(event, nullptr, nullptr, &flags, nullptr, nullptr, nullptr, nullptr);
-  const bool flushes = (flags & GST_SEEK_FLAG_FLUSH) != 0;
+  if (gst_event_get_seqnum(event) == last_seek_) return true;
+  const std::optional<Seek> seek = timing_->plan(event, seek_, position_);
+  lock.unlock();
   // A segment's end stops upstream with EOS, after which a queue takes nothing more until it is flushed.
-  if (!file_ && ((flags & GST_SEEK_FLAG_SEGMENT) != 0 || (!flushes && GST_PAD_IS_EOS(sink_pad_))))
+  if (!seek || (!file_ && (seek->is_of_segment() || seek->is_backward() ||
+                           (!seek->flushes && GST_PAD_IS_EOS(sink_pad_)))))
     return false;
-  if (!seek || !(file_ ? seek_in_file(*seek, flushes) : seek_in_stream(*seek, flushes))) return false;
-  const std::lock_guard lock(mutex_);
+  if (!(file_ ? seek_in_file(*seek) : seek_in_stream(*seek))) return false;
+  lock.lock();
   last_seek_ = seek->seqnum;
   return true;
 }
 
-void MxfSession::flush(GstEvent* event, uint32_t seqnum) {
-  gst_event_set_seqnum(event, seqnum);
+void MxfSession::flush(GstEvent* event) {
   gst_pad_push_event(sink_pad_, gst_event_ref(event));
   gst_pad_event_default(sink_pad_, GST_OBJECT(element_), event);
 }
 
-bool MxfSession::seek_in_file(const Seek& seek, bool flushes) {
-  if (flushes) flush(gst_event_new_flush_start(), seek.seqnum);
+bool MxfSession::seek_in_file(const Seek& seek) {
+  if (seek.flushes) flush(seek.numbered(gst_event_new_flush_start()));
   gst_pad_pause_task(sink_pad_);
   GST_PAD_STREAM_LOCK(sink_pad_);
-  if (flushes) flush(gst_event_new_flush_stop(TRUE), seek.seqnum);
+  if (seek.flushes) flush(seek.numbered(gst_event_new_flush_stop(TRUE)));
   apply(seek);
   const bool has_started = GST_PAD_MODE(sink_pad_) == GST_PAD_MODE_PULL && start_pulling();
   GST_PAD_STREAM_UNLOCK(sink_pad_);
   return has_started;
 }
 
-bool MxfSession::seek_in_stream(const Seek& seek, bool flushes) {
+bool MxfSession::seek_in_stream(const Seek& seek) {
   std::unique_lock reading(reader_mutex_);
-  const auto offset = static_cast<gint64>(reader_.stream_offset(seek.frame));
+  const auto offset = static_cast<gint64>(reader_.stream_offset(first_frame_of(seek)));
   reading.unlock();
   const auto await = [this](const std::optional<Seek>& awaited) {
     const std::lock_guard lock(mutex_);
     awaited_seek_ = awaited;
   };
   GstEvent* event =
-      gst_event_new_seek(1, GST_FORMAT_BYTES, flushes ? GST_SEEK_FLAG_FLUSH : GST_SEEK_FLAG_NONE,
+      gst_event_new_seek(1, GST_FORMAT_BYTES, seek.flushes ? GST_SEEK_FLAG_FLUSH : GST_SEEK_FLAG_NONE,
                          GST_SEEK_TYPE_SET, offset, GST_SEEK_TYPE_NONE, -1);
-  gst_event_set_seqnum(event, seek.seqnum);
   await(seek);
-  if (gst_pad_push_event(sink_pad_, event)) return true;
+  if (gst_pad_push_event(sink_pad_, seek.numbered(event))) return true;
   await(std::nullopt);
   return false;
 }
 
+// Backwards, the frame that starts at the position is outside the segment.
+uint64_t MxfSession::first_frame_of(const Seek& seek) const {
+  const GstClockTime time = seek.segment.position - (seek.is_backward() && seek.segment.position > 0 ? 1 : 0);
+  return std::min(frame_at(time, reader_.tracks().front().frame_rate), mxf::kMaxFrames);
+}
+
 void MxfSession::apply(const Seek& seek) {
-  J2K_DEBUG(element_, "seeking to frame ", seek.frame, " for ", time_text(seek.segment.position));
-  frame_to_find_ = seek.frame;
+  frame_to_find_ = first_frame_of(seek);
+  J2K_DEBUG(element_, "seeking to frame ", *frame_to_find_, " for ", time_text(seek.segment.position));
+  backward_frame_ = seek.is_backward() ? frame_to_find_ : std::nullopt;
+  backward_end_ = frame_at(seek.segment.start, reader_.tracks().front().frame_rate);
   stream_flow_ = GST_FLOW_OK;
   position_ = seek.segment.position;
-  outputs_.begin_segment(seek.segment, seek.seqnum);
-  if ((seek.segment.flags & GST_SEGMENT_FLAG_SEGMENT) != 0) {
-    GstMessage* message = gst_message_new_segment_start(GST_OBJECT(element_), GST_FORMAT_TIME,
-                                                        static_cast<gint64>(seek.segment.start));
-    gst_message_set_seqnum(message, seek.seqnum);
-    gst_element_post_message(element_, message);
-  }
+  outputs_.begin_segment(seek);
+  seek.post_start(element_);
   const std::lock_guard lock(mutex_);
-  segment_ = seek.segment;
+  seek_ = seek;
 }
 
 bool MxfSession::can_seek() {
@@ -236,30 +223,9 @@ bool MxfSession::can_seek() {
 }
 
 bool MxfSession::answer(GstQuery* query) {
-  std::unique_lock lock(mutex_);
-  const gint64 frames = timing_->frames > 0 ? static_cast<gint64>(timing_->frames) : -1;
-  lock.unlock();
-  GstFormat format{};
-  std::optional<gint64> value;
-  switch (GST_QUERY_TYPE(query)) {
-    case GST_QUERY_DURATION:
-      gst_query_parse_duration(query, &format, nullptr);
-      if (frames > 0) value = convert(GST_FORMAT_DEFAULT, frames, format);
-      if (value) gst_query_set_duration(query, format, *value);
-      break;
-    case GST_QUERY_POSITION:
-      gst_query_parse_position(query, &format, nullptr);
-      value = convert(GST_FORMAT_TIME, static_cast<gint64>(position_), format);
-      if (value) gst_query_set_position(query, format, *value);
-      break;
-    case GST_QUERY_SEEKING:
-      gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
-      value = convert(GST_FORMAT_DEFAULT, frames, format);
-      if (value) gst_query_set_seeking(query, format, can_seek(), 0, *value);
-      break;
-    default: break;
-  }
-  return value.has_value();
+  const bool is_seekable = GST_QUERY_TYPE(query) == GST_QUERY_SEEKING && can_seek();
+  const std::lock_guard lock(mutex_);
+  return timing_->answer(query, position_, is_seekable);
 }
 
 }  // namespace j2kcuda::gst

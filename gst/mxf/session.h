@@ -10,11 +10,15 @@
 
 namespace j2kcuda::gst {
 
+struct MxfSettings : TrackSettings {
+  bool as_stored = false;
+};
+
 class MxfSession {
  public:
   // With a file size it pulls, once start_pulling is called; without, it is pushed to.
-  MxfSession(GstPad* sink_pad, std::optional<uint64_t> file_size, MxfOutputs::MakePad make_pad, Eye eye,
-             bool as_stored);
+  MxfSession(GstPad* sink_pad, std::optional<uint64_t> file_size, MakePad make_pad,
+             const MxfSettings& settings);
 
   bool start_pulling();
   void remove_pads() { outputs_.remove_pads(); }
@@ -28,39 +32,33 @@ class MxfSession {
   bool answer(GstQuery* query);
 
  private:
-  struct Timing {
-    mxf::Rational rate;
-    uint64_t frames = 0;
-  };
-
-  struct Seek {
-    GstSegment segment;
-    uint32_t seqnum;
-    uint64_t frame;
-  };
-
   void post_failure(const std::string& cause);
+  std::optional<mxf::Element> next_element();
+  Mini<GstBuffer> decrypted(const mxf::Element& element, Mini<GstBuffer> bytes);
   std::optional<GstFlowReturn> push_next();
   GstFlowReturn push_all();
   void pull_once();
   void stop_with(GstFlowReturn flow);
   void handle_byte_segment(GstEvent* event);
 
-  std::optional<Seek> plan_seek(GstEvent* event);
-  bool seek_in_file(const Seek& seek, bool flushes);
-  bool seek_in_stream(const Seek& seek, bool flushes);
+  bool seek_in_file(const Seek& seek);
+  bool seek_in_stream(const Seek& seek);
+  [[nodiscard]] uint64_t first_frame_of(const Seek& seek) const;
   void apply(const Seek& seek);
-  void flush(GstEvent* event, uint32_t seqnum);
+  void flush(GstEvent* event);
   bool can_seek();
-  std::optional<gint64> convert(GstFormat from, gint64 value, GstFormat to);
 
   GstPad* const sink_pad_;
   GstElement* const element_;
   std::optional<PulledFile> file_;
   PushedBytes stream_;
   MxfSource& source_;
+  const encryption::KeySettings keys_;
+  std::optional<encryption::Decryptor> decryptor_;
   MxfOutputs outputs_;
-  std::optional<uint64_t> frame_to_find_;  // A seek's reading is left to the streaming thread.
+  std::optional<uint64_t> frame_to_find_;   // A seek's reading is left to the streaming thread.
+  std::optional<uint64_t> backward_frame_;  // The one being given, while it plays backwards.
+  uint64_t backward_end_ = 0;
   std::atomic<GstClockTime> position_ = 0;
   GstFlowReturn stream_flow_ = GST_FLOW_OK;  // The end or an error lasts until the next seek.
 
@@ -71,7 +69,7 @@ class MxfSession {
 
   std::mutex mutex_;
   std::optional<Timing> timing_;
-  GstSegment segment_{};
+  Seek seek_ = Seek::through_all();
   std::optional<Seek> awaited_seek_;  // Until upstream's new segment comes.
   uint32_t last_seek_ = GST_SEQNUM_INVALID;
 };

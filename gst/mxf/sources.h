@@ -3,9 +3,9 @@
 
 #include "common/element/logging.h"
 #include "common/framing/buffer_queue.h"
+#include "common/tracks/frame_buffers.h"
 #include "common/upstream_path.h"
 #include "io/file_source.h"
-#include "runtime/result_memory.h"
 
 namespace j2kcuda::gst {
 
@@ -45,12 +45,8 @@ class PulledFile final : public MxfSource {
 
   Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator* allocator) override {
     if (file_ && length >= kLeastDirectBytes) {
-      Mini<GstBuffer> buffer = allocate(length, allocator);
-      GstMapInfo map;
-      if (!buffer || !gst_buffer_map(buffer.get(), &map, GST_MAP_WRITE))
-        fail(StatusCode::kOutOfMemory, "there is no memory for a frame of ", length, " bytes");
-      const bool is_read = guarded([&] { file_->read(offset, {map.data, length}); }).ok();
-      gst_buffer_unmap(buffer.get(), &map);
+      Mini<GstBuffer> buffer;
+      const bool is_read = guarded([&] { buffer = buffers_.read(*file_, offset, length, allocator); }).ok();
       if (is_read && agrees_with_upstream(offset, buffer.get())) return buffer;
     }
     return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));
@@ -70,15 +66,6 @@ class PulledFile final : public MxfSource {
     return false;
   }
 
-  // From a pool, since the page faults of fresh memory take longer than the read.
-  Mini<GstBuffer> allocate(size_t length, GstAllocator* allocator) const {
-    if (allocator != nullptr) return Mini<GstBuffer>(gst_buffer_new_allocate(allocator, length, nullptr));
-    const std::shared_ptr<uint8_t> bytes = memory_.ordinary(length);
-    Mini<GstBuffer> buffer(gst_buffer_new());
-    gst_buffer_append_memory(buffer.get(), wrap_memory(bytes.get(), length, bytes));
-    return buffer;
-  }
-
   [[nodiscard]] Mini<GstBuffer> pull(uint64_t offset, size_t length) const {
     GstBuffer* pulled = nullptr;
     const GstFlowReturn flow = gst_pad_pull_range(pad_, offset, length, &pulled);
@@ -91,7 +78,7 @@ class PulledFile final : public MxfSource {
 
   GstPad* const pad_;
   const uint64_t size_;
-  const ResultMemory memory_{nullptr};
+  const FrameBuffers buffers_{};
   std::optional<FileSource> file_;
   bool has_compared_ = false;
   mutable Mini<GstBuffer> window_;

@@ -225,6 +225,7 @@ void init(GstElement* self) {
   });
   gst_pad_set_event_function(sink, sink_event);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);
+  GST_PAD_SET_PROXY_ALLOCATION(sink);
   correct_labels_on(sink);
   gst_pad_use_fixed_caps(add_pad(self, "src"));
 }

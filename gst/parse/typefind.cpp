@@ -34,14 +34,16 @@ void suggest(GstTypeFind* find, const char* media_type) {
   gst_type_find_suggest_empty_simple(find, GST_TYPE_FIND_MAXIMUM, media_type);
 }
 
-// An encrypted file is claimed whatever it holds: mxfdemux may crash on it, and cannot decrypt it either.
+// An encrypted file is claimed whatever it holds: mxfdemux may crash on it, and cannot decrypt it. It aborts
+// on clip-wrapped sound too.
 bool is_our_mxf(const Head& head) {
   bool is_ours = false;
   guarded([&] {
     const std::optional<mxf::Klv> header = mxf::find_header_partition(head);
     if (!header) return;
     const mxf::Partition partition = mxf::read_partition(head, *header);
-    is_ours = partition.is_encrypted() || (partition.has_jpeg2000_frames() && partition.is_single_item());
+    is_ours = partition.is_encrypted() ||
+              ((partition.has_jpeg2000_frames() || partition.has_only_pcm()) && partition.is_single_item());
   });
   return is_ours;
 }

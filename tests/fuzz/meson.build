@@ -28,7 +28,7 @@ groups = {
       'wrapping'],
     'gpu/formats/jpeg': ['framing', 'reader'],
     'gpu/formats/matroska': ['video_labels'],
-    'gpu/formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader'],
+    'gpu/formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader', 'sound'],
     'gpu/formats/stills': ['png_chunks', 'reader'],
     'gst': ['common/framing/container_labels', 'common/framing/frame_assembler', 'common/framing/frame_gatherer', 'common/framing/matroska_labels', 'parse/typefind', 'transcode/input_framer'],
   }],

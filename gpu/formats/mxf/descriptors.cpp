@@ -42,14 +42,9 @@ enum Tag : uint16_t {
   kWhiteLevel = 0x3305,
   kPixelLayout = 0x3401,
   kComponentMinimum = 0x3407,
-  kSampleBits = 0x3D01,
-  kAudioRate = 0x3D03,
-  kSoundCoding = 0x3D06,
-  kChannels = 0x3D07,
 };
 
 // Properties whose tags the primer gives.
-constexpr uint64_t kSubDescriptors = 0x0601010406100000;
 constexpr uint64_t kMasteringPrimaries = 0x0420040101010000;
 constexpr uint64_t kMasteringWhite = 0x0420040101020000;
 constexpr uint64_t kMasteringMaximum = 0x0420040101030000;
@@ -216,28 +211,32 @@ Picture read_picture(const Metadata& metadata, const LocalSet& descriptor, Wrapp
   const std::optional<uint64_t> average = descriptor.number(metadata.tag_of(kFrameAverageLight));
   if (content && average)
     picture.light_level = {static_cast<uint16_t>(*content), static_cast<uint16_t>(*average)};
-  picture.is_stereoscopic =
-      std::ranges::any_of(metadata.children(descriptor, metadata.tag_of(kSubDescriptors)),
-                          [](const LocalSet* set) { return set->type() == kStereoscopic; });
+  picture.is_stereoscopic = std::ranges::any_of(
+      metadata.sub_descriptors(descriptor), [](const LocalSet* set) { return set->type() == kStereoscopic; });
   return picture;
 }
 
-Sound read_sound(const LocalSet& descriptor, const Label& container) {
-  constexpr int kMaxChannels = 64;
-  const Label coding = descriptor.label(kSoundCoding);
-  if (!container.starts(0x0D0103010206, 6) || coding.starts(0x04020202, 4))
-    fail(StatusCode::kUnsupported, "it is not PCM; use mxfdemux");
-  if (container.byte(15) == 2 || container.byte(15) == 4)
-    fail(StatusCode::kUnsupported, "it is clip-wrapped");
-  const std::optional<Rational> rate = descriptor.positive_rational(kAudioRate);
-  const Sound sound{rate ? static_cast<int>(std::lround(rate->value())) : 0, dimension(descriptor, kChannels),
-                    (dimension(descriptor, kSampleBits) + 7) / 8, coding.starts(0x040202017E, 5)};
-  if (sound.rate == 0 || sound.channels == 0 || sound.channels > kMaxChannels || sound.sample_bytes == 0 ||
-      sound.sample_bytes > 4) {
-    fail(StatusCode::kInvalid, "it has ", sound.channels, " channels of ", 8 * sound.sample_bytes,
-         " bits at ", sound.rate, " Hz");
-  }
-  return sound;
+ColourHint colour_hint(const Picture& picture) {
+  return {.model = picture.model,
+          .signal = picture.signal,
+          .siting = picture.siting,
+          .is_video = true,
+          .peak_luminance =
+              peak_luminance(picture.mastering_display.value_or(MasteringDisplay()).max_luminance / 10000.0,
+                             picture.light_level.value_or(LightLevel()).content),
+          .frame_lines = picture.height};
+}
+
+// A descriptor that is wrong about the stored size says nothing of the shown part either. Writers round that
+// size up.
+Window shown_part(const Picture& picture, int64_t width, int64_t height) {
+  constexpr int kRounding = 32;
+  const Window& shown = picture.display;
+  const bool is_right = picture.width >= width && picture.width < width + kRounding &&
+                        picture.height >= height && picture.height < height + kRounding;
+  const bool fits = shown.width > 0 && shown.height > 0 && shown.x + shown.width <= width &&
+                    shown.y + shown.height <= height;
+  return is_right && fits && (shown.width < width || shown.height < height) ? shown : Window();
 }
 
 }  // namespace j2kcuda::mxf

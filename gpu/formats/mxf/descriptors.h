@@ -1,6 +1,7 @@
-// Picture and sound descriptors (SMPTE ST 377-1 annex F, ST 382, ST 2067-21).
+// The kinds of descriptor, and what those of pictures say (SMPTE ST 377-1 annex F, ST 2067-21).
 #pragma once
 
+#include "formats/j2k/colour/colour_description.h"
 #include "formats/mxf/metadata.h"
 
 namespace j2kcuda::mxf {
@@ -14,7 +15,10 @@ constexpr bool is_sound_element(uint64_t number) { return (number >> 24 & 0xEF) 
 
 Picture read_picture(const Metadata& metadata, const LocalSet& descriptor, Wrapping wrapping);
 
-// Throws unless it is frame-wrapped PCM.
-Sound read_sound(const LocalSet& descriptor, const Label& container);
+// What the descriptor says of the colours, to be weighed with what the codestream does.
+ColourHint colour_hint(const Picture& picture);
+
+// Of a frame of that size. All 0 unless the descriptor names a part of it, and can be believed.
+Window shown_part(const Picture& picture, int64_t width, int64_t height);
 
 }  // namespace j2kcuda::mxf

@@ -28,7 +28,7 @@ Kind kind_of(const Label& key) {
       default: return Kind::kOther;
     }
   }
-  if (key.starts(0x0D0101010101, 6)) return Kind::kMetadataSet;
+  if (key.starts(0x0D0101010101, 6) || key.starts(kCryptographicContext, 6)) return Kind::kMetadataSet;
   if (!key.starts(0x0D010301, 4)) return Kind::kOther;
   // Labels of essence containers, which lie inside values, share this prefix.
   const auto category = static_cast<uint8_t>(key.registry >> 24);
@@ -42,22 +42,27 @@ std::optional<Klv> read_klv(const ByteSource& source, uint64_t at) {
   return klv && klv->key.is_universal() ? klv : std::nullopt;
 }
 
+std::optional<Length> read_length(const ByteSource& source, uint64_t at) {
+  if (at >= source.size()) return std::nullopt;
+  std::array<uint8_t, kLongestKlvHeader - kLabelBytes> storage{};
+  const std::span head = std::span(storage).first(std::min<uint64_t>(storage.size(), source.size() - at));
+  source.read(at, head);
+  if (head[0] < 0x80) return Length{at + 1, head[0]};
+  const size_t digits = head[0] - 0x80;
+  if (digits == 0 || digits >= head.size()) return std::nullopt;
+  return Length{at + 1 + digits, std::min<uint64_t>(number_of(head.subspan(1, digits)), INT64_MAX / 2)};
+}
+
 std::optional<Klv> read_damaged_klv(const ByteSource& source, uint64_t at) {
   if (at >= source.size() || source.size() - at <= kLabelBytes) return std::nullopt;
   std::array<uint8_t, kLongestKlvHeader> storage{};
   const std::span head = std::span(storage).first(std::min<uint64_t>(storage.size(), source.size() - at));
   source.read(at, head);
-  ByteReader in(head, "key");
-  const Label key = Label::read(in);
-  uint64_t length = in.u8();
-  if (length >= 0x80) {
-    const size_t length_bytes = length - 0x80;
-    if (length_bytes == 0 || length_bytes > in.remaining()) return std::nullopt;
-    length = number_of(in.take(length_bytes));
-  }
-  const uint64_t value = at + head.size() - in.remaining();
-  return Klv{key, key.is_universal() ? kind_of(key) : Kind::kOther, at, value,
-             value + std::min<uint64_t>(length, INT64_MAX / 2)};
+  const Label key = label_of(head.first(kLabelBytes));
+  const std::optional<Length> length = read_length(MemorySource(head), kLabelBytes);
+  if (!length) return std::nullopt;
+  const uint64_t value = at + length->value;
+  return Klv{key, key.is_universal() ? kind_of(key) : Kind::kOther, at, value, value + length->bytes};
 }
 
 std::vector<uint8_t> read_value(const ByteSource& source, const Klv& klv) {

@@ -27,12 +27,17 @@ struct Label {
   static Label read(ByteReader& in) { return {number_of(in.take(8)), number_of(in.take(8))}; }
 
   [[nodiscard]] bool is_universal() const { return registry >> 32 == 0x060E2B34; }
-  [[nodiscard]] bool starts(uint64_t prefix, int bytes) const { return item >> (64 - 8 * bytes) == prefix; }
+  [[nodiscard]] constexpr bool starts(uint64_t prefix, int bytes) const {
+    return item >> (64 - 8 * bytes) == prefix;
+  }
   // Counted from 1, as in the standards; 9 to 16.
   [[nodiscard]] uint8_t byte(int number) const { return static_cast<uint8_t>(item >> (8 * (16 - number))); }
 
   auto operator<=>(const Label&) const = default;
 };
+
+// The start of that set's key. It is the only descriptive metadata that is read.
+constexpr uint64_t kCryptographicContext = 0x0D0104010202;
 
 enum class Kind {
   kHeaderPartition,
@@ -63,6 +68,14 @@ struct Klv {
   [[nodiscard]] uint32_t track_number() const { return static_cast<uint32_t>(key.item); }
 };
 
+struct Length {
+  uint64_t value = 0;  // Where the value starts.
+  uint64_t bytes = 0;
+};
+
+// In BER form. Nothing if none is there.
+std::optional<Length> read_length(const ByteSource& source, uint64_t at);
+
 // Nothing if no key and length are there.
 std::optional<Klv> read_klv(const ByteSource& source, uint64_t at);
 
@@ -85,7 +98,19 @@ struct Rational {
   [[nodiscard]] double value() const {
     return static_cast<double>(numerator) / static_cast<double>(denominator);
   }
+  bool operator==(const Rational& other) const {
+    return numerator * other.denominator == other.numerator * denominator;
+  }
 };
+
+// A count of units of one rate, in the nearest number of units of another. The rates' terms have 32 bits. It
+// saturates at 2^62.
+inline uint64_t rescale(uint64_t count, const Rational& from, const Rational& to) {
+  using Wide = unsigned __int128;
+  const Wide divisor = Wide(from.numerator) * to.denominator;
+  const Wide scaled = (Wide(count) * to.numerator * from.denominator + divisor / 2) / divisor;
+  return static_cast<uint64_t>(std::min(scaled, Wide(1) << 62));
+}
 
 // Properties by two-byte tags. One of the wrong size counts as absent.
 class LocalSet {

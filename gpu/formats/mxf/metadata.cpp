@@ -4,6 +4,7 @@
 #include <set>
 
 #include "formats/mxf/descriptors.h"
+#include "formats/mxf/sound.h"
 
 namespace j2kcuda::mxf {
 namespace {
@@ -19,6 +20,7 @@ enum MetadataTag : uint16_t {
   kLinkedTrack = 0x3006,
   kInstance = 0x3C0A,
   kFileDescriptors = 0x3F01,
+  kPackageId = 0x4401,
   kPackageTracks = 0x4403,
   kPackageDescriptor = 0x4701,
   kTrackId = 0x4801,
@@ -28,7 +30,23 @@ enum MetadataTag : uint16_t {
   kOrigin = 0x4B02,
 };
 
+// Properties whose tags the primer gives.
+constexpr uint64_t kSubDescriptors = 0x0601010406100000;
+constexpr uint64_t kContextId = 0x0101151100000000;
+constexpr uint64_t kSourceContainer = 0x0601010202000000;
+constexpr uint64_t kIntegrityAlgorithm = 0x0209030201000000;
+constexpr uint64_t kKeyId = 0x0209030102000000;
+
 constexpr size_t kMaxDescriptors = 256;
+
+void cut_as_clip(Track& track) {
+  constexpr Rational kPiecesPerSecond{25};
+  auto& sound = std::get<Sound>(track.essence);
+  sound.origin = rescale(track.origin, track.frame_rate, {sound.rate});
+  track.is_clip_wrapped = true;
+  track.frame_rate = kPiecesPerSecond;
+  track.frames = track.origin = 0;
+}
 
 // A lone descriptor need not name its track: then that is the one with essence, or else the last, since
 // timecode comes first.
@@ -60,8 +78,11 @@ void Metadata::add(const ByteSource& source, const Klv& klv) {
     return;
   }
   LocalSet set(klv.key, value);
-  if (const Label instance = set.label(kInstance); instance != Label())
+  if (klv.key.starts(kCryptographicContext, 6)) {
+    cryptographic_context_ = std::move(set);
+  } else if (const Label instance = set.label(kInstance); instance != Label()) {
     sets_.insert_or_assign(instance, std::move(set));
+  }
 }
 
 uint16_t Metadata::tag_of(uint64_t item) const {
@@ -81,6 +102,16 @@ std::vector<const LocalSet*> Metadata::children(const LocalSet& parent, uint16_t
     if (const LocalSet* child = find(label_of(reference)); seen.insert(child).second) found.push_back(child);
   }
   return found;
+}
+
+std::vector<const LocalSet*> Metadata::sub_descriptors(const LocalSet& descriptor) const {
+  return children(descriptor, tag_of(kSubDescriptors));
+}
+
+std::optional<Encryption> Metadata::encryption() const {
+  if (!cryptographic_context_) return std::nullopt;
+  const auto label = [&](uint64_t item) { return cryptographic_context_->label(tag_of(item)); };
+  return Encryption{label(kContextId), label(kKeyId), label(kIntegrityAlgorithm).is_universal()};
 }
 
 Track Metadata::describe(const LocalSet& set, const LocalSet& descriptor) const {
@@ -104,9 +135,13 @@ Track Metadata::describe(const LocalSet& set, const LocalSet& descriptor) const 
       track.frames = std::max(*duration, track.origin > 0 ? track.frames : 0);
   }
 
-  const Label container = descriptor.label(kEssenceContainer);
+  Label container = descriptor.label(kEssenceContainer);
+  if (cryptographic_context_ && is_encrypted_container(container))
+    container = cryptographic_context_->label(tag_of(kSourceContainer));
+  track.encryption = encryption();
   if (!is_picture_descriptor(descriptor)) {
-    track.essence = read_sound(descriptor, container);
+    track.essence = read_sound(*this, descriptor, container);
+    if (container.byte(15) == 2 || container.byte(15) == 4) cut_as_clip(track);
     return track;
   }
   const std::optional<Wrapping> wrapping = jpeg2000_wrapping(container);
@@ -141,8 +176,10 @@ std::vector<Track> Metadata::tracks(const Warn& warn) const {
       const bool is_picture = is_picture_descriptor(*descriptor);
       const LocalSet* set = linked_track(sets, *descriptor);
       if (set == nullptr || !(is_picture || is_sound_descriptor(*descriptor))) continue;
-      if (const Status status = guarded([&] { found.push_back(describe(*set, *descriptor)); });
-          !status.ok()) {
+      if (const Status status = guarded([&] { found.push_back(describe(*set, *descriptor)); }); status.ok()) {
+        const Bytes umid = package.bytes(kPackageId);
+        found.back().file_id = label_of(umid.last(std::min(umid.size(), kLabelBytes)));
+      } else {
         refusals.push_back(concat(is_picture ? "picture" : "sound", " track ",
                                   set->number(kTrackId).value_or(0), " is left out, since ", status.message));
       }
@@ -152,6 +189,12 @@ std::vector<Track> Metadata::tracks(const Warn& warn) const {
     fail(StatusCode::kInvalid,
          refusals.empty() ? "its header metadata describes no picture or sound track" : refusals.front());
   }
+  Track& first = found.front();
+  // FFmpeg labels the one clip of its OP-Atom sound as frame-wrapped.
+  if (descriptors == 1 && first.sound() && first.frame_rate == Rational{first.sound()->rate})
+    cut_as_clip(first);
+  if (first.encryption && (found.size() > 1 || first.is_clip_wrapped))
+    fail(StatusCode::kUnsupported, "it is encrypted, and is not one frame-wrapped track");
   std::ranges::for_each(refusals, warn);
   std::ranges::stable_partition(found, [](const Track& track) { return track.picture() != nullptr; });
   return found;

@@ -30,14 +30,17 @@ class Metadata {
 
   // The sets that a property lists, each once.
   [[nodiscard]] std::vector<const LocalSet*> children(const LocalSet& parent, uint16_t tag) const;
+  [[nodiscard]] std::vector<const LocalSet*> sub_descriptors(const LocalSet& descriptor) const;
 
  private:
   [[nodiscard]] const LocalSet* find(const Label& instance) const;
   [[nodiscard]] Track describe(const LocalSet& track, const LocalSet& descriptor) const;
+  [[nodiscard]] std::optional<Encryption> encryption() const;
 
   uint64_t bytes_ = 0;
   std::map<uint64_t, uint16_t> tags_;
   std::map<Label, LocalSet> sets_;
+  std::optional<LocalSet> cryptographic_context_;
 };
 
 }  // namespace j2kcuda::mxf

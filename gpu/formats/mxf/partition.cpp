@@ -9,12 +9,16 @@ std::optional<Wrapping> jpeg2000_wrapping(const Label& container) {
   return static_cast<Wrapping>(container.byte(15));
 }
 
-bool Partition::is_single_item() const {
-  return pattern.starts(0x0D0102010101, 6) || pattern.starts(0x0D01020110, 5);
-}
+bool Partition::is_single_item() const { return pattern.starts(0x0D0102010101, 6) || is_atom(); }
 
-bool Partition::is_encrypted() const {
-  return std::ranges::any_of(containers, [](const Label& label) { return label.starts(0x0D010301020B, 6); });
+bool Partition::is_encrypted() const { return std::ranges::any_of(containers, is_encrypted_container); }
+
+bool Partition::has_only_pcm() const {
+  // Writers add the label that stands for any mixture of containers.
+  return std::ranges::any_of(containers, is_pcm_container) &&
+         std::ranges::all_of(containers, [](const Label& label) {
+           return is_pcm_container(label) || label.starts(0x0D010301027F, 6);
+         });
 }
 
 bool Partition::has_jpeg2000_frames() const {

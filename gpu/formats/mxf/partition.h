@@ -21,6 +21,9 @@ enum class Wrapping : uint8_t {
 // Nothing for a container of other essence.
 std::optional<Wrapping> jpeg2000_wrapping(const Label& container);
 
+constexpr bool is_pcm_container(const Label& container) { return container.starts(0x0D0103010206, 6); }
+constexpr bool is_encrypted_container(const Label& container) { return container.starts(0x0D010301020B, 6); }
+
 struct Partition {
   uint64_t previous = 0;
   uint64_t footer = 0;       // 0 if it is not known.
@@ -33,6 +36,7 @@ struct Partition {
   [[nodiscard]] bool is_single_item() const;
   [[nodiscard]] bool is_atom() const { return pattern.starts(0x0D01020110, 5); }
   [[nodiscard]] bool is_encrypted() const;
+  [[nodiscard]] bool has_only_pcm() const;
   [[nodiscard]] bool has_jpeg2000_frames() const;
 };
 

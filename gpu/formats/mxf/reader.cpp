@@ -5,9 +5,22 @@
 #include <utility>
 
 #include "formats/mxf/descriptors.h"
+#include "formats/mxf/sound.h"
 #include "runtime/limits.h"
 
 namespace j2kcuda::mxf {
+namespace {
+
+// An encrypted element's value starts with its context's id, behind a length.
+bool is_in_context(const ByteSource& source, const Klv& klv, const Encryption& encryption) {
+  const std::optional<Length> length = read_length(source, klv.value);
+  std::array<uint8_t, kLabelBytes> id{};
+  if (!length || length->bytes != id.size() || length->value + id.size() > source.size()) return false;
+  source.read(length->value, id);
+  return label_of(id) == encryption.context_id;
+}
+
+}  // namespace
 
 Reader::Reader(const ByteSource& source, Access access, Warn warn, bool as_stored)
     : source_(source),
@@ -17,6 +30,37 @@ Reader::Reader(const ByteSource& source, Access access, Warn warn, bool as_store
       has_all_bytes_(access == Access::kRandom) {}
 
 std::optional<Element> Reader::next() {
+  std::optional<Element> element = next_beside();
+  if (!element) element = next_in_order();
+  return element ? element : next_beside();
+}
+
+// A sound clip lies far from the pictures that it goes with. Each of its frames follows the first track's.
+std::optional<Element> Reader::next_beside() {
+  if (clips_beside_.empty()) return std::nullopt;
+  const Track& leader = tracks_[*leader_];
+  const uint64_t whole = progress_[*leader_].elements / leader.elements_per_frame;
+  const uint64_t due = is_finished_ ? UINT64_MAX : whole - std::min(whole, leader.origin);
+  const auto next_frame = [this](const SoundClip& clip) { return clip.next_frame(source_.size()); };
+  SoundClip& clip = *std::ranges::min_element(clips_beside_, {}, next_frame);
+  return next_frame(clip) < due ? std::optional(clip.take()) : std::nullopt;
+}
+
+void Reader::find_clips_beside() {
+  std::set<size_t> missing;
+  for (size_t i = 1; i < tracks_.size(); ++i) {
+    if (tracks_[i].is_sound_clip()) missing.insert(i);
+  }
+  for (std::optional<Klv> klv = header_; !missing.empty() && (klv = read_klv(source_, klv->end));) {
+    const std::optional<size_t> track = track_of(*klv);
+    if (!track || missing.erase(*track) == 0) continue;
+    if (klv->end > source_.size()) warn_("its clip-wrapped sound is cut short");
+    clips_beside_.emplace_back(*track, tracks_[*track], *klv);
+  }
+  if (!missing.empty()) warn_("its clip-wrapped sound cannot be found");
+}
+
+std::optional<Element> Reader::next_in_order() {
   if (!header_ && !find_header()) return std::nullopt;
   while (!is_finished_ && (!lost_at_ || resynchronise())) {
     if (const Clip* clip = clip_at(position_)) {
@@ -47,7 +91,16 @@ const Reader::Clip* Reader::clip_at(uint64_t offset) const {
 }
 
 std::optional<Klv> Reader::take_from_clip(const Clip& clip) {
-  const std::optional<Klv> frame = cutter_.cut(source_, position_, clip.end);
+  std::optional<Klv> frame;
+  if (const Sound* sound = tracks_[clip.track].sound()) {
+    const Track& track = tracks_[clip.track];
+    const uint64_t number = progress_[clip.track].elements;
+    const uint64_t samples = track.first_sample(number + 1) - track.first_sample(number);
+    const uint64_t end = std::min(position_ + samples * sound->block_bytes(), clip.end);
+    if (end <= source_.size()) frame = {{}, Kind::kEssence, position_, position_, end};
+  } else {
+    frame = cutter_.cut(source_, position_, clip.end);
+  }
   if (frame || source_.size() >= clip.end) {
     position_ = frame ? frame->end : clip.end;
     cutter_ = {};
@@ -65,7 +118,15 @@ std::optional<size_t> Reader::clip_track_of(const Klv& klv) {
   if (track && !leader_ && is_atom_ && tracks_[*track].picture() &&
       klv.value - klv.start == kLongestKlvHeader)
     tracks_[*track].is_clip_wrapped = true;
-  return track && tracks_[*track].is_clip_wrapped ? track : std::nullopt;
+  return track && tracks_[*track].is_clip_wrapped && (track == 0 || tracks_[*track].picture()) ? track
+                                                                                               : std::nullopt;
+}
+
+void Reader::enter_clip(size_t track, const Klv& klv) {
+  position_ = klv.value;
+  if (tracks_[track].sound() && !first_sound_clip_)
+    position_ = first_sound_clip_.emplace(track, tracks_[track], klv).offset_of(0);
+  position_ = clips_.try_emplace(klv.end, Clip{track, position_, klv.end}).first->second.start;
 }
 
 // A length is believed if a key follows the value, or if none lies inside it.
@@ -78,8 +139,7 @@ std::optional<Klv> Reader::take_klv() {
     return std::nullopt;
   }
   if (const std::optional<size_t> track = clip_track_of(*klv)) {
-    clips_.insert_or_assign(klv->end, Clip{*track, klv->value, klv->end});
-    position_ = klv->value;
+    enter_clip(*track, *klv);
     return klv;
   }
   const bool may_arrive = !has_all_bytes_ && klv->length() <= limits::kMaxFrameBytes;
@@ -98,11 +158,10 @@ std::optional<Klv> Reader::take_klv() {
 }
 
 std::optional<Element> Reader::handle(const Klv& klv) {
-  if (klv.kind == Kind::kEncryptedEssence) refuse_encryption();
   if (klv.start == header_->start) {
     header_ = klv;
     const Partition partition = read_partition(source_, klv);
-    if (partition.is_encrypted()) refuse_encryption();
+    is_encrypted_ = partition.is_encrypted();
     is_atom_ = partition.is_atom();
     if (!partition.is_single_item())
       warn_("it is neither OP1a nor OP-Atom, so its essence plays as it is stored, with no edits");
@@ -112,6 +171,10 @@ std::optional<Element> Reader::handle(const Klv& klv) {
   if (tracks_.empty() && (klv.kind == Kind::kPrimer || klv.kind == Kind::kMetadataSet))
     metadata_.add(source_, klv);
   if (is_content(klv.kind) || is_partition(klv.kind)) read_tracks();
+  if (klv.kind == Kind::kEncryptedEssence && !tracks_.front().encryption) {
+    is_encrypted_ = true;
+    fail(StatusCode::kInvalid, "its essence is encrypted, but its header names no key");
+  }
   has_seen_footer_ |= klv.kind == Kind::kFooterPartition;
   if (const std::optional<size_t> track = track_of(klv))
     return tracks_[*track].is_clip_wrapped ? std::nullopt : count_element(*track, klv);
@@ -120,8 +183,8 @@ std::optional<Element> Reader::handle(const Klv& klv) {
   if (std::exchange(damaged_key_, klv.key) != klv.key)
     warn_(concat("the key at byte ", klv.start, " is damaged; its contents are played"));
   if (!tracks_[*track].is_clip_wrapped) return count_element(*track, klv);
-  if (klv.length() > 0 && access_ == Access::kRandom)
-    position_ = clips_.insert_or_assign(klv.end, Clip{*track, klv.value, klv.end}).first->second.start;
+  if (klv.length() > 0 && access_ == Access::kRandom && (track == 0 || tracks_[*track].picture()))
+    enter_clip(*track, klv);
   return std::nullopt;
 }
 
@@ -132,6 +195,8 @@ std::optional<size_t> Reader::track_of_damaged(const Klv& klv) {
   const uint32_t number = klv.track_number();
   if (has_seen_footer_ || other_numbers_.contains(number) || klv.key.starts(kGenericStream, 4))
     return std::nullopt;
+  if (!tracks_.empty() && tracks_.front().encryption)
+    return is_in_context(source_, klv, *tracks_.front().encryption) ? std::optional<size_t>(0) : std::nullopt;
   const bool is_picture = klv.length() >= kSignatureBytes && starts_frame(source_, klv.value);
   if (is_picture) read_tracks();
   std::optional<size_t> found;
@@ -144,16 +209,26 @@ std::optional<size_t> Reader::track_of_damaged(const Klv& klv) {
   return found;
 }
 
-void Reader::refuse_encryption() {
-  is_encrypted_ = true;
-  fail(StatusCode::kUnsupported, "its essence is encrypted; decrypt it first, with its key");
-}
-
 void Reader::read_tracks() {
   if (!tracks_.empty()) return;
   std::vector<Track> tracks = metadata_.tracks(warn_);
-  if (Track& first = tracks.front(); first.frames == 0 && access_ == Access::kRandom)
+  Track& first = tracks.front();
+  if (first.frames == 0 && access_ == Access::kRandom && !first.is_sound_clip())
     first.frames = index().edit_units() / first.edit_units_per_frame;
+  if (first.is_sound_clip() && as_stored_) std::get<Sound>(first.essence).origin = 0;
+  // Of all OP-Atom sound, only a DCP's is frame-wrapped.
+  if (is_atom_ && first.sound() && !first.is_clip_wrapped)
+    assume_cinema_order(std::get<Sound>(first.essence));
+  const auto left_out = std::remove_if(tracks.begin() + 1, tracks.end(), [&](const Track& track) {
+    return track.is_sound_clip() &&
+           (access_ == Access::kStream || first.frame_rate.value() > track.sound()->rate);
+  });
+  if (left_out != tracks.end())
+    warn_(
+        "clip-wrapped sound is left out, since beside another track it needs a file that can be read "
+        "anywhere");
+  tracks.erase(left_out, tracks.end());
+  is_encrypted_ = first.encryption.has_value();
   tracks_ = std::move(tracks);
   progress_.resize(tracks_.size());
   other_numbers_ = metadata_.track_numbers();
@@ -170,10 +245,13 @@ void Reader::settle_tracks() {
     if (track.sound()) track.follow(first);
     if (is_unusable || as_stored_) track.origin = 0;
     if (track.picture() && as_stored_) std::get<Picture>(track.essence).display = {};
+    if (track.sound() && as_stored_) std::get<Sound>(track.essence).origin = 0;
   }
+  find_clips_beside();
 }
 
 std::optional<size_t> Reader::track_of(const Klv& klv) {
+  if (klv.kind == Kind::kEncryptedEssence && is_encrypted_ && !tracks_.empty()) return 0;
   const uint32_t number = klv.track_number();
   if (klv.kind != Kind::kEssence || number == 0) return std::nullopt;
   auto found = std::ranges::find(tracks_, number, &Track::number);
@@ -193,7 +271,7 @@ std::optional<size_t> Reader::track_of(const Klv& klv) {
 
 std::optional<Element> Reader::count_element(size_t track, const Klv& klv) {
   if (!leader_) {
-    if (tracks_[track].picture())
+    if (tracks_[track].picture() && !is_encrypted_)
       recognise_single_fields(SourceRange(source_, klv.value, klv.end), tracks_[track]);
     settle_tracks();
     leader_ = track;
@@ -203,7 +281,8 @@ std::optional<Element> Reader::count_element(size_t track, const Klv& klv) {
   const uint64_t frame = progress.elements / parts;
   const auto part = static_cast<int>(progress.elements++ % parts);
   if (frame >= kMaxFrames) fail(StatusCode::kTooLarge, "it has more than ", kMaxFrames, " frames");
-  if (track == leader_ && part == 0 && frame == seen_starts_.size()) seen_starts_.push_back(klv.start);
+  if (track == leader_ && part == 0 && frame == seen_starts_.size() && !first_sound_clip_)
+    seen_starts_.push_back(klv.start);
   const uint64_t origin = tracks_[track].origin;
   if (frame < origin || frame - origin < first_wanted_) return std::nullopt;
   if (klv.length() == 0 || klv.length() > limits::kMaxFrameBytes) {
@@ -211,8 +290,13 @@ std::optional<Element> Reader::count_element(size_t track, const Klv& klv) {
     progress.follows_gap = true;
     return std::nullopt;
   }
-  return Element{track,     frame - origin, part,
-                 klv.value, klv.length(),   std::exchange(progress.follows_gap, false)};
+  return Element{track,
+                 frame - origin,
+                 part,
+                 klv.value,
+                 klv.length(),
+                 std::exchange(progress.follows_gap, false),
+                 progress.elements};
 }
 
 void Reader::lose_track() {
@@ -298,6 +382,11 @@ void Reader::seek(uint64_t wanted) {
   const uint64_t frame = stored_frame(wanted);
   has_all_bytes_ = access_ == Access::kRandom;
   has_seen_footer_ = is_finished_ = false;
+  for (SoundClip& clip : clips_beside_) clip.seek(first_wanted_);
+  if (first_sound_clip_) {
+    const uint64_t present = first_sound_clip_->frames_before(has_all_bytes_ ? source_.size() : UINT64_MAX);
+    return go_to(std::min(frame, present), first_sound_clip_->offset_of(std::min(frame, present)));
+  }
   if (frame >= seen_starts_.size()) {
     const uint64_t indexed = index().edit_units() / tracks_.front().edit_units_per_frame;
     const uint64_t nearest = std::min(frame, std::max<uint64_t>(indexed, 1) - 1);
@@ -308,6 +397,7 @@ void Reader::seek(uint64_t wanted) {
 }
 
 uint64_t Reader::stream_offset(uint64_t frame) const {
+  if (first_sound_clip_) return first_sound_clip_->offset_of(stored_frame(frame));
   return seen_starts_.empty()
              ? header_->end
              : seen_starts_[std::min<uint64_t>(stored_frame(frame), seen_starts_.size() - 1)];

@@ -4,17 +4,9 @@
 #include "formats/mxf/essence.h"
 #include "formats/mxf/index.h"
 #include "formats/mxf/metadata.h"
+#include "formats/mxf/sound_clip.h"
 
 namespace j2kcuda::mxf {
-
-struct Element {
-  size_t track = 0;
-  uint64_t frame = 0;  // Counted from its track's origin.
-  int part = 0;        // 1 for the right eye, or for a second field that is wrapped apart.
-  uint64_t offset = 0;
-  uint64_t length = 0;
-  bool follows_gap = false;  // It is its track's first at the start, or after a seek or damage.
-};
 
 // The source is either a whole file, or a stream whose size grows and that keeps only the bytes from
 // position() on. Methods throw Error for a file that cannot be played, and pass on what the source throws.
@@ -45,6 +37,9 @@ class Reader {
   // Where a stream must go on from for such a seek: the start of the nearest frame that has been seen.
   [[nodiscard]] uint64_t stream_offset(uint64_t frame) const;
 
+  // The stored frames up to the reader's place. At the end, those that the file really has.
+  [[nodiscard]] uint64_t frames_begun() const;
+
  private:
   struct Progress {
     uint64_t elements = 0;
@@ -57,6 +52,10 @@ class Reader {
     uint64_t end;
   };
 
+  std::optional<Element> next_in_order();
+  std::optional<Element> next_beside();
+  void find_clips_beside();
+  void enter_clip(size_t track, const Klv& klv);
   bool find_header();
   [[nodiscard]] const Clip* clip_at(uint64_t offset) const;
   std::optional<Klv> take_from_clip(const Clip& clip);
@@ -66,7 +65,6 @@ class Reader {
   [[nodiscard]] uint64_t stored_frame(uint64_t frame) const;
   std::optional<Klv> take_klv();
   std::optional<Element> handle(const Klv& klv);
-  [[noreturn]] void refuse_encryption();
   void read_tracks();
   std::optional<size_t> track_of(const Klv& klv);
   std::optional<Element> count_element(size_t track, const Klv& klv);
@@ -77,7 +75,6 @@ class Reader {
   const Index& index();
   std::optional<uint64_t> indexed_start(uint64_t frame);
   void go_to(uint64_t frame, uint64_t offset);
-  [[nodiscard]] uint64_t frames_begun() const;
 
   const ByteSource& source_;
   const Access access_;
@@ -88,8 +85,10 @@ class Reader {
   std::optional<Klv> header_;
   Metadata metadata_;
   std::vector<Track> tracks_;
-  std::set<uint32_t> other_numbers_;  // Of the tracks that are not played.
-  std::map<uint64_t, Clip> clips_;    // Those seen so far, by their ends.
+  std::set<uint32_t> other_numbers_;           // Of the tracks that are not played.
+  std::map<uint64_t, Clip> clips_;             // Those seen so far, by their ends.
+  std::optional<SoundClip> first_sound_clip_;  // If that is what the first track is.
+  std::vector<SoundClip> clips_beside_;
   std::optional<Index> index_;
   std::optional<size_t> leader_;       // The track whose element comes first in each frame.
   std::vector<uint64_t> seen_starts_;  // Of the first frames, for seeking with no index.

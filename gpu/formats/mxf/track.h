@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <string>
 #include <variant>
 
 #include "formats/mxf/partition.h"
@@ -56,12 +57,51 @@ struct Picture {
   Profile profile = Profile::kNone;  // The one that the file promises, if Rsiz need not be asked.
 };
 
+// Numbered as the cinema channel labels are (SMPTE ST 428-12).
+enum class Speaker : uint8_t {
+  kUnknown,
+  kLeft,
+  kRight,
+  kCentre,
+  kLowFrequency,
+  kLeftSurround,
+  kRightSurround,
+  kLeftSide,
+  kRightSide,
+  kLeftRear,
+  kRightRear,
+  kLeftCentre,
+  kRightCentre,
+  kCentreSurround,
+  kHearingImpaired,
+  kNarration,
+};
+
+struct Channel {
+  Speaker speaker = Speaker::kUnknown;
+  bool is_programme = false;  // It is of the main sound field, in which no speaker comes twice.
+};
+
 // Interleaved PCM.
 struct Sound {
   int rate = 0;
   int channels = 0;
   int sample_bytes = 0;
   bool is_big_endian = false;
+  std::vector<Channel> labels;  // One for each channel, or none.
+  std::string language;
+  // Of a clip: the samples before its origin and, once the clip has been found, those from there on.
+  uint64_t origin = 0;
+  uint64_t samples = 0;
+
+  [[nodiscard]] uint64_t block_bytes() const { return uint64_t{1} * channels * sample_bytes; }
+};
+
+// SMPTE ST 429-6.
+struct Encryption {
+  Label context_id;
+  Label key_id;
+  bool has_integrity_codes = false;
 };
 
 struct Track {
@@ -73,9 +113,21 @@ struct Track {
   int elements_per_frame = 1;  // 2 for a pair of eyes, or for fields that are wrapped apart.
   int edit_units_per_frame = 1;
   std::variant<Picture, Sound> essence;
+  Label file_id;  // The id by which a playlist knows the file.
+  std::optional<Encryption> encryption;
 
   [[nodiscard]] const Picture* picture() const { return std::get_if<Picture>(&essence); }
   [[nodiscard]] const Sound* sound() const { return std::get_if<Sound>(&essence); }
+
+  // Such a clip has no frames of its own, so the reader cuts it at `frame_rate`.
+  [[nodiscard]] bool is_sound_clip() const { return sound() != nullptr && is_clip_wrapped; }
+  [[nodiscard]] uint64_t first_sample(uint64_t frame) const {
+    return rescale(frame, frame_rate, {sound()->rate});
+  }
+  [[nodiscard]] uint64_t frame_with_sample(uint64_t sample) const {
+    const uint64_t nearest = rescale(sample, {sound()->rate}, frame_rate);
+    return first_sample(nearest) > sample ? nearest - 1 : nearest;
+  }
 
   // For a track whose edit units turn out to be fields.
   void pair_edit_units() {

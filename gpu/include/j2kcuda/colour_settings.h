@@ -17,6 +17,8 @@ struct ColourSettings {
   // "bt709" or "1:1:14:11". Empty to believe the picture.
   std::string colorimetry;
   CinemaWhite xyz_white = CinemaWhite::kD65;
+  // The brightest that a PQ picture gets, in cd/m2, as its container says. 0 if it is not known.
+  double peak_luminance = 0;
 
   bool operator==(const ColourSettings&) const = default;
 };

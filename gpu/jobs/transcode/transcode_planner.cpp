@@ -143,6 +143,7 @@ TranscodePlanner::Planned TranscodePlanner::plan_to_jpeg(const TranscodeRequest&
                             .window = request.shown};
   ColourHint hint = request.hint;
   hint.forced = parse_override(request.settings.colour.colorimetry);
+  hint.peak_luminance = peak_luminance(hint.peak_luminance, request.settings.colour.peak_luminance);
   const Colour colour = describe_colour(source, hint);
   const CinemaWhite white = request.settings.colour.xyz_white;
   JpegRendering& last = jpeg_rendering_;

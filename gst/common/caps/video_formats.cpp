@@ -148,23 +148,15 @@ std::optional<Siting> read_siting(const GstStructure* caps) {
 // Nobody has seen what the content has beyond the mastering display. A peak below SDR's is a writer's
 // mistake.
 double read_peak_luminance(const GstStructure* caps) {
-  constexpr double kLeast = 100;
-  constexpr double kMost = 10000;
-  double peak = 0;
-  const auto limit_to = [&](double stated) {
-    if (stated >= kLeast) peak = std::min(stated, peak > 0 ? peak : kMost);
-  };
   GstVideoMasteringDisplayInfo display;
-  if (const std::string text = string_field(caps, kMasteringField);
-      !text.empty() && gst_video_mastering_display_info_from_string(&display, text.c_str())) {
-    limit_to(display.max_display_mastering_luminance / 10000.0);
-  }
   GstVideoContentLightLevel level;
-  if (const std::string text = string_field(caps, kLightLevelField);
-      !text.empty() && gst_video_content_light_level_from_string(&level, text.c_str())) {
-    limit_to(level.max_content_light_level);
-  }
-  return peak;
+  const std::string mastering = string_field(caps, kMasteringField);
+  const std::string light = string_field(caps, kLightLevelField);
+  const bool has_display =
+      !mastering.empty() && gst_video_mastering_display_info_from_string(&display, mastering.c_str());
+  const bool has_level = !light.empty() && gst_video_content_light_level_from_string(&level, light.c_str());
+  return peak_luminance(has_display ? display.max_display_mastering_luminance / 10000.0 : 0,
+                        has_level ? level.max_content_light_level : 0);
 }
 
 ColourHint read_colour_hint(const GstStructure* caps) {

@@ -24,6 +24,11 @@ class ElementCore {
     G_OBJECT_CLASS(klass)->get_property = [](GObject* self, guint id, GValue* value, GParamSpec*) {
       Type::state_of(self).get_property(id, value);
     };
+    g_object_class_install_property(
+        G_OBJECT_CLASS(klass), kStats,
+        g_param_spec_boxed("stats", "Statistics", "Counters since the element last started",
+                           GST_TYPE_STRUCTURE,
+                           static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
     add_common_properties(properties_.emplace(G_OBJECT_CLASS(klass)));
     Settings::add_properties(*properties_);
     GST_ELEMENT_CLASS(klass)->change_state = [](GstElement* self, GstStateChange change) {
@@ -46,7 +51,7 @@ class ElementCore {
 
   void get_property(guint id, GValue* value) {
     const std::lock_guard lock(mutex_);
-    if (id != PropertyTable<Settings>::kStats) return properties_->get(settings_, id, value);
+    if (id != kStats) return properties_->get(settings_, id, value);
     g_value_set_boxed(value, session ? session->statistics().get() : last_statistics_.get());
   }
 
@@ -132,6 +137,7 @@ class ElementCore {
   std::shared_ptr<OwnSession> session;
 
  private:
+  static constexpr guint kStats = 1000;  // Beyond the ids of the table.
   static inline std::optional<PropertyTable<Settings>> properties_;
 
   std::mutex mutex_;

@@ -13,6 +13,7 @@ struct ElementInfo {
   const char* description;
   guint rank = GST_RANK_NONE;
   bool uses_gpu = false;
+  GInterfaceInitFunc init_uri_handler = nullptr;
 };
 
 // A subclass of `Parent` whose instances each own a `State`.
@@ -29,6 +30,8 @@ class ElementType {
     init_ = init;
     const GType type = g_type_register_static_simple(parent, info.type_name, sizeof(ParentClass), make_class,
                                                      sizeof(Instance), make_instance, GTypeFlags{});
+    if (const GInterfaceInfo handler{info.init_uri_handler}; handler.interface_init != nullptr)
+      g_type_add_interface_static(type, GST_TYPE_URI_HANDLER, &handler);
     // With the prefix, GST_DEBUG=j2k*:5 selects them all.
     const std::string name = concat(g_str_has_prefix(info.name, "j2k") ? "" : "j2k", info.name);
     GstDebugCategory* category = nullptr;

@@ -42,16 +42,7 @@ inline GType enum_type(const char* name, const GEnumValue* values) {
 template <class Settings>
 class PropertyTable {
  public:
-  // The read-only `stats`, which the element answers itself.
-  static constexpr guint kStats = 1;
-
-  explicit PropertyTable(GObjectClass* klass) : class_(klass) {
-    g_object_class_install_property(
-        klass, kStats,
-        g_param_spec_boxed("stats", "Statistics", "Counters since the element last started",
-                           GST_TYPE_STRUCTURE,
-                           static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
-  }
+  explicit PropertyTable(GObjectClass* klass) : class_(klass) {}
 
   template <class Field, class T = std::remove_reference_t<std::invoke_result_t<Field, Settings&>>>
   void add(PropertyName n, Field field, const std::type_identity_t<T>& least = {},
@@ -93,11 +84,9 @@ class PropertyTable {
   }
 
   void set(Settings& settings, guint id, const GValue* value) const {
-    entries_.at(id - kStats - 1).set(settings, value);
+    entries_.at(id - 1).set(settings, value);
   }
-  void get(Settings& settings, guint id, GValue* value) const {
-    entries_.at(id - kStats - 1).get(settings, value);
-  }
+  void get(Settings& settings, guint id, GValue* value) const { entries_.at(id - 1).get(settings, value); }
 
  private:
   struct Entry {
@@ -112,7 +101,7 @@ class PropertyTable {
                               get_value(value));
                         },
                         [=](Settings& settings, GValue* value) { set_value(value, field(settings)); }});
-    g_object_class_install_property(class_, kStats + entries_.size(), spec);
+    g_object_class_install_property(class_, entries_.size(), spec);
   }
 
   GObjectClass* class_;

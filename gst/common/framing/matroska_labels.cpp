@@ -12,7 +12,9 @@ void add_matroska_labels(GstPad* sink, GstStructure* caps) {
   const std::string id = take_string(gst_pad_get_stream_id(sink));
   const uint64_t track = g_ascii_strtoull(&id[id.rfind('/') + 1], nullptr, 10);
   std::optional<matroska::VideoLabels> labels;
-  guarded([&] { labels = matroska::read_video_labels(FileSource(upstream_path(sink)), track); });
+  guarded([&] {
+    labels = matroska::read_video_labels(FileSource(upstream_path(sink), FileSource::kNoHelpers), track);
+  });
   if (!labels) return;
   const auto set = [caps](const char* name, const std::string& value) {
     gst_structure_set(caps, name, G_TYPE_STRING, value.c_str(), nullptr);

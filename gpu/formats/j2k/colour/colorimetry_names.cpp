@@ -36,6 +36,15 @@ std::optional<Signal> parse_colorimetry(std::string_view name) {
   return at == end ? numbered_colorimetry(numbers) : std::nullopt;
 }
 
+std::string colorimetry_numbers(const Signal& signal) {
+  const auto number = [](const auto& codes, int code) {
+    return (std::ranges::find(codes, code) - codes.begin()) % codes.size();
+  };
+  return concat(signal.full_range ? 1 : 2, ":", number(kMatrixByNumber, signal.matrix), ":",
+                number(kTransferByNumber, signal.transfer), ":",
+                number(kPrimariesByNumber, signal.primaries));
+}
+
 std::optional<Signal> parse_override(std::string_view colorimetry) {
   if (colorimetry.empty()) return std::nullopt;
   if (colorimetry == "xyz") return kCinemaSignal;

@@ -37,6 +37,9 @@ std::optional<Signal> numbered_colorimetry(const std::array<size_t, 4>& numbers)
 // From a name such as bt709, or those numbers with colons between them.
 std::optional<Signal> parse_colorimetry(std::string_view name);
 
+// Those four numbers. What GStreamer has no number for is 0, which stands for unknown.
+std::string colorimetry_numbers(const Signal& signal);
+
 // A user's word on a picture, which may also be "xyz". Nothing if it is empty. Throws kBadArgument.
 std::optional<Signal> parse_override(std::string_view colorimetry);
 

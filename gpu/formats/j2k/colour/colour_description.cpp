@@ -209,6 +209,16 @@ class Evidence {
 
 }  // namespace
 
+double peak_luminance(double of_display, double of_content) {
+  constexpr double kLeast = 100;
+  constexpr double kMost = 10000;
+  double peak = 0;
+  for (const double stated : {of_display, of_content}) {
+    if (stated >= kLeast) peak = std::min(stated, peak > 0 ? peak : kMost);
+  }
+  return peak;
+}
+
 Colour describe_colour(const Header& header, const ColourHint& hint) {
   return Evidence(header, hint).weigh();
 }

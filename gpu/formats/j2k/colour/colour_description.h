@@ -25,6 +25,9 @@ struct ColourHint {
   std::optional<Signal> forced;  // The user's word, which outranks every other.
 };
 
+// The lower of a mastering display's peak and the content's, in cd/m2. 0 if neither can be believed.
+double peak_luminance(double of_display, double of_content);
+
 // Throws if the palette or channel boxes contradict the codestream.
 Colour describe_colour(const Header& header, const ColourHint& hint = {});
 

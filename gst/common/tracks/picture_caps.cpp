@@ -1,12 +1,11 @@
-#include "mxf/caps.h"
-
-#include <gst/audio/audio.h>
+#include "common/tracks/picture_caps.h"
 
 #include "common/caps/coded_caps.h"
 #include "common/caps/video_formats.h"
 #include "common/framing/container_labels.h"
 #include "common/memory/mapped_buffer.h"
 #include "formats/j2k/profiles.h"
+#include "formats/mxf/descriptors.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -52,20 +51,6 @@ void add_colour(const mxf::Picture& picture, GstStructure* caps) {
     set_string(caps, kLightLevelField, concat(level->content, ":", level->frame_average));
 }
 
-// A descriptor that is wrong about the stored size says nothing of the shown part either. Writers round that
-// size up.
-void add_display_area(const mxf::Picture& picture, GstStructure* caps) {
-  constexpr int kRounding = 32;
-  const int64_t width = int_field(caps, "width");
-  const int64_t height = int_field(caps, "height");
-  const Window& shown = picture.display;
-  const bool is_right = picture.width >= width && picture.width < width + kRounding &&
-                        picture.height >= height && picture.height < height + kRounding;
-  const bool fits = shown.width > 0 && shown.height > 0 && shown.x + shown.width <= width &&
-                    shown.y + shown.height <= height;
-  if (is_right && fits && (shown.width < width || shown.height < height)) write_display_area(shown, caps);
-}
-
 }  // namespace
 
 Mini<GstCaps> picture_caps(const mxf::Track& track, bool has_both_eyes, GstBuffer* frame) {
@@ -88,24 +73,11 @@ Mini<GstCaps> picture_caps(const mxf::Track& track, bool has_both_eyes, GstBuffe
     const MappedBuffer mapped(frame);
     const Header header = HeaderReader().read(mapped.bytes());
     caps = describe_frame(caps.get(), header, describe_colour(header, colour_hint_under(caps.get(), header)));
-    add_display_area(picture, caps.get());
+    const Window shown =
+        mxf::shown_part(picture, int_field(caps.get(), "width"), int_field(caps.get(), "height"));
+    if (shown.width > 0) write_display_area(shown, caps.get());
   });
   return Mini<GstCaps>(gst_caps_fixate(gst_caps_new_full(caps.release(), nullptr)));
-}
-
-// The channels are taken to be in the usual order: L, R, C, LFE and so on.
-Mini<GstCaps> sound_caps(const mxf::Sound& sound) {
-  const int bits = 8 * sound.sample_bytes;
-  const GstAudioFormat format = gst_audio_format_build_integer(
-      bits > 8, sound.is_big_endian ? G_BIG_ENDIAN : G_LITTLE_ENDIAN, bits, bits);
-  Mini<GstCaps> caps(gst_caps_new_simple(
-      "audio/x-raw", "format", G_TYPE_STRING, gst_audio_format_to_string(format), "layout", G_TYPE_STRING,
-      "interleaved", "rate", G_TYPE_INT, sound.rate, "channels", G_TYPE_INT, sound.channels, nullptr));
-  if (sound.channels > 1) {
-    gst_caps_set_simple(caps.get(), "channel-mask", GST_TYPE_BITMASK,
-                        gst_audio_channel_get_fallback_mask(sound.channels), nullptr);
-  }
-  return caps;
 }
 
 }  // namespace j2kcuda::gst

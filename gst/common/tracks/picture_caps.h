@@ -1,4 +1,4 @@
-// The caps of an MXF file's tracks.
+// The caps of an MXF file's picture track.
 #pragma once
 
 #include "common/handles.h"
@@ -8,7 +8,5 @@ namespace j2kcuda::gst {
 
 // `frame` may be null. If it can be read, it corrects the descriptor.
 Mini<GstCaps> picture_caps(const mxf::Track& track, bool has_both_eyes, GstBuffer* frame);
-
-Mini<GstCaps> sound_caps(const mxf::Sound& sound);
 
 }  // namespace j2kcuda::gst
