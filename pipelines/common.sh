@@ -2,7 +2,10 @@
 # What the examples share. Each one's opening comment is its help.
 set -eu
 
-show_help() { sed -n '2,/^$/s/^# //p' "$0"; }
+show_help() {
+  sed -n '2,/^$/s/^# //p' "$0"
+  [[ -z ${more_help-} ]] || echo "$more_help"
+}
 
 usage_error() {
   show_help >&2
@@ -75,7 +78,7 @@ launch() {
     case $line in
       Got\ EOS*) has_ended=1 ;;
       progressreport*) echo "$line" ;;
-      WARNING:*'Working on the CPU'*) echo "WARNING: ${line#*: *: }" >&2 ;;
+      WARNING:*'Working on the CPU'* | WARNING:*'will not be rendered'*) echo "WARNING: ${line#*: *: }" >&2 ;;
       WARNING:*) echo "$line" >&2 && status=3 ;;
       *'colours are in doubt'*) echo "$line" >&2 ;;
       ERROR:*) echo "$line" >&2 && patience=(-t 2) ;;

@@ -75,6 +75,12 @@ element_sources = files(
   'ingest/test_parser.cpp',
   'ingest/test_pictures.cpp',
   'ingest/test_tracks.cpp',
+  'package/test_bad_packages.cpp',
+  'package/test_encryption.cpp',
+  'package/test_samples.cpp',
+  'package/test_sound.cpp',
+  'package/test_timelines.cpp',
+  'package/test_tools.cpp',
   'transcode/test_command.cpp',
   'transcode/test_element.cpp',
 )
@@ -130,11 +136,11 @@ executable('race-tests', host_sources, api_sources,
 
 element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
-  dependencies: [support, api, core_dependencies, handoff, gstreamer, gstreamer_cuda, have_cuda ? cuda_runtime : []],
+  dependencies: [support, api, core_dependencies, command_dependencies, handoff, gstreamer, gstreamer_cuda, have_cuda ? cuda_runtime : []],
   override_options: ['optimization=0'])
 
 executable('fuzz-seeds', 'fuzz/seeds.cpp',
-  dependencies: [support, api, core_dependencies],
+  dependencies: [support, api, core_dependencies, packages],
   override_options: ['optimization=0'])
 
 test_environment = environment({

@@ -5,7 +5,7 @@ namespace {
 
 // Sound is little, so its own thread reads it.
 int reader_threads(const package::Package& package, const package::Timeline& timeline) {
-  constexpr int kMostInTheClear = 3;
+  constexpr int kMostInTheClear = 4;
   constexpr int kMostDecrypting = 8;
   if (package.assets().at(timeline.first_file()).track.sound()) return 0;
   const bool decrypts = std::ranges::any_of(

@@ -1,8 +1,9 @@
 bench_dependencies = [support, api, gstreamer, cuda_runtime]
 
-foreach name : ['batch', 'bus', 'dct', 'decoder', 'encoder', 'image', 'live', 'pipeline', 'streams', 'transcoder']
+foreach name : ['batch', 'bus', 'dct', 'decoder', 'encoder', 'film', 'image', 'live', 'pipeline', 'streams', 'transcoder']
   executable('bench-' + name, name + '.cpp', dependencies: bench_dependencies, override_options: quick_to_compile)
 endforeach
+executable('bench-packages', 'packages.cpp', dependencies: [bench_dependencies, packages], override_options: quick_to_compile)
 
 peer_root = get_option('nvjpeg2000')
 if peer_root != ''

@@ -1,6 +1,8 @@
 // What the benchmark's programs that run pipelines share.
 #pragma once
 
+#include <functional>
+
 #include "bench/measuring.h"
 #include "support/video.h"
 
@@ -15,7 +17,8 @@ constexpr char kDeviceCaps[] =
     "video/x-raw(memory:CUDAMemory),j2k-components={rgb,xyz,gray}\"";
 
 // Any error or warning ends the program. Only the end of the stream stays on the bus.
-inline Object<GstElement> start_pipeline(const std::string& description) {
+inline Object<GstElement> start_pipeline(const std::string& description,
+                                         const std::function<void(const Object<GstElement>&)>& prepare = {}) {
   GError* error = nullptr;
   Object<GstElement> pipeline(gst_parse_launch(description.c_str(), &error));
   if (error != nullptr) throw std::runtime_error(error->message);
@@ -30,6 +33,7 @@ inline Object<GstElement> start_pipeline(const std::string& description) {
     std::_Exit(1);
   };
   gst_bus_set_sync_handler(GST_ELEMENT_BUS(pipeline.get()), on_message, nullptr, nullptr);
+  if (prepare) prepare(pipeline);
   gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
   return pipeline;
 }

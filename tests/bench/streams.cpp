@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <future>
+#include <iomanip>
 #include <set>
 
 #include "bench/measuring.h"
@@ -27,6 +28,7 @@ struct Workload {
   RawColour colour;  // YCbCr is 4:2:2.
   EncodeSettings settings;
   float brightness = 1;
+  int frames = kFrames;  // A longer one is made only if it is named.
 };
 
 std::vector<Workload> workloads() {
@@ -49,6 +51,7 @@ std::vector<Workload> workloads() {
           {"ht-tiles", 512, 512, 8, kRgb, {.coder = Coder::kHt}},
           {"black-dci-2k", 2048, 1080, 12, RawColour::kXyz, cinema(Profile::kDci2k), 0.01F},
           {"black-ht-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt, .quality = 92}, 0.01F},
+          {"dci-2k-film", 2048, 1080, 12, RawColour::kXyz, cinema(Profile::kDci2k), 1, 6000},
           {"broadcast-x10", 6072, 3416, 10, kYcbcr, broadcast(5000000)}};
 }
 
@@ -91,8 +94,8 @@ Blob make_frame(Encoder& encoder, const Workload& workload, const Scene& scene, 
   const bool is_ycbcr = workload.colour == RawColour::kYcbcr;
   const size_t word = workload.depth > 8 ? 2 : 1;
   const size_t area = static_cast<size_t>(scene.width) * scene.height;
-  const int left = (scene.width - workload.width) * number / kFrames;
-  const int top = (scene.height - workload.height) * number / kFrames;
+  const int left = (scene.width - workload.width) * (number % kFrames) / kFrames;
+  const int top = (scene.height - workload.height) * ((number + number / kFrames) % kFrames) / kFrames;
   const auto largest = static_cast<float>((1 << workload.depth) - 1);
   Blob memory(word * 3 * workload.width * workload.height);
   RawPicture picture{.width = static_cast<uint32_t>(workload.width),
@@ -143,9 +146,10 @@ void make(const Workload& workload, const std::filesystem::path& folder,
   for (int t = 0; t < available_cores(); ++t) {
     threads.push_back(std::async(std::launch::async, [&] {
       Encoder encoder({.backend = backend});
-      for (int number = 0; (number = next++) < kFrames;) {
-        test::write_file(folder / concat(number / 100, number / 10 % 10, number % 10, ".j2c"),
-                         make_frame(encoder, workload, scenes[number % scenes.size()], number));
+      for (int number = 0; (number = next++) < workload.frames;) {
+        test::write_file(
+            folder / concat(std::setw(workload.frames > 1000 ? 4 : 3), std::setfill('0'), number, ".j2c"),
+            make_frame(encoder, workload, scenes[number % scenes.size()], number));
       }
     }));
   }
@@ -165,7 +169,7 @@ int main(int argc, char** argv) {
                                 decode_jpeg_pixels(test::read_file(argv[3]))};
     const std::set<std::string> chosen(argv + 4, argv + argc);
     for (const bench::Workload& workload : bench::workloads()) {
-      if (chosen.empty() || chosen.contains(workload.name))
+      if (chosen.empty() ? workload.frames == bench::kFrames : chosen.contains(workload.name))
         bench::make(workload, std::filesystem::path(argv[1]) / workload.name, photos,
                     problem ? Backend::kCpu : Backend::kCuda);
     }

@@ -8,6 +8,9 @@
 
 namespace j2kcuda::fuzz {
 
+constexpr const char* kValidFrom = "2020-01-01T00:00:00+01:00";
+constexpr const char* kValidUntil = "2030-02-28T23:59:59-08:00";
+
 struct CodestreamChoices {
   uint8_t output = 0;
   uint8_t reduce = 0;

@@ -7,9 +7,12 @@
 #include "elements.h"
 #include "fuzz/blocks_target.h"
 #include "fuzz/codestream_target.h"
+#include "fuzz/encrypted_target.h"
 #include "fuzz/framing_target.h"
+#include "fuzz/keys_target.h"
 #include "fuzz/mxf_target.h"
 #include "fuzz/pictures_target.h"
+#include "fuzz/playlist_target.h"
 
 GST_DEBUG_CATEGORY(j2kcuda_debug);
 
@@ -32,10 +35,13 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
                                                                 {"framing", framing_target::run},
                                                                 {"mxf", mxf_target::run},
                                                                 {"blocks", blocks_target::run},
-                                                                {"pictures", pictures_target::run}};
+                                                                {"pictures", pictures_target::run},
+                                                                {"playlist", playlist_target::run},
+                                                                {"keys", keys_target::run},
+                                                                {"encrypted", encrypted_target::run}};
   const char* name = std::getenv("J2KCUDA_FUZZ_TARGET");
   require(name != nullptr && targets.contains(name),
-          "J2KCUDA_FUZZ_TARGET is codestream, framing, mxf, blocks or pictures");
+          "J2KCUDA_FUZZ_TARGET names one of the targets that scripts/fuzz lists");
   target = targets.at(name);
 
   // With no plugins, ours are the only typefinders.

@@ -14,7 +14,7 @@ add_project_arguments(sanitizers,
 includes = include_directories('..', '../../gpu', '../../gpu/include', '../../gst')
 libraries = [dependency('boost', modules: ['context'], include_type: 'system')]
 foreach name : ['gstreamer-audio-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0', 'lcms2', 'libjpeg',
-                'libpng', 'zlib']
+                'libcrypto', 'libpng', 'libxml-2.0', 'zlib']
   libraries += dependency(name, include_type: 'system')
 endforeach
 
@@ -29,6 +29,8 @@ groups = {
     'gpu/formats/jpeg': ['framing', 'reader'],
     'gpu/formats/matroska': ['video_labels'],
     'gpu/formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader', 'sound'],
+    'gpu/formats/encryption': ['decryptor', 'kdm', 'keys'],
+    'gpu/formats/package': ['asset_map', 'playlist', 'timeline', 'xml'],
     'gpu/formats/stills': ['png_chunks', 'reader'],
     'gst': ['common/framing/container_labels', 'common/framing/frame_assembler', 'common/framing/frame_gatherer', 'common/framing/matroska_labels', 'parse/typefind', 'transcode/input_framer'],
   }],
@@ -40,7 +42,8 @@ groups = {
     'gpu/stages/image': ['conversion_colours', 'conversion_plan', 'conversion_reference', 'rendering', 'resampling'],
     'gpu/stages/image/colour': ['colour_mapping', 'colour_math', 'icc', 'transfer_functions'],
     'gpu/stages/transform': ['synthesis_reference'],
-    'gst': ['common/caps/coded_caps', 'common/caps/video_formats', 'common/memory/cuda_bridge', 'mxf/caps'],
+    'gst': ['common/caps/coded_caps', 'common/caps/video_formats', 'common/memory/cuda_bridge', 'common/tracks/picture_caps',
+            'common/tracks/sound_layout', 'common/tracks/timing', 'package/contents'],
   }],
   'targets': [counters, {'tests/fuzz': ['main']}],
   'kernels': [counters, {'tests/simt': ['block_kernels', 'emulated_device', 'emulation']}],

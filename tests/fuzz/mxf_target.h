@@ -1,9 +1,10 @@
 // The MXF reader, on a whole file or a growing stream and with seeks, and the caps made of its tracks.
 #pragma once
 
+#include "common/tracks/picture_caps.h"
+#include "common/tracks/sound_layout.h"
 #include "formats/mxf/reader.h"
 #include "fuzz/checks.h"
-#include "mxf/caps.h"
 
 namespace j2kcuda::fuzz::mxf_target {
 
@@ -43,6 +44,8 @@ class Player {
 
   void seek(uint64_t frame) {
     if (is_stream_) source_.arrived = reader_.stream_offset(frame);
+    // A place in a sound clip is worked out, and the clip may be cut short.
+    if (reader_.tracks().front().is_sound_clip()) source_.arrived = std::min(source_.arrived, size_);
     require(source_.arrived <= size_, "a stream goes on from within the file");
     reader_.seek(frame);
   }
@@ -50,7 +53,7 @@ class Player {
   void make_caps() const {
     for (const mxf::Track& track : reader_.tracks()) {
       const gst::Mini<GstCaps> caps =
-          track.sound() ? gst::sound_caps(*track.sound())
+          track.sound() ? gst::SoundLayout(*track.sound(), gst::AudioChannels::kProgramme).caps()
                         : gst::picture_caps(track, track.picture()->is_stereoscopic, nullptr);
       require(gst_caps_is_fixed(caps.get()), "a track has fixed caps");
     }

@@ -7,7 +7,7 @@
 
 #include "formats/j2k/markers.h"
 #include "fuzz/inputs.h"
-#include "ingest/mxf_writer.h"
+#include "package/encrypting.h"
 #include "runtime/error.h"
 #include "support/files.h"
 #include "support/icc.h"
@@ -138,6 +138,10 @@ void seed_framing(Seeds seeds) {
       insert_at(jpeg, 2,
                 join({segment(0xFFE1, join({text_bytes("Exif"), Blob(6)})),
                       segment(0xFFE2, text_bytes("ICC_PROFILE sRGB")), segment(0xFFE2, index)}));
+  // A Matroska segment whose one track is interlaced, and has a matrix.
+  seeds.add(FramingChoices{},
+            {0x18, 0x53, 0x80, 0x67, 0xFF, 0x16, 0x54, 0xAE, 0x6B, 0x91, 0xAE, 0x8F, 0xD7, 0x81,
+             1,    0xE0, 0x8A, 0x9A, 0x81, 1,    0x55, 0xB0, 0x84, 0x55, 0xB1, 0x81, 9});
   uint8_t caps = 0;
   for (const Blob& data :
        {join({bare, bare, bare}), join({described, jpeg, jpeg}), file, jpeg,
@@ -169,9 +173,61 @@ void seed_mxf(Seeds seeds) {
                      .descriptor = files[1].descriptor,
                      .rate = {50, 1},
                      .pictures = std::vector(4, std::vector(1, field))});
+  files.push_back({.sound = {Blob(600)},
+                   .origin = 3,
+                   .wraps_sound_as_clip = true,
+                   .sound_descriptor = {{0x3D03, mxf_pair(1000, 1)}}});
+  files.push_back(files.back());
+  files.back().pictures = files[0].pictures;
+  files.push_back({.sound = {Blob(24), Blob(24)},
+                   .is_atom = true,
+                   .channels = 8,
+                   .speakers = {1, 2, 5, 9, 0, 7, 14, 15}});
+  files.push_back(encrypted(mxf_track(6), ContentKey(1)));
   for (const MxfFile& file : files) {
     for (const uint8_t is_stream : {0, 1}) seeds.add(MxfChoices{.is_stream = is_stream}, file.write());
   }
+}
+
+void seed_playlist(Seeds seeds) {
+  const std::string marker = tag("Marker", tag("Label", "FFOC"), tag("Offset", 1));
+  const std::string picture = sequence(
+      "MainImage", resource(10, 2, 3, 2) + resource(11, 0, 1, 1, tag("LeftEye", id_tag("TrackFileId", 12))));
+  for (const std::string& xml : {
+           dcp_playlist(reel(reel_asset("MainPicture", 10, 2, 3, id_tag("KeyId", 4)) +
+                             reel_asset("MainSound", 20, 1, 4) +
+                             tag("MainMarkers", tag("MarkerList", marker))) +
+                        reel(reel_asset("MainSound", 20, 0, 1) + reel_asset("MainSubtitle", 30, 0, 1))),
+           imf_playlist(imf_segment(picture + sequence("MainAudio", samples_of(20, 7, 6720, 2)) +
+                                    sequence("Marker", resource(0, 0, 7, 1, marker)))),
+           imf_playlist(imf_segment(picture) +
+                            imf_segment(sequence("MainAudio", resource(20, 1, 2), 1) + sequence("IAB", "")),
+                        tag("CompositionTimecode", tag("TimecodeDropFrame", "true"), tag("TimecodeRate", 30),
+                            tag("TimecodeStartAddress", "23:59:59;28")) +
+                            tag("EditRate", "30000 1001")),
+           "<?xml version='1.0'?><!-- a -->" + asset_map(mapped_asset(1, "file:///a/../b%20c.mxf", 9) +
+                                                         mapped_asset(2, "<![CDATA[a]]>&amp;", 0)),
+       })
+    seeds.add(text_bytes(xml));
+}
+
+void seed_keys(Seeds seeds) {
+  const ContentKey key(1);
+  for (const bool has_type : {true, false}) seeds.add(key_block(key, kValidFrom, kValidUntil, has_type));
+  seeds.add(Recipient().kdm({key_block(key, kValidFrom, kValidUntil)}));
+  seeds.add(text_bytes(concat("\xEF\xBB\xBF# keys\r\nurn:uuid:", key.line(), ContentKey(2).line())));
+  seeds.add({1, 0, 'A'});
+}
+
+void seed_encrypted(Seeds seeds) {
+  const ContentKey key(1);
+  for (const size_t clear_bytes : {0, 5, 40}) {
+    const Blob value = seal_frame(key.key, asset_id(0), Blob(16), Blob(40, 1), 1, clear_bytes);
+    seeds.add(value);
+    seeds.add(Blob(value.begin(), value.end() - 56));
+  }
+  seeds.add(encrypted(mxf_track(6), key).write());
+  seeds.add(encrypted({.sound = {Blob(12), Blob(12)}, .is_atom = true}, key).write());
 }
 
 // Of a stream with one component, tile and layer.
@@ -250,6 +306,9 @@ int main(int argc, char** argv) try {
   seed_mxf(Seeds(folder / "mxf"));
   seed_blocks(Seeds(folder / "blocks"));
   seed_pictures(Seeds(folder / "pictures"));
+  seed_playlist(Seeds(folder / "playlist"));
+  seed_keys(Seeds(folder / "keys"));
+  seed_encrypted(Seeds(folder / "encrypted"));
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";

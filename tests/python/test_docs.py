@@ -14,6 +14,7 @@ PAGES = {
     "j2kcudaenc": "encoder.md",
     "j2kcudatranscode": "transcoder.md",
     "j2kmxfdemux": "ingest.md",
+    "j2kpackagesrc": "packages.md",
 }
 
 

@@ -55,7 +55,7 @@ class TreeBuilder {
     for (size_t at = 0; at < size && !has_stopped_; at += chunk.size()) {
       chunk.resize(std::min(size - at, std::max<size_t>(3 * at, 4096)));
       source.read(at, chunk);
-      count_attributes(chunk);
+      if (at > 0 || !stops_at_root_) count_attributes(chunk);
       const int result = xmlParseChunk(parser_.get(), reinterpret_cast<const char*>(chunk.data()),
                                        static_cast<int>(chunk.size()), at + chunk.size() == size ? 1 : 0);
       if (!failure_.ok()) throw Error(failure_.code, failure_.message);
