@@ -69,16 +69,32 @@ deliver() {
   return "$status"
 }
 
+# Becomes gst-launch, which would otherwise read the quotes and backslashes of a path or a title as its own.
+become_gst_launch() {
+  local word value words=()
+  for word; do
+    if [[ $word =~ ^(location|cpl|base-packages|key-file|kdm|private-key|faststart-file)= ]]; then
+      value=${word#*=}
+      [[ $value != \"* || $word == cpl=* ]] || value=./$value
+      value=${value//\\/\\\\}
+      word=${word%%=*}=\"${value//\"/\\\"}\"
+    fi
+    words+=("$word")
+  done
+  LANGUAGE=en exec gst-launch-1.0 "${words[@]}"
+}
+
 # Runs a pipeline, and shows only its progress, assumptions, warnings and errors. Returns 3 after a warning about the stream.
 launch() {
   local line patience=() status=0 has_ended=0
-  exec 3< <(LANGUAGE=en exec gst-launch-1.0 --no-position "$@" 2>&1)
+  exec 3< <(become_gst_launch --no-position "$@" 2>&1)
   local process=$!
   while IFS= read -r "${patience[@]}" line <&3; do
     case $line in
       Got\ EOS*) has_ended=1 ;;
       progressreport*) echo "$line" ;;
       WARNING:*'Working on the CPU'* | WARNING:*'will not be rendered'*) echo "WARNING: ${line#*: *: }" >&2 ;;
+      WARNING:*'Delayed linking failed'*) echo "ERROR: The input has no ${wanted:-JPEG 2000 picture}." >&2 && patience=(-t 0.1) ;;
       WARNING:*) echo "$line" >&2 && status=3 ;;
       *'colours are in doubt'*) echo "$line" >&2 ;;
       ERROR:*) echo "$line" >&2 && patience=(-t 2) ;;

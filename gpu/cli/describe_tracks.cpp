@@ -1,3 +1,5 @@
+#include <iomanip>
+
 #include "cli/descriptions.h"
 #include "formats/j2k/colour/colorimetry_names.h"
 #include "formats/mxf/descriptors.h"
@@ -10,6 +12,11 @@ namespace {
 using package::uuid_text;
 
 std::string rate_text(const mxf::Rational& rate) { return concat(rate.numerator, "/", rate.denominator); }
+
+std::string timecode_text(const package::Timecode& time) {
+  return concat(std::setfill('0'), std::setw(2), time.hours, ":", std::setw(2), time.minutes, ":",
+                std::setw(2), time.seconds, time.drops_frames ? ";" : ":", std::setw(2), time.frames);
+}
 
 bool has_keys(const encryption::KeySettings& keys) {
   return !keys.key_file.empty() || !keys.kdm.empty() || !keys.private_key.empty();
@@ -46,9 +53,9 @@ Json describe_essence(const mxf::Track& track) {
 }
 
 // Nothing is added without its key.
-void add_first_frame(package::TrackFile& file, const encryption::Decryptor* decryptor,
+void add_first_frame(package::TrackFile& file, uint64_t frame, const encryption::Decryptor* decryptor,
                      const DecodeArguments& arguments, Json& description) {
-  const std::vector<mxf::Element> parts = file.locate(0);
+  const std::vector<mxf::Element> parts = file.locate(frame);
   if (parts.empty() || !file.track().picture() || (file.track().encryption && decryptor == nullptr)) return;
   std::vector<uint8_t> bytes(parts.front().length);
   file.bytes().read(parts.front().offset, bytes);
@@ -95,6 +102,7 @@ Json describe_playlist(const package::AssetMap& map, const package::Composition&
           {"standard", kStandards[static_cast<int>(composition.standard)]},
           {"frame_rate", rate_text(composition.rate)},
           {"frames", composition.frames},
+          {"timecode", timecode_text(composition.start)},
           {"segments", segments},
           {"markers", markers},
           {"not_rendered", composition.unplayed},
@@ -121,7 +129,8 @@ void add_tracks(package::Package& opened, const DecodeArguments& arguments, Json
   if (!opened.pictures()) return;
   const package::Asset& first = opened.assets().at(opened.pictures()->first_file());
   package::TrackFile file(first.path, [](const std::string&) {});
-  add_first_frame(file, first.decryptor.get(), arguments, tracks.front());
+  add_first_frame(file, opened.pictures()->piece_at(0).frame, first.decryptor.get(), arguments,
+                  tracks.front());
 }
 
 }  // namespace
@@ -143,10 +152,11 @@ Json describe_track(const DecodeArguments& arguments) {
   const Status status = guarded([&] {
     const mxf::Track& track = file.track();
     const encryption::KeySettings& keys = arguments.source.keys;
-    const auto decryptor = track.encryption && has_keys(keys)
-                               ? package::unlock_track(file, encryption::load_keys(keys))
-                               : nullptr;
-    add_first_frame(file, decryptor.get(), arguments, tracks.front());
+    const auto decryptor =
+        track.encryption && has_keys(keys)
+            ? package::unlock_track(file, encryption::load_keys(keys, track.encryption->key_id))
+            : nullptr;
+    add_first_frame(file, 0, decryptor.get(), arguments, tracks.front());
     if (track.frames > track.origin) file.locate(track.frames - track.origin - 1);
   });
   if (!status.ok()) problems.push_back(status.message);
@@ -162,6 +172,7 @@ Json describe_package(const DecodeArguments& arguments) {
   const package::Delivery delivery({arguments.input, arguments.source.playlist, arguments.source.bases});
   Json compositions = Json::array();
   Json problems = Json::array();
+  for (const Status& failure : delivery.failures()) problems.push_back(failure.message);
   for (const package::Composition& composition : delivery.compositions()) {
     const auto note = [&](const std::string& text) {
       problems.push_back(delivery.compositions().size() > 1

@@ -95,7 +95,8 @@ void print_composition(const Json& composition) {
   print("playlist", composition["id"]);
   print("format", composition["standard"],
         composition["content_kind"] != "" ? words(", ", composition["content_kind"]) : "");
-  print("length", composition["frames"], " frames at ", composition["frame_rate"]);
+  print("length", composition["frames"], " frames at ", composition["frame_rate"], ", from ",
+        composition["timecode"]);
   print_tracks(composition["tracks"]);
   for (const Json& id : composition["key_ids"]) print("encrypted", "key id ", id);
   for (int number = 1; const Json& segment : composition["segments"])

@@ -17,7 +17,18 @@ struct State : ElementCore<DecoderSettings, DecodeSession> {
   std::optional<FrameGatherer> gatherer;
   bool has_bytes = false;
   bool has_framed = false;
+  Mini<GstCaps> latest_caps;
+  Mini<GstCaps> session_caps;
+
+  void use_caps(GstCaps* caps) {
+    if (caps == session_caps.get()) return;
+    session_caps.reset(gst_caps_ref(caps));
+    session->set_input_caps(caps);
+  }
 };
+
+// Backwards, the base class holds frames back but passes new caps on at once. So each frame carries its own.
+GQuark caps_key() { return g_quark_from_static_string("j2kcuda-frame-caps"); }
 
 using Type = ElementType<State, GstVideoDecoder, GstVideoDecoderClass>;
 constexpr auto& state_of = Type::state_of;
@@ -25,11 +36,18 @@ constexpr auto& state_of = Type::state_of;
 gboolean start(GstVideoDecoder* decoder) {
   State& state = state_of(decoder);
   state.has_bytes = state.has_framed = false;
+  state.latest_caps = nullptr;
+  state.session_caps = nullptr;
   state.gatherer.emplace(FrameGatherer::Stripes::kGathered, [decoder, &state](CodedFrame frame) {
     state.has_framed = true;
     wait_until_free(decoder->stream_lock);
-    return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder),
-                            bundle(std::move(frame)).release());
+    GstBuffer* buffer = bundle(std::move(frame)).release();
+    if (decoder->input_segment.rate < 0 && state.latest_caps) {
+      gst_mini_object_set_qdata(GST_MINI_OBJECT_CAST(buffer), caps_key(),
+                                gst_caps_ref(state.latest_caps.get()),
+                                [](gpointer caps) { gst_caps_unref(GST_CAPS(caps)); });
+    }
+    return state.base_chain(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_OBJECT_CAST(decoder), buffer);
   });
   return state.start(decoder);
 }
@@ -43,11 +61,16 @@ GstFlowReturn chain(GstPad*, GstObject* decoder, GstBuffer* buffer) {
 }
 
 gboolean set_format(GstVideoDecoder* decoder, GstVideoCodecState* input) {
-  state_of(decoder).session->set_input_caps(input->caps);
+  state_of(decoder).latest_caps.reset(gst_caps_ref(input->caps));
+  state_of(decoder).use_caps(input->caps);
   return TRUE;
 }
 
 GstFlowReturn handle_frame(GstVideoDecoder* decoder, GstVideoCodecFrame* frame) {
+  void* const own = decoder->input_segment.rate < 0
+                        ? gst_mini_object_get_qdata(GST_MINI_OBJECT_CAST(frame->input_buffer), caps_key())
+                        : nullptr;
+  state_of(decoder).use_caps(own != nullptr ? GST_CAPS(own) : state_of(decoder).latest_caps.get());
   const StreamUnlocked unlocked(decoder->stream_lock);
   return state_of(decoder).session->decode(CodecFrame(frame), state_of(decoder).settings());
 }

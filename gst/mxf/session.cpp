@@ -41,7 +41,7 @@ std::optional<mxf::Element> MxfSession::next_element() {
 Mini<GstBuffer> MxfSession::decrypted(const mxf::Element& element, Mini<GstBuffer> bytes) {
   const mxf::Track& track = reader_.tracks()[element.track];
   if (!track.encryption) return bytes;
-  if (!decryptor_) decryptor_.emplace(track, encryption::load_keys(keys_));
+  if (!decryptor_) decryptor_.emplace(track, encryption::load_keys(keys_, track.encryption->key_id));
   bytes.reset(gst_buffer_make_writable(bytes.release()));
   const Status status = guarded([&] { decrypt_buffer(bytes.get(), *decryptor_, element.number); });
   if (status.ok()) return bytes;

@@ -105,19 +105,25 @@ void PackageSession::post_error(GQuark domain, int code, const std::string& caus
                            nullptr, __FILE__, __func__, __LINE__);
 }
 
-// When the last player rests, either a segment is done or no pad was linked.
+// When the last player rests, either a segment is done or no pad was linked. decodebin3 waits for the end
+// even of the streams that it does not take.
 void PackageSession::note_rest() {
   using enum TrackPlayer::Activity;
   const auto count = [this](TrackPlayer::Activity activity) {
     return std::ranges::count(players_, activity, &TrackPlayer::activity);
   };
   std::unique_lock lock(mutex_);
-  if (count(kEnded) + count(kUnlinked) < std::ssize(players_) || std::exchange(has_reported_rest_, true))
+  const ptrdiff_t ended = count(kEnded);
+  const ptrdiff_t unlinked = count(kUnlinked);
+  if (!is_playing_ || ended + unlinked < std::ssize(players_)) return;
+  if (ended > 0 && unlinked > 0) {
+    for (TrackPlayer& player : players_) player.skip_to_end();
     return;
+  }
+  if (std::exchange(has_reported_rest_, true)) return;
   const Seek seek = seek_;
-  const bool is_unlinked = count(kEnded) == 0;
   lock.unlock();
-  if (is_unlinked) {
+  if (unlinked > 0) {
     GST_ELEMENT_FLOW_ERROR(element_, GST_FLOW_NOT_LINKED);
   } else {
     seek.post_done(element_, seek.segment.duration);

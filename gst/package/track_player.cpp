@@ -45,9 +45,15 @@ void TrackPlayer::join_at(GstClockTime time) {
   if (activity_ == Activity::kUnlinked) give({seek_, time});
 }
 
+void TrackPlayer::skip_to_end() {
+  const std::lock_guard lock(mutex_);
+  if (activity_ == Activity::kUnlinked)
+    give({seek_, seek_.last_time(time_of_frame(composition_.frames, composition_.rate)), Order::kSkipToEnd});
+}
+
 void TrackPlayer::end_early() {
   const std::lock_guard lock(mutex_);
-  give({seek_, position_, true});
+  give({seek_, position_, Order::kEndStream});
 }
 
 void TrackPlayer::halt() {
@@ -79,14 +85,15 @@ void TrackPlayer::step() {
   std::unique_lock lock(mutex_);
   const std::optional<Order> order = std::exchange(order_, std::nullopt);
   lock.unlock();
-  if (order && !order->ends) begin(*order);
+  const auto task = order ? order->task : Order::kPlay;
+  if (order && task == Order::kPlay) begin(*order);
   if (gst_pad_check_reconfigure(pad()) && pad_.track().picture()) {
     pad_.find_allocator();
     J2K_DEBUG(host_.element, "pictures are read into ",
               pad_.allocator() ? "the memory that downstream offers" : "ordinary memory");
   }
   GstFlowReturn flow = GST_PAD_IS_FLUSHING(pad()) ? GST_FLOW_FLUSHING : GST_FLOW_EOS;
-  if (flow == GST_FLOW_EOS && !(order && order->ends)) {
+  if (flow == GST_FLOW_EOS && task == Order::kPlay) {
     if (std::optional<ReadPiece> read = reader_.take(pad_.allocator())) flow = push(std::move(*read));
   }
   switch (flow) {
@@ -94,8 +101,8 @@ void TrackPlayer::step() {
     case GST_FLOW_FLUSHING: return rest(Activity::kHalted);
     case GST_FLOW_NOT_LINKED: return rest(Activity::kUnlinked);
     case GST_FLOW_EOS:
-      order && order->ends ? pad_.send(gst_event_new_eos())
-                           : pad_.end_segment(time_of_frame(composition_.frames, composition_.rate));
+      task == Order::kEndStream ? pad_.send(gst_event_new_eos())
+                                : pad_.end_segment(time_of_frame(composition_.frames, composition_.rate));
       return rest(Activity::kEnded);
     default:
       if (flow != GST_FLOW_CUSTOM_ERROR) GST_ELEMENT_FLOW_ERROR(host_.element, flow);

@@ -33,6 +33,8 @@ class TrackPlayer {
   void play(const Seek& seek);
   // If it rests since it was not linked, it goes on from that time.
   void join_at(GstClockTime time);
+  // If it rests since it was not linked, it ends its segment.
+  void skip_to_end();
   void end_early();
   // Waits for its thread, which a flush must have woken.
   void halt();
@@ -41,7 +43,7 @@ class TrackPlayer {
   struct Order {
     Seek seek;
     GstClockTime from;
-    bool ends = false;
+    enum { kPlay, kSkipToEnd, kEndStream } task = kPlay;
   };
 
   void give(const Order& order);

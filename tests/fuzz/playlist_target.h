@@ -29,7 +29,7 @@ inline void play(const package::Composition& composition) {
   gst::make_contents(composition);
   gst::timecode_of(composition, composition.frames - 1);
   if (const auto pictures = package::Timeline::of_pictures(
-          composition, [&](const package::Uuid&) -> auto& { return picture; })) {
+          composition, [&](const package::Uuid&) -> auto& { return picture; }, check_message)) {
     require(pictures->length() == composition.frames, "the pictures fill the composition");
     walk(*pictures);
   }

@@ -53,7 +53,7 @@ TEST(BadPackages, EachFaultOfAPlaylistHasItsMessage) {
   const std::string good = pictures_of(resource(10, 0, 1));
   const std::pair<std::string, std::string> cases[] = {
       {good.substr(0, good.size() - 30), "1.xml: it is"},
-      {"", "1.xml is missing, or is no XML"},
+      {"", "1.xml does not start as XML must"},
       {dcp_playlist("", 1, "A & B"), "not well-formed XML at line 1"},
       {dcp_playlist(""), "no picture and no sound"},
       {pictures_of(resource(10, 2, 2)), "needs 4 frames of asset " + uuid_of(asset_id(10))},
@@ -66,6 +66,13 @@ TEST(BadPackages, EachFaultOfAPlaylistHasItsMessage) {
        "24 frames a second, and the composition 25"},
   };
   for (const auto& [playlist, cause] : cases) EXPECT_THAT(error_with_playlist(playlist), HasSubstr(cause));
+}
+
+TEST(BadPackages, SoundWithFramesOfNoSampleIsRefused) {
+  TestPackage film;
+  film.add_track(20, {.rate = {192000, 1}, .sound = std::vector(24, Blob(6))});
+  film.add_playlist(dcp_playlist(reel(reel_asset("MainSound", 20, 0, 1))));
+  EXPECT_THAT(first_error(film.source("audio_0")), HasSubstr("edit rate is above its sample rate"));
 }
 
 TEST(BadPackages, NoPathLeavesThePackage) {

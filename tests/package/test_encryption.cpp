@@ -43,8 +43,8 @@ class Encryption : public testing::Test {
 
   void expect_error(const std::string& properties, const testing::Matcher<std::string>& message) const {
     for (const std::string& route : routes(properties))
-      EXPECT_THAT(first_error(route),
-                  AllOf(HasSubstr("encrypted"), message, Not(HasSubstr(hex_of(picture_key.key)))))
+      EXPECT_THAT(first_error(route), AllOf(HasSubstr("encrypted"), HasSubstr(uuid_of(picture_key.id)),
+                                            message, Not(HasSubstr(hex_of(picture_key.key)))))
           << route;
   }
 
@@ -133,6 +133,7 @@ TEST_F(Encryption, AFrameThatFailsIsReportedAndLeftOut) {
       {flipped(-70), "integrity"},
       {flipped(-1), "integrity"},
       {flipped(58), "lengths"},
+      {flipped(63), "lengths"},
       {[&](const Blob& source_key, const Blob& frame) { return picture.seal(source_key, frame, 2); },
        "sequence number is 2, and should be 3"},
       {[&](const Blob& source_key, const Blob& frame) {
@@ -157,6 +158,30 @@ TEST_F(Encryption, AFrameThatFailsIsReportedAndLeftOut) {
       EXPECT_THAT(played.numbers(), ElementsAre(10, 11, 13));
       EXPECT_EQ(played.times.back(), 3 * kFramePeriod);
       EXPECT_THAT(played.warnings, ElementsAre(AllOf(HasSubstr("frame 2"), HasSubstr(cause))));
+    }
+  }
+}
+
+TEST_F(Encryption, DamageCostsOnlyTheFrameThatItHits) {
+  MxfFile unindexed = picture;
+  unindexed.has_index = false;
+  const Blob whole = unindexed.write();
+  const Blob key = mxf_label(0x02040101, 0x0D010301027E0100);
+  const ptrdiff_t first = std::ranges::search(whole, key).begin() - whole.begin();
+  const ptrdiff_t second =
+      std::search(whole.begin() + first + 1, whole.end(), key.begin(), key.end()) - whole.begin();
+  // The first frame's check block, and the second's key with its length and without.
+  for (const auto& [at, count, numbers] : {std::tuple{first + 105, 1, std::vector{11, 12, 13}},
+                                           {second, 20, {10, 12, 13}},
+                                           {second, 4, {10, 11, 12, 13}}}) {
+    Blob bytes = whole;
+    std::fill_n(bytes.begin() + at, count, 0xFF);
+    write_file(film.path("10.mxf"), bytes);
+    for (const std::string& route : routes(right_keys())) {
+      const Played played = play(route);
+      ASSERT_EQ(played.numbers(), numbers) << route << first_error(route);
+      EXPECT_EQ(played.times.back(), 3 * kFramePeriod);
+      EXPECT_THAT(played.warnings, Not(IsEmpty()));
     }
   }
 }

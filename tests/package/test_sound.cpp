@@ -39,6 +39,12 @@ TEST(TrackSound, LabelsGiveThePositions) {
   expect_channels(cinema_sound(4, {15, 0, 2, 1}), "", {3, 2}, 3);
 }
 
+TEST(TrackSound, AnUnknownLoudspeakerIsNotLeftOutInSilence) {
+  EXPECT_THAT(
+      play(TemporaryFile(cinema_sound(4, {1, 2, 0x30, 0x10}).write()).source() + " ! j2kmxfdemux").warnings,
+      ElementsAre(HasSubstr("not known here (1)")));
+}
+
 TEST(TrackSound, OtherUnlabelledSoundKeepsEveryChannel) {
   expect_channels(sound_track(0, 1, 8), "", first_channels(8), 0xC3F);
   expect_channels(sound_track(0, 1, 12), "", first_channels(12), 0);

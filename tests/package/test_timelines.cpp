@@ -34,7 +34,8 @@ TEST(PackageTimeline, ImfRepeatsAndCutsSoundAnywhere) {
   EXPECT_EQ(first.bytes, join({numbered_sound(1919, 3), numbered_sound(1919, 3), numbered_sound(7, 4797),
                                numbered_sound(7, 4797), Blob(size_t{6} * kSamplesPerFrame)}));
   EXPECT_TRUE(first.is_continuous());
-  EXPECT_THAT(first.warnings, IsEmpty());
+  EXPECT_THAT(first.warnings,
+              ElementsAre(HasSubstr("segment 2 lacks 1920"), HasSubstr("segment 1 lacks 9600")));
   EXPECT_EQ(play(film.source("audio_1")).bytes, join({Blob(size_t{6} * 5 * kSamplesPerFrame),
                                                       numbered_sound(kSamplesPerFrame, kSamplesPerFrame)}));
 }
@@ -49,7 +50,22 @@ TEST(PackageTimeline, SoundOfAnotherLengthThanItsReelStaysInStep) {
   const Played sound = play(film.source("audio_0"));
   EXPECT_EQ(sound.bytes, join({numbered_sound(0, kSamplesPerFrame), Blob(size_t{6} * kSamplesPerFrame),
                                numbered_sound(0, 2 * kSamplesPerFrame)}));
-  EXPECT_THAT(sound.warnings, ElementsAre(HasSubstr("reel 1 is 1920 samples shorter")));
+  EXPECT_THAT(sound.warnings, ElementsAre(HasSubstr("reel 1 lacks 1920 samples")));
+}
+
+TEST(PackageTimeline, AReelWithNoPictureOrOtherChannelsIsReported) {
+  TestPackage film;
+  film.add_track(10, picture_track(10, 1));
+  film.add_track(20, sound_track(0, 2));
+  film.add_track(21, sound_track(0, 1, 6));
+  film.add_playlist(
+      dcp_playlist(reel(reel_asset("MainSound", 20, 0, 2)) +
+                   reel(reel_asset("MainPicture", 10, 0, 1) + reel_asset("MainSound", 21, 0, 1))));
+  const Played picture = play(film.source("video"));
+  EXPECT_THAT(picture.times, ElementsAre(2 * kFramePeriod));
+  EXPECT_THAT(picture.warnings,
+              ElementsAre(HasSubstr("reel 1 has no picture"), HasSubstr("reel 2 changes the channels")));
+  EXPECT_TRUE(has_fields(caps_of(play(film.source("audio_0")).samples.at(2)), "channels=6"));
 }
 
 TEST(PackageTimeline, SeeksAreExactToTheFrameAndTheSample) {
@@ -72,6 +88,21 @@ TEST_P(PackageDecoding, PlaysBackwardsAcrossReels) {
               ElementsAre(21, 20, 14));
   EXPECT_EQ(play_between(film.source("audio_0"), -1, time_of_sample(5000), time_of_sample(6000)).bytes,
             join({film.sound_between(5760, 6000), film.sound_between(5000, 5760)}));
+}
+
+TEST_P(PackageDecoding, BackwardsEachFrameKeepsItsOwnReelsCaps) {
+  TestPackage film;
+  MxfFile cropped = picture_track(20, 2);
+  cropped.descriptor = {{0x3203, big_endian(16, 4)}, {0x3202, big_endian(8, 4)}, {0x3209, big_endian(12, 4)}};
+  film.add_track(10, picture_track(10, 2));
+  film.add_track(11, cropped);
+  film.add_playlist(
+      dcp_playlist(reel(reel_asset("MainPicture", 10, 0, 2)) + reel(reel_asset("MainPicture", 11, 0, 2))));
+  std::vector<int> widths;
+  for (const Mini<GstSample>& sample :
+       play_between(concat(film.source("video"), " ! j2kcudadec ", with()), -1, 0).samples)
+    widths.push_back(image_of(sample.get())[0].width);
+  EXPECT_THAT(widths, ElementsAre(12, 12, 16, 16));
 }
 
 TEST_P(PackageDecoding, TheDemuxerPlaysBackwardsToo) {
@@ -235,7 +266,13 @@ TEST(PackageChoice, AVersionFileDrawsOnItsBases) {
 }
 
 TEST(PackageChoice, PlaybinPlaysAPackagesUri) {
-  const ThreeReels film;
+  TestPackage film;
+  film.add_track(10, picture_track(10, 1));
+  film.add_track(20, sound_clip(0, kSamplesPerFrame));
+  const std::string sound = samples_of(20, 0, kSamplesPerFrame, 500);
+  film.add_playlist(
+      imf_playlist(imf_segment(sequence("MainImage", resource(10, 0, 1, 500)) +
+                               sequence("MainAudio", sound, 1) + sequence("MainAudio", sound, 2))));
   for (const char* player : {"playbin", "playbin3"}) {
     const Outcome outcome = run_launch(
         concat("-v ", player, " uri=dcp://", film.path(), " video-sink=fakesink audio-sink=fakesink"));

@@ -66,7 +66,7 @@ TEST(PackageTools, TheScriptsTakeAPackageAndItsKeys) {
   film.add_track(10, encrypted(picture_track(10, 3, 10), key));
   film.add_playlist(
       dcp_playlist(reel(reel_asset("MainPicture", 10, 1, 2) + reel_asset("MainSubtitle", 30, 0, 2))));
-  const std::string keys = film.write_beside("my keys", text_bytes(key.line()));
+  const std::string keys = film.write_beside("my \"keys\" ! x\\y", text_bytes(key.line()));
   const TemporaryFolder folder;
   const auto run = [&](const char* script, std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), {source_path("pipelines") / script, "--key-file", keys});
@@ -93,6 +93,17 @@ TEST(PackageTools, TheScreenerHasSound) {
   EXPECT_EQ(ffprobe(folder / "s.mp4", "nb_read_packets"), "9");
   EXPECT_THAT(run_program({"ffprobe", folder / "s.mp4"}).errors,
               testing::ContainsRegex("Audio: aac.*48000 Hz, stereo"));
+  EXPECT_THAT(
+      run_program({source_path("pipelines/track-to-screener"), film.path("20.mxf"), folder / "t.mp4"}).errors,
+      HasSubstr("has no JPEG 2000 picture"));
+
+  // The script starts two pipelines, and a pipe can be read only once.
+  const ContentKey key(1);
+  const Outcome piped = run_program({"bash", "-c", R"("$0" "$1" "$2" 64x36 --key-file <(echo "$3"))",
+                                     source_path("pipelines/track-to-screener"),
+                                     film.write_beside("e.mxf", encrypted(picture_track(1, 2), key).write()),
+                                     folder / "e.mp4", key.line()});
+  EXPECT_EQ(piped.exit_status, 0) << piped.errors;
 }
 
 }  // namespace

@@ -5,11 +5,16 @@
 #include <openssl/sha.h>
 
 #include <numeric>
+#include <ranges>
+
+#include "formats/mxf/triplet.h"
 
 namespace j2kcuda::encryption {
 namespace {
 
-constexpr size_t kBlockBytes = 16;
+using mxf::Triplet;
+
+constexpr size_t kBlockBytes = mxf::kCipherBlockBytes;
 
 void expect_openssl(bool has_worked) {
   if (!has_worked) fail(StatusCode::kUnsupported, "OpenSSL does not provide AES-128 and SHA-1");
@@ -59,27 +64,19 @@ void decrypt_blocks(Bytes key, Bytes previous_block, std::span<uint8_t> blocks) 
                         static_cast<int>(blocks.size())) == 1);
 }
 
-// Where the items of an encrypted element lie in its value.
-struct Triplet {
-  enum Item { kContext, kClearBytes, kSourceKey, kSourceBytes, kCipher, kFile, kSequence, kCode, kItems };
+Triplet read_triplet(const ByteSource& value) {
+  const std::optional<Triplet> triplet = Triplet::read(value);
+  if (!triplet) fail(StatusCode::kDamaged, "it is not in the form of an encrypted frame");
+  return *triplet;
+}
 
-  explicit Triplet(const ByteSource& value) {
-    constexpr std::array<uint64_t, kItems> kSizes{16, 8, 16, 8, 0, 16, 8, 20};
-    uint64_t at = 0;
-    for (int item = 0; item < kItems && (item <= kCipher || at < value.size()); ++item) {
-      const std::optional<mxf::Length> length = mxf::read_length(value, at);
-      const bool fits =
-          length && length->bytes <= value.size() - length->value &&
-          (item == kCipher ? length->bytes >= 2 * kBlockBytes
-                           : length->bytes == kSizes[item] || (item > kCipher && length->bytes == 0));
-      if (!fits) fail(StatusCode::kDamaged, "it is not in the form of an encrypted frame");
-      items[item] = *length;
-      at = length->value + length->bytes;
-    }
-  }
-
-  std::array<mxf::Length, kItems> items{};
-};
+// The length of the padding if it counts from 0, as the usual writers' does. Else 0.
+size_t counted_padding(Bytes block) {
+  const size_t length = block.back() + 1;
+  return length <= block.size() && std::ranges::equal(block.last(length), std::views::iota(size_t{0}, length))
+             ? length
+             : 0;
+}
 
 }  // namespace
 
@@ -89,25 +86,28 @@ Decryptor::Decryptor(const mxf::Track& track, const Keys& keys)
       key_(keys.of(context_.key_id)),
       integrity_keys_{smpte_integrity_key(key_.bytes()), interop_integrity_key(key_.bytes())} {}
 
-void Decryptor::check_key(Bytes vector_and_check) const {
+// A wrong key spoils all of the check block, and the padding too. Damage does less.
+void Decryptor::check_key(const ByteSource& cipher) const {
   constexpr std::string_view kExpected = "CHUKCHUKCHUKCHUK";
-  std::array<uint8_t, kBlockBytes> check{};
-  std::ranges::copy(vector_and_check.subspan(kBlockBytes, kBlockBytes), check.begin());
-  decrypt_blocks(key_.bytes(), vector_and_check, check);
+  const auto block_before = [&](size_t end) {
+    std::array<uint8_t, 2 * kBlockBytes> pair{};
+    cipher.read(end - pair.size(), pair);
+    decrypt_blocks(key_.bytes(), pair, std::span(pair).last(kBlockBytes));
+    return std::vector(pair.begin() + kBlockBytes, pair.end());
+  };
+  const std::vector<uint8_t> check = block_before(2 * kBlockBytes);
   const size_t right = std::inner_product(check.begin(), check.end(), kExpected.begin(), size_t{0},
                                           std::plus(), std::equal_to());
-  // A wrong key spoils all of it, and a damaged vector only some.
   if (right >= kBlockBytes / 2) has_right_key_ = true;
-  if (!has_right_key_)
+  if (!has_right_key_ && counted_padding(block_before(cipher.size())) == 0)
     fail(kWrongKey, "it is encrypted, and the key that was given for key id ",
          package::uuid_text(context_.key_id), " is wrong");
   if (right < kBlockBytes) fail(StatusCode::kDamaged, "it fails its integrity check");
 }
 
 void Decryptor::try_key(const ByteSource& value) const {
-  std::array<uint8_t, 2 * kBlockBytes> head{};
-  value.read(Triplet(value).items[Triplet::kCipher].value, head);
-  check_key(head);
+  const mxf::Length cipher = read_triplet(value).items[Triplet::kCipher];
+  check_key(SourceRange(value, cipher.value, cipher.value + cipher.bytes));
 }
 
 void Decryptor::check_integrity(Bytes covered, Bytes code) const {
@@ -124,12 +124,12 @@ void Decryptor::check_integrity(Bytes covered, Bytes code) const {
 }
 
 std::span<uint8_t> Decryptor::decrypt(std::span<uint8_t> value, uint64_t number) const {
-  const Triplet triplet{MemorySource(value)};
+  const Triplet triplet = read_triplet(MemorySource(value));
   const auto item = [&](Triplet::Item which) {
     return value.subspan(triplet.items[which].value, triplet.items[which].bytes);
   };
   const std::span<uint8_t> cipher = item(Triplet::kCipher);
-  check_key(cipher);
+  check_key(MemorySource(cipher));
   const std::span<uint8_t> code = item(Triplet::kCode);
   if (code.empty() && context_.has_integrity_codes) fail(StatusCode::kDamaged, "it lacks its integrity code");
   if (!code.empty()) check_integrity({cipher.data(), code.data()}, code);
@@ -148,6 +148,13 @@ std::span<uint8_t> Decryptor::decrypt(std::span<uint8_t> value, uint64_t number)
       (padded.size() - clear) % kBlockBytes != 0)
     fail(StatusCode::kDamaged, "its lengths do not agree");
   decrypt_blocks(key_.bytes(), cipher.subspan(kBlockBytes), padded.subspan(clear));
+  // Other writers may pad with zeros, or with the padding's length.
+  const Bytes padding = padded.subspan(length);
+  const size_t counted = padded.size() > clear ? counted_padding(padded.last(kBlockBytes)) : 0;
+  const bool is_uniform = !padding.empty() && (padding[0] == 0 || padding[0] == padding.size()) &&
+                          std::ranges::count(padding, padding[0]) == std::ssize(padding);
+  if (counted > 0 && counted != padding.size() && !is_uniform)
+    fail(StatusCode::kDamaged, "its lengths do not agree");
   return padded.first(length);
 }
 

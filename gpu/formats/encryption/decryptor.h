@@ -19,12 +19,12 @@ class Decryptor {
   // Takes an element's value and its number. Decrypts it in place, and returns the part that is the frame.
   std::span<uint8_t> decrypt(std::span<uint8_t> value, uint64_t number) const;
 
-  // Reads only the start of the value.
+  // Reads only a few bytes of the value.
   void try_key(const ByteSource& value) const;
   [[nodiscard]] bool has_right_key() const { return has_right_key_; }
 
  private:
-  void check_key(Bytes vector_and_check) const;
+  void check_key(const ByteSource& cipher) const;
   void check_integrity(Bytes covered, Bytes code) const;
 
   const mxf::Encryption context_;

@@ -95,7 +95,8 @@ void read_key_block(Bytes block, std::optional<std::chrono::sys_seconds> now, Ke
     const Date until(dates.last(kDateBytes));
     if (*now < from.time || *now > until.time) {
       fail(StatusCode::kBadArgument, *now < from.time ? "it is not valid yet" : "it has expired",
-           "; its dates are ", from.text, " to ", until.text, ", and check-kdm-dates=false ignores them");
+           "; its dates are ", from.text, " to ", until.text,
+           ", and check-kdm-dates=false (--no-check-kdm-dates) ignores them");
     }
   }
   keys.add(id, in.take(kKeyBytes));

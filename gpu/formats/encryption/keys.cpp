@@ -84,21 +84,23 @@ void read_key_file(Bytes bytes, Keys& keys) {
   if (keys.size() == 0) fail(StatusCode::kBadArgument, "it holds no key");
 }
 
-Keys load_keys(const KeySettings& settings) {
+Keys load_keys(const KeySettings& settings, const Uuid& needed) {
+  const std::string start =
+      concat("its essence is encrypted with key id ", package::uuid_text(needed), ", and ");
   constexpr size_t kMaxSecretBytes = 1 << 20;
   if (settings.kdm.empty() != settings.private_key.empty())
-    fail(StatusCode::kBadArgument, "it is encrypted, and kdm and private-key must be given together");
+    fail(StatusCode::kBadArgument, start + "kdm and private-key must be given together");
   Keys keys;
   if (!settings.key_file.empty()) {
-    package::in_context("it is encrypted, and the key-file cannot be used", [&] {
+    package::in_context(start + "the key-file cannot be used", [&] {
       read_key_file(read_secret(settings.key_file, kMaxSecretBytes).bytes(), keys);
     });
   }
   if (settings.kdm.empty()) return keys;
   std::optional<PrivateKey> recipient;
-  package::in_context("it is encrypted, and the private-key cannot be used",
+  package::in_context(start + "the private-key cannot be used",
                       [&] { recipient.emplace(read_secret(settings.private_key, kMaxSecretBytes).bytes()); });
-  package::in_context("it is encrypted, and the KDM cannot be used", [&] {
+  package::in_context(start + "the KDM cannot be used", [&] {
     const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
     read_kdm(package::read_xml(MemorySource(read_secret(settings.kdm, kMaxKdmBytes).bytes())), *recipient,
              settings.checks_dates ? std::optional(now) : std::nullopt, keys);

@@ -32,8 +32,8 @@ struct KeySettings {
   bool checks_dates = true;
 };
 
-// These throw.
-Keys load_keys(const KeySettings& settings);
+// These throw. The error of the first names the key that is needed.
+Keys load_keys(const KeySettings& settings, const Uuid& needed);
 void read_key_file(Bytes text, Keys& keys);
 
 }  // namespace j2kcuda::encryption

@@ -142,6 +142,8 @@ Track Metadata::describe(const LocalSet& set, const LocalSet& descriptor) const 
   if (!is_picture_descriptor(descriptor)) {
     track.essence = read_sound(*this, descriptor, container);
     if (container.byte(15) == 2 || container.byte(15) == 4) cut_as_clip(track);
+    if (track.frame_rate.value() > track.sound()->rate)
+      fail(StatusCode::kInvalid, "its edit rate is above its sample rate");
     return track;
   }
   const std::optional<Wrapping> wrapping = jpeg2000_wrapping(container);

@@ -6,18 +6,20 @@
 
 #include "formats/mxf/descriptors.h"
 #include "formats/mxf/sound.h"
+#include "formats/mxf/triplet.h"
 #include "runtime/limits.h"
 
 namespace j2kcuda::mxf {
 namespace {
 
-// An encrypted element's value starts with its context's id, behind a length.
-bool is_in_context(const ByteSource& source, const Klv& klv, const Encryption& encryption) {
-  const std::optional<Length> length = read_length(source, klv.value);
-  std::array<uint8_t, kLabelBytes> id{};
-  if (!length || length->bytes != id.size() || length->value + id.size() > source.size()) return false;
-  source.read(length->value, id);
-  return label_of(id) == encryption.context_id;
+// 0 if the element has none.
+uint64_t sequence_number(const ByteSource& source, const Klv& klv) {
+  const SourceRange value(source, klv.value, klv.end);
+  const std::optional<Triplet> triplet = Triplet::read(value);
+  std::array<uint8_t, 8> number{};
+  if (triplet && triplet->items[Triplet::kSequence].bytes > 0)
+    value.read(triplet->items[Triplet::kSequence].value, number);
+  return number_of(number);
 }
 
 }  // namespace
@@ -129,6 +131,13 @@ void Reader::enter_clip(size_t track, const Klv& klv) {
   position_ = clips_.try_emplace(klv.end, Clip{track, position_, klv.end}).first->second.start;
 }
 
+// An encrypted element holds the key that it had in the clear, which starts no item.
+std::optional<Klv> Reader::find_item(uint64_t from, uint64_t end) const {
+  std::optional<Klv> klv = find_klv(source_, from, end);
+  while (klv && is_encrypted_ && klv->kind == Kind::kEssence) klv = find_klv(source_, klv->start + 1, end);
+  return klv;
+}
+
 // A length is believed if a key follows the value, or if none lies inside it.
 std::optional<Klv> Reader::take_klv() {
   const uint64_t size = source_.size();
@@ -145,7 +154,7 @@ std::optional<Klv> Reader::take_klv() {
   const bool may_arrive = !has_all_bytes_ && klv->length() <= limits::kMaxFrameBytes;
   if (may_arrive && size < klv->end + kLongestKlvHeader) return std::nullopt;
   if (klv->end != size && !read_klv(source_, klv->end)) {
-    if (const std::optional<Klv> inside = find_klv(source_, klv->value, klv->end)) {
+    if (const std::optional<Klv> inside = find_item(klv->value, klv->end)) {
       warn_(concat("the length of the item at byte ", klv->start, " is wrong"));
       klv->end = inside->start;
     } else if (klv->end > size) {
@@ -195,8 +204,12 @@ std::optional<size_t> Reader::track_of_damaged(const Klv& klv) {
   const uint32_t number = klv.track_number();
   if (has_seen_footer_ || other_numbers_.contains(number) || klv.key.starts(kGenericStream, 4))
     return std::nullopt;
-  if (!tracks_.empty() && tracks_.front().encryption)
-    return is_in_context(source_, klv, *tracks_.front().encryption) ? std::optional<size_t>(0) : std::nullopt;
+  // A stream's element may be yet to come, but its first item is there.
+  if (!tracks_.empty() && tracks_.front().encryption) {
+    const std::optional<Length> first = read_length(source_, klv.value);
+    return first && first->bytes == kLabelBytes && klv.length() > 4 * kLabelBytes ? std::optional<size_t>(0)
+                                                                                  : std::nullopt;
+  }
   const bool is_picture = klv.length() >= kSignatureBytes && starts_frame(source_, klv.value);
   if (is_picture) read_tracks();
   std::optional<size_t> found;
@@ -277,6 +290,11 @@ std::optional<Element> Reader::count_element(size_t track, const Klv& klv) {
     leader_ = track;
   }
   Progress& progress = progress_[track];
+  // With no index, only this says how many elements the damage has hidden.
+  if (const uint64_t hidden = std::exchange(most_hidden_, 0); hidden > 0 && is_encrypted_) {
+    const uint64_t before = sequence_number(source_, klv) - 1;
+    if (before - progress.elements <= hidden) progress.elements = before;
+  }
   const int parts = tracks_[track].elements_per_frame;
   const uint64_t frame = progress.elements / parts;
   const auto part = static_cast<int>(progress.elements++ % parts);
@@ -313,7 +331,7 @@ bool Reader::resynchronise() {
   const uint64_t size = source_.size();
   const uint64_t end = has_all_bytes_ ? size : size - std::min<uint64_t>(size, kLongestKlvHeader);
   std::optional<Klv> klv;
-  for (; (klv = find_klv(source_, position_, end)); position_ = klv->start + 1) {
+  for (; (klv = find_item(position_, end)); position_ = klv->start + 1) {
     const std::optional<size_t> track = track_of(*klv);
     if (track && track == leader_.value_or(*track)) break;
   }
@@ -333,7 +351,9 @@ bool Reader::resynchronise() {
   const bool is_in_pair = unit && tracks_[*track_of(*klv)].elements_per_frame == 2 &&
                           index().locate(*unit / units * units) <= *lost_at_;
   const std::optional<uint64_t> after = is_in_pair ? indexed_start(*unit / units + 1) : std::nullopt;
+  const uint64_t damaged_bytes = klv->start - *lost_at_;
   after > klv->start ? go_to(*unit / units + 1, *after) : go_to(frame, klv->start);
+  most_hidden_ = unit ? 0 : damaged_bytes / (4 * kLabelBytes);
   return true;
 }
 
@@ -407,6 +427,7 @@ void Reader::go_to(uint64_t frame, uint64_t offset) {
   position_ = offset;
   cutter_ = {};
   lost_at_.reset();
+  most_hidden_ = 0;
   for (size_t i = 0; i < tracks_.size(); ++i) progress_[i] = {frame * tracks_[i].elements_per_frame};
 }
 

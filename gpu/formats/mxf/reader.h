@@ -63,6 +63,7 @@ class Reader {
   std::optional<size_t> track_of_damaged(const Klv& klv);
   void settle_tracks();
   [[nodiscard]] uint64_t stored_frame(uint64_t frame) const;
+  [[nodiscard]] std::optional<Klv> find_item(uint64_t from, uint64_t end) const;
   std::optional<Klv> take_klv();
   std::optional<Element> handle(const Klv& klv);
   void read_tracks();
@@ -98,7 +99,8 @@ class Reader {
   uint64_t first_wanted_ = 0;
   ClipCutter cutter_;
   std::optional<uint64_t> lost_at_;
-  Label damaged_key_;  // The last that was reported.
+  uint64_t most_hidden_ = 0;  // The elements that would fit into the damage just passed.
+  Label damaged_key_;         // The last that was reported.
   bool has_seen_footer_ = false;
   bool is_finished_ = false;
   bool is_encrypted_ = false;

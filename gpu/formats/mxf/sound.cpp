@@ -42,6 +42,7 @@ void assign(std::initializer_list<Speaker> order, Sound& sound) {
 // The main sound field is the group of the first channel that has a loudspeaker.
 void read_channel_labels(const Metadata& metadata, const LocalSet& descriptor, Sound& sound) {
   std::vector<Label> groups(sound.channels);
+  std::vector<size_t> unknown;
   uint64_t count = 0;
   for (const LocalSet* set : metadata.sub_descriptors(descriptor)) {
     if (sound.language.empty()) {
@@ -54,7 +55,12 @@ void read_channel_labels(const Metadata& metadata, const LocalSet& descriptor, S
     const uint64_t channel = set->number(metadata.tag_of(kLabelledChannel)).value_or(++count) - 1;
     if (channel >= groups.size()) continue;
     sound.labels.resize(groups.size());
-    sound.labels[channel].speaker = speaker_of(set->label(metadata.tag_of(kLabelMeaning)));
+    const Label meaning = set->label(metadata.tag_of(kLabelMeaning));
+    sound.labels[channel].speaker = speaker_of(meaning);
+    // Signals for seats and other machines have labels below those of IMF, or private ones.
+    if (sound.labels[channel].speaker == Speaker::kUnknown && meaning.starts(0x030201, 3) &&
+        meaning.byte(12) >= 0x20)
+      unknown.push_back(channel);
     groups[channel] = set->label(metadata.tag_of(kLabelGroup));
   }
   std::optional<Label> main_group;
@@ -65,6 +71,7 @@ void read_channel_labels(const Metadata& metadata, const LocalSet& descriptor, S
     if (!main_group) main_group = groups[c];
     channel.is_programme = groups[c] == main_group && taken.insert(channel.speaker).second;
   }
+  for (const size_t channel : unknown) sound.unplaced += groups[channel] == main_group ? 1 : 0;
 }
 
 // The configurations of ST 429-2 that differ from the usual cinema order.

@@ -89,6 +89,7 @@ struct Sound {
   int sample_bytes = 0;
   bool is_big_endian = false;
   std::vector<Channel> labels;  // One for each channel, or none.
+  int unplaced = 0;             // Channels of the main sound field whose loudspeakers are not known here.
   std::string language;
   // Of a clip: the samples before its origin and, once the clip has been found, those from there on.
   uint64_t origin = 0;

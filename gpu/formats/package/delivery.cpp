@@ -51,21 +51,20 @@ bool names_package(const std::filesystem::path& path) {
 }
 
 Delivery::Delivery(const Location& location) : assets_(folders_of(location)) {
-  Status failure;
   for (const std::filesystem::path& path : find_playlists(location.path)) {
     const Status status = guarded([&] {
       in_file(path, [&] {
         compositions_.push_back(read_playlist(read_xml(FileSource(path, FileSource::kNoHelpers))));
       });
     });
-    if (failure.ok()) failure = status;
+    if (!status.ok()) failures_.push_back(status);
   }
   const auto is_unwanted = [&, id = parse_uuid(location.playlist)](const Composition& composition) {
     return !location.playlist.empty() && composition.id != id && composition.title != location.playlist;
   };
   const bool has_none = std::ranges::all_of(compositions_, is_unwanted);
-  // A broken playlist does not keep another from being picked.
-  if (!failure.ok() && (has_none || location.playlist.empty())) throw Error(failure.code, failure.message);
+  if (has_none && !failures_.empty()) throw Error(failures_[0].code, failures_[0].message);
+  if (!location.playlist.empty()) failures_.clear();
   if (has_none)
     fail(StatusCode::kBadArgument, "it has no playlist with the id or title ", quoted_text(location.playlist),
          ", only ", list_of(compositions_));
@@ -78,12 +77,15 @@ std::vector<std::filesystem::path> Delivery::find_playlists(const std::filesyste
   std::vector<std::filesystem::path> playlists;
   std::set<std::filesystem::path> seen;
   std::string unreadable;
+  std::error_code ignored;
   for (const MappedAsset& asset : assets_.own()) {
     if (!seen.insert(asset.path.lexically_normal()).second) continue;
     const std::string root = root_of(asset.path);
     if (root == kPlaylistRoot) playlists.push_back(asset.path);
     if (root.empty() && asset.path.extension() == ".xml" && unreadable.empty())
-      unreadable = concat("; ", asset.path.filename().string(), " is missing, or is no XML");
+      unreadable = concat(
+          "; ", asset.path.filename().string(),
+          std::filesystem::exists(asset.path, ignored) ? " does not start as XML must" : " is missing");
   }
   if (playlists.empty())
     fail(StatusCode::kInvalid, "its asset map leads to no composition playlist", unreadable);
@@ -93,6 +95,9 @@ std::vector<std::filesystem::path> Delivery::find_playlists(const std::filesyste
 }
 
 const Composition& Delivery::only_composition() const {
+  if (!failures_.empty())
+    fail(failures_[0].code, failures_[0].message,
+         "; cpl can pick another playlist: ", list_of(compositions_));
   if (compositions_.size() > 1)
     fail(StatusCode::kBadArgument, "it has ", compositions_.size(),
          " playlists, so pick one with cpl, by its id or title: ", list_of(compositions_));

@@ -22,8 +22,10 @@ class Delivery {
 
   [[nodiscard]] const AssetMap& assets() const { return assets_; }
 
-  // All of the package's, or those that the location picks. There is at least one.
+  // All of the package's that can be read, or those that the location picks. There is at least one.
   [[nodiscard]] const std::vector<Composition>& compositions() const { return compositions_; }
+  // Why the others cannot. Empty if one was picked.
+  [[nodiscard]] const std::vector<Status>& failures() const { return failures_; }
 
   // If there are several, the error lists them.
   [[nodiscard]] const Composition& only_composition() const;
@@ -33,6 +35,7 @@ class Delivery {
 
   AssetMap assets_;
   std::vector<Composition> compositions_;
+  std::vector<Status> failures_;
 };
 
 }  // namespace j2kcuda::package

@@ -63,15 +63,16 @@ void look_into(Use& use) {
   TrackFile file(use.mapped->path, [](const std::string&) {});
   const mxf::Track& track = use.track = file.track();
   const Resource& last = use.furthest;
-  if (file.bytes().size() < use.mapped->stated_bytes) {
+  if (const uint64_t stated = use.mapped->stated_bytes; stated == 0 || file.bytes().size() < stated) {
     const uint64_t end = last.entry + last.duration;
     const uint64_t frame =
         track.picture() ? end - 1
                         : track.frame_with_sample(
                               std::max<uint64_t>(rescale(end, last.rate, {track.sound()->rate}), 1) - 1);
-    if (!guarded([&] { file.locate(frame); }).ok())
-      fail(StatusCode::kInvalid, "it is cut short, at ", file.bytes().size(), " of its ",
-           use.mapped->stated_bytes, " bytes");
+    // The timeline has the error for a playlist that asks for more than the header promises.
+    if ((track.frames == 0 || frame + track.origin < track.frames) &&
+        !guarded([&] { file.locate(frame); }).ok())
+      fail(StatusCode::kInvalid, "it is cut short, at ", file.bytes().size(), " bytes");
   }
   if (track.file_id != use.id)
     use.warnings.push_back(concat("its own id is ", uuid_text(track.file_id), ", but the playlist asks for ",
@@ -124,10 +125,10 @@ Package::Package(const AssetMap& map, Composition composition, const mxf::Warn& 
     assets_.emplace(use.id, Asset{use.mapped->path, std::move(use.track)});
   }
   const TrackOfFile track_of = [this](const Uuid& id) -> const mxf::Track& { return assets_.at(id).track; };
-  pictures_ = Timeline::of_pictures(composition_, track_of);
+  pictures_ = Timeline::of_pictures(composition_, track_of, warn);
   for (size_t track = 0; track < composition_.sound_tracks; ++track) {
     std::optional<Timeline> sound = Timeline::of_sound(composition_, track, track_of, warn);
-    if (sound && sound->has_file()) sounds_.push_back(std::move(*sound));
+    if (sound) sounds_.push_back(std::move(*sound));
   }
   if (!pictures_ && sounds_.empty()) fail(StatusCode::kInvalid, "it plays no picture and no sound");
 }
@@ -136,8 +137,8 @@ void Package::unlock(const encryption::KeySettings& settings) {
   std::optional<encryption::Keys> keys;
   for (auto& [id, asset] : assets_) {
     if (!asset.track.encryption) continue;
-    if (!keys) keys.emplace(encryption::load_keys(settings));
-    in_file(asset.path, [&keys, &asset = asset] {
+    in_file(asset.path, [&, &asset = asset] {
+      if (!keys) keys.emplace(encryption::load_keys(settings, asset.track.encryption->key_id));
       TrackFile file(asset.path, [](const std::string&) {});
       asset.decryptor = unlock_track(file, *keys);
     });

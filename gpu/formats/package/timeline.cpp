@@ -2,8 +2,42 @@
 
 namespace j2kcuda::package {
 
-std::optional<Timeline> Timeline::of_pictures(const Composition& composition, const TrackOfFile& track_of) {
+namespace {
+
+// Only the first of each kind is given, since a playlist may have thousands.
+class FirstWarning {
+ public:
+  FirstWarning(const Composition& composition, const mxf::Warn& warn)
+      : composition_(composition), warn_(warn) {}
+
+  void operator()(const Segment& segment, const std::string& text) {
+    if (!std::exchange(is_given_, true))
+      warn_(concat(composition_.segment_word(), " ", &segment - composition_.segments.data() + 1, " ", text));
+  }
+
+ private:
+  const Composition& composition_;
+  const mxf::Warn& warn_;
+  bool is_given_ = false;
+};
+
+std::pair<std::set<mxf::Speaker>, int> field_of(const mxf::Sound& sound) {
+  std::set<mxf::Speaker> speakers;
+  for (const mxf::Channel& channel : sound.labels) {
+    if (channel.is_programme) speakers.insert(channel.speaker);
+  }
+  return {speakers, speakers.empty() ? sound.channels : 0};
+}
+
+}  // namespace
+
+std::optional<Timeline> Timeline::of_pictures(const Composition& composition, const TrackOfFile& track_of,
+                                              const mxf::Warn& warn) {
+  if (std::ranges::all_of(composition.segments,
+                          [](const Segment& segment) { return segment.pictures.empty(); }))
+    return std::nullopt;
   Timeline timeline(composition.rate);
+  FirstWarning warn_of_gap(composition, warn);
   for (const Segment& segment : composition.segments) {
     for (const Resource& resource : segment.pictures) {
       const mxf::Track& track = track_of(resource.file);
@@ -11,48 +45,54 @@ std::optional<Timeline> Timeline::of_pictures(const Composition& composition, co
         fail(StatusCode::kInvalid, "the picture asset ", uuid_text(resource.file), " holds sound");
       timeline.add(resource, track);
     }
+    if (segment.pictures.empty() && segment.frames > 0)
+      warn_of_gap(segment, concat("has no picture for its ", segment.frames, " frames"));
     timeline.end_at(segment.start + segment.frames);
   }
-  return timeline.has_file_ ? std::optional(std::move(timeline)) : std::nullopt;
+  return timeline;
 }
 
 std::optional<Timeline> Timeline::of_sound(const Composition& composition, size_t track,
                                            const TrackOfFile& track_of, const mxf::Warn& warn) {
-  std::optional<Timeline> timeline;
-  bool has_warned = false;
+  const auto resources_of = [track](const Segment& segment) {
+    const auto found = segment.sounds.find(track);
+    return found != segment.sounds.end() ? std::span(found->second) : std::span<const Resource>();
+  };
+  const auto sound_of = [&](const Resource& resource) -> const mxf::Sound& {
+    const mxf::Sound* sound = track_of(resource.file).sound();
+    if (sound == nullptr)
+      fail(StatusCode::kInvalid, "the sound asset ", uuid_text(resource.file), " holds pictures");
+    return *sound;
+  };
+  const auto earliest = std::ranges::find_if(
+      composition.segments, [&](const Segment& segment) { return !resources_of(segment).empty(); });
+  if (earliest == composition.segments.end()) return std::nullopt;
+  const mxf::Sound& first = sound_of(resources_of(*earliest).front());
+  Timeline timeline({first.rate});
+  FirstWarning warn_of_length(composition, warn);
+  FirstWarning warn_of_field(composition, warn);
   for (const Segment& segment : composition.segments) {
-    const auto sequence = segment.sounds.find(track);
-    const std::span resources =
-        sequence != segment.sounds.end() ? std::span(sequence->second) : std::span<const Resource>();
-    for (const Resource& resource : resources) {
-      const mxf::Track& file = track_of(resource.file);
-      if (!file.sound())
-        fail(StatusCode::kInvalid, "the sound asset ", uuid_text(resource.file), " holds pictures");
-      const Rational rate{file.sound()->rate};
-      if (!timeline) {
-        timeline = Timeline(rate);
-        timeline->end_at(rescale(segment.start, composition.rate, rate));
-      }
-      if (rate != timeline->rate_)
-        fail(StatusCode::kUnsupported, "its sound changes from ", timeline->rate_.numerator, " to ",
-             rate.numerator, " Hz");
-      timeline->add(resource, file);
+    for (const Resource& resource : resources_of(segment)) {
+      const mxf::Sound& sound = sound_of(resource);
+      if (sound.rate != first.rate)
+        fail(StatusCode::kUnsupported, "its sound changes from ", first.rate, " to ", sound.rate, " Hz");
+      if (field_of(sound) != field_of(first))
+        warn_of_field(segment, "changes the channels of the sound, which no muxer takes");
+      timeline.add(resource, track_of(resource.file));
     }
-    if (!timeline) continue;
     // At some rates a frame ends between two samples.
-    const uint64_t end = rescale(segment.start + segment.frames, composition.rate, timeline->rate_);
-    const uint64_t length = timeline->length();
+    const uint64_t end = rescale(segment.start + segment.frames, composition.rate, timeline.rate_);
+    const uint64_t length = timeline.length();
     if (length + 1 >= end && length <= end + 1) continue;
-    if (!resources.empty() && !segment.pictures.empty() && !std::exchange(has_warned, true)) {
-      warn(concat("the sound of ", composition.segment_word(), " ",
-                  &segment - composition.segments.data() + 1, " is ",
-                  length > end
-                      ? concat(length - end, " samples longer than its picture, and is cut")
-                      : concat(end - length, " samples shorter than its picture, and silence is added")));
+    if (!segment.pictures.empty()) {
+      warn_of_length(segment,
+                     length > end
+                         ? concat("has ", length - end, " samples of sound beyond its picture, which are cut")
+                         : concat("lacks ", end - length, " samples of sound, so silence is added"));
     }
-    timeline->end_at(end);
+    timeline.end_at(end);
   }
-  return timeline;
+  return timeline.has_file_ ? std::optional(std::move(timeline)) : std::nullopt;
 }
 
 void Timeline::add(const Resource& resource, const mxf::Track& track) {

@@ -25,7 +25,8 @@ struct Piece {
 class Timeline {
  public:
   // Nothing if no resource is on it.
-  static std::optional<Timeline> of_pictures(const Composition& composition, const TrackOfFile& track_of);
+  static std::optional<Timeline> of_pictures(const Composition& composition, const TrackOfFile& track_of,
+                                             const mxf::Warn& warn);
   static std::optional<Timeline> of_sound(const Composition& composition, size_t track,
                                           const TrackOfFile& track_of, const mxf::Warn& warn);
 
@@ -34,7 +35,6 @@ class Timeline {
   [[nodiscard]] uint64_t length() const {
     return runs_.empty() ? 0 : runs_.back().start + runs_.back().length;
   }
-  [[nodiscard]] bool has_file() const { return has_file_; }
   [[nodiscard]] const Uuid& first_file() const { return first_file_; }
 
   // `unit` must be below the length.

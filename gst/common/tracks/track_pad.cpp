@@ -45,6 +45,14 @@ void TrackPad::describe(const mxf::Track& track, GstBuffer* frame) {
     return;
   J2K_DEBUG(element_, "output on ", GST_PAD_NAME(get()), ": ", caps_text(caps.get()));
   gst_pad_set_caps(get(), caps.get());
+  if (!picture && track.sound()->unplaced > 0 && audio_channels_ == AudioChannels::kProgramme) {
+    GST_ELEMENT_WARNING(
+        element_, STREAM, FORMAT,
+        ("The main sound field has channels whose labels are not known here (%d), and they are left out. "
+         "audio-channels=all gives them.",
+         track.sound()->unplaced),
+        (nullptr));
+  }
 }
 
 void TrackPad::begin_segment(const Seek& seek) {
