@@ -57,13 +57,10 @@ void add_first_frame(package::TrackFile& file, uint64_t frame, const encryption:
                      const DecodeArguments& arguments, Json& description) {
   const std::vector<mxf::Element> parts = file.locate(frame);
   if (parts.empty() || !file.track().picture() || (file.track().encryption && decryptor == nullptr)) return;
-  std::vector<uint8_t> bytes(parts.front().length);
-  file.bytes().read(parts.front().offset, bytes);
   ColourHint hint = colour_hint(*file.track().picture());
   hint.forced = parse_override(arguments.colour.colorimetry);
   description["first_frame"] =
-      describe_picture(decryptor != nullptr ? decryptor->decrypt(bytes, parts.front().number) : bytes, hint,
-                       arguments.options.max_pixels);
+      describe_picture(file.read(parts.front(), decryptor), hint, arguments.options.max_pixels);
 }
 
 Json describe_resources(const package::AssetMap& map, std::span<const package::Resource> resources) {
@@ -160,12 +157,9 @@ Json describe_track(const DecodeArguments& arguments) {
     if (track.frames > track.origin) file.locate(track.frames - track.origin - 1);
   });
   if (!status.ok()) problems.push_back(status.message);
-  return {{"type", "track"},
-          {"format", "MXF"},
-          {"bytes", file.bytes().size()},
-          {"id", uuid_text(file.track().file_id)},
-          {"tracks", tracks},
-          {"problems", problems}};
+  return {{"type", "track"},      {"format", "MXF"},
+          {"bytes", file.size()}, {"id", uuid_text(file.track().file_id)},
+          {"tracks", tracks},     {"problems", problems}};
 }
 
 Json describe_package(const DecodeArguments& arguments) {

@@ -37,15 +37,9 @@ SourceFrame read_frame(package::TrackFile& file, uint64_t frame, const encryptio
   if (elements.empty()) fail(StatusCode::kInvalid, "damage hides frame ", frame);
   if (picture.is_stereoscopic) elements = {elements.at(arguments.takes_right_eye ? 1 : 0)};
   SourceFrame read{{}, picture};
-  for (const mxf::Element& element : elements) {
-    std::vector<uint8_t>& part = read.parts.emplace_back(element.length);
-    file.bytes().read(element.offset, part);
-    if (decryptor == nullptr) continue;
-    package::in_context(concat("frame ", frame), [&] {
-      const std::span<uint8_t> clear = decryptor->decrypt(part, element.number);
-      part = std::vector(clear.begin(), clear.end());
-    });
-  }
+  for (const mxf::Element& element : elements)
+    package::in_context(concat("frame ", frame),
+                        [&] { read.parts.push_back(file.read(element, decryptor)); });
   split_fields(read.parts);
   if (!picture.stores_top_field_first) std::ranges::reverse(read.parts);
   return read;

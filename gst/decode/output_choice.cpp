@@ -4,6 +4,7 @@
 
 #include "common/caps/video_formats.h"
 #include "common/memory/cuda_bridge.h"
+#include "decode/kept_samples.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -189,6 +190,9 @@ class Chooser {
       // bit, even if that takes system memory.
       int cost = format_cost(content, format) + colour->cost + (carries ? 1 : named ? 100 : 0);
       if (!on_device) cost += colours_.keeps_samples() ? 250 : 1000000;
+      // A lossless encoder needs the samples as they are, in whatever memory.
+      if (colour_offer.keeps == Keeps::kSamples && !is_scaled && !changed_samples(wish_, format).empty())
+        cost += 2000000;
       if (!best_ || cost < best_->cost)
         best_ = {cost, index, size, video_format, std::move(format), content, std::move(*colour)};
     }

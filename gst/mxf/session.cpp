@@ -1,5 +1,7 @@
 #include "mxf/session.h"
 
+#include "common/memory/mapped_buffer.h"
+
 namespace j2kcuda::gst {
 
 MxfSession::MxfSession(GstPad* sink_pad, std::optional<uint64_t> file_size, MakePad make_pad,
@@ -42,9 +44,12 @@ Mini<GstBuffer> MxfSession::decrypted(const mxf::Element& element, Mini<GstBuffe
   const mxf::Track& track = reader_.tracks()[element.track];
   if (!track.encryption) return bytes;
   if (!decryptor_) decryptor_.emplace(track, encryption::load_keys(keys_, track.encryption->key_id));
-  bytes.reset(gst_buffer_make_writable(bytes.release()));
-  const Status status = guarded([&] { decrypt_buffer(bytes.get(), *decryptor_, element.number); });
-  if (status.ok()) return bytes;
+  Mini<GstBuffer> frame;
+  const Status status = guarded([&] {
+    frame = clear_frames_.decrypt(MemorySource(MappedBuffer(bytes.get()).bytes()), *decryptor_,
+                                  element.number, outputs_.allocator(element.track));
+  });
+  if (status.ok()) return frame;
   if (status.code != StatusCode::kDamaged) throw Error(status.code, status.message);
   warnings_.push_back(concat("frame ", element.frame, " is left out, since ", status.message));
   return nullptr;

@@ -55,6 +55,7 @@ class MxfSession {
   MxfSource& source_;
   const encryption::KeySettings keys_;
   std::optional<encryption::Decryptor> decryptor_;
+  const FrameBuffers clear_frames_{};
   MxfOutputs outputs_;
   std::optional<uint64_t> frame_to_find_;   // A seek's reading is left to the streaming thread.
   std::optional<uint64_t> backward_frame_;  // The one being given, while it plays backwards.

@@ -46,7 +46,9 @@ class PulledFile final : public MxfSource {
   Mini<GstBuffer> take(uint64_t offset, size_t length, GstAllocator* allocator) override {
     if (file_ && length >= kLeastDirectBytes) {
       Mini<GstBuffer> buffer;
-      const bool is_read = guarded([&] { buffer = buffers_.read(*file_, offset, length, allocator); }).ok();
+      const bool is_read = guarded([&] {
+                             buffer = buffers_.read(SourceRange(*file_, offset, offset + length), allocator);
+                           }).ok();
       if (is_read && agrees_with_upstream(offset, buffer.get())) return buffer;
     }
     return Mini<GstBuffer>(gst_buffer_make_writable(pull(offset, length).release()));

@@ -6,7 +6,7 @@ namespace {
 // Sound is little, so its own thread reads it.
 int reader_threads(const package::Package& package, const package::Timeline& timeline) {
   constexpr int kMostInTheClear = 4;
-  constexpr int kMostDecrypting = 8;
+  constexpr int kMostDecrypting = 7;
   if (package.assets().at(timeline.first_file()).track.sound()) return 0;
   const bool decrypts = std::ranges::any_of(
       package.assets(), [](const auto& entry) { return entry.second.track.encryption.has_value(); });
@@ -63,9 +63,10 @@ void ReadAhead::order_next(const std::shared_ptr<GstAllocator>& allocator) {
     for (size_t i = 0; i < elements.size() && read.status.ok(); ++i) {
       const mxf::Element& element = elements[i];
       read.status = guarded([&] {
-        Mini<GstBuffer>& part = read.parts.at(element.part) =
-            buffers_.read(file->bytes(), element.offset, element.length, allocator.get());
-        if (asset->decryptor) decrypt_buffer(part.get(), *asset->decryptor, element.number);
+        const SourceRange bytes = file->bytes_of(element);
+        read.parts.at(element.part) =
+            asset->decryptor ? buffers_.decrypt(bytes, *asset->decryptor, element.number, allocator.get())
+                             : buffers_.read(bytes, allocator.get());
       });
     }
     return read;

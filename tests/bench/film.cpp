@@ -1,5 +1,6 @@
 // bench-film FRAMES SOURCE: decodes the pictures that SOURCE, the start of a gst-launch pipeline, gives. They
-// must be those of the folder FRAMES, over and over. The rate is from the first frame to the last.
+// must be those of the folder FRAMES, over and over. As in bench-decoder, the rate leaves out the first
+// second.
 #include <utility>
 
 #include "bench/pipelines.h"
@@ -12,7 +13,8 @@ constexpr size_t kReels = 12;  // As bench-packages writes them.
 
 struct Arrivals {
   size_t reel_frames;
-  std::optional<Moment> first;
+  std::optional<Moment> warm;
+  size_t cold_frames = 0;
   std::vector<double> times;
   std::vector<std::pair<size_t, Mini<GstBuffer>>> kept;  // The frames at two changes of reel.
 };
@@ -20,8 +22,11 @@ struct Arrivals {
 GstPadProbeReturn note_frame(GstPad*, GstPadProbeInfo* info, gpointer data) {
   Arrivals& arrivals = *static_cast<Arrivals*>(data);
   const size_t frame = arrivals.times.size();
-  if (frame == 0) arrivals.first.emplace();
   arrivals.times.push_back(wall_seconds());
+  if (!arrivals.warm && arrivals.times.back() > arrivals.times.front() + 1) {
+    arrivals.warm.emplace();
+    arrivals.cold_frames = frame + 1;
+  }
   if (frame + 1 == 5 * arrivals.reel_frames || frame == 17 * arrivals.reel_frames)
     arrivals.kept.emplace_back(frame, gst_buffer_ref(GST_PAD_PROBE_INFO_BUFFER(info)));
   return GST_PAD_PROBE_OK;
@@ -52,20 +57,22 @@ int run(const std::filesystem::path& frames, const std::string& source) {
             GST_PAD_PROBE_TYPE_BUFFER, note_frame, &arrivals, nullptr);
       });
   gst_message_unref(gst_bus_timed_pop(GST_ELEMENT_BUS(pipeline.get()), GST_CLOCK_TIME_NONE));
-  if (!arrivals.first) throw std::runtime_error("no frame came out");
+  if (!arrivals.warm) throw std::runtime_error("it ended within a second");
   Figures figures;
-  figures.set_rate(arrivals.times.size() - 1, *arrivals.first, {});
+  figures.set_rate(arrivals.times.size() - arrivals.cold_frames, *arrivals.warm, {});
   const Object<GstPad> pad(gst_element_get_static_pad(element_of(pipeline, "sink").get(), "sink"));
   for (const auto& [frame, buffer] : std::exchange(arrivals.kept, {})) {
     figures.compare(test::read_frame(buffer.get(), Mini<GstCaps>(gst_pad_get_current_caps(pad.get())).get()),
                     test::oracle_decode(test::read_file(paths[frame % (kReels * arrivals.reel_frames)])));
   }
   const auto quarter = static_cast<ptrdiff_t>(arrivals.reel_frames / 4);
-  std::cout << R"({"fps": )" << figures.frames_per_second << R"(, "cores": )" << figures.cores
-            << R"(, "frames": )" << arrivals.times.size() << R"(, "checked": )" << figures.checked
-            << R"(, "peak_error": )" << figures.peak_error << R"(, "across_reels_ms": )"
-            << stretch_ms(arrivals, -quarter) << R"(, "within_reels_ms": )" << stretch_ms(arrivals, quarter)
-            << "}\n";
+  std::cout << R"({"fps": )" << figures.frames_per_second << R"(, "whole_fps": )"
+            << static_cast<double>(arrivals.times.size() - 1) /
+                   (arrivals.times.back() - arrivals.times.front())
+            << R"(, "cores": )" << figures.cores << R"(, "frames": )" << arrivals.times.size()
+            << R"(, "checked": )" << figures.checked << R"(, "peak_error": )" << figures.peak_error
+            << R"(, "across_reels_ms": )" << stretch_ms(arrivals, -quarter) << R"(, "within_reels_ms": )"
+            << stretch_ms(arrivals, quarter) << "}\n";
   gst_element_set_state(pipeline.get(), GST_STATE_NULL);
   return 0;
 }

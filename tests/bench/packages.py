@@ -24,8 +24,10 @@ def median_run(runs):
 
 def time_films(programs, streams, packages):
     memory = median_run([programs.run("bench-decoder", streams / "dci-2k", 1, 0, held=True) for _ in range(RUNS)])
-    print("| Route | Frames/s | Share | Host cores | Half a reel across a change, ms | Within a reel, ms |")
-    print(f"|---|--:|--:|--:|--:|--:|\n| From memory | {memory['fps']:,.0f} | | {memory['cores']:.1f} | | |")
+    print(
+        "| Route | Frames/s | Share | With the start | Host cores | Half a reel across a change, ms | Within a reel |"
+    )
+    print(f"|---|{'--:|' * 6}\n| From memory | {memory['fps']:,.0f} | | | {memory['cores']:.1f} | | |")
     met = True
     for name, target in TARGETS.items():
         source = (
@@ -36,7 +38,7 @@ def time_films(programs, streams, packages):
         share = run["fps"] / memory["fps"]
         met &= share >= target
         print(
-            f"| Package, {name} | {run['fps']:,.0f} | {share:.0%} | {run['cores']:.1f} "
+            f"| Package, {name} | {run['fps']:,.0f} | {share:.1%} | {run['whole_fps']:,.0f} | {run['cores']:.1f} "
             f"| {run['across_reels_ms']:.1f} | {run['within_reels_ms']:.1f} |",
             flush=True,
         )

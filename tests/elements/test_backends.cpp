@@ -66,7 +66,7 @@ TEST(Backends, AGpuThatCannotLoadTheKernelsIsNotChosen) {
     return outcome.output + outcome.errors;
   };
   EXPECT_THAT(run({"gst-inspect-1.0", "j2kcudadec"}),
-              testing::AllOf(HasSubstr("secondary"), testing::Not(HasSubstr("Hardware"))));
+              testing::AllOf(HasSubstr("Codec/Decoder"), testing::Not(HasSubstr("Hardware"))));
   write_file(folder / "in.j2c", kSample.bytes);
   EXPECT_THAT(
       run({"gst-launch-1.0", "filesrc", "location=" + folder / "in.j2c", "!", "j2kcudadec", "!", "fakesink"}),

@@ -31,6 +31,18 @@ TEST_P(Reencoding, KeepsEveryDepthAndSign) {
   }
 }
 
+TEST_P(Reencoding, KeepsEverySubsampling) {
+  for (const int depth : {8, 10, 12}) {
+    for (const int rows : {1, 2}) {
+      SCOPED_TRACE(concat(depth, " bits, chroma in one of ", rows, " rows"));
+      const Sample sample(make_ycbcr_canvas(38, 34, depth, 2, rows), Content::kNoise);
+      const Blob result = result_of(chain(TemporaryFile(sample.bytes), with()));
+      EXPECT_EQ(HeaderReader().read(result).layout->size.canvas, sample.canvas);
+      EXPECT_EQ(peak_error(oracle_decode(result), sample.image), 0);
+    }
+  }
+}
+
 TEST_P(Reencoding, WhatCannotBeKeptIsAnErrorUnlessAPictureIsAskedFor) {
   Canvas mixed = make_canvas(32, 32, 3, 8);
   mixed.components[2].depth = 5;

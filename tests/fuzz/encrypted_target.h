@@ -17,12 +17,9 @@ inline void decrypt(mxf::Track track, Bytes value, uint64_t number) {
     keys.add(track.encryption->key_id, key.key);
     const encryption::Decryptor decryptor(track, keys);
     attempt([&] { decryptor.try_key(CheckedSource(value)); });
-    test::Blob copy(value.begin(), value.end());
     attempt([&] {
-      const Bytes frame = decryptor.decrypt(copy, number);
-      require(!frame.empty() && frame.data() > copy.data() &&
-                  frame.data() + frame.size() <= copy.data() + copy.size(),
-              "a frame lies within its element");
+      const test::Blob frame = decryptor.decrypt(CheckedSource(value), number);
+      require(!frame.empty() && frame.size() < value.size(), "a frame is shorter than its element");
     });
   }
 }

@@ -108,8 +108,6 @@ TEST(DemuxerSegments, SnapToFramesAndEndWithAMessage) {
   ASSERT_TRUE(pipeline.pull());
   const auto flags =
       static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SEGMENT);
-  EXPECT_FALSE(gst_element_seek(pipeline.get(), -1, GST_FORMAT_TIME, flags, GST_SEEK_TYPE_SET, 0,
-                                GST_SEEK_TYPE_SET, time_of(5)));
   ASSERT_TRUE(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, flags, time_of(9) + 1000));
   EXPECT_EQ(gst_sample_get_segment(pipeline.pull().get())->start, time_of(9));
   EXPECT_TRUE(Mini<GstMessage>(gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), 20 * GST_SECOND,

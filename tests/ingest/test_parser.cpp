@@ -42,7 +42,11 @@ TEST(Typefinding, KnowsHtAndClaimsOnlyOurMxf) {
   made.wrapping = 2;
   EXPECT_EQ(type_of(made.write()), "application/x-j2k-mxf");
   made.pictures.clear();
-  EXPECT_EQ(type_of(made.write()), "application/mxf");
+  EXPECT_EQ(type_of(made.write()), "application/x-j2k-mxf");
+  Blob other = made.write();
+  // The container of D-10 in place of that of PCM.
+  std::ranges::search(other, mxf_name(0x0D01030102060100))[13] = 1;
+  EXPECT_EQ(type_of(other), "application/mxf");
 }
 
 TEST(Parser, FindsFramesByTheirLengthsAndStampsThem) {

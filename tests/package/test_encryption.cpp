@@ -186,6 +186,16 @@ TEST_F(Encryption, DamageCostsOnlyTheFrameThatItHits) {
   }
 }
 
+TEST_F(Encryption, LargeFramesComeOutWhole) {
+  for (const size_t clear_bytes : {0, 70001, 200003}) {
+    const Blob frame = numbered_sound(0, 200003, {0});
+    film.add_track(10, encrypted({.pictures = std::vector(4, std::vector(1, frame)), .id = asset_id(10)},
+                                 picture_key, clear_bytes));
+    for (const std::string& route : routes(right_keys()))
+      EXPECT_EQ(play(route).bytes, join({frame, frame, frame, frame}));
+  }
+}
+
 TEST_F(Encryption, SoundThatFailsBecomesSilence) {
   Blob bytes = read_file(film.path("20.mxf"));
   bytes[bytes.size() * 2 / 5] ^= 1;

@@ -6,6 +6,7 @@
 
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "formats/mxf/triplet.h"
 
@@ -53,15 +54,62 @@ Secret smpte_integrity_key(Bytes key) {
   return Secret(output.bytes().first(kKeyBytes));
 }
 
-void decrypt_blocks(Bytes key, Bytes previous_block, std::span<uint8_t> blocks) {
-  const Owned<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> cipher(EVP_CIPHER_CTX_new());
-  int written = 0;
-  expect_openssl(
-      cipher &&
-      EVP_DecryptInit_ex(cipher.get(), EVP_aes_128_cbc(), nullptr, key.data(), previous_block.data()) == 1 &&
-      EVP_CIPHER_CTX_set_padding(cipher.get(), 0) == 1 &&
-      EVP_DecryptUpdate(cipher.get(), blocks.data(), &written, blocks.data(),
-                        static_cast<int>(blocks.size())) == 1);
+class BlockDecryption {
+ public:
+  BlockDecryption(Bytes key, Bytes previous_block) {
+    expect_openssl(cipher_ &&
+                   EVP_DecryptInit_ex(cipher_.get(), EVP_aes_128_cbc(), nullptr, key.data(),
+                                      previous_block.data()) == 1 &&
+                   EVP_CIPHER_CTX_set_padding(cipher_.get(), 0) == 1);
+  }
+
+  // Of whole blocks.
+  void run(Bytes in, uint8_t* out) const {
+    int written = 0;
+    expect_openssl(EVP_DecryptUpdate(cipher_.get(), out, &written, in.data(), static_cast<int>(in.size())) ==
+                   1);
+  }
+
+ private:
+  Owned<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> cipher_{EVP_CIPHER_CTX_new()};
+};
+
+using Code = std::array<uint8_t, SHA_DIGEST_LENGTH>;
+
+// Decrypts all but the first `clear` bytes of a frame with its padding, and returns the integrity code of
+// what it has read. Each piece is read, hashed and decrypted while it is in the core's own cache.
+Code read_frame(const ByteSource& value, const Triplet& triplet, size_t clear, Bytes key, Bytes integrity_key,
+                uint8_t* out) {
+  constexpr size_t kCacheLine = 64;
+  constexpr size_t kHashedAtOnce = 16 * kCacheLine;
+  const Owned<HMAC_CTX, HMAC_CTX_free> hash(HMAC_CTX_new());
+  expect_openssl(hash && HMAC_Init_ex(hash.get(), integrity_key.data(), kKeyBytes, EVP_sha1(), nullptr) == 1);
+  std::array<uint8_t, size_t{1} << 16> room;
+  uint64_t at = triplet.items[Triplet::kCipher].value;
+  const uint64_t end = at + triplet.items[Triplet::kCipher].bytes;
+  const auto take_up_to = [&](uint64_t limit) {
+    const std::span piece = std::span(room).first(std::min<uint64_t>(room.size(), limit - at));
+    value.read(std::exchange(at, at + piece.size()), piece);
+    // SHA-1 leaves the memory system idle, so the piece's destination is fetched meanwhile.
+    for (size_t done = 0; done < piece.size(); done += kHashedAtOnce) {
+      const size_t count = std::min(kHashedAtOnce, piece.size() - done);
+      for (size_t line = done; limit <= end && line < done + count; line += kCacheLine)
+        __builtin_prefetch(out + line, 1, 2);
+      HMAC_Update(hash.get(), &piece[done], count);
+    }
+    return piece;
+  };
+  const BlockDecryption blocks(key, take_up_to(at + 2 * kBlockBytes).last(kBlockBytes));
+  for (const uint64_t clear_end = at + clear; at < clear_end;)
+    out = std::ranges::copy(take_up_to(clear_end), out).out;
+  while (at < end) {
+    const Bytes piece = take_up_to(end);
+    blocks.run(piece, std::exchange(out, out + piece.size()));
+  }
+  if (const mxf::Length& stated = triplet.items[Triplet::kCode]; stated.bytes > 0) take_up_to(stated.value);
+  Code code{};
+  HMAC_Final(hash.get(), code.data(), nullptr);
+  return code;
 }
 
 Triplet read_triplet(const ByteSource& value) {
@@ -92,7 +140,7 @@ void Decryptor::check_key(const ByteSource& cipher) const {
   const auto block_before = [&](size_t end) {
     std::array<uint8_t, 2 * kBlockBytes> pair{};
     cipher.read(end - pair.size(), pair);
-    decrypt_blocks(key_.bytes(), pair, std::span(pair).last(kBlockBytes));
+    BlockDecryption(key_.bytes(), pair).run(Bytes(pair).last(kBlockBytes), &pair[kBlockBytes]);
     return std::vector(pair.begin() + kBlockBytes, pair.end());
   };
   const std::vector<uint8_t> check = block_before(2 * kBlockBytes);
@@ -110,44 +158,48 @@ void Decryptor::try_key(const ByteSource& value) const {
   check_key(SourceRange(value, cipher.value, cipher.value + cipher.bytes));
 }
 
-void Decryptor::check_integrity(Bytes covered, Bytes code) const {
-  const size_t first = last_integrity_key_;
-  for (const size_t which : {first, 1 - first}) {
-    std::array<uint8_t, SHA_DIGEST_LENGTH> digest{};
-    expect_openssl(HMAC(EVP_sha1(), integrity_keys_[which].bytes().data(), kKeyBytes, covered.data(),
-                        covered.size(), digest.data(), nullptr) != nullptr);
-    if (CRYPTO_memcmp(digest.data(), code.data(), digest.size()) != 0) continue;
-    last_integrity_key_ = which;
-    return;
-  }
-  fail(StatusCode::kDamaged, "it fails its integrity check");
+std::vector<uint8_t> Decryptor::decrypt(const ByteSource& value, uint64_t number) const {
+  std::vector<uint8_t> frame(value.size());
+  frame.resize(decrypt(value, number, frame));
+  return frame;
 }
 
-std::span<uint8_t> Decryptor::decrypt(std::span<uint8_t> value, uint64_t number) const {
-  const Triplet triplet = read_triplet(MemorySource(value));
+size_t Decryptor::decrypt(const ByteSource& value, uint64_t number, std::span<uint8_t> frame) const {
+  const Triplet triplet = read_triplet(value);
   const auto item = [&](Triplet::Item which) {
-    return value.subspan(triplet.items[which].value, triplet.items[which].bytes);
+    std::vector<uint8_t> bytes(triplet.items[which].bytes);
+    if (!bytes.empty()) value.read(triplet.items[which].value, bytes);
+    return bytes;
   };
-  const std::span<uint8_t> cipher = item(Triplet::kCipher);
-  check_key(MemorySource(cipher));
-  const std::span<uint8_t> code = item(Triplet::kCode);
+  const mxf::Length cipher = triplet.items[Triplet::kCipher];
+  check_key(SourceRange(value, cipher.value, cipher.value + cipher.bytes));
+  const std::vector<uint8_t> code = item(Triplet::kCode);
   if (code.empty() && context_.has_integrity_codes) fail(StatusCode::kDamaged, "it lacks its integrity code");
-  if (!code.empty()) check_integrity({cipher.data(), code.data()}, code);
-  if (const Bytes file = item(Triplet::kFile); !file.empty() && mxf::label_of(file) != file_id_)
-    fail(StatusCode::kDamaged, "it belongs to another track file");
-  if (const Bytes sequence = item(Triplet::kSequence);
-      !sequence.empty() && mxf::number_of(sequence) != number)
-    fail(StatusCode::kDamaged, "its sequence number is ", mxf::number_of(sequence), ", and should be ",
-         number);
 
   // The integrity code does not cover these two.
   const uint64_t clear = mxf::number_of(item(Triplet::kClearBytes));
   const uint64_t length = mxf::number_of(item(Triplet::kSourceBytes));
-  const std::span<uint8_t> padded = cipher.subspan(2 * kBlockBytes);
+  const std::span<uint8_t> padded = frame.first(cipher.bytes - 2 * kBlockBytes);
   if (clear > length || length == 0 || length > padded.size() || padded.size() - length > kBlockBytes ||
       (padded.size() - clear) % kBlockBytes != 0)
     fail(StatusCode::kDamaged, "its lengths do not agree");
-  decrypt_blocks(key_.bytes(), cipher.subspan(kBlockBytes), padded.subspan(clear));
+  const auto is_whole_under = [&](size_t which) {
+    const Code found =
+        read_frame(value, triplet, clear, key_.bytes(), integrity_keys_[which].bytes(), padded.data());
+    return code.empty() || CRYPTO_memcmp(found.data(), code.data(), found.size()) == 0;
+  };
+  if (const size_t usual = last_integrity_key_; !is_whole_under(usual)) {
+    if (!is_whole_under(1 - usual)) fail(StatusCode::kDamaged, "it fails its integrity check");
+    last_integrity_key_ = 1 - usual;
+  }
+  if (const std::vector<uint8_t> file = item(Triplet::kFile);
+      !file.empty() && mxf::label_of(file) != file_id_)
+    fail(StatusCode::kDamaged, "it belongs to another track file");
+  if (const std::vector<uint8_t> sequence = item(Triplet::kSequence);
+      !sequence.empty() && mxf::number_of(sequence) != number)
+    fail(StatusCode::kDamaged, "its sequence number is ", mxf::number_of(sequence), ", and should be ",
+         number);
+
   // Other writers may pad with zeros, or with the padding's length.
   const Bytes padding = padded.subspan(length);
   const size_t counted = padded.size() > clear ? counted_padding(padded.last(kBlockBytes)) : 0;
@@ -155,7 +207,7 @@ std::span<uint8_t> Decryptor::decrypt(std::span<uint8_t> value, uint64_t number)
                           std::ranges::count(padding, padding[0]) == std::ssize(padding);
   if (counted > 0 && counted != padding.size() && !is_uniform)
     fail(StatusCode::kDamaged, "its lengths do not agree");
-  return padded.first(length);
+  return length;
 }
 
 }  // namespace j2kcuda::encryption

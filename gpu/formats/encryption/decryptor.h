@@ -16,8 +16,9 @@ class Decryptor {
  public:
   Decryptor(const mxf::Track& track, const Keys& keys);
 
-  // Takes an element's value and its number. Decrypts it in place, and returns the part that is the frame.
-  std::span<uint8_t> decrypt(std::span<uint8_t> value, uint64_t number) const;
+  // Takes an element's value and its number. `frame` must have the value's size. Returns the frame's length.
+  size_t decrypt(const ByteSource& value, uint64_t number, std::span<uint8_t> frame) const;
+  [[nodiscard]] std::vector<uint8_t> decrypt(const ByteSource& value, uint64_t number) const;
 
   // Reads only a few bytes of the value.
   void try_key(const ByteSource& value) const;
@@ -25,7 +26,6 @@ class Decryptor {
 
  private:
   void check_key(const ByteSource& cipher) const;
-  void check_integrity(Bytes covered, Bytes code) const;
 
   const mxf::Encryption context_;
   const Uuid file_id_;

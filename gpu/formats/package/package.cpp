@@ -63,7 +63,7 @@ void look_into(Use& use) {
   TrackFile file(use.mapped->path, [](const std::string&) {});
   const mxf::Track& track = use.track = file.track();
   const Resource& last = use.furthest;
-  if (const uint64_t stated = use.mapped->stated_bytes; stated == 0 || file.bytes().size() < stated) {
+  if (const uint64_t stated = use.mapped->stated_bytes; stated == 0 || file.size() < stated) {
     const uint64_t end = last.entry + last.duration;
     const uint64_t frame =
         track.picture() ? end - 1
@@ -72,7 +72,7 @@ void look_into(Use& use) {
     // The timeline has the error for a playlist that asks for more than the header promises.
     if ((track.frames == 0 || frame + track.origin < track.frames) &&
         !guarded([&] { file.locate(frame); }).ok())
-      fail(StatusCode::kInvalid, "it is cut short, at ", file.bytes().size(), " bytes");
+      fail(StatusCode::kInvalid, "it is cut short, at ", file.size(), " bytes");
   }
   if (track.file_id != use.id)
     use.warnings.push_back(concat("its own id is ", uuid_text(track.file_id), ", but the playlist asks for ",
@@ -94,8 +94,7 @@ std::shared_ptr<const encryption::Decryptor> unlock_track(TrackFile& file, const
   Status verdict;
   for (uint64_t frame = 0; frame < kTriedFrames; ++frame) {
     const Status status = guarded([&] {
-      for (const mxf::Element& part : file.locate(frame))
-        decryptor->try_key(SourceRange(file.bytes(), part.offset, part.offset + part.length));
+      for (const mxf::Element& part : file.locate(frame)) decryptor->try_key(file.bytes_of(part));
     });
     if (status.code == encryption::kWrongKey) verdict = status;
     if (decryptor->has_right_key()) return decryptor;

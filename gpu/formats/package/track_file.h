@@ -1,12 +1,13 @@
 // An MXF file's first track, read by frame numbers.
 #pragma once
 
+#include "formats/encryption/decryptor.h"
 #include "formats/mxf/reader.h"
 #include "io/file_source.h"
 
 namespace j2kcuda::package {
 
-// Its methods throw. Any thread may read from `bytes`; the rest is for one at a time.
+// Its methods throw. Any thread may read its bytes; the rest is for one at a time.
 class TrackFile {
  public:
   TrackFile(const std::filesystem::path& path, mxf::Warn warn)
@@ -14,7 +15,20 @@ class TrackFile {
         reader_(file_, mxf::Reader::Access::kRandom, std::move(warn)),
         ahead_(reader_.next()) {}
 
-  [[nodiscard]] const ByteSource& bytes() const { return file_; }
+  [[nodiscard]] size_t size() const { return file_.size(); }
+  [[nodiscard]] SourceRange bytes_of(const mxf::Element& element) const {
+    return {file_, element.offset, element.offset + element.length};
+  }
+
+  // The decryptor is null for a track in the clear.
+  [[nodiscard]] std::vector<uint8_t> read(const mxf::Element& element,
+                                          const encryption::Decryptor* decryptor) const {
+    if (decryptor != nullptr) return decryptor->decrypt(bytes_of(element), element.number);
+    std::vector<uint8_t> frame(element.length);
+    file_.read(element.offset, frame);
+    return frame;
+  }
+
   // The picture, if there is one, comes first.
   [[nodiscard]] const std::vector<mxf::Track>& tracks() const { return reader_.tracks(); }
   [[nodiscard]] const mxf::Track& track() const { return tracks().front(); }

@@ -1,4 +1,4 @@
-// Buffers for the frames of a track file. Any thread may use these. They throw.
+// Buffers for the frames of a track file.
 #pragma once
 
 #include "common/handles.h"
@@ -7,49 +7,47 @@
 
 namespace j2kcuda::gst {
 
-// Lets `work` change a writable buffer's bytes.
-template <class Work>
-void change_bytes(GstBuffer* buffer, Work work) {
-  GstMapInfo map;
-  if (!gst_buffer_map(buffer, &map, GST_MAP_READWRITE))
-    fail(StatusCode::kOutOfMemory, "there is no memory for a frame");
-  const Status status = guarded([&] { work(std::span(map.data, map.size)); });
-  gst_buffer_unmap(buffer, &map);
-  if (!status.ok()) throw Error(status.code, status.message);
-}
-
-// Leaves a writable buffer with the clear frame in place of the encrypted element.
-inline void decrypt_buffer(GstBuffer* buffer, const encryption::Decryptor& decryptor, uint64_t number) {
-  gssize offset = 0;
-  gssize size = 0;
-  change_bytes(buffer, [&](std::span<uint8_t> value) {
-    const std::span<uint8_t> frame = decryptor.decrypt(value, number);
-    offset = frame.data() - value.data();
-    size = std::ssize(frame);
-  });
-  gst_buffer_resize(buffer, offset, size);
-}
-
+// Any thread may use it. Its methods throw. An allocator may be null. Memory then comes from a pool, since
+// the page faults of fresh memory take longer than the read.
 class FrameBuffers {
  public:
-  // The allocator may be null. Memory then comes from a pool, since the page faults of fresh memory take
-  // longer than the read.
-  [[nodiscard]] Mini<GstBuffer> read(const ByteSource& file, uint64_t offset, size_t length,
-                                     GstAllocator* allocator) const {
-    constexpr size_t kLeastPooledBytes = size_t{1} << 16;
-    Mini<GstBuffer> buffer;
-    if (allocator != nullptr || length < kLeastPooledBytes)
-      buffer.reset(gst_buffer_new_allocate(allocator, length, nullptr));
-    if (!buffer) {
-      const std::shared_ptr<uint8_t> bytes = memory_.ordinary(length);
-      buffer.reset(gst_buffer_new());
-      gst_buffer_append_memory(buffer.get(), wrap_memory(bytes.get(), length, bytes));
-    }
-    change_bytes(buffer.get(), [&](std::span<uint8_t> out) { file.read(offset, out); });
-    return buffer;
+  [[nodiscard]] Mini<GstBuffer> read(const ByteSource& element, GstAllocator* allocator) const {
+    return fill(element.size(), allocator, [&](std::span<uint8_t> out) {
+      element.read(0, out);
+      return out.size();
+    });
+  }
+
+  [[nodiscard]] Mini<GstBuffer> decrypt(const ByteSource& element, const encryption::Decryptor& decryptor,
+                                        uint64_t number, GstAllocator* allocator) const {
+    return fill(element.size(), allocator,
+                [&](std::span<uint8_t> out) { return decryptor.decrypt(element, number, out); });
   }
 
  private:
+  // `work` returns how much of the room it has used.
+  template <class Work>
+  Mini<GstBuffer> fill(size_t room, GstAllocator* allocator, Work work) const {
+    constexpr size_t kLeastPooledBytes = size_t{1} << 16;
+    Mini<GstBuffer> buffer;
+    if (allocator != nullptr || room < kLeastPooledBytes)
+      buffer.reset(gst_buffer_new_allocate(allocator, room, nullptr));
+    if (!buffer) {
+      const std::shared_ptr<uint8_t> bytes = memory_.ordinary(room);
+      buffer.reset(gst_buffer_new());
+      gst_buffer_append_memory(buffer.get(), wrap_memory(bytes.get(), room, bytes));
+    }
+    GstMapInfo map;
+    if (!gst_buffer_map(buffer.get(), &map, GST_MAP_WRITE))
+      fail(StatusCode::kOutOfMemory, "there is no memory for a frame of ", room, " bytes");
+    size_t used = 0;
+    const Status status = guarded([&] { used = work(std::span(map.data, room)); });
+    gst_buffer_unmap(buffer.get(), &map);
+    if (!status.ok()) throw Error(status.code, status.message);
+    gst_buffer_set_size(buffer.get(), static_cast<gssize>(used));
+    return buffer;
+  }
+
   const ResultMemory memory_{nullptr};
 };
 
