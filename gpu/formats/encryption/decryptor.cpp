@@ -100,8 +100,8 @@ Code read_frame(const ByteSource& value, const Triplet& triplet, size_t clear, B
     return piece;
   };
   const BlockDecryption blocks(key, take_up_to(at + 2 * kBlockBytes).last(kBlockBytes));
-  for (const uint64_t clear_end = at + clear; at < clear_end;)
-    out = std::ranges::copy(take_up_to(clear_end), out).out;
+  const uint64_t clear_end = at + clear;
+  while (at < clear_end) out = std::ranges::copy(take_up_to(clear_end), out).out;
   while (at < end) {
     const Bytes piece = take_up_to(end);
     blocks.run(piece, std::exchange(out, out + piece.size()));
