@@ -191,7 +191,7 @@ class Chooser {
       int cost = format_cost(content, format) + colour->cost + (carries ? 1 : named ? 100 : 0);
       if (!on_device) cost += colours_.keeps_samples() ? 250 : 1000000;
       // A lossless encoder needs the samples as they are, in whatever memory.
-      if (colour_offer.keeps == Keeps::kSamples && !is_scaled && !changed_samples(wish_, format).empty())
+      if (colours_.keeps() == Keeps::kSamples && !is_scaled && !changed_samples(wish_, format).empty())
         cost += 2000000;
       if (!best_ || cost < best_->cost)
         best_ = {cost, index, size, video_format, std::move(format), content, std::move(*colour)};

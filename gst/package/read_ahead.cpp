@@ -6,7 +6,7 @@ namespace {
 // Sound is little, so its own thread reads it.
 int reader_threads(const package::Package& package, const package::Timeline& timeline) {
   constexpr int kMostInTheClear = 4;
-  constexpr int kMostDecrypting = 7;
+  constexpr int kMostDecrypting = 8;
   if (package.assets().at(timeline.first_file()).track.sound()) return 0;
   const bool decrypts = std::ranges::any_of(
       package.assets(), [](const auto& entry) { return entry.second.track.encryption.has_value(); });
