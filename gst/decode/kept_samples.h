@@ -21,6 +21,12 @@ inline std::string lost_bands(const Canvas& canvas, const Colour& colour) {
              : "";
 }
 
+// Whether the format has the picture's own bands, and no more.
+inline bool has_same_bands(const Colour& colour, const PixelFormat& format) {
+  return format.model == (colour.model == ColourModel::kXyz ? ColourModel::kRgb : colour.model) &&
+         (format.alpha && !format.alpha_is_padding) == colour.alpha.has_value();
+}
+
 // In the format that was chosen.
 inline std::string changed_samples(const OutputWish& wish, const PixelFormat& format) {
   const Colour& colour = wish.colour;
@@ -30,7 +36,7 @@ inline std::string changed_samples(const OutputWish& wish, const PixelFormat& fo
            component.dy == place.dy * wish.placed.grid.dy;
   };
   if (colour.premultiplied) return "its colours are multiplied by its alpha";
-  bool are_kept = !colour.alpha || (format.alpha && is_kept(*colour.alpha, *format.alpha));
+  bool are_kept = has_same_bands(colour, format) && (!colour.alpha || is_kept(*colour.alpha, *format.alpha));
   for (size_t c = 0; c < colour.channels.size(); ++c)
     are_kept &= c < format.colours.size() && is_kept(colour.channels[c], format.colours[c]);
   return are_kept ? "" : "no video format has its bit depths and subsampling";

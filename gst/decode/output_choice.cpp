@@ -190,9 +190,11 @@ class Chooser {
       // bit, even if that takes system memory.
       int cost = format_cost(content, format) + colour->cost + (carries ? 1 : named ? 100 : 0);
       if (!on_device) cost += colours_.keeps_samples() ? 250 : 1000000;
-      // A lossless encoder needs the samples as they are, in whatever memory.
-      if (colours_.keeps() == Keeps::kSamples && !is_scaled && !changed_samples(wish_, format).empty())
-        cost += 2000000;
+      // An encoder needs the bands as they are, and a lossless one their samples, in whatever memory.
+      const bool is_whole = colours_.keeps() == Keeps::kSamples && !is_scaled
+                                ? changed_samples(wish_, format).empty()
+                                : colours_.keeps() == Keeps::kPicture || has_same_bands(wish_.colour, format);
+      if (!is_whole) cost += 2000000;
       if (!best_ || cost < best_->cost)
         best_ = {cost, index, size, video_format, std::move(format), content, std::move(*colour)};
     }

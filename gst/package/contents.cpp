@@ -56,20 +56,31 @@ Mini<GstToc> make_contents(const package::Composition& composition) {
   return contents;
 }
 
+// GStreamer's own addition of frames aborts on some large counts.
 std::optional<GstVideoTimeCode> timecode_of(const package::Composition& composition, uint64_t frame) {
   const package::Timecode& start = composition.start;
   const mxf::Rational& rate = composition.rate;
+  if (rate.value() < 1) return std::nullopt;
+  const uint64_t second = std::llround(rate.value());
   const bool can_drop = rate.denominator == 1001 && (rate.numerator == 30000 || rate.numerator == 60000);
+  // So many numbers are left out at the start of nine minutes in ten.
+  const uint64_t dropped = start.drops_frames && can_drop ? second / 15 : 0;
+  const uint64_t minute = 60 * second - dropped;
+  const uint64_t ten_minutes = 10 * minute + dropped;
+  const uint64_t minutes = 60 * uint64_t{start.hours} + start.minutes;
+  const uint64_t count =
+      (minutes * minute + minutes / 10 * dropped + start.seconds * second + start.frames + frame) %
+      (144 * ten_minutes);
+  const uint64_t label = count + dropped * (count / ten_minutes * 9 +
+                                            (std::max(count % ten_minutes, dropped) - dropped) / minute);
   // GStreamer takes few fractional rates, so the others count at the nearest whole one.
-  for (const mxf::Rational& counted : {rate, mxf::Rational{std::llround(rate.value())}}) {
+  for (const mxf::Rational& counted : {rate, mxf::Rational{static_cast<int64_t>(second)}}) {
     GstVideoTimeCode timecode;
-    gst_video_time_code_init(&timecode, counted.numerator, counted.denominator, nullptr,
-                             start.drops_frames && can_drop ? GST_VIDEO_TIME_CODE_FLAGS_DROP_FRAME
-                                                            : GST_VIDEO_TIME_CODE_FLAGS_NONE,
-                             start.hours, start.minutes, start.seconds, start.frames, 0);
-    if (rate.value() < 1 || !gst_video_time_code_is_valid(&timecode)) continue;
-    gst_video_time_code_add_frames(&timecode, static_cast<gint64>(frame));
-    return timecode;
+    gst_video_time_code_init(
+        &timecode, counted.numerator, counted.denominator, nullptr,
+        dropped > 0 ? GST_VIDEO_TIME_CODE_FLAGS_DROP_FRAME : GST_VIDEO_TIME_CODE_FLAGS_NONE,
+        label / second / 3600, label / second / 60 % 60, label / second % 60, label % second, 0);
+    if (gst_video_time_code_is_valid(&timecode)) return timecode;
   }
   return std::nullopt;
 }

@@ -27,7 +27,8 @@ inline void play(const package::Composition& composition) {
   const mxf::Track sound{.frame_rate = {30000, 1001}, .essence = mxf::Sound{48000, 2, 3}};
   gst::make_tags(composition);
   gst::make_contents(composition);
-  gst::timecode_of(composition, composition.frames - 1);
+  require(gst::timecode_of(composition, composition.frames - 1) || composition.rate.value() < 1,
+          "a frame has a timecode");
   if (const auto pictures = package::Timeline::of_pictures(
           composition, [&](const package::Uuid&) -> auto& { return picture; }, check_message)) {
     require(pictures->length() == composition.frames, "the pictures fill the composition");

@@ -153,6 +153,27 @@ TEST_P(PackageDecoding, TimecodeCountsFromThePlaylistsStart) {
   EXPECT_THAT(timecodes, ElementsAre("01:00:59;28", "01:00:59;29", "01:01:00;02"));
 }
 
+TEST(PackageTimeline, TimecodeIsRightFarIntoAFilm) {
+  TestPackage film;
+  film.add_track(10, picture_track(10, 1));
+  // Ten minutes of drop-frame timecode are 17,982 frames, and a day is 144 times that.
+  for (const auto& [frame, expected] :
+       {std::pair{17981, "23:59:59;29"}, {17982, "00:00:00;00"}, {17982 * 146 + 1800, "00:11:00;02"}}) {
+    film.add_playlist(imf_playlist(
+        imf_segment(sequence("MainImage", resource(10, 0, 1, 1000000) + resource(10, 0, 1, 1000000) +
+                                              resource(10, 0, 1, 1000000))),
+        tag("CompositionTimecode", tag("TimecodeDropFrame", "true"), tag("TimecodeRate", 30),
+            tag("TimecodeStartAddress", "23:50:00;00")) +
+            tag("EditRate", "30000 1001")));
+    Pipeline pipeline(film.source("video"));
+    ASSERT_TRUE(seek_between(pipeline, 1, gst_util_uint64_scale(frame, 1001 * GST_SECOND, 30000),
+                             GST_CLOCK_TIME_NONE));
+    EXPECT_EQ(gst::take_string(gst_video_time_code_to_string(
+                  &gst_buffer_get_video_time_code_meta(buffer_of(pipeline.pull()))->tc)),
+              expected);
+  }
+}
+
 std::string outline_of(const GList* entries) {
   std::string text;
   for (; entries != nullptr; entries = entries->next) {
