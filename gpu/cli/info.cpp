@@ -94,7 +94,7 @@ void print_composition(const Json& composition) {
   print("title", composition["title"]);
   print("playlist", composition["id"]);
   print("format", composition["standard"],
-        composition["content_kind"] != "" ? words(", ", composition["content_kind"]) : "");
+        !plain(composition["content_kind"]).empty() ? words(", ", composition["content_kind"]) : "");
   print("length", composition["frames"], " frames at ", composition["frame_rate"], ", from ",
         composition["timecode"]);
   print_tracks(composition["tracks"]);

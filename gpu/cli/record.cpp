@@ -32,7 +32,7 @@ std::string source_name(const std::filesystem::path& source) {
 // Those at their defaults are left out, so that a later version's new options do not outdate a record.
 std::string options_of(const ConvertArguments& arguments) {
   std::string text;
-  const auto add = [&](const char* name, auto value, auto usual) {
+  const auto add = [&](const char* name, const auto& value, const auto& usual) {
     if (value != usual) text += concat(text.empty() ? "" : " ", name, "=", value);
   };
   const EncodeSettings& coding = arguments.coding;

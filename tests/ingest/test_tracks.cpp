@@ -236,7 +236,7 @@ TEST_P(Tracks, HdrColourPassesToTheOutputAndThroughTheEncoder) {
   const std::string encoded = decoded + " ! j2kcudaenc " + with();
   const std::string limited = " ! video/x-raw,colorimetry=2:1:14:11";
   for (const std::string& description :
-       {demuxed, decoded + limited, encoded, encoded + " ! j2kcudadec " + with() + limited}) {
+       {demuxed, decoded + limited, encoded, concat(encoded, " ! j2kcudadec ", with(), limited)}) {
     const Mini<GstSample> sample = Pipeline(description).pull();
     EXPECT_TRUE(has_fields(caps_of(sample), concat("colorimetry=(string)2:1:14:11,", kHdrFields)))
         << description;

@@ -13,8 +13,8 @@ namespace {
 
 ON_BOTH_BACKENDS(Recoding);
 
-constexpr TranscodeSettings kToHt{.format = Format::kHt};
-constexpr TranscodeSettings kToClassic{.format = Format::kClassic};
+const TranscodeSettings kToHt{.format = Format::kHt};
+const TranscodeSettings kToClassic{.format = Format::kClassic};
 
 Header header_of(Bytes frame) { return HeaderReader().read(frame); }
 

@@ -28,8 +28,8 @@ std::optional<Signal> parse_colorimetry(std::string_view name) {
   const char* at = name.data();
   const char* const end = at + name.size();
   for (size_t i = 0; i < numbers.size(); ++i) {
-    if (i > 0 && (at == end || *at++ != ':')) return std::nullopt;
-    const auto [next, error] = std::from_chars(at, end, numbers[i]);
+    if (i > 0 && (at == end || *at != ':')) return std::nullopt;
+    const auto [next, error] = std::from_chars(i > 0 ? at + 1 : at, end, numbers[i]);
     if (error != std::errc()) return std::nullopt;
     at = next;
   }

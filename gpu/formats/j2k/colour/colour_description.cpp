@@ -234,7 +234,7 @@ std::string explain_colour(const Header& header, const ColourHint& hint) {
   constexpr const char* kModels[] = {"grey", "RGB", "YCbCr", "X'Y'Z'", "CMYK", "L*a*b*"};
   Evidence evidence(header, hint);
   const Colour colour = evidence.weigh();
-  const std::string model =
+  std::string model =
       concat(kModels[static_cast<size_t>(colour.model)], " (from ", evidence.model_source, ")");
   if (colour.model == ColourModel::kXyz) return model;
   return concat(model, " with ", colour.icc_profile.empty() ? signal_text(colour.signal) : "an ICC profile",
