@@ -10,7 +10,7 @@ build_packages=(
   gstreamer1.0-plugins-ugly
 )
 # shellcheck disable=SC2034
-test_packages=(libboost-context-dev libgmock-dev libgtest-dev liblzma-dev libopenjp2-7-dev)
+test_packages=(libboost-context-dev libgmock-dev libgtest-dev liblzma-dev libopenjp2-7-dev libopenjp2-tools)
 
 # Installs those of the Debian packages that are missing.
 install_packages() {

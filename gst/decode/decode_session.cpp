@@ -148,6 +148,7 @@ void DecodeSession::submit(FrameInFlight& frame, const DecoderSettings& settings
   // Every frame stands alone, so a late one need not be decoded at all.
   if (pump_.is_flushing() || gst_video_decoder_get_max_decode_time(decoder_, frame.frame.get()) < 0) return;
   frame.video = output.video;
+  frame.source_meta = output.source;
   frame.file_meta.orientation = orientation_of(parts.front());
   if (const FileBoxes& boxes = parts.front().boxes; output.keeps_metadata && boxes.brand != 0) {
     frame.file_meta.boxes = copy_metadata_boxes(boxes);

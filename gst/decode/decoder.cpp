@@ -52,11 +52,28 @@ gboolean start(GstVideoDecoder* decoder) {
   return state.start(decoder);
 }
 
+void report_empty_file(GstVideoDecoder* decoder) {
+  ++state_of(decoder).session->counts.errors;
+  gst_element_message_full(GST_ELEMENT(decoder), GST_MESSAGE_WARNING, GST_STREAM_ERROR, kEmptyFileCode,
+                           g_strdup("A file is empty, so every later frame comes one place early."), nullptr,
+                           __FILE__, __func__, __LINE__);
+}
+
+bool is_upstream_empty(GstVideoDecoder* decoder) {
+  gint64 bytes = -1;
+  return gst_pad_peer_query_duration(GST_VIDEO_DECODER_SINK_PAD(decoder), GST_FORMAT_BYTES, &bytes) &&
+         bytes == 0;
+}
+
 // Framing is done in front of the base class. Its own parsing mode holds the stream lock twice,
 // which would keep the pushing thread out.
 GstFlowReturn chain(GstPad*, GstObject* decoder, GstBuffer* buffer) {
   State& state = state_of(decoder);
   state.has_bytes |= gst_buffer_get_size(buffer) > 0;
+  // A source of whole files gives an empty one its place in the bytes, which no other empty buffer has.
+  if (gst_buffer_get_size(buffer) == 0 && GST_BUFFER_OFFSET_IS_VALID(buffer) &&
+      GST_BUFFER_OFFSET_END(buffer) == GST_BUFFER_OFFSET(buffer))
+    report_empty_file(GST_VIDEO_DECODER(decoder));
   return state.gatherer->feed(Mini<GstBuffer>(buffer), state.settings().picture.field_order);
 }
 
@@ -94,6 +111,9 @@ gboolean sink_event(GstVideoDecoder* decoder, GstEvent* event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) state.has_bytes = false;
   if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && state.has_bytes && !state.has_framed)
     GST_ELEMENT_ERROR(decoder, STREAM, DECODE, ("The stream holds no JPEG 2000 frame."), (nullptr));
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !state.has_bytes && !state.has_framed &&
+      is_upstream_empty(decoder))
+    GST_ELEMENT_ERROR(decoder, STREAM, DECODE, ("The file is empty."), (nullptr));
   if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) state.session->begin_segment();
   state.note_sink_event(event);
   return Type::base()->sink_event(decoder, event);

@@ -35,6 +35,10 @@ void DecoderSettings::add_properties(PropertyTable<DecoderSettings>& table) {
   table.add({"apply-icc", "Apply ICC profiles", "Convert pictures that have an ICC profile to sRGB", kLive},
             J2K_FIELD(picture.apply_icc));
   add_colour_properties(table, J2K_FIELD(picture.colour));
+  table.add(
+      {"bands", "Bands",
+       "The components to show as grey or RGB, and alpha, such as 3,2,1 (empty: as the file says)", kLive},
+      J2K_FIELD(picture.bands));
   table.add_enum({"field-order", "Field order",
                   "Weave pairs of codestreams in this order, whatever the caps say", kLive},
                  J2K_FIELD(picture.field_order), "GstJ2kCudaFieldOrder", kFieldOrders);

@@ -18,6 +18,7 @@ struct PictureSettings {
   bool apply_icc = true;
   bool auto_reduce = false;
   ColourSettings colour;
+  std::string bands;
   GstVideoFieldOrder field_order = GST_VIDEO_FIELD_ORDER_UNKNOWN;
 
   bool operator==(const PictureSettings&) const = default;

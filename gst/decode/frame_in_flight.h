@@ -38,6 +38,7 @@ class FrameInFlight {
   std::unique_ptr<MappedFrame> output_map;
   Mini<GstBuffer> output;  // Once it is unmapped.
   FileMeta file_meta;
+  SourceMeta source_meta;
   size_t requests = 0;  // Those submitted to the engine.
   Status refusal;       // Why there are none, unless it was dropped for being late.
   std::string damage;   // What is known to be wrong before it is decoded.

@@ -69,6 +69,7 @@ GstFlowReturn FramePresenter::present(FrameInFlight& frame, const JobResult& res
   if (!status.ok()) GST_VIDEO_CODEC_FRAME_FLAG_SET(frame.frame.get(), GST_VIDEO_CODEC_FRAME_FLAG_CORRUPTED);
   flag_output(frame);
   frame.file_meta.attach_to(frame.output.get());
+  frame.source_meta.attach_to(frame.output.get());
   if (const int orientation = frame.file_meta.orientation;
       std::exchange(orientation_, orientation) != orientation)
     gst_video_decoder_merge_tags(decoder_, orientation_tags(orientation).get(), GST_TAG_MERGE_REPLACE);

@@ -11,12 +11,12 @@ namespace j2kcuda::gst {
 // These say what would be lost, as a clause. They are empty if nothing would.
 
 // In any raw video.
-inline std::string lost_bands(const Canvas& canvas, const Colour& colour) {
+inline std::string lost_bands(const Canvas& canvas, const Colour& colour, bool are_picked) {
   if (colour.model > ColourModel::kXyz || colour.romm) return "no video format has its colour space";
   const bool is_signed = canvas.components.front().is_signed;
   if (std::ranges::any_of(canvas.components, [&](const Component& c) { return c.is_signed != is_signed; }))
     return "only some of its bands are signed";
-  return shown_components(colour).size() < canvas.components.size()
+  return !are_picked && shown_components(colour).size() < canvas.components.size()
              ? concat("no video format has its ", canvas.components.size(), " bands")
              : "";
 }

@@ -7,6 +7,7 @@
 #include "common/caps/video_formats.h"
 #include "common/element/logging.h"
 #include "decode/kept_samples.h"
+#include "decode/picked_bands.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -46,13 +47,44 @@ Window window_within(const Window& area, const Window& crop) {
 
 void check_nothing_is_lost(const OutputWish& wish, const OutputChoice& choice) {
   if (choice.keeps == Keeps::kPicture) return;
-  std::string loss = lost_bands(wish.shape.parts.front(), wish.colour);
+  std::string loss = lost_bands(wish.shape.parts.front(), wish.colour, !wish.settings.bands.empty());
   if (loss.empty() && choice.keeps == Keeps::kSamples && !choice.scaled)
     loss = changed_samples(wish, choice.target.format);
   if (loss.empty()) return;
   throw NotNegotiated(concat("The picture cannot go to the encoder unchanged, since ", loss,
                              ". Use j2kcudatranscode, which keeps all of it. To encode it as it is shown, "
                              "name a colorimetry behind the decoder, such as video/x-raw,colorimetry=sRGB."));
+}
+
+// `covered` is what the decoded pixels stand for, and `whole` the picture that the container shows.
+SourceMeta describe_source(const OutputWish& wish, const OutputChoice& choice, const Rect& covered,
+                           const Rect& whole) {
+  const Colour& colour = wish.colour;
+  const std::vector<Component>& components = wish.shape.parts.front().components;
+  SourceMeta meta;
+  if (wish.settings.bands.empty() && shown_components(colour).size() < components.size())
+    meta.bands = static_cast<int>(components.size());
+  const int depth = choice.target.format.colours.front().depth;
+  const auto is_raised = [&](const Channel& channel) {
+    return components[channel.component].is_signed && channel.depth == depth && channel.palette.empty();
+  };
+  if (choice.target.keeps_samples && choice.mapping.is_linear() && colour.model <= ColourModel::kRgb &&
+      std::ranges::all_of(colour.channels, is_raised))
+    meta.signed_depth = depth;
+  const Rect& pixels = wish.placed.grid.pixels;
+  if (!choice.scaled && covered == whole && pixels.area() == whole.area()) return meta;
+  const auto real = [](int64_t value) { return static_cast<double>(value); };
+  const Rect frame = choice.scaled ? Rect{0, 0, choice.scaled->width, choice.scaled->height} : pixels;
+  const Rect content = choice.scaled ? choice.scaled->content : pixels;
+  const double across = real(covered.width()) / real(content.width());
+  const double down = real(covered.height()) / real(content.height());
+  meta.geometry = {real(whole.width()),
+                   real(whole.height()),
+                   real(covered.x0 - whole.x0) - across * real(content.x0 - frame.x0),
+                   real(covered.y0 - whole.y0) - down * real(content.y0 - frame.y0),
+                   across * real(frame.width()),
+                   down * real(frame.height())};
+  return meta;
 }
 
 }  // namespace
@@ -92,7 +124,8 @@ FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arran
   if (const Status status = guarded([&] { hint_.forced = parse_override(settings.colour.colorimetry); });
       !status.ok())
     throw NotNegotiated(status.message + ".");
-  Colour colour = describe_colour(parts.front(), hint_);
+  Colour colour = settings.bands.empty() ? describe_colour(parts.front(), hint_)
+                                         : pick_bands(settings.bands, shape.parts.front());
   ++frames_;
   auto found = std::ranges::find_if(choices_, [&](const Choice& choice) {
     return choice.valid && choice.shape == shape && choice.levels == levels && choice.settings == settings &&
@@ -181,9 +214,18 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
   }
   // Each sample needs at least two bytes of workspace. What cannot fit gets no output buffer either.
   check_memory_cap(2 * samples, memory_cap_);
+  // The caps tell a tensor of an automatic reduction, and it then counts in the window's full-size pixels.
+  const auto levels_gone = static_cast<int>(selection.reduce);
+  const Rect& left = placed.grid.pixels;
+  const Rect covered = is_automatic ? full
+                                    : Rect{left.x0 << levels_gone, left.y0 << levels_gone,
+                                           left.x1 << levels_gone, left.y1 << levels_gone};
+  const SourceMeta source = describe_source(
+      wish, *choice, covered, place_parts(shape, colour, {.window = display_area_}).grid.pixels);
   return {video_output(std::move(choice->caps), choice->on_device), std::move(parts),
           choice->keeps != Keeps::kPicture && !choice->scaled && selection.reduce == 0 &&
-              selection.window == Window()};
+              selection.window == Window(),
+          source};
 }
 
 void OutputPlanner::refuse(const OutputWish& wish, const GstCaps* downstream) const {

@@ -7,6 +7,7 @@
 
 #include "common/element/processor.h"
 #include "common/element/reporting.h"
+#include "common/element/source_meta.h"
 #include "decode/part_outputs.h"
 #include "formats/j2k/colour/colour_description.h"
 
@@ -24,6 +25,7 @@ struct FrameOutput {
   std::shared_ptr<const VideoOutput> video;
   std::vector<PartOutput> parts;
   bool keeps_metadata = false;  // It goes to an encoder, at its own size.
+  SourceMeta source;
 };
 
 class NotNegotiated : public std::runtime_error {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/handles.h"
+#include "common/element/reporting.h"
 
 using namespace j2kcuda::gst;
 
@@ -20,6 +20,7 @@ struct J2kCudaReader {
   Object<GstElement> sink;
   Mini<GstMessage> failure;
   bool has_ended = false;
+  std::atomic<bool> has_lost_place = false;  // Later pictures would be paired with the wrong labels.
 };
 
 namespace {
@@ -74,13 +75,32 @@ void describe(GstMessage* message, GError** error) {
   g_error_free(cause);
 }
 
+bool is_of_empty_file(GstMessage* message) {
+  if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING) return false;
+  GError* cause = nullptr;
+  gst_message_parse_warning(message, &cause, nullptr);
+  const std::unique_ptr<GError, Releaser<g_error_free>> owner(cause);
+  return g_error_matches(cause, GST_STREAM_ERROR, kEmptyFileCode);
+}
+
+// It is called before any later picture can have reached the sink.
+GstBusSyncReply note_at_once(GstBus*, GstMessage* message, gpointer reader) {
+  if (is_of_empty_file(message)) static_cast<J2kCudaReader*>(reader)->has_lost_place = true;
+  return GST_BUS_PASS;
+}
+
 // Returns true on a warning.
 bool read_bus(J2kCudaReader& reader, GError** error) {
   while (Mini<GstMessage> message{gst_bus_pop(GST_ELEMENT_BUS(reader.pipeline.get()))}) {
     switch (GST_MESSAGE_TYPE(message.get())) {
       case GST_MESSAGE_LATENCY: gst_bin_recalculate_latency(GST_BIN(reader.pipeline.get())); break;
       case GST_MESSAGE_EOS: reader.has_ended = true; break;
-      case GST_MESSAGE_WARNING: describe(message.get(), error); return true;
+      case GST_MESSAGE_WARNING:
+        if (!is_of_empty_file(message.get())) {
+          describe(message.get(), error);
+          return true;
+        }
+        [[fallthrough]];
       case GST_MESSAGE_ERROR:
         if (!reader.failure) reader.failure = std::move(message);
         break;
@@ -105,6 +125,7 @@ J2kCudaReader* j2kcuda_reader_open(const char* description, GError** error) {
         "the pipeline must end in cudatensorconvert, with its source pad unlinked, or in an appsink");
     return nullptr;
   }
+  gst_bus_set_sync_handler(GST_ELEMENT_BUS(reader->pipeline.get()), note_at_once, reader.get(), nullptr);
   if (gst_element_set_state(reader->pipeline.get(), GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE)
     return reader.release();
   if (const Mini<GstMessage> cause{
@@ -124,6 +145,7 @@ J2kCudaReadResult j2kcuda_reader_next(J2kCudaReader* reader, GstClockTime timeou
     if (read_bus(*reader, error)) return J2KCUDA_READ_WARNING;
     const GstClockTime wait = reader->failure ? 0 : std::min(timeout, kBusInterval);
     *sample = gst_app_sink_try_pull_sample(sink, wait);
+    if (reader->has_lost_place) g_clear_pointer(sample, gst_sample_unref);
     if (*sample != nullptr) return J2KCUDA_READ_SAMPLE;
     if (reader->failure) {
       describe(reader->failure.get(), error);

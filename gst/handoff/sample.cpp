@@ -16,8 +16,8 @@ namespace j2kcuda::gst {
 namespace {
 
 // In the order of TensorType.
-constexpr DLDataType kTypes[] = {
-    {kDLFloat, 32, 1}, {kDLFloat, 16, 1}, {kDLBfloat, 16, 1}, {kDLUInt, 8, 1}, {kDLUInt, 16, 1}};
+constexpr DLDataType kTypes[] = {{kDLFloat, 32, 1}, {kDLFloat, 16, 1}, {kDLBfloat, 16, 1}, {kDLUInt, 8, 1},
+                                 {kDLUInt, 16, 1},  {kDLInt, 16, 1},   {kDLInt, 32, 1}};
 
 template <class Work>
 bool succeeds(GError** error, Work work) {

@@ -13,7 +13,8 @@ Mini<GstCaps> readable_video_caps() {
   const std::vector<GstVideoFormat> carriers = {kCarrierFormat, kSubsampledCarrierFormat};
   // Intersections drop a structure that an earlier one covers, so the named carriers precede the plain ones.
   Mini<GstCaps> caps = raw_video_caps(plain);
-  const std::string depths = concat(", ", kDepthField, "={16, 15, 14, 13, 12, 11, 10, 9, 8}");
+  const std::string depths =
+      concat(", ", kDepthField, "={16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1}");
   gst_caps_append(caps.get(), raw_video_caps({kCarrierFormat},
                                              concat(depths, ", ", kComponentsField, "={ycbcr, rgb, gray}"))
                                   .release());

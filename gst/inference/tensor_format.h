@@ -11,7 +11,8 @@ constexpr const char* kTensorMediaType = "other/tensors";
 constexpr const char* kTensorMeta = "GstJ2kCudaTensorMeta";
 
 // In the order of TensorType and of TensorLayout.
-constexpr std::array<const char*, 5> kTensorTypeNames = {"float32", "float16", "bfloat16", "uint8", "uint16"};
+constexpr std::array<const char*, 7> kTensorTypeNames = {"float32", "float16", "bfloat16", "uint8",
+                                                         "uint16",  "int16",   "int32"};
 constexpr std::array<const char*, 2> kTensorLayoutNames = {"nchw", "nhwc"};
 
 // A consumer that lets go of a tensor with its kernels still queued leaves data under this key on the

@@ -1,5 +1,8 @@
 #include "inference/tensor_output.h"
 
+#include <cmath>
+
+#include "common/element/source_meta.h"
 #include "inference/raw_video.h"
 #include "inference/tensor_format.h"
 #include "runtime/error.h"
@@ -83,18 +86,28 @@ void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const TensorPlace
   const bool is_corrupted = GST_BUFFER_FLAG_IS_SET(picture, GST_BUFFER_FLAG_CORRUPTED);
   const Rect& crop = placement.crop;
   const Rect& content = placement.content;
+  const Rect& frame = placement.picture;
+  // The item speaks of the source's pixels, whatever the decoder has made of them.
+  SourceMeta decoded = SourceMeta::of(picture);
+  const auto real = [](int64_t value) { return static_cast<double>(value); };
+  if (decoded.geometry[0] == 0)
+    decoded.geometry = {real(frame.width()), real(frame.height()), 0, 0,
+                        real(frame.width()), real(frame.height())};
+  const auto [width, height, left, top, covered_width, covered_height] = decoded.geometry;
+  const double across = covered_width / real(frame.width());
+  const double down = covered_height / real(frame.height());
   GstStructure* item = gst_structure_new(
       "item", "source", G_TYPE_STRING, GST_PAD_NAME(source), "pts", G_TYPE_UINT64, GST_BUFFER_PTS(picture),
       "corrupted", G_TYPE_BOOLEAN, static_cast<gboolean>(is_corrupted), "scale-x", G_TYPE_DOUBLE,
-      static_cast<double>(content.width()) / crop.width(), "scale-y", G_TYPE_DOUBLE,
-      static_cast<double>(content.height()) / crop.height(), nullptr);
+      real(content.width()) / real(crop.width()) / across, "scale-y", G_TYPE_DOUBLE,
+      real(content.height()) / real(crop.height()) / down, nullptr);
   const std::pair<const char*, int64_t> sizes[] = {
-      {"width", placement.picture.width()},
-      {"height", placement.picture.height()},
-      {"crop-x", crop.x0},
-      {"crop-y", crop.y0},
-      {"crop-width", crop.width()},
-      {"crop-height", crop.height()},
+      {"width", std::llround(width)},
+      {"height", std::llround(height)},
+      {"crop-x", std::llround(left + across * real(crop.x0))},
+      {"crop-y", std::llround(top + down * real(crop.y0))},
+      {"crop-width", std::llround(across * real(crop.width()))},
+      {"crop-height", std::llround(down * real(crop.height()))},
       {"pad-left", content.x0},
       {"pad-top", content.y0},
   };

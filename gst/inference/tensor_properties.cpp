@@ -29,6 +29,8 @@ constexpr GEnumValue kTypes[] = {
     type_choice(TensorType::kBfloat16, "The top half of single precision"),
     type_choice(TensorType::kUint8, "Unsigned, 8 bits"),
     type_choice(TensorType::kUint16, "Unsigned, 16 bits"),
+    type_choice(TensorType::kInt16, "Signed, 16 bits"),
+    type_choice(TensorType::kInt32, "Signed, 32 bits"),
     {},
 };
 

@@ -1,6 +1,7 @@
 #include "inference/tensor_session.h"
 
 #include <algorithm>
+#include "common/element/source_meta.h"
 
 #include "inference/aggregator.h"
 #include "runtime/error.h"
@@ -87,12 +88,23 @@ GstFlowReturn TensorSession::aggregate(const TensorProperties& latest) {
 GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, GstBuffer* buffer) {
   Input& input = inputs_[GST_PAD_NAME(pad)];
   if (!input.video) return GST_FLOW_NOT_NEGOTIATED;
+  const SourceMeta source = SourceMeta::of(buffer);
+  if (source.bands > 0) {
+    GST_ELEMENT_ERROR(element, STREAM, FORMAT,
+                      ("A picture from pad %s has %d bands, more than a tensor holds. Pick some with the "
+                       "decoder's bands property, as in bands=3,2,1.",
+                       GST_PAD_NAME(pad), source.bands),
+                      (nullptr));
+    return GST_FLOW_ERROR;
+  }
+  const bool was_signed = source.signed_depth == input.video->format.place(0).depth;
+  if (std::exchange(input.was_signed, was_signed) != was_signed) input.plan.reset();
   std::unique_ptr<InputPicture> picture;
   const Status status = guarded([&] {
     picture = std::make_unique<InputPicture>(*processor, *input.video, buffer, properties_.max_pixels);
     if (input.plan) return;
     input.plan = std::make_shared<TensorPlan>(properties_.tensor, input.video->format, input.video->reduction,
-                                              input.video->peak_luminance);
+                                              input.video->peak_luminance, was_signed);
     J2K_DEBUG(element, "colours from ", GST_PAD_NAME(pad),
               input.plan->conversion
                   ? " are converted to sRGB, or their chroma by field, before the tensor is written"

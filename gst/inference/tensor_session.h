@@ -29,6 +29,7 @@ class TensorSession : public Session {
   struct Input {
     std::shared_ptr<const VideoInput> video;
     std::shared_ptr<const TensorPlan> plan;  // From its first picture on.
+    bool was_signed = false;
   };
   class Item;
 

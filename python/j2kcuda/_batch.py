@@ -1,14 +1,14 @@
 """One batch, and where its pictures came from."""
 
 import ctypes
-import weakref
+import sys
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from j2kcuda._library import BatchInfo, ErrorSlot, ItemInfo, PipelineError, library
+from j2kcuda._library import BatchInfo, ErrorSlot, ItemInfo, PipelineError, library, release_with
 
 NO_TIME = 2**64 - 1
-TYPE_NAMES = {1: "uint", 2: "float", 4: "bfloat"}  # By DLPack's codes.
+TYPE_NAMES = {0: "int", 1: "uint", 2: "float", 4: "bfloat"}  # By DLPack's codes.
 CAPSULE_NAME = b"dltensor"  # A capsule keeps a pointer to it.
 
 new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
@@ -61,7 +61,7 @@ class Batch:
 
     def __init__(self, sample: ctypes.c_void_p) -> None:
         self._sample = sample
-        weakref.finalize(self, library().gst_mini_object_unref, sample)
+        release_with(self, library().gst_mini_object_unref, sample)
         info, error = BatchInfo(), ErrorSlot()
         if not library().j2kcuda_sample_get_batch(sample, info, error):
             raise PipelineError(error.take())
@@ -75,6 +75,19 @@ class Batch:
 
     def __repr__(self) -> str:
         return f"<j2kcuda.Batch {self.shape} {self.dtype} {self.layout} on {self.device}, {self.count} valid>"
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """NumPy calls this, so it has been imported."""
+        if self.device != "cpu" or self.dtype == "bfloat16":
+            raise TypeError(
+                f"NumPy cannot hold a {self.dtype} batch on {self.device}; take it with torch.from_dlpack, "
+                "or ask the pipeline for system memory (other/tensors) and another dtype"
+            )
+        numpy = sys.modules["numpy"]
+        array = numpy.from_dlpack(self)
+        if copy is False and dtype is not None and array.dtype != dtype:
+            raise ValueError(f"a {self.dtype} batch cannot become {dtype} without a copy")
+        return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._device

@@ -3,6 +3,8 @@
 import ctypes
 import functools
 import os
+import weakref
+from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_uint, c_uint8, c_uint16, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -65,8 +67,25 @@ def find_library() -> str:
     return str(nearby[0]) if nearby else NAME
 
 
-@functools.cache
 def library() -> ctypes.CDLL:
+    loaded, process = load_library()
+    if process != os.getpid():
+        raise PipelineError(
+            "j2kcuda was used before this process was forked, and neither GStreamer's threads nor CUDA survive a fork. "
+            'Start workers with multiprocessing\'s "spawn" method (multiprocessing_context="spawn" in a DataLoader).'
+        )
+    return loaded
+
+
+def release_with(owner: object, release: Callable[[Any], None], handle: Any) -> "weakref.finalize[[], object]":
+    """A forked child leaves the handle alone, since it would wait for threads that it does not have."""
+    process = os.getpid()
+    return weakref.finalize(owner, lambda: release(handle) if os.getpid() == process else None)
+
+
+@functools.cache
+def load_library() -> tuple[ctypes.CDLL, int]:
+    """Also gives the process that loaded it."""
     try:
         loaded = ctypes.CDLL(find_library())
     except OSError as error:
@@ -87,4 +106,4 @@ def library() -> ctypes.CDLL:
     for name, (result, *arguments) in signatures.items():
         function = getattr(loaded, name)
         function.restype, function.argtypes = result, arguments
-    return loaded
+    return loaded, os.getpid()

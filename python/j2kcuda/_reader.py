@@ -3,12 +3,11 @@
 import ctypes
 import os
 import warnings
-import weakref
 from collections.abc import Iterator
 from enum import IntEnum
 
 from j2kcuda._batch import Batch
-from j2kcuda._library import ErrorSlot, PipelineError, library
+from j2kcuda._library import ErrorSlot, PipelineError, library, release_with
 
 WAIT_NANOSECONDS = 100_000_000  # Between waits Python can see a Ctrl-C.
 
@@ -36,7 +35,7 @@ class Reader(Iterator[Batch]):
         self._reader = library().j2kcuda_reader_open(os.fsencode(description), error)
         if not self._reader:
             raise PipelineError(error.take())
-        self._close = weakref.finalize(self, library().j2kcuda_reader_close, self._reader)
+        self._close = release_with(self, library().j2kcuda_reader_close, self._reader)
 
     def close(self) -> None:
         """Batches that were already given stay valid."""

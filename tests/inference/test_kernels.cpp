@@ -56,8 +56,8 @@ void check_tensor(Queues& queues, const RawFormat& format, const TensorSettings&
 
   const Blob& written = memory.read();
   ASSERT_EQ(std::count(written.begin(), written.begin() + size, 0), size);
-  const double limits[] = {4e-6, 1.0 / 2048, 1.0 / 256, plan->task.is_filtered ? 1.0 : 0,
-                           plan->task.is_filtered ? 1.0 : 0};
+  const double limits[] = {
+      4e-6, 1.0 / 2048, 1.0 / 256, plan->task.is_filtered ? 1.0 : 0, plan->task.is_filtered ? 1.0 : 0, 1, 1};
   const size_t count = size / bytes_of(settings.type);
   for (size_t i = 0; i < count; ++i) {
     ASSERT_NEAR(value_at(written, count + i, settings.type), value_at(expected, i, settings.type),
@@ -74,6 +74,24 @@ TEST(TensorKernels, MatchTheirReference) {
     Random random(seed);
     const RawFormat format = random_format(random);
     check_tensor(queues, format, random_settings(format, random), random);
+  }
+}
+
+TEST(TensorKernels, WriteSignedIntegersAndReadFewBits) {
+  NEED_GPU();
+  Queues queues;
+  for (uint32_t seed = 0; seed < seeds(24); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    RawFormat format{random.between(1, 300), 3, planar(ColourModel::kRgb, 16, 1, 1, false)};
+    for (const int depth = random.pick({1, 4, 7, 16}); SamplePlace & place : format.pixels.colours) {
+      place.depth = depth;
+      place.shift = 16 - depth;
+    }
+    check_tensor(queues, format,
+                 {.type = static_cast<TensorType>(seed % 7),
+                  .colours = static_cast<TensorColours>(random.between(0, 3))},
+                 random);
   }
 }
 

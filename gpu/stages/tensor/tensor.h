@@ -10,12 +10,17 @@
 
 namespace j2kcuda {
 
-enum class TensorType { kFloat32, kFloat16, kBfloat16, kUint8, kUint16 };
+enum class TensorType { kFloat32, kFloat16, kBfloat16, kUint8, kUint16, kInt16, kInt32 };
 enum class TensorLayout { kNchw, kNhwc };
 
 J2K_PORTABLE constexpr bool is_integer(TensorType type) { return type >= TensorType::kUint8; }
 J2K_PORTABLE constexpr int bytes_of(TensorType type) {
-  return type == TensorType::kFloat32 ? 4 : type == TensorType::kUint8 ? 1 : 2;
+  return type == TensorType::kFloat32 || type == TensorType::kInt32 ? 4 : type == TensorType::kUint8 ? 1 : 2;
+}
+constexpr bool is_signed_integer(TensorType type) { return type >= TensorType::kInt16; }
+// Of an integer type.
+constexpr double largest_of(TensorType type) {
+  return static_cast<double>((int64_t{1} << (8 * bytes_of(type) - (is_signed_integer(type) ? 1 : 0))) - 1);
 }
 
 // Of one item of a batch.

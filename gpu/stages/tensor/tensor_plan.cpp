@@ -40,16 +40,19 @@ ChannelMap<double> to_full_range(const RawFormat& format, TensorColours colours,
 }
 
 double saturate(double value, TensorType type) {
-  if (is_integer(type)) return std::clamp(value, 0.0, type == TensorType::kUint8 ? 255.0 : 65535.0);
+  if (is_integer(type))
+    return std::clamp(value, is_signed_integer(type) ? -largest_of(type) - 1 : 0, largest_of(type));
   const double most = type == TensorType::kFloat16 ? 65504 : FLT_MAX;
   return std::clamp(value, -most, most);
 }
 
 // Sample values are those of `input_depth` bits.
-void set_values(const TensorSettings& settings, const RawFormat& format, int input_depth, TensorTask& task) {
+void set_values(const TensorSettings& settings, const RawFormat& format, int input_depth, bool was_signed,
+                TensorTask& task) {
   const double largest = std::exp2(input_depth) - 1;
   for (int c = 0; c < settings.channels(); ++c) {
-    const TensorSettings::Scaling scaling = settings.scaling(c, largest);
+    const TensorSettings::Scaling scaling =
+        settings.scaling(c, largest, was_signed && c < 3 ? (largest + 1) / 2 : 0);
     const auto normalised = [&](double value) {
       return saturate(scaling.gain * value + scaling.bias, settings.type);
     };
@@ -63,7 +66,7 @@ void set_values(const TensorSettings& settings, const RawFormat& format, int inp
                     single(map.offset),
                     single(map.least),
                     single(map.most)};
-    if (is_integer(settings.type)) {
+    if (is_integer(settings.type) && !is_signed_integer(settings.type)) {
       const auto depth = [&](int i) { return format.place(std::min(i, format.components() - 1)).depth; };
       task.estimates[c] = estimate_integers(map, {depth(c == 3 ? 3 : 0), depth(1), depth(2)});
     }
@@ -94,7 +97,7 @@ void add_conversion(const TensorSettings& settings, double peak_luminance, Tenso
 }  // namespace
 
 TensorPlan::TensorPlan(const TensorSettings& settings, const RawFormat& input, const Reduction& reduction,
-                       double peak_luminance)
+                       double peak_luminance, bool was_signed)
     : placement(settings, reduction.full.width(), reduction.full.height()), format(input) {
   add_conversion(settings, peak_luminance, *this);
   const Rect& crop = placement.crop;
@@ -102,11 +105,12 @@ TensorPlan::TensorPlan(const TensorSettings& settings, const RawFormat& input, c
   const auto narrow = [](int64_t value) { return static_cast<int32_t>(value); };
   task.shape = placement.shape;
   task.content = {narrow(content.x0), narrow(content.y0), narrow(content.x1), narrow(content.y1)};
-  task.is_filtered =
-      reduction.levels > 0 || crop.width() != task.shape.width || crop.height() != task.shape.height;
+  // Only the kernel that resizes writes signed integers.
+  task.is_filtered = is_signed_integer(settings.type) || reduction.levels > 0 ||
+                     crop.width() != task.shape.width || crop.height() != task.shape.height;
   task.crop_x = narrow(crop.x0);
   task.crop_y = narrow(crop.y0);
-  set_values(settings, format, input.place(0).depth, task);
+  set_values(settings, format, input.place(0).depth, was_signed && !conversion, task);
 
   const Rect kept = reduction.full.reduce(reduction.levels).samples(reduction.levels, reduction.levels);
   const SamplePlace& chroma = format.place(format.colours() - 1);

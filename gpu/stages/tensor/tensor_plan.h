@@ -11,9 +11,9 @@ namespace j2kcuda {
 
 struct TensorPlan {
   // The settings must have been checked. Throws kBadArgument if the crop misses the picture. The peak is a PQ
-  // picture's, in cd/m2, if it is known.
+  // picture's, in cd/m2, if it is known. Samples that were signed have been raised by half their range.
   TensorPlan(const TensorSettings& settings, const RawFormat& input, const Reduction& reduction,
-             double peak_luminance = 0);
+             double peak_luminance = 0, bool was_signed = false);
 
   // For an item of zeros, which needs no picture.
   [[nodiscard]] TensorPlan blank() const;

@@ -29,6 +29,8 @@ void TensorSettings::check() const {
            " values, but the tensor has ", channels(), channels() == 1 ? " channel" : " channels");
   }
   demand(std::ranges::count(deviation, 0.0) == 0, "std must not hold a zero");
+  demand(std::ranges::all_of(mean, [](double value) { return std::abs(value) <= 1; }),
+         "mean and std are on a scale of 0 to 1; divide values for 0 to 255, such as 123.675, by 255");
   const bool is_automatic = normalisation == Normalisation::kAuto;
   demand(!uses_nvinfer(*this) || (is_automatic && !uses_mean_std(*this)),
          "net-scale-factor and offsets take the place of normalize, mean and std; set only one kind");
@@ -44,7 +46,7 @@ void TensorSettings::check() const {
   }
 }
 
-TensorSettings::Scaling TensorSettings::scaling(int channel, double largest) const {
+TensorSettings::Scaling TensorSettings::scaling(int channel, double largest, double zero) const {
   const auto item = [channel](const std::vector<double>& list, double absent) {
     return list.empty() ? absent : list[channel];
   };
@@ -52,8 +54,9 @@ TensorSettings::Scaling TensorSettings::scaling(int channel, double largest) con
     const double factor = net_scale_factor != 0 ? net_scale_factor : 1;
     return {factor * 255 / largest, -factor * item(offsets, 0)};
   }
-  if (is_integer(type)) return {std::min((type == TensorType::kUint8 ? 255 : 65535) / largest, 1.0)};
-  if (normalisation == Normalisation::kNone) return {};
+  if (is_signed_integer(type) && largest - zero <= largest_of(type)) return {1, 0 - zero};
+  if (is_integer(type)) return {std::min(largest_of(type) / largest, 1.0)};
+  if (normalisation == Normalisation::kNone) return {1, 0 - zero};
   return {1 / largest / item(deviation, 1), (0 - item(mean, 0)) / item(deviation, 1)};
 }
 

@@ -45,11 +45,12 @@ struct TensorSettings {
   void check() const;
 
   // What a channel's values become: `gain` times the sample plus `bias`, for samples up to `largest`.
+  // `zero` is the sample that stands for 0, if they were signed.
   struct Scaling {
     double gain = 1;
     double bias = 0;
   };
-  [[nodiscard]] Scaling scaling(int channel, double largest) const;
+  [[nodiscard]] Scaling scaling(int channel, double largest, double zero = 0) const;
 };
 
 // Where a picture goes in its item.

@@ -69,6 +69,8 @@ J2K_STAGE void store_pixel(const TensorTask& task, int x, int y, const float (*s
     case TensorType::kBfloat16: return TensorValues<TensorType::kBfloat16>::store(task, x, y, samples);
     case TensorType::kUint8: return TensorValues<TensorType::kUint8>::store(task, x, y, samples);
     case TensorType::kUint16: return TensorValues<TensorType::kUint16>::store(task, x, y, samples);
+    case TensorType::kInt16: return TensorValues<TensorType::kInt16>::store(task, x, y, samples);
+    case TensorType::kInt32: return TensorValues<TensorType::kInt32>::store(task, x, y, samples);
   }
 }
 

@@ -25,6 +25,9 @@ inline bool lacks_resources(const Status& status) {
   return status.code == StatusCode::kDeviceFailure || status.code == StatusCode::kOutOfMemory;
 }
 
+// The code of the warning that a file of a sequence is empty. To a reader of batches it is an error.
+constexpr GstStreamError kEmptyFileCode = GST_STREAM_ERROR_TYPE_NOT_FOUND;
+
 // No frame waits for another, so the latency is one frame's work. It is declared as a frame period of
 // at most 40 ms, and raised if a live stream's frames prove to take longer.
 class Latency {

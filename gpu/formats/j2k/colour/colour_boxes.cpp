@@ -174,7 +174,10 @@ BoxedColour read_colour_boxes(const FileBoxes& boxes, const std::vector<Componen
 
   Colour colour;
   Specification specification = read_specification(boxes, colour);
-  if (specification.model && channels_of(*specification.model) > channels.size()) {
+  // Some writers give the number of bi-level pictures, which is 0, to any picture whose colours they do not
+  // know.
+  const bool is_unknown = colour.inverted && (channels.front().depth > 1 || channels.size() > 2);
+  if (is_unknown || (specification.model && channels_of(*specification.model) > channels.size())) {
     specification = {};
     colour = {};
   }

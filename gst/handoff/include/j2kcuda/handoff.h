@@ -70,7 +70,8 @@ typedef enum {
  * Returns NULL on failure. */
 J2kCudaReader* j2kcuda_reader_open(const char* description, GError** error);
 
-/* The caller must unref the sample. Those made before an error come before it. */
+/* The caller must unref the sample. Those made before an error come before it, unless the error is
+ * that a file of a sequence is empty. */
 J2kCudaReadResult j2kcuda_reader_next(J2kCudaReader* reader, GstClockTime timeout, GstSample** sample,
                                       GError** error);
 
