@@ -62,9 +62,8 @@ def time_opening(programs, packages):
         launch(programs, packages / "many", ["fakesink", "num-buffers=1"])[0] for _ in range(RUNS)
     )
     short, long = (launch(programs, packages / name, ["fakesink"])[1] for name in ("many", "long"))
-    print(
-        f"\n2,000 resources: {seconds:.2f} s to the first frame; {short:.0f} MiB for 4,000 frames, {long:.0f} for 200,000"
-    )
+    print(f"\n2,000 resources: {seconds:.2f} s to the first frame")
+    print(f"{short:.0f} MiB of memory for 4,000 frames, and {long:.0f} for 200,000")
     return seconds < 1 and long < 1.1 * short
 
 

@@ -34,11 +34,8 @@ def coded(tmp_path, samples, bits, is_signed=False, name="a.j2k"):
 
 
 def first_batch(path, backend, decoder="", converter=""):
-    return next(
-        j2kcuda.tensors(
-            f"filesrc location={path} ! j2kcudadec backend={backend} {decoder} ! cudatensorconvert backend={backend} {converter}"
-        )
-    )
+    decoded = f"filesrc location={path} ! j2kcudadec backend={backend} {decoder}"
+    return next(j2kcuda.tensors(f"{decoded} ! cudatensorconvert backend={backend} {converter}"))
 
 
 def values(*arguments):
