@@ -223,7 +223,7 @@ TEST(PackageTimeline, SegmentSeeksLoopWithoutAFlush) {
 
 TEST(PackageTimeline, APadThatIsLinkedLateJoinsIn) {
   const ThreeReels film;
-  Pipeline pipeline("appsink name=late async=false sync=false " + film.source("video"));
+  Pipeline pipeline("appsink name=late async=false sync=false wait-on-eos=false " + film.source("video"));
   pipeline.pull();
   ASSERT_EQ(gst_pad_link(pipeline.pad("p", "audio_0").get(), pipeline.pad("late", "sink").get()),
             GST_PAD_LINK_OK);
