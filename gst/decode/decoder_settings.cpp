@@ -1,6 +1,7 @@
 #include "decode/decoder_settings.h"
 
 #include "common/element/colour_properties.h"
+#include "tables/decode_tables.h"
 
 namespace j2kcuda::gst {
 

@@ -1,6 +1,7 @@
 #include "transcode/settings.h"
 
 #include "common/element/colour_properties.h"
+#include "tables/decode_tables.h"
 
 namespace j2kcuda::gst {
 

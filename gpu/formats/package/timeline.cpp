@@ -1,5 +1,7 @@
 #include "formats/package/timeline.h"
 
+#include <utility>
+
 namespace j2kcuda::package {
 
 namespace {
