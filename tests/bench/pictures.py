@@ -23,8 +23,6 @@ WORKLOADS = {
 }
 PLAIN_TARGET = 0.85
 HEAVY_TARGET = 0.7
-# Scaled samples have 16 bits, whose rounding the display curve magnifies where a colour is nearly absent.
-SCALED_ERROR = 2
 SCREENER = ",format=NV12,colorimetry=bt709"
 
 
@@ -64,7 +62,7 @@ def main():
         wrong = {
             route: figures["peak_error"] if figures["checked"] else "unchecked"
             for route, figures in row.items()
-            if figures["checked"] == 0 or figures["peak_error"] > (SCALED_ERROR if route == "Scaled" else 1)
+            if figures["checked"] == 0 or figures["peak_error"] > 1
         }
         failed |= bool(wrong)
         print(f"| {workload} | {' | '.join(cells)} |" + (f" WRONG OR UNCHECKED: {wrong}" if wrong else ""), flush=True)

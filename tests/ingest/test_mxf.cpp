@@ -246,6 +246,16 @@ TEST_P(Demuxer, TakesASegmentSeekOnlyWhenItCanLoop) {
   EXPECT_TRUE(pipeline.pull());
 }
 
+TEST_P(Demuxer, PlaysBackwardsOnlyWhenItPulls) {
+  const TemporaryFile file(clip().write());
+  Pipeline pipeline(demuxed(file.path()));
+  ASSERT_TRUE(pipeline.pull());
+  EXPECT_EQ(gst_element_seek(pipeline.get(), -1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, 0,
+                             GST_SEEK_TYPE_SET, time_of(5)) != 0,
+            pulls());
+  EXPECT_TRUE(pipeline.pull());
+}
+
 TEST_P(Demuxer, NamesWhatItCannotPlay) {
   EXPECT_THAT(outcome_of(TemporaryFile(Blob(100000, 7)).path()), HasSubstr("MXF header partition"));
   NEED_DATA("mxf");

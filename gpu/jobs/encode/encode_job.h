@@ -29,6 +29,7 @@ class EncodeJob final : public Job {
   bool download(DeviceQueue& queue) override;
   bool conclude() override;
   [[nodiscard]] bool concludes_quickly() const override { return downloads_in_place_; }
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   EncodeResult take_result() { return {Job::take_result(), std::move(result)}; }
 
   EncodeRequest request;

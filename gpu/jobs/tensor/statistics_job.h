@@ -30,6 +30,7 @@ class StatisticsJob final : public Job {
   void run_on_host() override;
   void launch(const Launch& launch) override;
   bool download(DeviceQueue& queue) override;
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   StatisticsResult take_result() { return {Job::take_result(), std::exchange(results_, {})}; }
   bool recycle() override { return true; }
 

@@ -32,6 +32,7 @@ struct TranscodeResult : JobResult, TranscodedPicture {};
 // By itself it does no work, and serves a frame that is refused.
 class TranscodeJob : public Job {
  public:
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   TranscodeResult take_result() {
     TranscodedPicture made = std::exchange(picture, {});
     if (status.ok() && !made.loss.empty()) status = {StatusCode::kDamaged, made.loss};
