@@ -140,21 +140,18 @@ Json describe_track(const DecodeArguments& arguments) {
     tracks.push_back(describe_essence(track));
     if (track.is_sound_clip()) {
       tracks.back()["samples"] = track.sound()->samples;
-    } else if (const uint64_t frames = track.frames - std::min(track.frames, track.origin); track.picture()) {
-      tracks.back().update({{"frame_rate", rate_text(track.frame_rate)}, {"frames", frames}});
+    } else if (track.picture()) {
+      tracks.back().update(
+          {{"frame_rate", rate_text(track.frame_rate)}, {"frames", track.frames_from_origin()}});
     } else {
-      tracks.back()["samples"] = track.first_sample(frames);
+      tracks.back()["samples"] = track.first_sample(track.frames_from_origin());
     }
   }
   const Status status = guarded([&] {
-    const mxf::Track& track = file.track();
     const encryption::KeySettings& keys = arguments.source.keys;
-    const auto decryptor =
-        track.encryption && has_keys(keys)
-            ? package::unlock_track(file, encryption::load_keys(keys, track.encryption->key_id))
-            : nullptr;
+    const auto decryptor = has_keys(keys) ? package::unlock_track(file, keys) : nullptr;
     add_first_frame(file, 0, decryptor.get(), arguments, tracks.front());
-    if (track.frames > track.origin) file.locate(track.frames - track.origin - 1);
+    if (const uint64_t frames = file.track().frames_from_origin(); frames > 0) file.locate(frames - 1);
   });
   if (!status.ok()) problems.push_back(status.message);
   return {{"type", "track"},      {"format", "MXF"},

@@ -78,12 +78,8 @@ SourceFrame read_source_frame(const std::filesystem::path& input, const SourceAr
   package::TrackFile file(input, warn);
   const mxf::Track& track = file.track();
   if (!track.picture()) fail(StatusCode::kBadArgument, "it has no picture");
-  const auto decryptor =
-      track.encryption
-          ? package::unlock_track(file, encryption::load_keys(arguments.keys, track.encryption->key_id))
-          : nullptr;
-  return read_frame(file, wanted_frame(arguments, track.frames - std::min(track.frames, track.origin)),
-                    decryptor.get(), arguments);
+  const auto decryptor = package::unlock_track(file, arguments.keys);
+  return read_frame(file, wanted_frame(arguments, track.frames_from_origin()), decryptor.get(), arguments);
 }
 
 }  // namespace j2kcuda::cli

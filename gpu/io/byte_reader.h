@@ -13,6 +13,13 @@ constexpr uint32_t big_endian_32(const uint8_t* at) {
   return big_endian_16(at) << 16 | big_endian_16(at + 2);
 }
 
+// Of up to eight bytes, big-endian.
+constexpr uint64_t number_of(Bytes bytes) {
+  uint64_t number = 0;
+  for (const uint8_t byte : bytes) number = number << 8 | byte;
+  return number;
+}
+
 class ByteReader {
  public:
   // `name` says in errors what is being read.

@@ -1,8 +1,8 @@
 #include "inference/tensor_session.h"
 
 #include <algorithm>
-#include "common/element/source_meta.h"
 
+#include "common/element/source_meta.h"
 #include "inference/aggregator.h"
 #include "runtime/error.h"
 

@@ -80,9 +80,8 @@ std::optional<GstFlowReturn> MxfSession::push_next() {
   if (!element) return std::nullopt;
   const mxf::Track& first = reader_.tracks().front();
   if (const std::lock_guard lock(mutex_); !timing_) {
-    timing_ = first.is_sound_clip()
-                  ? Timing{{first.sound()->rate}, first.sound()->samples}
-                  : Timing{first.frame_rate, first.frames - std::min(first.frames, first.origin)};
+    timing_ = first.is_sound_clip() ? Timing{{first.sound()->rate}, first.sound()->samples}
+                                    : Timing{first.frame_rate, first.frames_from_origin()};
   }
   if (element->track == 0)
     position_ = time_of_frame(element->frame + (backward_frame_ ? 0 : 1), first.frame_rate);

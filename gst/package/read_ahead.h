@@ -16,6 +16,9 @@ struct ReadPiece {
   const package::Asset* asset = nullptr;  // Null in a gap.
   TrackPad::Parts parts;
   Status status;  // kDamaged if only this piece is lost.
+
+  // The first part that was read, or null.
+  [[nodiscard]] GstBuffer* first_part() const { return parts[parts[0] ? 0 : 1].get(); }
 };
 
 // For one thread at a time.

@@ -16,8 +16,7 @@ TrackPlayer::TrackPlayer(Host host, const package::Package& package, const packa
   reader_.start(0, 1, false);
   const std::optional<ReadPiece> first = reader_.take(nullptr);
   const bool is_read = first && first->status.ok();
-  describe(package.assets().at(timeline.first_file()),
-           is_read ? first->parts[first->parts[0] ? 0 : 1].get() : nullptr);
+  describe(package.assets().at(timeline.first_file()), is_read ? first->first_part() : nullptr);
 }
 
 void TrackPlayer::describe(const package::Asset& asset, GstBuffer* frame) {
@@ -137,7 +136,7 @@ GstFlowReturn TrackPlayer::push(ReadPiece read) {
                       read.status.message));
     read.parts = {};
   }
-  GstBuffer* const frame = read.parts[read.parts[0] ? 0 : 1].get();
+  GstBuffer* const frame = read.first_part();
   if (frame != nullptr && read.asset != described_) {
     J2K_DEBUG(host_.element, GST_PAD_NAME(pad()), " goes on with frame ", piece.frame, " of ",
               read.asset->path.string());

@@ -45,8 +45,7 @@ double stretch_ms(const Arrivals& arrivals, ptrdiff_t offset) {
 }
 
 int run(const std::filesystem::path& frames, const std::string& source) {
-  std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(frames), {});
-  std::ranges::sort(paths);
+  const std::vector<std::filesystem::path> paths = list_frames(frames);
   Arrivals arrivals{paths.size() / kReels};
   const Object<GstElement> pipeline = start_pipeline(
       concat(source, " ! ", kDeviceDecoder, " ! ", kDeviceCaps,

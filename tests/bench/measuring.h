@@ -29,10 +29,15 @@ inline void check(cudaError_t result) {
 
 inline void sleep_for(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
 
-inline std::vector<Blob> read_frames(const std::filesystem::path& folder) {
+inline std::vector<std::filesystem::path> list_frames(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(folder), {});
   if (paths.empty()) throw std::runtime_error(folder.string() + " is empty");
   std::ranges::sort(paths);
+  return paths;
+}
+
+inline std::vector<Blob> read_frames(const std::filesystem::path& folder) {
+  const std::vector<std::filesystem::path> paths = list_frames(folder);
   std::vector<Blob> frames(paths.size());
   std::ranges::transform(paths, frames.begin(), test::read_file);
   return frames;

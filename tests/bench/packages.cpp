@@ -29,8 +29,7 @@ void write_reel(std::span<const std::filesystem::path> frames, int reel,
 }
 
 void write_films(const std::filesystem::path& frames, const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(frames), {});
-  std::ranges::sort(paths);
+  const std::vector<std::filesystem::path> paths = list_frames(frames);
   const size_t length = paths.size() / kReels;
   std::array films{PackageWriter(folder / "clear"), PackageWriter(folder / "encrypted")};
   std::vector<std::future<void>> writers;

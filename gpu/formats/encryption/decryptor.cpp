@@ -177,8 +177,8 @@ size_t Decryptor::decrypt(const ByteSource& value, uint64_t number, std::span<ui
   if (code.empty() && context_.has_integrity_codes) fail(StatusCode::kDamaged, "it lacks its integrity code");
 
   // The integrity code does not cover these two.
-  const uint64_t clear = mxf::number_of(item(Triplet::kClearBytes));
-  const uint64_t length = mxf::number_of(item(Triplet::kSourceBytes));
+  const uint64_t clear = number_of(item(Triplet::kClearBytes));
+  const uint64_t length = number_of(item(Triplet::kSourceBytes));
   const std::span<uint8_t> padded = frame.first(cipher.bytes - 2 * kBlockBytes);
   if (clear > length || length == 0 || length > padded.size() || padded.size() - length > kBlockBytes ||
       (padded.size() - clear) % kBlockBytes != 0)
@@ -196,9 +196,8 @@ size_t Decryptor::decrypt(const ByteSource& value, uint64_t number, std::span<ui
       !file.empty() && mxf::label_of(file) != file_id_)
     fail(StatusCode::kDamaged, "it belongs to another track file");
   if (const std::vector<uint8_t> sequence = item(Triplet::kSequence);
-      !sequence.empty() && mxf::number_of(sequence) != number)
-    fail(StatusCode::kDamaged, "its sequence number is ", mxf::number_of(sequence), ", and should be ",
-         number);
+      !sequence.empty() && number_of(sequence) != number)
+    fail(StatusCode::kDamaged, "its sequence number is ", number_of(sequence), ", and should be ", number);
 
   // Other writers may pad with zeros, or with the padding's length.
   const Bytes padding = padded.subspan(length);

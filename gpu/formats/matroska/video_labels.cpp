@@ -4,6 +4,8 @@
 #include <bit>
 #include <vector>
 
+#include "io/byte_reader.h"
+
 namespace j2kcuda::matroska {
 namespace {
 
@@ -65,9 +67,7 @@ class Node {
   [[nodiscard]] uint64_t read(uint64_t at, size_t count) const {
     std::array<uint8_t, 8> bytes{};
     file_->read(at, std::span(bytes).first(count));
-    uint64_t number = 0;
-    for (size_t i = 0; i < count; ++i) number = number << 8 | bytes[i];
-    return number;
+    return number_of(Bytes(bytes).first(count));
   }
 
   // With the bit that marks its length. 0 if there is none.

@@ -5,12 +5,6 @@
 
 namespace j2kcuda::mxf {
 
-uint64_t number_of(Bytes bytes) {
-  uint64_t number = 0;
-  for (const uint8_t byte : bytes) number = number << 8 | byte;
-  return number;
-}
-
 Label label_of(Bytes bytes) {
   ByteReader in(bytes, "label");
   return bytes.size() == kLabelBytes ? Label::read(in) : Label();

@@ -16,9 +16,6 @@ constexpr size_t kLongestKlvHeader = kLabelBytes + 9;
 // Metadata and index segments are read whole, so they have a limit.
 constexpr uint64_t kMaxMetadataBytes = 16 << 20;
 
-// Of up to eight bytes, big-endian.
-uint64_t number_of(Bytes bytes);
-
 // A universal label or a UUID. Writers disagree on a label's version, so it is known by its second half.
 struct Label {
   uint64_t registry = 0;

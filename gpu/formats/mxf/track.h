@@ -120,6 +120,8 @@ struct Track {
   [[nodiscard]] const Picture* picture() const { return std::get_if<Picture>(&essence); }
   [[nodiscard]] const Sound* sound() const { return std::get_if<Sound>(&essence); }
 
+  [[nodiscard]] uint64_t frames_from_origin() const { return frames - std::min(frames, origin); }
+
   // Such a clip has no frames of its own, so the reader cuts it at `frame_rate`.
   [[nodiscard]] bool is_sound_clip() const { return sound() != nullptr && is_clip_wrapped; }
   [[nodiscard]] uint64_t first_sample(uint64_t frame) const {

@@ -84,10 +84,8 @@ void look_into(Use& use) {
                                   " frames a second, and is played at the playlist's ", last.rate.value()));
 }
 
-}  // namespace
-
 // A damaged frame looks as if the key were wrong, so a few are tried.
-std::shared_ptr<const encryption::Decryptor> unlock_track(TrackFile& file, const encryption::Keys& keys) {
+std::shared_ptr<const encryption::Decryptor> try_keys(TrackFile& file, const encryption::Keys& keys) {
   constexpr uint64_t kTriedFrames = 3;
   if (!file.track().encryption) return nullptr;
   auto decryptor = std::make_shared<encryption::Decryptor>(file.track(), keys);
@@ -101,6 +99,14 @@ std::shared_ptr<const encryption::Decryptor> unlock_track(TrackFile& file, const
   }
   if (!verdict.ok()) throw Error(verdict.code, verdict.message);
   return decryptor;
+}
+
+}  // namespace
+
+std::shared_ptr<const encryption::Decryptor> unlock_track(TrackFile& file,
+                                                          const encryption::KeySettings& settings) {
+  const std::optional<mxf::Encryption>& context = file.track().encryption;
+  return context ? try_keys(file, encryption::load_keys(settings, context->key_id)) : nullptr;
 }
 
 Package::Package(const AssetMap& map, Composition composition, const mxf::Warn& warn)
@@ -139,7 +145,7 @@ void Package::unlock(const encryption::KeySettings& settings) {
     in_file(asset.path, [&, &asset = asset] {
       if (!keys) keys.emplace(encryption::load_keys(settings, asset.track.encryption->key_id));
       TrackFile file(asset.path, [](const std::string&) {});
-      asset.decryptor = unlock_track(file, *keys);
+      asset.decryptor = try_keys(file, *keys);
     });
   }
 }

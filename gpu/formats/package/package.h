@@ -14,8 +14,9 @@ struct Asset {
   std::shared_ptr<const encryption::Decryptor> decryptor;  // If it is encrypted, once it is unlocked.
 };
 
-// Null for a track in the clear. Throws unless the keys have the right one.
-std::shared_ptr<const encryption::Decryptor> unlock_track(TrackFile& file, const encryption::Keys& keys);
+// Null for a track in the clear. Throws unless the settings lead to the right key.
+std::shared_ptr<const encryption::Decryptor> unlock_track(TrackFile& file,
+                                                          const encryption::KeySettings& settings);
 
 // It holds no file open. Its methods throw.
 class Package {

@@ -94,15 +94,14 @@ std::optional<Timeline> Timeline::of_sound(const Composition& composition, size_
     }
     timeline.end_at(end);
   }
-  return timeline.has_file_ ? std::optional(std::move(timeline)) : std::nullopt;
+  return timeline.first_file_ ? std::optional(std::move(timeline)) : std::nullopt;
 }
 
 void Timeline::add(const Resource& resource, const mxf::Track& track) {
   constexpr uint64_t kLongest = uint64_t{1} << 46;
   const uint64_t entry = rescale(resource.entry, resource.rate, rate_);
   const uint64_t end = rescale(resource.entry + resource.duration, resource.rate, rate_);
-  const uint64_t frames =
-      track.frames > 0 ? track.frames - std::min(track.frames, track.origin) : mxf::kMaxFrames;
+  const uint64_t frames = track.frames > 0 ? track.frames_from_origin() : mxf::kMaxFrames;
   const uint64_t stored = track.picture()         ? frames
                           : track.is_sound_clip() ? track.sound()->samples
                                                   : track.first_sample(frames);
@@ -114,7 +113,7 @@ void Timeline::add(const Resource& resource, const mxf::Track& track) {
   if (end - entry > kLongest / resource.repeats)
     fail(StatusCode::kTooLarge, "asset ", uuid_text(resource.file), " is played for too long");
   runs_.push_back({length(), (end - entry) * resource.repeats, &track, resource.file, entry, end - entry});
-  if (!std::exchange(has_file_, true)) first_file_ = resource.file;
+  if (!first_file_) first_file_ = resource.file;
 }
 
 void Timeline::end_at(uint64_t end) {

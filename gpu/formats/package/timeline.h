@@ -35,7 +35,7 @@ class Timeline {
   [[nodiscard]] uint64_t length() const {
     return runs_.empty() ? 0 : runs_.back().start + runs_.back().length;
   }
-  [[nodiscard]] const Uuid& first_file() const { return first_file_; }
+  [[nodiscard]] const Uuid& first_file() const { return *first_file_; }
 
   // `unit` must be below the length.
   [[nodiscard]] Piece piece_at(uint64_t unit) const;
@@ -58,8 +58,7 @@ class Timeline {
 
   Rational rate_;
   std::vector<Run> runs_;
-  Uuid first_file_;
-  bool has_file_ = false;
+  std::optional<Uuid> first_file_;  // Every timeline that is given out has one.
 };
 
 }  // namespace j2kcuda::package

@@ -1,11 +1,10 @@
-// A picture file's metadata, on its way from j2kcudadec to j2kcudaenc. Its tags make any element that changes
-// the picture drop it.
+// A picture file's metadata, on its way from j2kcudadec to j2kcudaenc.
 #pragma once
 
 #include <array>
 #include <vector>
 
-#include "common/handles.h"
+#include "common/element/picture_meta.h"
 #include "formats/exif.h"
 
 namespace j2kcuda::gst {
@@ -42,12 +41,8 @@ struct FileMeta {
 
  private:
   static const char* name() {
-    static const char* tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
-                                 GST_META_TAG_VIDEO_ORIENTATION_STR, GST_META_TAG_VIDEO_COLORSPACE_STR,
-                                 nullptr};
-    static const GstMetaInfo* const kInfo =
-        gst_meta_register_custom("GstJ2kFileMeta", tags, nullptr, nullptr, nullptr);
-    return g_type_name(kInfo->type);
+    static const char* const kName = register_picture_meta("GstJ2kFileMeta");
+    return kName;
   }
 };
 

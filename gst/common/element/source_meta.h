@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "common/handles.h"
+#include "common/element/picture_meta.h"
 
 namespace j2kcuda::gst {
 
@@ -40,14 +40,9 @@ struct SourceMeta {
  private:
   static constexpr std::array kGeometry{"picture-width", "picture-height", "x", "y", "width", "height"};
 
-  // The tags make any element that changes the picture drop it.
   static const char* name() {
-    static const char* tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
-                                 GST_META_TAG_VIDEO_ORIENTATION_STR, GST_META_TAG_VIDEO_COLORSPACE_STR,
-                                 nullptr};
-    static const GstMetaInfo* const kInfo =
-        gst_meta_register_custom("GstJ2kSourceMeta", tags, nullptr, nullptr, nullptr);
-    return g_type_name(kInfo->type);
+    static const char* const kName = register_picture_meta("GstJ2kSourceMeta");
+    return kName;
   }
 };
 
