@@ -47,6 +47,28 @@ TEST_P(Scaled, PicturesMatchTheirReference) {
   }
 }
 
+// Where a primary's light is nearly 0, BT.709's curve magnifies the least error. Every colour here has no
+// red.
+TEST_P(Scaled, ColoursAtTheEdgeOfTheGamutMatchTheirReference) {
+  const Canvas canvas = make_canvas(400, 200, 3, 12);
+  constexpr double kGreen[] = {0.357584, 0.715169, 0.119195};  // X, Y and Z.
+  constexpr double kBlue[] = {0.180481, 0.072192, 0.950532};
+  Image image = make_image(canvas);
+  for (int i = 0; i < 3 * 400 * 200; ++i) {
+    const int c = i % 3;
+    const int pixel = i / 3;
+    const double light =
+        kGreen[c] * (0.8 + pixel % 400 / 2000.0) + kBlue[c] * (0.8 + (pixel - pixel % 400) / 4e5);
+    image[c].samples[pixel] = static_cast<int>(std::lround(4095 * std::pow(light * 48 / 52.37, 1 / 2.6)));
+  }
+  const Output output =
+      Harness(with(), raw_caps(is_cuda(), ",format=RGBx,colorimetry=1:1:5:1,width=373,height=187"),
+              "image/x-jpc,colorspace=XYZ")
+          .decode(encode(canvas, image));
+  EXPECT_TRUE(is_what_its_caps_say(
+      output, image, {.from = kCinemaKind, .scaled = {{canvas.area, 0, 373, 187, {0, 0, 373, 187}}}}));
+}
+
 TEST_P(Scaled, AnExactHalfIsTheLowerResolutionAsItIs) {
   const Sample sample(make_canvas(128, 96, 3, 8));
   Harness harness(with(), "video/x-raw,width=64,height=48");

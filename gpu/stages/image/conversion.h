@@ -27,7 +27,7 @@ struct Target {
   }
 };
 
-// Both of these write a plane of 16-bit words.
+// It writes a plane of 16-bit words.
 struct Lookup {
   Source from;  // It is not read if the palette has one entry.
   Target to;
@@ -36,6 +36,7 @@ struct Lookup {
   Table<uint16_t> palette;
 };
 
+// It writes a plane of 16-bit or 32-bit words.
 struct Resampling {
   Source from;
   Target to;

@@ -12,6 +12,9 @@ namespace j2kcuda {
 namespace {
 
 constexpr int kWordDepth = 16;
+// What resampled values keep ahead of a curve. A display's curve is so steep at the edge of its gamut that it
+// makes two code values at 8 bits of the last of 16. It is the most that `nearest_multiple` gives.
+constexpr int kFineDepth = 23;
 
 std::optional<int> field_of(Scan scan) {
   if (scan != Scan::kTopField && scan != Scan::kBottomField) return std::nullopt;
@@ -116,13 +119,14 @@ class ConversionPlan::Builder {
                                  rows);
   }
 
-  // Gives the channel a plane of words in scratch memory, which `to` writes.
-  void move_to_scratch(Working& channel, Target& to) {
-    const auto pitch = round_up<int64_t>(2 * channel.across.count, 2 * kRowAlignment);
+  // Gives the channel a plane of words of that depth in scratch memory, which `to` writes.
+  void move_to_scratch(Working& channel, int depth, Target& to) {
+    const int bytes = depth > kWordDepth ? 4 : 2;
+    const auto pitch = round_up<int64_t>(bytes * channel.across.count, 2 * kRowAlignment);
     channel.rows = {Memory::kScratch, 0,
                     static_cast<int64_t>(scratch_.take(pitch * channel.down.count, kAlignment)), pitch};
-    channel.source = {nullptr, 0, 2, 2, 0, kWordDepth};
-    set(to, {.step = 2}, channel.rows);
+    channel.source = {nullptr, 0, bytes, bytes, 0, depth};
+    set(to, {.step = bytes}, channel.rows);
   }
 
   Working open(const SourceChannel& from, const PictureAxis& across, const PictureAxis& down) {
@@ -154,8 +158,7 @@ class ConversionPlan::Builder {
               .height = static_cast<int32_t>(rows),
               .palette = {append(palette), static_cast<uint32_t>(palette.size())}};
     if (!held.empty()) set(lookup.from, channel.source, channel.rows);
-    move_to_scratch(channel, lookup.to);
-    channel.source.depth = std::min(from.depth, kWordDepth);
+    move_to_scratch(channel, std::min(from.depth, kWordDepth), lookup.to);
     return channel;
   }
 
@@ -204,12 +207,13 @@ class ConversionPlan::Builder {
     };
     int span = kResampledColumns;
     while (span > kWarpSize && !fits(span)) span -= kWarpSize;
+    const int depth = mapping_.is_linear() && !source_.premultiplied ? kWordDepth : kFineDepth;
     Resampling& task = tables_.resamplings[tables_.resampling_count++];
     task = {
         .columns = static_cast<int32_t>(channel.across.count),
         .width = static_cast<int32_t>(ceil_div(across.outputs, dx)),
         .height = static_cast<int32_t>(ceil_div(down.outputs, dy)),
-        .gain = 1U << (kWordDepth - channel.source.depth),
+        .gain = 1U << (depth - channel.source.depth),
         .across = append(std::move(columns)),
         .down = append(down.weigh(channel.down, dy, source_.repeats_chroma)),
         .span = span,
@@ -220,7 +224,7 @@ class ConversionPlan::Builder {
     channel.across = {0, task.width, dx};
     channel.down = {0, task.height, dy};
     channel.gain *= task.gain;
-    move_to_scratch(channel, task.to);
+    move_to_scratch(channel, depth, task.to);
   }
 
   // The last pass interpolates 4:2:2 and 4:2:0 that start with the picture. All else is resampled.

@@ -13,7 +13,7 @@ void resample(Workspace frame, const Resampling& task) {
     for (int x = task.wanted.x0; x < std::min(task.wanted.x1, task.width); ++x) {
       const float sum =
           filter_sample(frame, task.from, task.across, task.down, x, y, task.width, task.height);
-      *task.to.at<uint16_t>(x, y) = static_cast<uint16_t>(nearest_multiple(sum, task.gain));
+      store_sample(task.to.at<uint8_t>(x, y), task.to.step, nearest_multiple(sum, task.gain));
     }
   }
 }

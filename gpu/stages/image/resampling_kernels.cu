@@ -76,12 +76,16 @@ __global__ void J2K_RESIDENT(kChannelThreads, 7) resample_planes(const __grid_co
         for (int r = 0; r < kRowsTogether; ++r) sums.values[r] += weight * column.values[r];
       }
       if (left + kResampledColumns < right) break;
+      const auto store = [&](auto word) {
+        using Word = decltype(word);
 #pragma unroll
-      for (int r = 0; r < kRowsTogether; ++r) {
-        if (r < rows)
-          *in_global_memory(to.at<uint16_t>(x, top + r)) =
-              static_cast<uint16_t>(nearest_multiple(sums.values[r], gain));
-      }
+        for (int r = 0; r < kRowsTogether; ++r) {
+          if (r < rows)
+            *in_global_memory(to.at<Word>(x, top + r)) =
+                static_cast<Word>(nearest_multiple(sums.values[r], gain));
+        }
+      };
+      to.step == 2 ? store(uint16_t{}) : store(uint32_t{});
       sums = {};
     }
     sync_warp();
