@@ -1,9 +1,33 @@
+# Also read by python/meson.build, which sets is_wheel and needs only what the arrays do.
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-DJ2KCUDA_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wno-missing-field-initializers',
+  language: 'cpp')
+threads = dependency('threads')
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', version: '>= 12.5', required: get_option('cuda'))
+have_cuda = nvcc.found()
+if have_cuda
+  cuda_root = import('fs').parent(import('fs').parent(
+    run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+  cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
+  # Linked statically, so that the plugin loads where there is neither a toolkit nor a driver.
+  cuda_runtime = declare_dependency(dependencies: [
+    cuda_headers,
+    cpp.find_library('cudart_static', dirs: [cuda_root / 'lib64', cuda_root / 'lib']),
+    cpp.find_library('dl'),
+    cpp.find_library('rt'),
+    threads,
+  ])
+endif
+
 core_includes = include_directories('.', 'include')
-core_dependencies = [threads, dependency('lcms2', include_type: 'system'), dependency('libjpeg', include_type: 'system')]
+core_dependencies = [threads, dependency('lcms2', include_type: 'system'), is_wheel ? [] : dependency('libjpeg', include_type: 'system')]
 
 host_files = {
   'engine': ['engine', 'job_queue', 'launcher'],
-  'formats/j2k': ['boxes', 'frame_writer', 'framing', 'header', 'header_writer', 'metadata_boxes', 'layout', 'markers',
+  'formats/j2k': ['boxes', 'frame_writer', 'framing', 'header', 'header_reading', 'header_writer', 'metadata_boxes', 'layout', 'markers',
     'parameters', 'profiles', 'recoded_form', 'scan', 'wrapping'],
   'formats/j2k/colour': ['colorimetry_names', 'colour_boxes', 'colour_description'],
   'formats/j2k/packets': ['packet_writer', 'packets', 'progression'],
@@ -16,6 +40,7 @@ host_files = {
   'jobs/tensor': ['statistics_job', 'tensor_job'],
   'jobs/transcode': ['jpeg_jobs', 'recode_job', 'recode_plan', 'transcode_planner'],
   'runtime': ['memory_pool', 'trace', 'worker_pool'],
+  'stages/bands': ['band_reference', 'band_rendering'],
   'stages/blocks': ['decode_reference', 'encode_reference', 'sorter'],
   'stages/blocks/classic': ['decode_reference', 'encode_reference'],
   'stages/blocks/ht': ['decode_reference', 'encode_reference'],
@@ -28,6 +53,9 @@ host_files = {
 }
 host_sources = []
 foreach folder, names : host_files
+  if is_wheel and folder in ['formats/jpeg', 'formats/matroska', 'formats/mxf', 'jobs/transcode']
+    continue
+  endif
   foreach name : names
     host_sources += files(folder / name + '.cpp')
   endforeach
@@ -35,6 +63,7 @@ endforeach
 
 kernel_files = {
   'runtime': ['probe_kernel', 'transfer_kernels'],
+  'stages/bands': ['band_kernels'],
   'stages/blocks': ['decode_kernels', 'encode_kernels'],
   'stages/blocks/classic': ['decode_kernels', 'encode_kernels'],
   'stages/blocks/ht': ['decode_kernels', 'encode_kernels', 'refine_kernels'],
@@ -43,7 +72,10 @@ kernel_files = {
   'stages/transform': ['analysis_kernels', 'dct_kernels', 'synthesis_kernels'],
 }
 
-api_sources = files('api/decoder.cpp', 'api/encoder.cpp', 'api/transcoder.cpp')
+codec_api_sources = files('api/decoder.cpp', 'api/encoder.cpp', 'api/picture_planner.cpp')
+api_sources = codec_api_sources + files('api/transcoder.cpp')
+array_sources = codec_api_sources + files(
+  'arrays/decode_run.cpp', 'arrays/decoding.cpp', 'arrays/encoding.cpp', 'arrays/loading.cpp', 'arrays/source.cpp', 'arrays/station.cpp')
 
 # A program that only decodes should not need libpng, so the stills are built into the command.
 command_sources = files(
@@ -80,6 +112,17 @@ if have_cuda
   endforeach
 else
   device_sources = files('stages/without_cuda.cpp')
+endif
+
+# A wheel has a hidden copy of its own, which must not stand in for that of an installed plugin.
+if is_wheel
+  core = declare_dependency(include_directories: core_includes,
+    dependencies: [core_dependencies, have_cuda ? cuda_runtime : []],
+    link_with: static_library('core', host_sources, device_sources,
+      include_directories: core_includes,
+      dependencies: [core_dependencies, have_cuda ? cuda_headers : []],
+      gnu_symbol_visibility: 'hidden'))
+  subdir_done()
 endif
 
 # All that the public library, the command and the plugin share. It has no stable interface, so its name holds the

@@ -15,7 +15,7 @@ LAYERS = [
     ["gst"],
     ["gst/handoff"],
     ["gst/*"],
-    ["gst/common", "gpu/cli"],
+    ["gst/common", "gpu/cli", "gpu/arrays"],
     ["gpu/api"],
     ["gpu/jobs"],
     ["gpu/engine", "gpu/stages", "gpu/formats"],

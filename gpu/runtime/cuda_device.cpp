@@ -88,16 +88,22 @@ void check_kernels_load(int device_id) {
        " GPU with this driver (", cudaGetErrorString(result), "; see the gpu_architectures option)");
 }
 
+using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
+
+// Whoever waits for it sleeps.
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
+        "creating a CUDA event");
+  return {event, cudaEventDestroy};
+}
+
 class CudaQueue final : public DeviceQueue {
  public:
   explicit CudaQueue(CudaContext context) : scope_(context) {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a CUDA stream");
     own_.reset(stream);
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
-          "creating a CUDA event");
-    done_.reset(event);
   }
 
   CudaStream select(std::optional<CudaStream> borrowed) override {
@@ -128,7 +134,7 @@ class CudaQueue final : public DeviceQueue {
  private:
   ContextScope scope_;
   std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> own_{nullptr, cudaStreamDestroy};
-  std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> done_{nullptr, cudaEventDestroy};
+  Event done_ = make_event();
   cudaStream_t stream_ = nullptr;
 };
 
@@ -176,9 +182,7 @@ class CudaDevice final : public Device {
 
   std::shared_ptr<void> fence(CudaStream stream) override {
     const ContextScope scope(context_);
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
-          "creating a CUDA event");
+    cudaEvent_t event = make_event().release();
     std::shared_ptr<void> fence(event, [context = context_](cudaEvent_t recorded) {
       guarded([&] {
         const ContextScope later(context);
@@ -188,6 +192,23 @@ class CudaDevice final : public Device {
     });
     check(cudaEventRecord(event, stream), "recording a CUDA event");
     return fence;
+  }
+
+  // Synchronising the device would keep a core spinning, so it is only for drivers before 12.5.
+  void wait_for_all() override {
+    constexpr unsigned kFirstVersion = 12050;
+    const ContextScope scope(context_);
+    static const auto record = [] {
+      void* address = nullptr;
+      if (cudaGetDriverEntryPointByVersion("cuCtxRecordEvent", &address, kFirstVersion, cudaEnableDefault,
+                                           nullptr) != cudaSuccess)
+        cudaGetLastError();
+      return reinterpret_cast<decltype(&cuCtxRecordEvent)>(address);
+    }();
+    if (record == nullptr) return check(cudaDeviceSynchronize(), "waiting for the GPU");
+    const Event event = make_event();
+    check(record(context_, event.get()), "recording a CUDA event");
+    check(cudaEventSynchronize(event.get()), "waiting for the GPU");
   }
 
   [[nodiscard]] int multiprocessors() const override { return multiprocessors_; }

@@ -71,6 +71,8 @@ class Device {
     wait_for(stream);
     return nullptr;
   }
+  // Returns when all that is queued in the context, on any stream, has run.
+  virtual void wait_for_all() { wait_for(nullptr); }
   [[nodiscard]] virtual int multiprocessors() const = 0;
   [[nodiscard]] virtual size_t total_bytes() const { return 0; }
 };

@@ -10,6 +10,7 @@ constexpr uint64_t kDefaultMaxPixels = uint64_t{1} << 28;
 constexpr uint64_t kMaxPixels = uint64_t{1} << 30;
 // All components together may hold this many times max-pixels.
 constexpr uint64_t kSamplesPerPixel = 4;
+constexpr int kMaxComponents = 16384;  // The standard's.
 constexpr int64_t kMaxSide = int64_t{1} << 24;
 // The 5/3 wavelet, the component transform and the sums in them add five bits to a sample.
 constexpr int kMaxDepth = 26;

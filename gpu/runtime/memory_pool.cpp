@@ -82,6 +82,13 @@ void MemoryPool::give_back(Block block) {
   release(evicted);
 }
 
+void MemoryPool::trim() {
+  std::unique_lock lock(mutex_);
+  const std::vector<Block> evicted = evict(0);
+  lock.unlock();
+  release(evicted);
+}
+
 size_t MemoryPool::held_bytes() const {
   const std::lock_guard lock(mutex_);
   return used_bytes_ + idle_bytes_;

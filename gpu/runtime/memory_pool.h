@@ -33,6 +33,8 @@ class MemoryPool {
   // cannot be met at all.
   Block take(size_t bytes);
   void give_back(Block block);
+  // Frees the idle blocks.
+  void trim();
 
   [[nodiscard]] size_t held_bytes() const;
   [[nodiscard]] uint64_t allocations() const;

@@ -2,6 +2,7 @@
 // opened, so nothing is ever launched.
 #include "runtime/error.h"
 #include "runtime/transfers.h"
+#include "stages/bands/bands.h"
 #include "stages/blocks/decoding.h"
 #include "stages/blocks/encoding.h"
 #include "stages/image/conversion.h"
@@ -31,6 +32,7 @@ void launch_downloads(std::span<const Download>, CudaStream) { refuse(); }
 void launch_block_decoders(const Batch&, Tables, uint32_t, CudaStream) { refuse(); }
 void launch_synthesis(const Batch&, Tables, CudaStream) { refuse(); }
 void launch_conversions(const Batch&, std::span<const ConversionTables* const>, CudaStream) { refuse(); }
+void launch_band_copies(const Batch&, std::span<const BandTables* const>, CudaStream) { refuse(); }
 void launch_unpacking(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
 void launch_tensors(const Batch&, std::span<const TensorTask* const>, CudaStream) { refuse(); }
 void launch_statistics(const Batch&, std::span<const StatisticsTask* const>, CudaStream) { refuse(); }

@@ -5,7 +5,8 @@
 
 namespace j2kcuda {
 
-constexpr int kMaxEncodedComponents = 4;
+// So many components can have a byte cap of their own. Any others share the last.
+constexpr int kCappedComponents = 4;
 constexpr int kMaxEncodedLevels = 10;
 constexpr int kMaxEncodedLayers = 16;
 constexpr int kMaxEncodedPlanes = 26;
@@ -115,7 +116,7 @@ constexpr uint32_t kNoBudget = 0x7FFFFFFF;
 // The bytes that the blocks and their share of the packet headers may take.
 struct Budgets {
   uint32_t frame = kNoBudget;
-  uint32_t components[kMaxEncodedComponents] = {kNoBudget, kNoBudget, kNoBudget, kNoBudget};
+  uint32_t components[kCappedComponents] = {kNoBudget, kNoBudget, kNoBudget, kNoBudget};
   bool may_skip_planes = false;  // Those that a survey says are far beyond the budget.
 };
 
@@ -124,11 +125,12 @@ struct EncodeReport {
   uint32_t lowest_plane;
   uint32_t budget_binds;
   uint32_t overflowed;  // Some block did not fit its slot.
+  uint32_t misfit;      // Some sample did not fit the depth.
 };
 
 struct EncodeTables {
   Unpacking unpacking;
-  Source sources[kMaxEncodedComponents];
+  Table<Source> sources;
   bool reversible;
   bool component_transform;
   bool high_throughput;
@@ -157,7 +159,7 @@ struct EncodeTables {
   uint64_t bodies;
 
   // The stages write these.
-  uint32_t surveyed_sizes[kMaxEncodedComponents][32];  // Down to each bit-plane.
+  uint32_t surveyed_sizes[kCappedComponents][32];  // Down to each bit-plane.
   EncodeReport report;
   EncodeReport* host_report;
 };

@@ -142,4 +142,10 @@ struct Colour {
   bool operator==(const Colour&) const = default;
 };
 
+// All that a picture has, in the order of an array's bands.
+struct Bands {
+  std::vector<Channel> channels;
+  std::optional<Colour> ycbcr;  // If the first three are that, and are to become RGB.
+};
+
 }  // namespace j2kcuda

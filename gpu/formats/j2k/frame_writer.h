@@ -73,7 +73,7 @@ class FrameWriter {
   [[nodiscard]] size_t size() const { return size_; }
   // The bytes of each component's tile-part, if it has its own. The 4K tile-parts of cinema count as a
   // fourth.
-  [[nodiscard]] const std::array<size_t, kMaxEncodedComponents>& component_sizes() const {
+  [[nodiscard]] const std::array<size_t, kCappedComponents>& component_sizes() const {
     return component_sizes_;
   }
 
@@ -92,7 +92,7 @@ class FrameWriter {
   std::vector<size_t> part_header_ends_;
   std::vector<size_t> part_sizes_;
   size_t size_ = 0;
-  std::array<size_t, kMaxEncodedComponents> component_sizes_{};
+  std::array<size_t, kCappedComponents> component_sizes_{};
 };
 
 }  // namespace j2kcuda

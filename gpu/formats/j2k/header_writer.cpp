@@ -130,11 +130,14 @@ std::vector<uint8_t> write_file_boxes(const CodestreamParameters& parameters) {
     }
     write_colour_box(parameters.colour, parameters.icc_profile, parameters.is_ht(), out);
     write_resolution_box(parameters.pixels_per_metre, out);
-    if (components.size() != colours + 1) return;
+    if (components.size() != colours + 1 && !parameters.has_plain_bands) return;
     out.box("cdef", [&] {
+      constexpr size_t kUnspecified = 0xFFFF;
       out.u16(components.size());
-      for (size_t c = 0; c < components.size(); ++c)
-        out.u16(c).u16(c < colours ? 0 : 1).u16(c < colours ? c + 1 : 0);
+      for (size_t c = 0; c < colours; ++c) out.u16(c).u16(0).u16(c + 1);
+      for (size_t c = colours; c < components.size(); ++c)
+        parameters.has_plain_bands ? out.u16(c).u16(kUnspecified).u16(kUnspecified)
+                                   : out.u16(c).u16(1).u16(0);
     });
   });
   return bytes;

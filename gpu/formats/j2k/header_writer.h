@@ -32,6 +32,7 @@ struct CodestreamParameters {
   // Only a file holds these.
   std::vector<uint8_t> icc_profile;
   std::array<double, 2> pixels_per_metre{};
+  bool has_plain_bands = false;  // The components after the colours are no alpha.
 
   [[nodiscard]] bool is_ht() const { return (style.block_style & kHighThroughput) != 0; }
 };

@@ -7,7 +7,6 @@
 namespace j2kcuda {
 namespace {
 
-constexpr int kMaxComponents = 16384;
 constexpr int64_t kMaxTiles = 65535;
 
 template <class... Parts>
@@ -55,7 +54,7 @@ ImageSize parse_siz(Bytes body) {
          " tiles; the standard allows ", kMaxTiles);
   }
   const int components = in.u16();
-  if (components == 0 || components > kMaxComponents) {
+  if (components == 0 || components > limits::kMaxComponents) {
     fail(StatusCode::kInvalid, "SIZ gives ", components, " components");
   }
   for (int c = 0; c < components; ++c) size.canvas.components.push_back(parse_component(in, c));
@@ -155,7 +154,7 @@ void append_poc(Bytes body, const TileCoding& coding, std::vector<ProgressionVol
     volume.end_layer = in.u16();
     volume.end_resolution = in.u8();
     volume.end_component = read_component_index(in, coding);
-    if (volume.end_component == 0) volume.end_component = kMaxComponents;
+    if (volume.end_component == 0) volume.end_component = limits::kMaxComponents;
     volume.order = parse_progression(in.u8());
     changes.push_back(volume);
   }

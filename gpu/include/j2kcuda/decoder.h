@@ -29,6 +29,12 @@ enum class Samples {
   // Grey or RGB, then alpha if the picture has it: after palette, channel order and colour conversion
   // to sRGB, at the picture's size and the destination's full range. HDR is tone-mapped.
   kSrgb,
+  // The components with their own values, all at the size of the finest: coarser ones are repeated. The
+  // destination's samples must be deep enough.
+  kBands,
+  // As kBands, after the palette, the order of colours and the YCbCr that the file itself declares. YCbCr
+  // becomes full-range RGB of the same depth. No band is left out.
+  kDeclared,
 };
 
 struct ComponentInfo {
@@ -40,9 +46,9 @@ struct ComponentInfo {
 
 struct PictureInfo {
   std::vector<ComponentInfo> components;  // As they will be written.
-  int max_reduce = 0;
+  int max_reduce = 0;  // 0 if a palette is applied, since a mean of its indices means nothing.
   int layers = 0;
-  std::string caveat;      // For kSrgb: what could not be understood of its colours, if anything.
+  std::string caveat;  // For kSrgb and kDeclared: what could not be understood of its colours, if anything.
   std::string assumption;  // Likewise, what had to be assumed of them.
 };
 
@@ -60,7 +66,7 @@ struct PlanePlace {
 struct Destination {
   void* memory = nullptr;
   size_t size = 0;      // Nothing is written past it.
-  int sample_bits = 8;  // 8 or 16, or 32 for kAsCoded. Addresses and pitches must be aligned to it.
+  int sample_bits = 8;  // 8, 16 or, except for kSrgb, 32. Addresses and pitches must be aligned to it.
   SampleLayout layout = SampleLayout::kPlanar;
   std::vector<PlanePlace> planes;
   bool on_host = false;  // The CPU backend needs this; the CUDA one then copies the result back.
@@ -71,7 +77,11 @@ struct Picture {
   Selection selection;
   Samples samples = Samples::kAsCoded;
   Destination destination;
-  ColourSettings colour;  // For kSrgb.
+  ColourSettings colour;  // For kSrgb and kDeclared.
+  // Which bands to write, counted from 0; empty for all. For kSrgb they are the components to show as grey or
+  // RGB, and then as alpha. It must be empty for kAsCoded.
+  std::vector<int> bands;
+  bool is_pinned = false;  // The bytes are page-locked for the decoder's context, which saves a copy.
 };
 
 // One thread at a time may use a decoder, except that a second may collect. Decoders and GStreamer elements
@@ -86,7 +96,8 @@ class Decoder {
 
   // Reads the headers and says what decode would write. Throws Error.
   PictureInfo inspect(std::span<const uint8_t> bytes, const Selection& selection = {},
-                      Samples samples = Samples::kAsCoded, const ColourSettings& colour = {});
+                      Samples samples = Samples::kAsCoded, const ColourSettings& colour = {},
+                      std::span<const int> bands = {});
 
   // Returns a status for each picture; a bad one does not affect the others. The work is queued on
   // `stream` (a cudaStream_t, but not cudaStreamPerThread) behind what is there already. The call

@@ -26,16 +26,18 @@ struct RawComponent {
   size_t step = 1;    // Samples' words from one sample to the next: 1 for a plane, 3 for packed RGB.
 };
 
-enum class RawColour { kGrey, kRgb, kYcbcr, kXyz };
+// kBands is any number of components that are no colours, and have no alpha.
+enum class RawColour { kGrey, kRgb, kYcbcr, kXyz, kBands };
 
 struct RawPicture {
   uint32_t width = 0;
   uint32_t height = 0;
   const void* memory = nullptr;
   size_t size = 0;  // Nothing is read past it.
-  // One for grey or else three, and then alpha if there is one.
+  // One for grey or three for colours, and then alpha if there is one. Of kBands there may be 16,384.
   std::vector<RawComponent> components;
-  // 1 to 16. Samples are unsigned: bytes up to 8, and else the low bits of aligned 16-bit words.
+  // 1 to 16. Unless `sample_bits` is set, samples are the low bits of bytes or, past 8, of aligned 16-bit
+  // words.
   int depth = 8;
   RawColour colour = RawColour::kRgb;
   int chroma_dx = 1;  // 1 or 2, for YCbCr.
@@ -48,6 +50,10 @@ struct RawPicture {
   bool on_host = false;  // The CPU backend needs this; the CUDA one then uploads the samples.
   EncodeSettings settings;
   Metadata metadata;  // Only a file can hold it.
+  // With 8, 16 or 32, samples are whole aligned words of that size. One that does not fit `depth` is an
+  // error.
+  int sample_bits = 0;
+  bool is_signed = false;  // In two's complement. They are then whole words in any case.
 };
 
 struct Encoded {

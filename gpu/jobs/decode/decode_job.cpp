@@ -22,6 +22,7 @@ void DecodeJob::run_on_host() {
   decode_blocks_on_host(frame);
   synthesize_on_host(frame);
   if (request.rendering->conversion) convert_on_host(Workspace(frame.at<uint8_t>(plan_.conversion_offset())));
+  if (request.rendering->bands) copy_bands_on_host(Workspace(frame.at<uint8_t>(plan_.bands_offset())));
   plan_.read_faults(frame);
 }
 
@@ -34,6 +35,9 @@ void DecodeJob::launch(const Launch& launch) {
   traced("inverse wavelet", [&] { launch_synthesis(batch, tables, launch.stream); });
   convert_batch<DecodeJob>(launch, [](DecodeJob& job) {
     return PlacedConversion{job.request.rendering->conversion, job.plan_.conversion_offset()};
+  });
+  copy_bands_of_batch<DecodeJob>(launch, [](DecodeJob& job) {
+    return PlacedBands{job.request.rendering->bands, job.plan_.bands_offset()};
   });
   launch.for_each<DecodeJob>([&](DecodeJob& job) { job.download_output(launch.queue); });
 }

@@ -9,19 +9,6 @@ namespace {
 
 constexpr size_t kPitchAlignment = 32;
 
-// The part of the reference grid whose tiles hold any wanted sample.
-Rect wanted_area(const Canvas& canvas, const Rendering& rendering) {
-  Rect area;
-  for (size_t c = 0; c < canvas.components.size(); ++c) {
-    const Rect& region = rendering.components[c].region;
-    const int64_t dx = int64_t{canvas.components[c].dx} << rendering.selection.reduce;
-    const int64_t dy = int64_t{canvas.components[c].dy} << rendering.selection.reduce;
-    if (!region.empty())
-      area = area.unite({region.x0 * dx, region.y0 * dy, (region.x1 - 1) * dx + 1, (region.y1 - 1) * dy + 1});
-  }
-  return area;
-}
-
 Sink make_sink(const Component& component, const ComponentOutput& output, Surface::Plane plane) {
   const int32_t half_range = 1 << (component.depth - 1);
   return {plane.data + output.place.offset,
@@ -36,6 +23,18 @@ Sink make_sink(const Component& component, const ComponentOutput& output, Surfac
 }
 
 }  // namespace
+
+Rect wanted_area(const Canvas& canvas, const Rendering& rendering) {
+  Rect area;
+  for (size_t c = 0; c < canvas.components.size(); ++c) {
+    const Rect& region = rendering.components[c].region;
+    const int64_t dx = int64_t{canvas.components[c].dx} << rendering.selection.reduce;
+    const int64_t dy = int64_t{canvas.components[c].dy} << rendering.selection.reduce;
+    if (!region.empty())
+      area = area.unite({region.x0 * dx, region.y0 * dy, (region.x1 - 1) * dx + 1, (region.y1 - 1) * dy + 1});
+  }
+  return area;
+}
 
 void check_reduction(const Layout& layout, const Selection& selection) {
   if (selection.reduce > static_cast<uint32_t>(layout.fewest_levels)) {
@@ -78,6 +77,7 @@ void DecodePlan::lay_out(const BlockList& list, const Rendering& rendering, bool
   arena.place(tables_.stores, planes_.stores.size());
   const std::optional<ConversionPlan>& conversion = rendering.conversion;
   conversion_offset_ = conversion ? arena.take(conversion->table_bytes(), kTableAlignment) : 0;
+  bands_offset_ = rendering.bands ? arena.take(rendering.bands->table_bytes(), kTableAlignment) : 0;
   upload_bytes_ = arena.end();
 
   arena.place(tables_.statuses, tables_.blocks.count);
@@ -107,18 +107,21 @@ void DecodePlan::write_outputs(const DecodeRequest& request, Workspace to, uint8
   const auto output_plane = [&](int plane) {
     return staged_output_.empty() ? request.surface.planes[plane] : in_workspace(staged_output_[plane]);
   };
+  const auto intermediate_plane = [&](int plane) { return in_workspace(intermediate_[plane]); };
   for (size_t c = 0; c < rendering.components.size(); ++c) {
     const ComponentOutput& output = rendering.components[c];
     Sink& sink = to[tables_.sinks][c] = {};
     if (output.region.empty()) continue;
     sink = make_sink(request.header.layout->size.canvas.components[c], output,
-                     rendering.conversion ? in_workspace(intermediate_[output.place.plane])
-                                          : output_plane(output.place.plane));
+                     rendering.conversion || rendering.bands ? intermediate_plane(output.place.plane)
+                                                             : output_plane(output.place.plane));
   }
+  if (rendering.bands)
+    rendering.bands->write(to.at<uint8_t>(bands_offset_), intermediate_plane, output_plane);
   if (!rendering.conversion) return;
   rendering.conversion->write(
-      to.at<uint8_t>(conversion_offset_), base + conversion_scratch_,
-      [&](int plane) { return in_workspace(intermediate_[plane]); }, output_plane);
+      to.at<uint8_t>(conversion_offset_), base + conversion_scratch_, intermediate_plane,
+      [&](int plane) { return rendering.bands ? intermediate_plane(plane) : output_plane(plane); });
 }
 
 }  // namespace j2kcuda

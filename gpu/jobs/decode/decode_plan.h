@@ -20,6 +20,9 @@ struct DecodeRequest {
 // Throws kBadArgument if some tile-component has fewer wavelet levels than are to be discarded.
 void check_reduction(const Layout& layout, const Selection& selection);
 
+// The part of the reference grid whose tiles hold any wanted sample.
+Rect wanted_area(const Canvas& canvas, const Rendering& rendering);
+
 // Reused from frame to frame, to keep its memory.
 class DecodePlan : public CodedPlan {
  public:
@@ -37,8 +40,9 @@ class DecodePlan : public CodedPlan {
              WorkerPool* helpers = nullptr);
 
   [[nodiscard]] std::span<const StagedPlane> staged_output() const { return staged_output_; }
-  // Where the conversion's tables lie, if there is one.
+  // Where the tables of these steps lie, if it has them.
   [[nodiscard]] uint64_t conversion_offset() const { return conversion_offset_; }
+  [[nodiscard]] uint64_t bands_offset() const { return bands_offset_; }
 
  private:
   static void place_planes(Arena& arena, std::span<const PlaneShape> shapes,
@@ -50,6 +54,7 @@ class DecodePlan : public CodedPlan {
   std::vector<StagedPlane> staged_output_;
   uint64_t conversion_offset_ = 0;
   uint64_t conversion_scratch_ = 0;
+  uint64_t bands_offset_ = 0;
 };
 
 }  // namespace j2kcuda

@@ -28,14 +28,9 @@ uint32_t or_else(uint32_t value, uint32_t fallback) { return value != 0 ? value 
 
 Canvas canvas_of(const InputFormat& input, bool converts_to_cinema) {
   Canvas canvas{{0, 0, input.width, input.height}, {}};
-  const PixelFormat& pixels = input.pixels;
   if (converts_to_cinema) return {canvas.area, std::vector<Component>(3, {12})};
-  for (const SamplePlace& place :
-       std::span(pixels.colours).first(pixels.model == ColourModel::kGrey ? 1 : 3)) {
+  for (const SamplePlace& place : input.places())
     canvas.components.push_back({place.depth, input.is_signed, place.dx, place.dy});
-  }
-  if (pixels.alpha && !pixels.alpha_is_padding)
-    canvas.components.push_back({pixels.alpha->depth, input.is_signed});
   return canvas;
 }
 
@@ -144,6 +139,11 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
           "profile ", kProfileNames.at(static_cast<size_t>(profile)),
           " needs a frame rate, for its level and its byte caps; give one in the caps, or with --framerate");
 
+  require(profile == Profile::kNone ||
+              (input.further_bands.empty() && !(input.is_signed && input.has_whole_words)),
+          "profile ", kProfileNames.at(static_cast<size_t>(profile)),
+          " is for unsigned pictures in grey or colour");
+
   EncodeChoices choices;
   CodestreamParameters& parameters = choices.parameters;
   choices.converts_to_cinema = is_cinema(profile) && !input.is_xyz;
@@ -160,7 +160,8 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
   parameters.colour.orientation = input.orientation;
   parameters.icc_profile = input.icc_profile;
   parameters.pixels_per_metre = input.pixels_per_metre;
-  parameters.states_colour = !is_cinema(profile);
+  parameters.has_plain_bands = !input.further_bands.empty();
+  parameters.states_colour = !is_cinema(profile) && !parameters.has_plain_bands;
   parameters.component_transform =
       parameters.colour.model == ColourModel::kRgb || parameters.colour.model == ColourModel::kXyz;
 

@@ -18,12 +18,24 @@ struct InputFormat {
   // These count only in converting to X'Y'Z'.
   Siting siting = kVideoSiting;
   Scan scan = Scan::kProgressive;
-  // These count only in the headers. Signed samples lie in memory with half their range added.
+  // These count only in the headers. Signed samples have half their range added, unless they are whole words.
   Interlacing interlacing = Interlacing::kNone;
   int orientation = kUpright;
   bool is_signed = false;
   std::vector<uint8_t> icc_profile;
   std::array<double, 2> pixels_per_metre{};
+  // The words hold the samples' own values, in two's complement if they are signed, and are checked.
+  bool has_whole_words = false;
+  std::vector<SamplePlace> further_bands;  // After the first, which is given as grey.
+
+  // Of each component that is read.
+  [[nodiscard]] std::vector<SamplePlace> places() const {
+    const RawFormat raw{width, height, pixels};
+    std::vector<SamplePlace> all(raw.components());
+    for (int c = 0; c < raw.components(); ++c) all[c] = raw.place(c);
+    all.insert(all.end(), further_bands.begin(), further_bands.end());
+    return all;
+  }
 
   bool operator==(const InputFormat&) const = default;
 };

@@ -46,7 +46,9 @@ void EncodeJob::write(uint8_t* to, uint8_t* report) {
 void EncodeJob::run_on_host() {
   const Workspace frame(workspace.data());
   unpack_on_host(frame);
-  if (const InputPreparation& preparation = request.plan->preparation(); preparation.conversion())
+  const InputPreparation& preparation = request.plan->preparation();
+  if (preparation.bands()) copy_bands_on_host(Workspace(frame.at<uint8_t>(preparation.bands_offset())));
+  if (preparation.conversion())
     convert_on_host(Workspace(frame.at<uint8_t>(preparation.conversion_offset())));
   analyse_on_host(frame);
   encode_blocks_on_host(frame);
@@ -59,6 +61,10 @@ void EncodeJob::launch(const Launch& launch) {
   const auto tables =
       launch.gather<EncodeJob>([](EncodeJob& job) -> const EncodeTables* { return job.tables_; });
   traced("unpack v210", [&] { launch_unpacking(batch, tables, launch.stream); });
+  copy_bands_of_batch<EncodeJob>(launch, [](EncodeJob& job) {
+    const InputPreparation& preparation = job.request.plan->preparation();
+    return PlacedBands{preparation.bands(), preparation.bands_offset()};
+  });
   convert_batch<EncodeJob>(launch, [](EncodeJob& job) {
     const InputPreparation& preparation = job.request.plan->preparation();
     return PlacedConversion{preparation.conversion(), preparation.conversion_offset()};
@@ -117,6 +123,12 @@ void EncodeJob::download_records(DeviceQueue& queue) {
 // Sets the result, unless the frame must run again.
 void EncodeJob::assemble(const uint8_t* bodies, const FrameWriter::CopyBody& copy_body) {
   thread_local FrameWriter writer;
+  if (report_.misfit != 0) {
+    const Component& first = request.plan->form().parameters.canvas.components.front();
+    const int least = first.is_signed ? -(1 << (first.depth - 1)) : 0;
+    fail(StatusCode::kBadArgument, "a sample lies outside ", least, " to ", least + (1 << first.depth) - 1,
+         ", the range of ", first.depth, first.is_signed ? " signed" : "", " bits");
+  }
   check_no_overflow(report_);
   FrameOutline outline = request.plan->form().outline();
   outline.trailing_boxes = request.trailing_boxes;

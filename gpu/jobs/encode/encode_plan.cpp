@@ -89,7 +89,9 @@ class SubbandPlanner {
     finest_error += weight * static_cast<double>(band.area.area()) / 6;
     std::fill_n(planes.begin() + band.first_block, band.grid.area(), band.planes);
     // The 4K tile-parts of cinema have a byte cap apart from their components'.
-    const int budget = parameters_.last_resolution_last && level == 1 ? kMaxEncodedComponents - 1 : component;
+    const int budget = parameters_.last_resolution_last && level == 1
+                           ? kCappedComponents - 1
+                           : std::min(component, kCappedComponents - 1);
     EncodeBlock* block = blocks.data() + band.first_block;
     for (int64_t y = band.grid.y0; y < band.grid.y1; ++y) {
       for (int64_t x = band.grid.x0; x < band.grid.x1; ++x, ++block) {
@@ -120,6 +122,7 @@ std::vector<PlaneShape> shapes_of(const InputFormat& input) {
     return {{static_cast<size_t>(ceil_div(input.width, 6) * 16), static_cast<size_t>(input.height)}};
   PixelFormat read = input.pixels;
   if (read.model == ColourModel::kGrey) read.colours.resize(1);
+  read.colours.insert(read.colours.end(), input.further_bands.begin(), input.further_bands.end());
   return plane_shapes(read, input.width, input.height);
 }
 
@@ -175,7 +178,7 @@ void EncodePlan::check_profile_and_caps(Budgets& budgets) const {
   // A little is held back, since the stages only estimate the packet headers.
   const uint64_t lengths = form_.parameters.plt ? form_.layout.packets.size() : 0;
   budgets.frame = budget_under(caps.frame, writer.size() + lengths + caps.frame / 400);
-  for (size_t c = 0; c < kMaxEncodedComponents; ++c)
+  for (size_t c = 0; c < kCappedComponents; ++c)
     budgets.components[c] = budget_under(caps.component, writer.component_sizes()[c] + caps.component / 400);
   budgets.may_skip_planes = caps.frame != 0;
 }
@@ -188,6 +191,7 @@ void EncodePlan::lay_out(EncodeTables tables) {
   for (int level = 0; level < kMaxEncodedLevels; ++level)
     arena.place(tables.analyses[level], subbands.levels[level].size());
   std::ranges::copy(subbands.strips, tables.strips);
+  arena.place(tables.sources, form_.parameters.canvas.components.size());
   arena.place(tables.blocks, blocks.size());
   arena.place(tables.groups, groups.size());
   upload_.resize(arena.end());

@@ -22,12 +22,15 @@ void check_cinema_source(const Signal& signal) {
 }  // namespace
 
 InputPreparation::InputPreparation(const InputFormat& input, bool converts_to_cinema)
-    : unpacks_(input.is_v210),
+    : is_v210_(input.is_v210),
       unpacked_{input.width, input.height, input.pixels, input.siting, input.scan},
+      places_(input.places()),
       pitch_(2 * round_up<size_t>(input.width, kRowAlignment)) {
-  if (unpacks_) {
+  if (input.has_whole_words) unpack_whole_words(input);
+  if (is_v210_) {
     unpacked_.pixels = planar_format(ColourModel::kYcbcr, input.pixels.signal, false, 10);
     unpacked_.pixels.colours[1].dx = unpacked_.pixels.colours[2].dx = 2;
+    places_ = unpacked_.pixels.colours;
   }
   if (!converts_to_cinema) return;
   check_cinema_source(input.pixels.signal);
@@ -36,42 +39,67 @@ InputPreparation::InputPreparation(const InputFormat& input, bool converts_to_ci
                                 planar_format(ColourModel::kRgb, kCinemaSignal, false, kCinemaDepth)});
 }
 
+void InputPreparation::unpack_whole_words(const InputFormat& input) {
+  BandPlan& plan = bands_.emplace();
+  for (int c = 0; SamplePlace & place : places_) {
+    const Rect samples = Rect{0, 0, input.width, input.height}.subsample(place.dx, place.dy);
+    const SamplePlace unpacked{c++, 0, 2, place.depth, 0, place.dx, place.dy};
+    plan.add({place, input.pixels.bytes, samples}, {unpacked, 2, samples},
+             {.is_signed = input.is_signed, .dx = 1, .dy = 1, .checked_depth = place.depth});
+    place = unpacked;
+  }
+  unpacked_.pixels.bytes = 2;
+  unpacked_.pixels.colours.assign(places_.begin(), places_.begin() + unpacked_.colours());
+}
+
+uint64_t InputPreparation::plane_offset(uint64_t first, size_t plane) const {
+  return first + plane * round_up(pitch_ * unpacked_.height, ConversionPlan::kAlignment);
+}
+
 void InputPreparation::place_tables(Arena& arena) {
+  if (bands_) bands_offset_ = arena.take(bands_->table_bytes(), kTableAlignment);
   if (conversion_) conversion_offset_ = arena.take(conversion_->table_bytes(), kTableAlignment);
 }
 
 void InputPreparation::place_planes(Arena& arena) {
-  const auto place = [&](Planes& planes) {
-    for (uint64_t& plane : planes) plane = arena.take(pitch_ * unpacked_.height, ConversionPlan::kAlignment);
-  };
-  if (unpacks_) place(unpacked_planes_);
+  if (is_v210_ || bands_)
+    unpacked_planes_ = arena.take(plane_offset(0, places_.size()), ConversionPlan::kAlignment);
   if (!conversion_) return;
-  place(cinema_planes_);
+  cinema_planes_ = arena.take(plane_offset(0, 3), ConversionPlan::kAlignment);
   scratch_ = arena.take(conversion_->scratch_bytes(), ConversionPlan::kAlignment);
 }
 
 void InputPreparation::write(const Surface& input, uint8_t* to, uint8_t* base) const {
   EncodeTables& tables = encode_tables(Workspace(to));
-  if (unpacks_) {
-    tables.unpacking = {unpacked_.width,
-                        unpacked_.height,
-                        input.planes[0].data,
-                        static_cast<int64_t>(input.planes[0].pitch),
-                        {unpacked_planes_[0], unpacked_planes_[1], unpacked_planes_[2]},
-                        static_cast<uint32_t>(pitch_ / 2)};
+  if (is_v210_) {
+    tables.unpacking = {
+        unpacked_.width,
+        unpacked_.height,
+        input.planes[0].data,
+        static_cast<int64_t>(input.planes[0].pitch),
+        {unpacked_planes_, plane_offset(unpacked_planes_, 1), plane_offset(unpacked_planes_, 2)},
+        static_cast<uint32_t>(pitch_ / 2)};
   }
-  const auto input_at = [&](int p) {
-    return unpacks_ ? Surface::Plane{base + unpacked_planes_[p], pitch_} : input.planes[p];
+  const auto unpacked_at = [&](int p) {
+    return is_v210_ || bands_ ? Surface::Plane{base + plane_offset(unpacked_planes_, p), pitch_}
+                              : input.planes[p];
   };
+  if (bands_) {
+    bands_->write(
+        to + bands_offset_, [&](int p) { return input.planes[p]; }, unpacked_at,
+        &encode_tables(Workspace(base)).report.misfit);
+  }
+  Source* sources = Workspace(to)[tables.sources];
   if (conversion_) {
-    const auto cinema_at = [&](int p) { return Surface::Plane{base + cinema_planes_[p], pitch_}; };
-    conversion_->write(to + conversion_offset_, base + scratch_, input_at, cinema_at);
-    for (int c = 0; c < 3; ++c) tables.sources[c] = source_at(cinema_at(c), {c, 0, 2, kCinemaDepth}, 2);
+    const auto cinema_at = [&](int p) {
+      return Surface::Plane{base + plane_offset(cinema_planes_, p), pitch_};
+    };
+    conversion_->write(to + conversion_offset_, base + scratch_, unpacked_at, cinema_at);
+    for (int c = 0; c < 3; ++c) sources[c] = source_at(cinema_at(c), {c, 0, 2, kCinemaDepth}, 2);
     return;
   }
-  for (int c = 0; c < unpacked_.components(); ++c)
-    tables.sources[c] =
-        source_at(input_at(unpacked_.place(c).plane), unpacked_.place(c), unpacked_.pixels.bytes);
+  for (const SamplePlace& place : places_)
+    *sources++ = source_at(unpacked_at(place.plane), place, unpacked_.pixels.bytes);
 }
 
 }  // namespace j2kcuda

@@ -1,11 +1,10 @@
-// The steps before the encoder's wavelet, for input that cannot be coded as it lies: v210, and colours that
-// must become cinema X'Y'Z'. Each makes three planes of 16-bit words.
+// The steps before the encoder's wavelet, for input that cannot be coded as it lies: v210 and whole words are
+// unpacked, and colours may have to become cinema X'Y'Z'. Each step makes planes of 16-bit words.
 #pragma once
-
-#include <array>
 
 #include "jobs/encode/encode_choices.h"
 #include "runtime/arena.h"
+#include "stages/bands/band_plan.h"
 #include "stages/image/conversion_plan.h"
 #include "tables/surface.h"
 
@@ -25,18 +24,24 @@ class InputPreparation {
 
   [[nodiscard]] const std::optional<ConversionPlan>& conversion() const { return conversion_; }
   [[nodiscard]] uint64_t conversion_offset() const { return conversion_offset_; }
+  [[nodiscard]] const std::optional<BandPlan>& bands() const { return bands_; }
+  [[nodiscard]] uint64_t bands_offset() const { return bands_offset_; }
 
  private:
-  using Planes = std::array<uint64_t, 3>;
+  void unpack_whole_words(const InputFormat& input);
+  [[nodiscard]] uint64_t plane_offset(uint64_t first, size_t plane) const;
 
-  bool unpacks_;
-  RawFormat unpacked_;  // The input, or the planes of v210.
+  bool is_v210_;
+  RawFormat unpacked_;               // The input, or the planes that it is unpacked to.
+  std::vector<SamplePlace> places_;  // Of all its components.
   size_t pitch_;
+  std::optional<BandPlan> bands_;
   std::optional<ConversionPlan> conversion_;
+  uint64_t bands_offset_ = 0;
   uint64_t conversion_offset_ = 0;
   uint64_t scratch_ = 0;
-  Planes unpacked_planes_{};
-  Planes cinema_planes_{};
+  uint64_t unpacked_planes_ = 0;
+  uint64_t cinema_planes_ = 0;
 };
 
 }  // namespace j2kcuda

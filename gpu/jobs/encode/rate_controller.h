@@ -19,7 +19,7 @@ class RateController {
   bool accepts(const FrameWriter& frame, const EncodeReport& report) {
     constexpr int kMostRaises = 3;
     bool fits = lower(budgets.frame, frame.size(), caps_.frame);
-    for (int c = 0; c < kMaxEncodedComponents; ++c)
+    for (int c = 0; c < kCappedComponents; ++c)
       fits &= lower(budgets.components[c], frame.component_sizes()[c], caps_.component);
     if (!fits) {
       ++overruns_;

@@ -21,13 +21,13 @@ struct ThreadBlock {
 __global__ void __launch_bounds__(kSurveyWarps* kWarpSize)
     survey_blocks(const __grid_constant__ Batch batch) {
   __shared__ uint32_t counts_of_warp[kSurveyWarps][kSurveyedWidths];
-  __shared__ uint32_t sizes[kMaxEncodedComponents][kSurveyedWidths];
+  __shared__ uint32_t sizes[kCappedComponents][kSurveyedWidths];
   const Workspace frame = batch.frames[blockIdx.y];
   EncodeTables& tables = encode_tables(frame);
   if (!tables.budgets.may_skip_planes) return;
   const int lane = lane_index();
   auto& counts = counts_of_warp[warp_in_block()];
-  const bool has_component = warp_in_block() < kMaxEncodedComponents;
+  const bool has_component = warp_in_block() < kCappedComponents;
   counts[lane] = 0;
   if (has_component) sizes[warp_in_block()][lane] = 0;
   sync_block();

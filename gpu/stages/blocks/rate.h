@@ -67,7 +67,7 @@ class RateDecision {
 
   J2K_STAGE void run() {
     const uint32_t for_quality = tables_.allowed_error > 0 ? threshold_for_error() : 0;
-    for (int c = 0; c < kMaxEncodedComponents; ++c)
+    for (int c = 0; c < kCappedComponents; ++c)
       floors_[c] = larger(for_quality, threshold_for_bytes(tables_.budgets.components[c], c));
     uint32_t threshold = threshold_for_bytes(tables_.budgets.frame, kAllComponents);
     if (team_.index() == 0) tables_.report.budget_binds = threshold > 0 ? 1 : 0;
@@ -175,7 +175,7 @@ class RateDecision {
   EncodeTables& tables_;
   Team team_;
   RateRoom& room_;
-  uint32_t floors_[kMaxEncodedComponents] = {};
+  uint32_t floors_[kCappedComponents] = {};
 };
 
 J2K_STAGE void send_report(EncodeTables& tables, uint32_t bytes) {

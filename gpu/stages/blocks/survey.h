@@ -38,7 +38,7 @@ J2K_STAGE int lowest_plane(const EncodeTables& tables) {
   if (!tables.budgets.may_skip_planes) return 0;
   for (int plane = kMaxEncodedPlanes - 1; plane > 0; --plane) {
     uint64_t bytes = 0;
-    for (int c = 0; c < kMaxEncodedComponents; ++c) {
+    for (int c = 0; c < kCappedComponents; ++c) {
       const uint64_t own = uint64_t{tables.surveyed_sizes[c][plane]} * (kSurveyUnitBits / 8) * 13 / 16;
       bytes += own < tables.budgets.components[c] ? own : tables.budgets.components[c];
     }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "stages/bands/band_plan.h"
 #include "stages/image/conversion_plan.h"
 #include "tables/picture.h"
 
@@ -31,8 +32,9 @@ struct Rendering {
   std::vector<ComponentOutput> components;
   std::vector<PlaneShape> planes;  // Of the output.
 
-  // With a conversion the components go to these planes of the workspace, and it writes the output.
+  // With either of these steps the components go to planes of the workspace. The last step writes the output.
   std::optional<ConversionPlan> conversion;
+  std::optional<BandPlan> bands;
   std::vector<PlaneShape> intermediate_planes;
 };
 

@@ -50,6 +50,7 @@ struct TensorTask {
   float padding[kMaxChannels];
 
   bool is_filtered;
+  bool is_mirrored;  // From left to right; only if it is filtered.
   Filter across[2];  // For luma and alpha, and for chroma.
   Filter down[2];
 

@@ -105,8 +105,9 @@ TensorPlan::TensorPlan(const TensorSettings& settings, const RawFormat& input, c
   const auto narrow = [](int64_t value) { return static_cast<int32_t>(value); };
   task.shape = placement.shape;
   task.content = {narrow(content.x0), narrow(content.y0), narrow(content.x1), narrow(content.y1)};
-  // Only the kernel that resizes writes signed integers.
-  task.is_filtered = is_signed_integer(settings.type) || reduction.levels > 0 ||
+  // Only the kernel that resizes writes signed integers, and mirrors.
+  task.is_mirrored = settings.is_mirrored;
+  task.is_filtered = is_signed_integer(settings.type) || task.is_mirrored || reduction.levels > 0 ||
                      crop.width() != task.shape.width || crop.height() != task.shape.height;
   task.crop_x = narrow(crop.x0);
   task.crop_y = narrow(crop.y0);

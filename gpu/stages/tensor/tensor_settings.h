@@ -35,6 +35,7 @@ struct TensorSettings {
   Interpolation interpolation = Interpolation::kBilinear;
   bool maintain_aspect_ratio = false;
   bool symmetric_padding = false;
+  bool is_mirrored = false;
   double pad_value = 0;  // A grey from 0 to 255, normalised as the picture is.
 
   [[nodiscard]] int channels() const {

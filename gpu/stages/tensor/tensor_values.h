@@ -63,6 +63,7 @@ struct TensorValues {
 };
 
 J2K_STAGE void store_pixel(const TensorTask& task, int x, int y, const float (*samples)[kMaxChannels]) {
+  if (task.is_mirrored) x = task.shape.width - 1 - x;
   switch (task.shape.type) {
     case TensorType::kFloat32: return TensorValues<TensorType::kFloat32>::store(task, x, y, samples);
     case TensorType::kFloat16: return TensorValues<TensorType::kFloat16>::store(task, x, y, samples);

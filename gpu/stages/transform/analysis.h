@@ -42,7 +42,8 @@ J2K_PORTABLE Value analysis_input(Workspace frame, const AnalysisTask& task, int
     return frame.at<Value>(task.input)[size_t{task.input_pitch} * (y - task.input_y) + x - task.input_x];
   const EncodeTables& tables = encode_tables(frame);
   const auto centred = [&](int c) {
-    return static_cast<Value>(tables.sources[c].at(x, y) - (1 << (tables.sources[c].depth - 1)));
+    const Source& source = frame[tables.sources][c];
+    return static_cast<Value>(source.at(x, y) - (1 << (source.depth - 1)));
   };
   return is_mixed(tables, task) ? mix_components(task.component, centred(0), centred(1), centred(2))
                                 : centred(task.component);

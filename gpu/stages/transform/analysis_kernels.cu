@@ -46,7 +46,7 @@ class RowLoader {
     }
 #pragma unroll
     for (int c = 0; c < kCount; ++c)
-      sources_[c] = encode_tables(frame).sources[kCount == 3 ? c : task.component];
+      sources_[c] = frame[encode_tables(frame).sources][kCount == 3 ? c : task.component];
 #pragma unroll
     for (int i = 0; i < 4; ++i)
       offsets_[i] = mirror(min(x + i, area_.x1 + 4), area_.x0, area_.x1) * sources_[0].step;
@@ -138,7 +138,7 @@ J2K_DEVICE void analyse_strip(Workspace frame, const AnalysisTask& task, int lef
 
 template <class Filter, int kCount>
 J2K_DEVICE void analyse_source(Workspace frame, const AnalysisTask& task, int left, int top) {
-  const int bytes = encode_tables(frame).sources[task.component].bytes;
+  const int bytes = frame[encode_tables(frame).sources][task.component].bytes;
   bytes == 1   ? analyse_strip<Filter, uint8_t, kCount>(frame, task, left, top)
   : bytes == 2 ? analyse_strip<Filter, uint16_t, kCount>(frame, task, left, top)
                : analyse_strip<Filter, uint32_t, kCount>(frame, task, left, top);

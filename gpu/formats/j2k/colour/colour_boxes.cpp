@@ -32,31 +32,6 @@ std::vector<Channel> read_palette(Bytes box) {
   return columns;
 }
 
-// The channels in file order (I.5.3.5).
-std::vector<Channel> map_channels(const FileBoxes& boxes, const std::vector<Component>& components) {
-  std::vector<Channel> channels;
-  if (boxes.palette.empty()) {
-    for (const Component& c : components)
-      channels.push_back({static_cast<int>(channels.size()), c.depth, {}});
-    return channels;
-  }
-  std::vector<Channel> columns = read_palette(boxes.palette);
-  if (boxes.component_mapping.empty()) return columns;
-  for (ByteReader in(boxes.component_mapping, "component mapping box"); in.remaining() > 0;) {
-    const uint16_t component = in.u16();
-    const bool uses_palette = in.u8() != 0;
-    const uint8_t column = in.u8();
-    if (component >= components.size() || (uses_palette && column >= columns.size()) ||
-        channels.size() > 255) {
-      fail(StatusCode::kInvalid,
-           "the component mapping box names a component or palette column that is not there");
-    }
-    channels.push_back(uses_palette ? columns[column] : Channel{0, components[component].depth, {}});
-    channels.back().component = component;
-  }
-  return channels;
-}
-
 // What a colour specification box (I.5.3.3) says.
 struct Specification {
   std::optional<ColourModel> model;
@@ -167,6 +142,38 @@ LabCoding lab_coding(Bytes parameters, const Colour& colour) {
 }
 
 }  // namespace
+
+// I.5.3.5.
+std::vector<Channel> map_channels(const FileBoxes& boxes, const std::vector<Component>& components) {
+  std::vector<Channel> channels;
+  if (boxes.palette.empty()) {
+    for (const Component& c : components)
+      channels.push_back({static_cast<int>(channels.size()), c.depth, {}});
+    return channels;
+  }
+  std::vector<Channel> columns = read_palette(boxes.palette);
+  if (boxes.component_mapping.empty()) return columns;
+  for (ByteReader in(boxes.component_mapping, "component mapping box"); in.remaining() > 0;) {
+    const uint16_t component = in.u16();
+    const bool uses_palette = in.u8() != 0;
+    const uint8_t column = in.u8();
+    if (component >= components.size() || (uses_palette && column >= columns.size()) ||
+        channels.size() > 255) {
+      fail(StatusCode::kInvalid,
+           "the component mapping box names a component or palette column that is not there");
+    }
+    channels.push_back(uses_palette ? columns[column] : Channel{0, components[component].depth, {}});
+    channels.back().component = component;
+  }
+  return channels;
+}
+
+bool has_signed_palette(const FileBoxes& boxes) {
+  if (boxes.palette.empty()) return false;
+  ByteReader in(boxes.palette, "palette box");
+  in.u16();
+  return std::ranges::any_of(in.take(in.u8()), [](uint8_t format) { return (format & 0x80) != 0; });
+}
 
 BoxedColour read_colour_boxes(const FileBoxes& boxes, const std::vector<Component>& components) {
   const std::vector<Channel> channels = map_channels(boxes, components);

@@ -20,6 +20,10 @@ struct BoxedColour {
 // Throws if the palette or channel boxes contradict the components.
 BoxedColour read_colour_boxes(const FileBoxes& boxes, const std::vector<Component>& components);
 
+// The components, or what a palette makes of them, in the file's order.
+std::vector<Channel> map_channels(const FileBoxes& boxes, const std::vector<Component>& components);
+bool has_signed_palette(const FileBoxes& boxes);
+
 constexpr size_t channels_of(ColourModel model) {
   return model == ColourModel::kGrey ? 1 : model == ColourModel::kCmyk ? 4 : 3;
 }

@@ -49,6 +49,11 @@ class Evidence {
     return std::move(colour_);
   }
 
+  [[nodiscard]] bool names_model(ColourModel model) const {
+    const std::optional<StatedColour>& stated = header_.index.colour;
+    return (boxes_.names_model && boxes_.colour.model == model) || (stated && stated->model == model);
+  }
+
   // The evidence that has prevailed.
   const char* model_source = "the file's boxes, or else the number of components";
   const char* signal_source = "the file's boxes, or else the usual";
@@ -221,6 +226,26 @@ double peak_luminance(double of_display, double of_content) {
 
 Colour describe_colour(const Header& header, const ColourHint& hint) {
   return Evidence(header, hint).weigh();
+}
+
+Bands declared_bands(const Header& header, const ColourHint& hint) {
+  Evidence evidence(header, hint);
+  Colour colour = evidence.weigh();
+  if (has_signed_palette(header.boxes))
+    fail(StatusCode::kUnsupported, "its palette has signed entries; take the samples as coded");
+  Bands bands{colour.channels, std::nullopt};
+  std::vector<Channel> rest = map_channels(header.boxes, header.layout->size.canvas.components);
+  for (const Channel& channel : colour.channels) {
+    if (const auto found = std::ranges::find(rest, channel); found != rest.end()) rest.erase(found);
+  }
+  bands.channels.insert(bands.channels.end(), rest.begin(), rest.end());
+  if (colour.model == ColourModel::kYcbcr &&
+      (evidence.names_model(colour.model) || names_matrix(hint.forced))) {
+    colour.alpha.reset();
+    colour.premultiplied = false;
+    bands.ycbcr = std::move(colour);
+  }
+  return bands;
 }
 
 std::set<int> shown_components(const Colour& colour) {

@@ -31,6 +31,9 @@ double peak_luminance(double of_display, double of_content);
 // Throws if the palette or channel boxes contradict the codestream.
 Colour describe_colour(const Header& header, const ColourHint& hint = {});
 
+// After the file's palette, with its colours first. Only YCbCr that the file itself names is to be converted.
+Bands declared_bands(const Header& header, const ColourHint& hint = {});
+
 // The components that its colours and its alpha are made of.
 std::set<int> shown_components(const Colour& colour);
 
