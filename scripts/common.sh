@@ -4,7 +4,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(
   g++ meson ninja-build pkg-config libcli11-dev libdlpack-dev libjpeg-dev liblcms2-dev libpng-dev libxxhash-dev
-  libssl-dev libxml2-dev nlohmann-json3-dev
+  libssl-dev libxml2-dev nlohmann-json3-dev python3-dev python3-pip
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
   gstreamer1.0-plugins-ugly
@@ -47,21 +47,22 @@ install_linters() {
 
 # Makes build-tools/python for the Python tests. PyPI's PyTorch brings 3 GB of CUDA, so conda-forge's comes first.
 install_test_python() {
-  [[ -x build-tools/python/bin/mypy ]] && return
+  [[ -x build-tools/python/bin/pydicom ]] && return
   if ! conda_environment build-tools/python python=3.12 pip pytorch-cpu nomkl timm numpy; then
     install_packages python3-venv
     python3 -m venv build-tools/python
     build-tools/python/bin/pip install --quiet timm numpy
   fi
   build-tools/python/bin/python -m pip install --quiet --root-user-action=ignore pytest 'ray>=2.61' psutil tqdm types-tqdm mypy \
-    'jpylyzer>=2.2'
+    'jpylyzer>=2.2' 'pydicom>=3'
 }
 
 # configure [OPTION...]: sets up build/, or changes its options.
 configure() {
   install_packages "${build_packages[@]}"
+  [[ -d build-tools/nanobind ]] || python3 -m pip install --quiet --target build-tools/nanobind 'nanobind>=3.1,<4'
   if [[ -f build/build.ninja ]]; then
-    (($# == 0)) || meson configure build "$@"
+    meson setup --reconfigure build "$@"
   else
     meson setup build "$@"
   fi

@@ -33,6 +33,7 @@ core_sources = files(
   'core/decoding.cpp',
   'core/encoding.cpp',
   'core/random_streams.cpp',
+  'core/test_bands.cpp',
   'core/test_codestreams.cpp',
   'core/test_colour.cpp',
   'core/test_damage.cpp',
@@ -166,7 +167,7 @@ if get_option('test_python') != ''
   test('python', find_program(get_option('test_python')),
     args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir() / 'python',
            '--junitxml', meson.project_build_root() / 'python.xml'],
-    env: python_environment, depends: [plugin, command, handoff_library], timeout: 1200)
+    env: python_environment, depends: [plugin, command, handoff_library, array_modules], timeout: 1200)
 endif
 
 if have_cuda

@@ -42,4 +42,6 @@ foreach python : pythons
     subdir: 'j2kcuda',
     install: is_wheel)
 endforeach
-alias_target('arrays-for-python', array_modules)
+if array_modules.length() > 0
+  alias_target('arrays-for-python', array_modules)
+endif

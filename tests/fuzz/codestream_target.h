@@ -4,11 +4,13 @@
 
 #include <deque>
 
+#include "formats/j2k/header_reading.h"
 #include "formats/j2k/metadata_boxes.h"
 #include "formats/j2k/profiles.h"
 #include "formats/j2k/recoded_form.h"
 #include "fuzz/checks.h"
 #include "jobs/decode/decode_plan.h"
+#include "stages/bands/band_rendering.h"
 #include "stages/transform/synthesis.h"
 
 namespace j2kcuda::fuzz::codestream_target {
@@ -26,6 +28,11 @@ inline Rendering render(const Header& header, const CodestreamChoices& choices) 
   const int kind = choices.output & 3;
   const bool is_wide = (choices.output & 4) != 0;
   const bool option = (choices.output & 8) != 0;
+  if ((choices.output & 16) != 0) {
+    const std::vector<int> picks = kind == 0 ? std::vector<int>() : std::vector{kind, 0};
+    return render_bands(canvas, {canvas, declared_bands(header), picks, selection}, selection,
+                        is_wide ? 4 : 1, option);
+  }
   if (kind == 0) return render_components(canvas, selection, is_wide ? 4 : 1, option);
   require(orientation_of(header) <= 8 && copy_metadata_boxes(header.boxes).size() <=
                                              header.boxes.leading.size() + header.boxes.trailing.size(),
@@ -60,6 +67,7 @@ inline void decode(const Header& header, const CodestreamChoices& choices) {
     synthesize_on_host(frame);
     if (request.rendering->conversion)
       convert_on_host(Workspace(frame.at<uint8_t>(plan.conversion_offset())));
+    if (request.rendering->bands) copy_bands_on_host(Workspace(frame.at<uint8_t>(plan.bands_offset())));
     plan.read_faults(frame);
   }
   if (const Status verdict = plan.verdict(*header.layout); !verdict.ok()) check_message(verdict.message);
@@ -77,11 +85,22 @@ inline void rewrite(const Header& header, const CodestreamChoices& choices) {
   }
 }
 
+// With its tile-parts' bodies added, a sound file that was read without them is whole.
+inline void read_in_part(Bytes file, const Header& header) {
+  std::vector<uint8_t> copy(file.size(), 0xA5);
+  read_all_but_bodies(MemorySource(file), copy);
+  for (const TilePart& part : header.index.tile_parts) {
+    if (!part.body.empty()) std::ranges::copy(part.body, copy.begin() + (part.body.data() - file.data()));
+  }
+  require(!header.index.damage.empty() || std::ranges::equal(copy, file), "only bodies are skipped");
+}
+
 inline bool run(Bytes bytes) {
   const Input<CodestreamChoices> input(bytes);
   Header header;
   if (!attempt([&] { header = HeaderReader().read(input.data, kMostPixels); })) return true;
   if (header.layout->planning_bytes() > kMostPlanningBytes) return false;
+  attempt([&] { read_in_part(input.data, header); });
   attempt([&] { decode(header, input.choices); });
   attempt([&] { rewrite(header, input.choices); });
   const auto profile = static_cast<Profile>(input.choices.profile % kProfileNames.size());

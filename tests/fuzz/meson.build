@@ -23,7 +23,7 @@ counters = 'inline-8bit-counters,pc-table'
 groups = {
   'parsers': [counters + ',trace-cmp', {
     'gpu/formats/j2k': [
-      'boxes', 'colour/colorimetry_names', 'colour/colour_boxes', 'colour/colour_description', 'framing', 'header',
+      'boxes', 'colour/colorimetry_names', 'colour/colour_boxes', 'colour/colour_description', 'framing', 'header', 'header_reading',
       'layout', 'markers', 'metadata_boxes', 'packets/packets', 'packets/progression', 'parameters', 'profiles', 'recoded_form', 'scan',
       'wrapping'],
     'gpu/formats/jpeg': ['framing', 'reader'],
@@ -38,6 +38,7 @@ groups = {
     'gpu/formats/j2k': ['frame_writer', 'header_writer', 'packets/packet_writer'],
     'gpu/jobs/decode': ['block_plan', 'coded_plan', 'decode_plan', 'plane_plan'],
     'gpu/runtime': ['trace', 'worker_pool'],
+    'gpu/stages/bands': ['band_reference', 'band_rendering'],
     'gpu/stages/blocks': ['classic/decode_reference', 'decode_reference', 'ht/decode_reference', 'sorter'],
     'gpu/stages/image': ['conversion_colours', 'conversion_plan', 'conversion_reference', 'rendering', 'resampling'],
     'gpu/stages/image/colour': ['colour_mapping', 'colour_math', 'icc', 'transfer_functions'],

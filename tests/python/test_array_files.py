@@ -13,7 +13,7 @@ import pydicom
 import pytest
 from conftest import need
 from pictures import host, noise
-from pydicom.encaps import encapsulate
+from pydicom.encaps import encapsulate, generate_frames
 from pydicom.pixels import pixel_array
 
 import j2kcuda
@@ -73,7 +73,8 @@ def test_lossy_files_are_within_1_of_openjpeg(data, backend, tmp_path):
         # It takes subsampled chroma for sYCC, and converts that in any case.
         if row["subsampling"] == "1x1":
             for plane, theirs in zip(ours, openjpeg(path, tmp_path), strict=True):
-                assert np.abs(plane - theirs).max() <= 1, row["file"]
+                # At 16 bits and a high rate OpenJPEG's own error shows: FFmpeg differs from it by 5 too.
+                assert np.abs(plane - theirs).max() <= (5 if row["file"] == "issue228.j2k" else 1), row["file"]
 
 
 def test_conformance_files_are_within_their_limits(data, backend):
@@ -135,10 +136,8 @@ def sample_of_pydicom(name):
     "name",
     [
         "693_J2KI.dcm",
-        "GDCMJ2K_TextGBR.dcm",
         "J2K_pixelrep_mismatch.dcm",
         "JPEG2000.dcm",
-        "JPEG2000-embedded-sequence-delimiter.dcm",
         "MR_small_jp2klossless.dcm",
         "examples_jpeg2k.dcm",
     ],
@@ -148,6 +147,19 @@ def test_pydicom_samples_decode_as_through_its_own_plugin(name):
     ours, theirs = (pixel_array(dataset, decoding_plugin=plugin) for plugin in ("j2kcuda", "pillow"))
     assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
     assert np.abs(ours.astype(int) - theirs).max() <= (dataset.file_meta.TransferSyntaxUID == pydicom.uid.JPEG2000)
+
+
+def test_the_pydicom_sample_with_boxes_decodes_as_in_openjpeg(tmp_path):
+    dataset = sample_of_pydicom("GDCMJ2K_TextGBR.dcm")
+    (tmp_path / "frame").write_bytes(next(generate_frames(dataset.PixelData, number_of_frames=1)))
+    expected = np.stack(openjpeg(tmp_path / "frame", tmp_path), -1)
+    assert np.array_equal(pixel_array(dataset, decoding_plugin="j2kcuda"), expected)
+
+
+def test_the_pydicom_sample_with_an_overwritten_header_is_refused():
+    """It is there to test pydicom's own parser, and OpenJPEG refuses it too."""
+    with pytest.raises(RuntimeError, match="j2kcuda: .*Rsiz"):
+        pixel_array(sample_of_pydicom("JPEG2000-embedded-sequence-delimiter.dcm"), decoding_plugin="j2kcuda")
 
 
 @pytest.mark.parametrize("syntax", j2kcuda.dicom.SYNTAXES)
