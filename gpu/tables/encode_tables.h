@@ -118,11 +118,12 @@ struct Budgets {
   uint32_t frame = kNoBudget;
   uint32_t components[kCappedComponents] = {kNoBudget, kNoBudget, kNoBudget, kNoBudget};
   bool may_skip_planes = false;  // Those that a survey says are far beyond the budget.
+  bool may_estimate = false;     // The sizes of most HT blocks, from samples of them.
 };
 
 struct EncodeReport {
-  uint32_t bytes;  // Of all blocks.
-  uint32_t lowest_plane;
+  uint32_t bytes;         // Of all blocks.
+  uint32_t lowest_plane;  // That is coded.
   uint32_t budget_binds;
   uint32_t overflowed;  // Some block did not fit its slot.
   uint32_t misfit;      // Some sample did not fit the depth.
@@ -153,6 +154,7 @@ struct EncodeTables {
   uint32_t points_per_block;
   uint64_t points;
   uint64_t marks;         // An MqMark for each point.
+  uint64_t contexts;      // The MQ contexts of each classic block, from which its coding can go on.
   uint64_t point_counts;  // A byte for each block.
   uint64_t offsets;       // A word for each block: where its bytes go among the bodies.
   uint64_t records;       // One for each block and layer. The bodies follow, and both are downloaded.
@@ -160,6 +162,7 @@ struct EncodeTables {
 
   // The stages write these.
   uint32_t surveyed_sizes[kCappedComponents][32];  // Down to each bit-plane.
+  uint32_t coded_plane;  // Down to which earlier rounds have coded the classic blocks.
   EncodeReport report;
   EncodeReport* host_report;
 };

@@ -7,6 +7,7 @@
 #include "jobs/surface_upload.h"
 #include "runtime/arena.h"
 #include "runtime/error.h"
+#include "stages/blocks/classic/tables.h"
 #include "stages/blocks/encoding.h"
 #include "stages/transform/analysis.h"
 
@@ -14,6 +15,8 @@ namespace j2kcuda {
 namespace {
 
 constexpr uint64_t kAlignment = 256;
+// With fewer, the last round of HT coding has too few to make up for the estimates' errors.
+constexpr uint32_t kFewestEstimatedBlocks = 512;
 
 // What an error in a component adds to the squared error of R, G and B together, after the irreversible
 // and the reversible component transform.
@@ -181,6 +184,8 @@ void EncodePlan::check_profile_and_caps(Budgets& budgets) const {
   for (size_t c = 0; c < kCappedComponents; ++c)
     budgets.components[c] = budget_under(caps.component, writer.component_sizes()[c] + caps.component / 400);
   budgets.may_skip_planes = caps.frame != 0;
+  budgets.may_estimate = budgets.may_skip_planes && form_.parameters.is_ht() && caps.component == 0 &&
+                         choices_.squared_error == 0 && form_.layout.blocks >= kFewestEstimatedBlocks;
 }
 
 void EncodePlan::lay_out(EncodeTables tables) {
@@ -212,6 +217,9 @@ void EncodePlan::lay_out(EncodeTables tables) {
   tables.points = arena.take(blocks.size() * tables.points_per_block * sizeof(RatePoint), kAlignment);
   tables.marks = arena.take(
       tables.high_throughput ? 0 : blocks.size() * tables.points_per_block * sizeof(MqMark), kAlignment);
+  tables.contexts = arena.take(
+      tables.budgets.may_skip_planes ? groups.size() * kWarpSize * kContextCount * sizeof(uint32_t) : 0,
+      kAlignment);
   tables.point_counts = arena.take(blocks.size(), kAlignment);
   tables.offsets = arena.take(4 * blocks.size(), kAlignment);
   arena = Arena(std::max(arena.end(), input_end));

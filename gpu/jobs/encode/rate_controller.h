@@ -18,6 +18,12 @@ class RateController {
 
   bool accepts(const FrameWriter& frame, const EncodeReport& report) {
     constexpr int kMostRaises = 3;
+    // A picture that its samples have misjudged is sized in full.
+    if (budgets.may_estimate) {
+      budgets.may_estimate = frame.size() <= caps_.frame &&
+                             (is_filled(frame) || (report.budget_binds | report.lowest_plane) == 0);
+      return budgets.may_estimate;
+    }
     bool fits = lower(budgets.frame, frame.size(), caps_.frame);
     for (int c = 0; c < kCappedComponents; ++c)
       fits &= lower(budgets.components[c], frame.component_sizes()[c], caps_.component);
@@ -26,7 +32,7 @@ class RateController {
       return false;
     }
     const uint64_t unused = caps_.frame - std::min<uint64_t>(frame.size(), caps_.frame);
-    if (unused <= caps_.frame / 40 || overruns_ > 0) return true;
+    if (is_filled(frame) || overruns_ > 0) return true;
     // The survey took the picture for harder than it is.
     if (report.budget_binds == 0)
       return report.lowest_plane == 0 || !std::exchange(budgets.may_skip_planes, false);
@@ -40,6 +46,10 @@ class RateController {
   Budgets budgets;
 
  private:
+  [[nodiscard]] bool is_filled(const FrameWriter& frame) const {
+    return frame.size() + caps_.frame / 40 >= caps_.frame;
+  }
+
   // The margin grows, so that in the end no block is left, and the plan has seen to it that then all fits.
   [[nodiscard]] bool lower(uint32_t& budget, uint64_t size, uint64_t cap) const {
     if (cap == 0 || size <= cap) return true;

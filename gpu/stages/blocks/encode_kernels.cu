@@ -57,10 +57,22 @@ __global__ void build_hulls(const __grid_constant__ Batch batch) {
     build_hull(EncodeView(frame, index), index);
 }
 
-__global__ void __launch_bounds__(kFrameThreads) decide_rates(const __grid_constant__ Batch batch) {
+__global__ void __launch_bounds__(kFrameThreads)
+    choose_planes(const __grid_constant__ Batch batch, int round) {
   __shared__ RateRoom room;
   const Workspace frame = batch.frames[blockIdx.y];
-  if (encode_tables(frame).weighs_rates) RateDecision<ThreadBlock>(frame, {}, room).run();
+  const EncodeTables& tables = encode_tables(frame);
+  if (tables.budgets.may_skip_planes && (round == 0 || !tables.high_throughput))
+    RateDecision<ThreadBlock>(frame, {}, room, round).choose_planes();
+}
+
+__global__ void __launch_bounds__(kFrameThreads)
+    decide_rates(const __grid_constant__ Batch batch, int round) {
+  __shared__ RateRoom room;
+  const Workspace frame = batch.frames[blockIdx.y];
+  const EncodeTables& tables = encode_tables(frame);
+  if (tables.weighs_rates && (round == kLastHtRound || tables.budgets.may_estimate))
+    RateDecision<ThreadBlock>(frame, {}, room, round).run();
 }
 
 // Each thread sums a run of blocks, and the runs' sums are then added up across the thread block.
@@ -129,15 +141,30 @@ void launch_block_encoders(const Batch& batch, std::span<const EncodeTables* con
         most_blocks([](const EncodeTables& frame) { return frame.budgets.may_skip_planes; });
     const uint32_t weighed = std::max(of_coder(false, true), of_coder(true, true));
     launch(survey_blocks, warps_per_frame(surveyed, batch, kSurveyWarps), stream, batch);
-    launch_classic_encoder(batch, of_coder(false, false), of_coder(false, true), split, stream);
+    const auto for_frames = [&](uint32_t blocks) {
+      return LaunchShape{blocks > 0 ? 1U : 0U, batch.count, kFrameThreads};
+    };
+    const uint32_t resumable = most_blocks(
+        [](const EncodeTables& frame) { return frame.budgets.may_skip_planes && !frame.high_throughput; });
+    for (int round = 0; round < kClassicRounds; ++round) {
+      launch(choose_planes, for_frames(round == 0 ? surveyed : resumable), stream, batch, round);
+      launch_classic_encoder(batch, round == 0 ? of_coder(false, false) : resumable, round, split, stream);
+    }
+    launch_classic_measurement(batch, of_coder(false, true), stream);
     launch_ht_measurement(batch, of_coder(true, true), stream);
     launch(build_hulls, warps_per_frame((weighed + kWarpSize - 1) / kWarpSize, batch, kBlockWarps), stream,
            batch);
-    launch(decide_rates, {weighed > 0 ? 1U : 0U, batch.count, kFrameThreads}, stream, batch);
-    launch_ht_encoder(batch, most_blocks([](const EncodeTables& frame) {
-                        return frame.high_throughput && !frame.weighs_rates;
-                      }),
-                      of_coder(true, true), stream);
+    const uint32_t estimated =
+        most_blocks([](const EncodeTables& frame) { return frame.budgets.may_estimate; });
+    for (int round = 0; round <= kLastHtRound; ++round) {
+      launch(decide_rates, for_frames(round < kLastHtRound ? estimated : weighed), stream, batch, round);
+      launch_weighed_ht_encoder(batch, round < kLastHtRound ? estimated : of_coder(true, true), round,
+                                stream);
+    }
+    launch_whole_ht_encoder(batch, most_blocks([](const EncodeTables& frame) {
+                              return frame.high_throughput && !frame.weighs_rates;
+                            }),
+                            stream);
   }
   launch(place_bodies, {1, batch.count, kFrameThreads}, stream, batch);
   launch(gather_bodies,

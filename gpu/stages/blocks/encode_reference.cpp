@@ -58,18 +58,28 @@ void encode_blocks_on_host(Workspace frame) {
   const auto for_each_block = [&](auto visit) {
     for (uint32_t index = 0; index < tables.blocks.count; ++index) visit(EncodeView(frame, index), index);
   };
-  if (tables.budgets.may_skip_planes) for_each_block([](const EncodeView& view, uint32_t) { survey(view); });
-  const int lowest = lowest_plane(tables);
-  if (!tables.high_throughput)
-    for_each_block([&](const EncodeView& view, uint32_t) { encode_classic_block(view, lowest); });
-  if (tables.weighs_rates) {
-    if (tables.high_throughput)
-      for_each_block([&](const EncodeView& view, uint32_t) { measure_ht_block(view, lowest); });
-    for_each_block(build_hull);
-    RateRoom room;
-    RateDecision(frame, OneThread(), room).run();
+  RateRoom room;
+  if (tables.budgets.may_skip_planes) {
+    for_each_block([](const EncodeView& view, uint32_t) { survey(view); });
+    RateDecision(frame, OneThread(), room, 0).choose_planes();
   }
-  if (tables.high_throughput) for_each_block([](const EncodeView& view, uint32_t) { encode_ht_block(view); });
+  // Coding again from the start gives the same as going on.
+  for (int round = 1; !tables.high_throughput; ++round) {
+    for_each_block([&](const EncodeView& view, uint32_t) {
+      encode_classic_block(view, static_cast<int>(tables.report.lowest_plane));
+    });
+    if (!tables.budgets.may_skip_planes || round == kClassicRounds) break;
+    RateDecision(frame, OneThread(), room, round).choose_planes();
+    if (tables.report.lowest_plane == tables.coded_plane) break;
+  }
+  if (tables.weighs_rates && tables.high_throughput) for_each_block(measure_ht_block);
+  if (tables.weighs_rates) for_each_block(build_hull);
+  for (int round = tables.budgets.may_estimate ? 0 : kLastHtRound; round <= kLastHtRound; ++round) {
+    if (tables.weighs_rates) RateDecision(frame, OneThread(), room, round).run();
+    for_each_block([&](const EncodeView& view, uint32_t index) {
+      if (tables.high_throughput && round_of_block(tables, index) == round) encode_ht_block(view);
+    });
+  }
   if (tables.high_throughput && tables.has_refinement)
     for_each_block([](const EncodeView& view, uint32_t) { refine_ht_block(view); });
   auto* const bodies = frame.at<uint8_t>(tables.bodies);

@@ -73,6 +73,25 @@ J2K_PORTABLE int ht_mel_start(const EncodeBlock& block) {
   return block.capacity - 8 * quad_pairs(block) - 16;
 }
 
+// HT blocks whose sizes are only estimated are coded first, in two rounds. Each round shares out what the one
+// before has left of the budget, so the few blocks of the last, whose sizes are known, meet it exactly.
+constexpr int kLastHtRound = 2;
+
+J2K_PORTABLE int round_of_block(const EncodeTables& tables, uint32_t index) {
+  const uint32_t draw = index * 0x9E3779B1U >> 27;
+  return !tables.budgets.may_estimate || draw == 0 ? kLastHtRound : draw < 8 ? 1 : 0;
+}
+
+constexpr int kSampledPairs = 32;
+
+J2K_PORTABLE bool is_estimated(const EncodeView& view, uint32_t index) {
+  return round_of_block(view.tables, index) < kLastHtRound && quad_pairs(view.block) > kSampledPairs;
+}
+
+// An estimated block's steps from one truncation point to the next count as so many bytes more, in finding
+// their slopes. That gives a slope also to a step of which its sample shows nothing.
+J2K_PORTABLE uint32_t assumed_step_bytes(const EncodeBlock& block) { return quad_pairs(block) / 8; }
+
 // Enough for any HT block. A classic block of noise needs 1.1 bits for each decision and gets 1.33.
 inline uint16_t slot_capacity(const EncodeBlock& block, int planes, bool high_throughput) {
   const int bytes =
@@ -89,7 +108,7 @@ uint64_t group_for_encoding(std::span<const EncodeBlock> blocks, std::span<const
 void check_no_overflow(const EncodeReport& report);
 
 void encode_classic_block(const EncodeView& view, int lowest_plane);
-void measure_ht_block(const EncodeView& view, int lowest_plane);
+void measure_ht_block(const EncodeView& view, uint32_t index);
 void encode_ht_block(const EncodeView& view);
 void refine_ht_block(const EncodeView& view);
 void encode_blocks_on_host(Workspace frame);

@@ -64,6 +64,17 @@ class MqEncoder {
             static_cast<uint8_t>(byte_), static_cast<uint8_t>(free_bits_)};
   }
 
+  // Goes on from a mark, whatever has been written after it.
+  J2K_STAGE void resume(const MqMark& mark) {
+    code_ = mark.code;
+    interval_ = mark.interval;
+    position_ = mark.position;
+    byte_ = mark.byte;
+    free_bits_ = mark.free_bits;
+  }
+
+  [[nodiscard]] J2K_STAGE uint32_t& estimate(int context) const { return contexts_[context * kStride]; }
+
   // C.2.9. Returns the length, which exceeds the capacity if bytes were lost.
   J2K_STAGE int finish() {
     const uint32_t end = code_ + interval_;

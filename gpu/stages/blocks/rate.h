@@ -22,6 +22,13 @@ J2K_STAGE int find_truncation_lengths(const EncodeView& view) {
   return whole.passes;
 }
 
+// A block's bytes, with an estimate of its share of the packet headers.
+J2K_STAGE uint32_t cost_of(const EncodeTables& tables, BlockRecord record) {
+  if (record.passes == 0 || (tables.high_throughput && record.bytes == 0)) return 0;
+  return record.bytes + (record.bytes < 128 ? 2 : 3) + (record.passes > 5 ? 1 : 0) +
+         clamp_to(tables.layers - 1, 0, static_cast<int>(record.passes));
+}
+
 // Replaces a block's points by its hull.
 J2K_STAGE void build_hull(const EncodeView& view, uint32_t index) {
   RatePoint* points = view.points;
@@ -31,12 +38,12 @@ J2K_STAGE void build_hull(const EncodeView& view, uint32_t index) {
     points[i] = points[count - 1 - i];
     points[count - 1 - i] = low;
   }
+  const uint32_t assumed = is_estimated(view, index) ? assumed_step_bytes(view.block) : 0;
   int kept = 0;
   float gain = 0;
   for (int i = 0; i < count; ++i) {
     const BlockRecord record = points[i].record;
-    const uint32_t cost = record.bytes + (record.bytes < 128 ? 2 : 3) + (record.passes > 5 ? 1 : 0) +
-                          clamp_to(view.tables.layers - 1, 0, static_cast<int>(record.passes));
+    const uint32_t cost = cost_of(view.tables, record) + (i + 1) * assumed;
     gain += points[i].gain * view.block.weight;
     if (gain <= 0) continue;
     const auto key = [&] {
@@ -50,6 +57,7 @@ J2K_STAGE void build_hull(const EncodeView& view, uint32_t index) {
     ++kept;
     gain = 0;
   }
+  for (int i = 0; assumed > 0 && i < kept; ++i) points[i].cost = cost_of(view.tables, points[i].record);
   *view.point_count = static_cast<uint8_t>(kept);
 }
 
@@ -62,15 +70,25 @@ struct RateRoom {
 template <class Team>
 class RateDecision {
  public:
-  J2K_STAGE RateDecision(Workspace frame, Team team, RateRoom& room)
-      : frame_(frame), tables_(encode_tables(frame)), team_(team), room_(room) {}
+  J2K_STAGE RateDecision(Workspace frame, Team team, RateRoom& room, int round)
+      : frame_(frame), tables_(encode_tables(frame)), team_(team), room_(room), round_(round) {}
 
+  // Ahead of a round of classic coding, or of all HT coding.
+  J2K_STAGE void choose_planes() {
+    if (round_ > 0) add_up_coded([](uint32_t) { return true; });
+    if (team_.index() != 0) return;
+    tables_.coded_plane = tables_.report.lowest_plane;
+    tables_.report.lowest_plane =
+        round_ == 0 ? first_lowest_plane(tables_) : next_lowest_plane(tables_, round_, room_.sums);
+  }
+
+  // For the blocks of this round of HT coding and of later ones; classic blocks count as in the last.
   J2K_STAGE void run() {
     const uint32_t for_quality = tables_.allowed_error > 0 ? threshold_for_error() : 0;
     for (int c = 0; c < kCappedComponents; ++c)
       floors_[c] = larger(for_quality, threshold_for_bytes(tables_.budgets.components[c], c));
-    uint32_t threshold = threshold_for_bytes(tables_.budgets.frame, kAllComponents);
-    if (team_.index() == 0) tables_.report.budget_binds = threshold > 0 ? 1 : 0;
+    uint32_t threshold = threshold_for_bytes(budget_left(), kAllComponents);
+    if (team_.index() == 0 && threshold > 0) tables_.report.budget_binds = 1;
     const int last = tables_.layers - 1;
     // Lossless needs even the passes that remove no error.
     if (!tables_.reversible) record_layer(last, threshold);
@@ -85,16 +103,41 @@ class RateDecision {
  private:
   static constexpr int kAllComponents = -1;
 
+  [[nodiscard]] J2K_STAGE bool is_done(uint32_t index) const {
+    return round_of_block(tables_, index) < round_;
+  }
+
+  // Leaves each component's cost in the room, of those blocks that count.
+  template <class Counts>
+  J2K_STAGE void add_up_coded(Counts counts) {
+    clear_room();
+    for (uint32_t index = team_.index(); index < tables_.blocks.count; index += team_.size()) {
+      const EncodeView view(frame_, index);
+      if (const uint32_t cost = counts(index) ? cost_of(tables_, view.whole()) : 0; cost > 0)
+        team_.add(room_.sums[view.block.component], cost);
+    }
+    team_.sync();
+  }
+
+  J2K_STAGE uint32_t budget_left() {
+    uint32_t left = tables_.budgets.frame;
+    if (!tables_.budgets.may_estimate || round_ == 0) return left;
+    add_up_coded([&](uint32_t index) { return is_done(index); });
+    for (int c = 0; c < kCappedComponents; ++c) left -= room_.sums[c] < left ? room_.sums[c] : left;
+    return left;
+  }
+
   // Calls visit(point, its own bytes) for the points that no floor has ruled out.
   template <class Visit>
   J2K_STAGE void for_each_point(int component, Visit visit) const {
     for (uint32_t index = team_.index(); index < tables_.blocks.count; index += team_.size()) {
+      if (is_done(index)) continue;
       const EncodeView view(frame_, index);
       if (component != kAllComponents && view.block.component != component) continue;
       uint32_t cost = 0;
       for (int i = 0, count = *view.point_count;
            i < count && view.points[i].key >= floors_[view.block.component]; ++i) {
-        visit(view.points[i], view.points[i].cost - cost);
+        if (view.points[i].cost > cost) visit(view.points[i], view.points[i].cost - cost);
         cost = view.points[i].cost;
       }
     }
@@ -162,6 +205,7 @@ class RateDecision {
 
   J2K_STAGE void record_layer(int layer, uint32_t threshold) const {
     for (uint32_t index = team_.index(); index < tables_.blocks.count; index += team_.size()) {
+      if (is_done(index)) continue;
       const EncodeView view(frame_, index);
       int kept = 0;
       while (kept < *view.point_count &&
@@ -175,12 +219,12 @@ class RateDecision {
   EncodeTables& tables_;
   Team team_;
   RateRoom& room_;
+  int round_;
   uint32_t floors_[kCappedComponents] = {};
 };
 
 J2K_STAGE void send_report(EncodeTables& tables, uint32_t bytes) {
   tables.report.bytes = bytes;
-  tables.report.lowest_plane = lowest_plane(tables);
   *tables.host_report = tables.report;
 }
 

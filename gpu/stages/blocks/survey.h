@@ -1,4 +1,5 @@
-// Under a byte cap, finds the bit-planes that lie beyond it, so that they need not be coded.
+// Under a byte cap, finds the bit-planes that lie beyond it, so that they need not be coded. Where that
+// estimate proves too high, classic blocks go on from where they stopped, in a further round.
 #pragma once
 
 #include "tables/encode_tables.h"
@@ -32,19 +33,47 @@ J2K_STAGE uint32_t estimate_size(const uint32_t (&counts)[kSurveyedWidths], uint
   return (bits + (samples > 0 ? entropy(samples) : 0)) / kSurveyUnitBits;
 }
 
+constexpr int kClassicRounds = 3;
+
+// The bytes that count towards the frame's budget, given each component's.
+template <class BytesOf>
+J2K_STAGE uint64_t bytes_under_caps(const Budgets& budgets, BytesOf bytes_of) {
+  uint64_t bytes = 0;
+  for (int c = 0; c < kCappedComponents; ++c) {
+    const uint64_t own = bytes_of(c);
+    bytes += own < budgets.components[c] ? own : budgets.components[c];
+  }
+  return bytes;
+}
+
+J2K_STAGE uint64_t surveyed_bytes(const EncodeTables& tables, int component, int plane) {
+  return uint64_t{tables.surveyed_sizes[component][plane]} * (kSurveyUnitBits / 8);
+}
+
 // The highest plane down to which the frame is clearly over its budget. On photographs the coder takes
 // some 10 % less than the estimate.
-J2K_STAGE int lowest_plane(const EncodeTables& tables) {
-  if (!tables.budgets.may_skip_planes) return 0;
-  for (int plane = kMaxEncodedPlanes - 1; plane > 0; --plane) {
-    uint64_t bytes = 0;
-    for (int c = 0; c < kCappedComponents; ++c) {
-      const uint64_t own = uint64_t{tables.surveyed_sizes[c][plane]} * (kSurveyUnitBits / 8) * 13 / 16;
-      bytes += own < tables.budgets.components[c] ? own : tables.budgets.components[c];
-    }
-    if (bytes > tables.budgets.frame) return plane;
-  }
-  return 0;
+J2K_STAGE uint32_t first_lowest_plane(const EncodeTables& tables) {
+  int plane = kMaxEncodedPlanes - 1;
+  const auto estimate = [&](int c) { return surveyed_bytes(tables, c, plane) * 13 / 16; };
+  while (plane > 0 && bytes_under_caps(tables.budgets, estimate) <= tables.budgets.frame) --plane;
+  return plane;
+}
+
+// The lowest plane of a later round, given the bytes that each component has come to. The survey has
+// overrated such a picture, so further planes count at half its estimate. The last round goes to the end.
+J2K_STAGE uint32_t next_lowest_plane(const EncodeTables& tables, int round, const uint32_t* coded) {
+  const auto reached = static_cast<int>(tables.report.lowest_plane);
+  int plane = reached;
+  const auto estimate = [&](int c) {
+    return coded[c] +
+           larger<int64_t>(surveyed_bytes(tables, c, plane) - surveyed_bytes(tables, c, reached), 0) / 2;
+  };
+  if (bytes_under_caps(tables.budgets, estimate) >= tables.budgets.frame - tables.budgets.frame / 64)
+    return plane;
+  while (plane > 0 &&
+         (round + 1 == kClassicRounds || bytes_under_caps(tables.budgets, estimate) <= tables.budgets.frame))
+    --plane;
+  return plane;
 }
 
 }  // namespace j2kcuda

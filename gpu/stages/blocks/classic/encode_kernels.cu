@@ -12,11 +12,21 @@ J2K_DEVICE ClassicScratch scratch_of(Workspace frame, uint32_t block) {
   return {frame, frame[encode_tables(frame).groups][block / kWarpSize], block % kWarpSize};
 }
 
+J2K_DEVICE bool has_round(const EncodeTables& tables, int round) {
+  return round == 0 || tables.report.lowest_plane < tables.coded_plane;
+}
+
+// Of a block whose magnitudes have so many bits.
+J2K_DEVICE int passes_before(const EncodeTables& tables, int round, int planes) {
+  return round == 0 ? 0
+                    : BlockEnding{static_cast<uint8_t>(tables.coded_plane), 0, false}.classic_passes(planes);
+}
+
 // A warp to a block, a lane to a column.
 __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
-    slice_bit_planes(const __grid_constant__ Batch batch) {
+    slice_bit_planes(const __grid_constant__ Batch batch, int round) {
   const Workspace frame = batch.frames[blockIdx.y];
-  if (!has_block(frame, false)) return;
+  if (!has_round(encode_tables(frame), round) || !has_block(frame, false)) return;
   const EncodeView view(frame, warp_in_row());
   const ClassicScratch scratch = scratch_of(frame, warp_in_row());
   const int lane = lane_index();
@@ -26,14 +36,15 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
     for (int y = 0; y < view.block.height; ++y) all |= magnitude_of(view.at(left + lane, y));
   }
   const int planes = width_of(across_warp(all, [](uint32_t a, uint32_t b) { return a | b; }));
-  const BlockEnding ending = view.ending_or(lowest_plane(view.tables));
+  const BlockEnding ending = view.ending_or(static_cast<int>(view.tables.report.lowest_plane));
   const int lowest = ending.lowest_plane();
   const int passes = ending.classic_passes(planes);
   if (lane == 0) view.whole() = {0, static_cast<uint8_t>(passes), static_cast<uint8_t>(planes)};
   if (passes == 0) return;
 
   // A unit is turned eight arrays at a time: the signs, and then the planes from the lowest.
-  const int slices = 1 + planes - lowest;
+  const bool is_begun = passes_before(view.tables, round, planes) > 0;
+  const int slices = 1 + (is_begun ? static_cast<int>(view.tables.coded_plane) : planes) - lowest;
   int unit = 0;
   for (int top = 0; top < view.block.height; top += 4) {
     for (int left = 0; left < view.block.width; left += 32, ++unit) {
@@ -43,7 +54,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
         const int32_t value = view.at(left + lane, top + r);
         bits[r] = magnitude_of(value) >> lowest << 1 | (value < 0 ? 1 : 0);
       }
-      if (lane < kLowestPlaneArray && lane != kNegativeArray) scratch.at(lane, unit) = {};
+      if (!is_begun && lane < kLowestPlaneArray && lane != kNegativeArray) scratch.at(lane, unit) = {};
       for (int first = 0; first < slices; first += 8) {
         uint32_t word = 0;
 #pragma unroll
@@ -60,13 +71,13 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
 // Lanes meet after every unit. They code the same plane, so those with fewer start late.
 template <bool kHasEndings>
 __global__ void J2K_RESIDENT(kCodingWarps* kWarpSize, 10)
-    encode_classic_blocks(const __grid_constant__ Batch batch, uint32_t split) {
+    encode_classic_blocks(const __grid_constant__ Batch batch, int round, uint32_t split) {
   __shared__ ClassicTables tables;
   __shared__ WarpState warps[kCodingWarps];
   const Workspace frame = batch.frames[blockIdx.x % batch.count];
   const Table<BlockGroup> groups = encode_tables(frame).groups;
   const uint32_t first_warp = blockIdx.x / batch.count * kCodingWarps;
-  if (first_warp / split >= groups.count) return;
+  if (first_warp / split >= groups.count || !has_round(encode_tables(frame), round)) return;
   copy_to_shared(tables, kClassicTables);
   const uint32_t warp = first_warp + warp_in_block();
   if (warp / split >= groups.count) return;
@@ -81,9 +92,22 @@ __global__ void J2K_RESIDENT(kCodingWarps* kWarpSize, 10)
   const int left_out = (3 - ending.refinement_passes) % 3;  // Of the last plane's passes.
   const int count = has_work && view.whole().passes > 0 ? view.whole().passes + left_out : 0;
   const bool keeps_marks = view.tables.weighs_rates;
+  const int done = kHasEndings || count == 0 ? 0 : passes_before(view.tables, round, view.whole().planes);
+  const auto for_each_context = [&](auto visit) {
+    uint32_t* saved =
+        frame.at<uint32_t>(view.tables.contexts) + size_t{group.first_block} * kContextCount + slot;
+#pragma unroll 1
+    for (int context = 0; context < kContextCount; ++context)
+      visit(passes.out.estimate(context), saved[context * kWarpSize]);
+  };
+  if (done > 0) {
+    passes.out.resume(view.marks[done - 1]);
+    for_each_context([](uint32_t& own, uint32_t saved) { own = saved; });
+  }
 
-  for (int left = across_warp(count, [](int a, int b) { return max(a, b); }); left > 0; --left) {
-    const int units = left <= count && left > left_out ? classic_units(view.block) : 0;
+  const int todo = count - done;
+  for (int left = across_warp(todo, [](int a, int b) { return max(a, b); }); left > 0; --left) {
+    const int units = left <= todo && left > left_out ? classic_units(view.block) : 0;
     int column = 0;
     int stripe = 0;
     for (int index = 0; any_lane(index < units); ++index) {
@@ -97,9 +121,11 @@ __global__ void J2K_RESIDENT(kCodingWarps* kWarpSize, 10)
       column = unit.has_right ? column + 1 : 0;
       stripe += unit.has_right ? 0 : 1;
     }
-    if (keeps_marks && left <= count) view.marks[count - left] = passes.out.mark();
+    if (keeps_marks && left <= todo) view.marks[count - left] = passes.out.mark();
   }
   if (count == 0) return;
+  if (!kHasEndings && view.tables.report.lowest_plane > 0)
+    for_each_context([](uint32_t own, uint32_t& saved) { saved = own; });
   const int length = kHasEndings ? passes.out.finish_shortest() : passes.out.finish();
   view.whole().bytes = static_cast<uint16_t>(min(length, int{view.block.capacity}));
   if (length > view.block.capacity) view.tables.report.overflowed = 1;
@@ -141,24 +167,27 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
 }
 
 template <bool kHasEndings>
-void launch_coding(const Batch& batch, uint32_t blocks, uint32_t split, CudaStream stream) {
-  launch(slice_bit_planes, warps_per_frame(blocks, batch, kBlockWarps), stream, batch);
+void launch_coding(const Batch& batch, uint32_t blocks, int round, uint32_t split, CudaStream stream) {
+  launch(slice_bit_planes, warps_per_frame(blocks, batch, kBlockWarps), stream, batch, round);
   const LaunchShape shape =
       warps_per_frame((blocks + kWarpSize - 1) / kWarpSize * split, batch, kCodingWarps);
   launch(encode_classic_blocks<kHasEndings>, {shape.blocks_x * batch.count, 1, shape.threads}, stream, batch,
-         split);
+         round, split);
 }
 
 }  // namespace
 
-void launch_classic_encoder(const Batch& batch, uint32_t blocks, uint32_t weighed_blocks, uint32_t split,
+void launch_classic_encoder(const Batch& batch, uint32_t blocks, int round, uint32_t split,
                             CudaStream stream) {
-  launch_coding<false>(batch, blocks, split, stream);
-  launch(measure_classic_gains, warps_per_frame(weighed_blocks, batch, kBlockWarps), stream, batch);
+  launch_coding<false>(batch, blocks, round, split, stream);
+}
+
+void launch_classic_measurement(const Batch& batch, uint32_t blocks, CudaStream stream) {
+  launch(measure_classic_gains, warps_per_frame(blocks, batch, kBlockWarps), stream, batch);
 }
 
 void launch_classic_recoder(const Batch& batch, uint32_t blocks, uint32_t split, CudaStream stream) {
-  launch_coding<true>(batch, blocks, split, stream);
+  launch_coding<true>(batch, blocks, 0, split, stream);
 }
 
 }  // namespace j2kcuda

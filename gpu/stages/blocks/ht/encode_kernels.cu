@@ -1,6 +1,7 @@
 // HT blocks are encoded a block to a warp and a pair of quads to a lane. A prefix sum places the
 // lanes' bits.
 #include "stages/blocks/encode_kernels.cuh"
+#include "stages/blocks/ht/estimates.h"
 #include "stages/blocks/ht/writers.cuh"
 
 namespace j2kcuda {
@@ -22,6 +23,12 @@ class PairWalk {
         is_regular_(view.block.samples % sizeof(uint4) == 0 && view.block.width % 4 == 0) {}
 
   J2K_DEVICE bool has_pair() const { return y_ < view_.block.height; }
+
+  J2K_DEVICE PairSamples load_at(PairPlace place) {
+    x_ = place.x;
+    y_ = place.y;
+    return load();
+  }
 
   J2K_DEVICE void advance() {
     x_ += step_x_;
@@ -125,11 +132,12 @@ J2K_DEVICE auto cut_for(BlockRecord record) {
 
 template <PlaneChoice kChoice>
 __global__ void J2K_RESIDENT(kBlockWarps* kWarpSize, 6)
-    encode_ht_blocks(const __grid_constant__ Batch batch) {
+    encode_ht_blocks(const __grid_constant__ Batch batch, int round) {
   __shared__ EncodingRoom rooms[kBlockWarps];
   constexpr bool kWeighed = kChoice == PlaneChoice::kRateDecision;
   const Workspace frame = batch.frames[blockIdx.y];
   if (!has_block(frame, true) || encode_tables(frame).weighs_rates != kWeighed) return;
+  if (kWeighed && round_of_block(encode_tables(frame), warp_in_row()) != round) return;
   const EncodeView view(frame, warp_in_row());
   const int plane = kChoice == PlaneChoice::kEnding ? view.ending->cleanup_plane : 0;
   const BlockRecord record = kWeighed ? view.whole() : BlockRecord{0, 1, static_cast<uint8_t>(plane + 1)};
@@ -193,21 +201,34 @@ __global__ void J2K_RESIDENT(kBlockWarps* kWarpSize, 6)
       is_coded ? BlockRecord{static_cast<uint16_t>(end - view.slot), 1, record.planes} : BlockRecord{};
 }
 
+J2K_DEVICE TruncationSums sum_over_warp(const TruncationSums& own) {
+  const uint32_t mel = warp_sum(own.mel_symbols | own.mel_ones << 16);
+  // A block has at most 2^12 samples, of under 2^6 bits each.
+  const uint32_t counts = warp_sum(own.bits | own.significant << 19);
+  return {counts & 0x7FFFF, mel & 0xFFFF, mel >> 16, warp_sum(own.error), counts >> 19};
+}
+
 // Sizes the cleanup pass of each truncation point without writing it.
 __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
     measure_ht_blocks(const __grid_constant__ Batch batch) {
   const Workspace frame = batch.frames[blockIdx.y];
   if (!has_block(frame, true) || !encode_tables(frame).weighs_rates) return;
   const EncodeView view(frame, warp_in_row());
-  list_truncation_points(view, lowest_plane(view.tables), lane_index() == 0,
-                         [&](const TruncationPoint& point) {
-                           TruncationSums own;
-                           for (PairWalk walk(view); walk.has_pair(); walk.advance())
-                             measure_pair(kHtEncodeTables, walk.load(), point, own);
-                           const uint32_t mel = warp_sum(own.mel_symbols | own.mel_ones << 16);
-                           return TruncationSums{warp_sum(own.bits), mel & 0xFFFF, mel >> 16,
-                                                 warp_sum(own.error), any_lane(own.has_significant)};
-                         });
+  if (is_estimated(view, warp_in_row())) {
+    static_assert(kSampledPairs == kWarpSize);
+    const PairSamples samples = PairWalk(view).load_at(sampled_pair(view.block, warp_in_row(), lane_index()));
+    return estimate_truncation_points(view, lane_index() == 0, [&](const TruncationPoint& point) {
+      TruncationSums own;
+      measure_pair(kHtEncodeTables, samples, point, own);
+      return sum_over_warp(own);
+    });
+  }
+  list_truncation_points(view, lane_index() == 0, [&](const TruncationPoint& point) {
+    TruncationSums own;
+    for (PairWalk walk(view); walk.has_pair(); walk.advance())
+      measure_pair(kHtEncodeTables, walk.load(), point, own);
+    return sum_over_warp(own);
+  });
 }
 
 }  // namespace
@@ -216,16 +237,19 @@ void launch_ht_measurement(const Batch& batch, uint32_t blocks, CudaStream strea
   launch(measure_ht_blocks, warps_per_frame(blocks, batch, kBlockWarps), stream, batch);
 }
 
-void launch_ht_encoder(const Batch& batch, uint32_t whole_blocks, uint32_t weighed_blocks,
-                       CudaStream stream) {
-  launch(encode_ht_blocks<PlaneChoice::kLowest>, warps_per_frame(whole_blocks, batch, kBlockWarps), stream,
-         batch);
-  launch(encode_ht_blocks<PlaneChoice::kRateDecision>, warps_per_frame(weighed_blocks, batch, kBlockWarps),
-         stream, batch);
+void launch_whole_ht_encoder(const Batch& batch, uint32_t blocks, CudaStream stream) {
+  launch(encode_ht_blocks<PlaneChoice::kLowest>, warps_per_frame(blocks, batch, kBlockWarps), stream, batch,
+         0);
+}
+
+void launch_weighed_ht_encoder(const Batch& batch, uint32_t blocks, int round, CudaStream stream) {
+  launch(encode_ht_blocks<PlaneChoice::kRateDecision>, warps_per_frame(blocks, batch, kBlockWarps), stream,
+         batch, round);
 }
 
 void launch_ht_recoder(const Batch& batch, uint32_t blocks, CudaStream stream) {
-  launch(encode_ht_blocks<PlaneChoice::kEnding>, warps_per_frame(blocks, batch, kBlockWarps), stream, batch);
+  launch(encode_ht_blocks<PlaneChoice::kEnding>, warps_per_frame(blocks, batch, kBlockWarps), stream, batch,
+         0);
 }
 
 }  // namespace j2kcuda

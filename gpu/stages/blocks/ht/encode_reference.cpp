@@ -4,22 +4,24 @@
 #include <utility>
 #include <vector>
 
-#include "stages/blocks/ht/pair.h"
+#include "stages/blocks/ht/estimates.h"
 
 namespace j2kcuda {
 namespace {
 
 constexpr HtEncodeTables kEncodeTables = make_ht_encode_tables();
 
+PairSamples pair_at(const EncodeView& view, PairPlace place) {
+  PairSamples samples;
+  for (int i = 0; i < 8; ++i) samples.values[i] = view.at(place.x + i / 2, place.y + i % 2);
+  samples.look_around(view, place.x, place.y);
+  return samples;
+}
+
 template <class Visit>
 void for_each_pair(const EncodeView& view, Visit visit) {
   for (int y = 0; y < view.block.height; y += 2) {
-    for (int x = 0; x < view.block.width; x += 4) {
-      PairSamples samples;
-      for (int i = 0; i < 8; ++i) samples.values[i] = view.at(x + i / 2, y + i % 2);
-      samples.look_around(view, x, y);
-      visit(samples);
-    }
+    for (int x = 0; x < view.block.width; x += 4) visit(pair_at(view, {x, y}));
   }
 }
 
@@ -68,8 +70,16 @@ bool is_propagated_to(const EncodeView& view, int x, int y) {
 
 }  // namespace
 
-void measure_ht_block(const EncodeView& view, int lowest_plane) {
-  list_truncation_points(view, lowest_plane, true, [&](const TruncationPoint& point) {
+void measure_ht_block(const EncodeView& view, uint32_t index) {
+  if (is_estimated(view, index)) {
+    return estimate_truncation_points(view, true, [&](const TruncationPoint& point) {
+      TruncationSums sums;
+      for (int sample = 0; sample < kSampledPairs; ++sample)
+        measure_pair(kEncodeTables, pair_at(view, sampled_pair(view.block, index, sample)), point, sums);
+      return sums;
+    });
+  }
+  list_truncation_points(view, true, [&](const TruncationPoint& point) {
     TruncationSums sums;
     for_each_pair(view,
                   [&](const PairSamples& samples) { measure_pair(kEncodeTables, samples, point, sums); });

@@ -84,7 +84,7 @@ struct TruncationSums {
   uint32_t mel_symbols = 0;
   uint32_t mel_ones = 0;
   float error = 0;
-  bool has_significant = false;
+  uint32_t significant = 0;  // Samples.
 };
 
 struct PairSamples {
@@ -132,6 +132,7 @@ struct PairCode {
   Bits mel;
   Bits vlc;
   Bits magnitudes[8];
+  uint32_t significant = 0;  // Samples.
   bool has_significant = false;
 
  private:
@@ -161,6 +162,7 @@ struct PairCode {
       const uint32_t length = (odd[i] & 1) * bound - (entry >> (12 + i) & 1);
       magnitudes[4 * q + i] = {(odd[i] - (samples.values[4 * q + i] < 0 ? 0 : 1)) & ~(~0U << length), length};
     }
+    significant += (odd[0] & 1) + (odd[1] & 1) + (odd[2] & 1) + (odd[3] & 1);
     has_significant |= pattern != 0;
     return pattern;
   }
@@ -203,37 +205,44 @@ J2K_STAGE void measure_pair(const HtEncodeTables& tables, const PairSamples& sam
   sums.bits += code.vlc.count + code.magnitude_bits();
   sums.mel_symbols += code.mel.count;
   sums.mel_ones += (code.mel.value & 1) + (code.mel.value >> 1 & 1) + (code.mel.value >> 2);
-  sums.has_significant |= code.has_significant;
+  sums.significant += code.significant;
   for (const int32_t value : samples.values) sums.error += point.error(magnitude_of(value));
+}
+
+// Calls visit(plane, dead_zone, whether the plane has several) from the finest truncation point up, until it
+// returns false.
+template <class Visit>
+J2K_STAGE void for_each_truncation(const EncodeTables& tables, Visit visit) {
+  const auto lowest = static_cast<int>(tables.report.lowest_plane);
+  // A quarter of a step needs two planes below it. The threshold that is taken will not lie far up.
+  const int varied_end =
+      larger(lowest, 2) + (tables.budgets.may_skip_planes ? kVariedPlanes : kMaxEncodedPlanes);
+  for (int plane = lowest;; ++plane) {
+    const int reach = plane >= 2 && plane < varied_end ? 1 : 0;
+    for (int offset = -reach; offset <= reach; ++offset) {
+      if (!visit(plane, TruncationPoint::kPlainDeadZone + offset, reach > 0)) return;
+    }
+  }
 }
 
 // Lists a block's truncation points from the finest up, until one leaves nothing. `measure` gives a
 // truncation point's TruncationSums.
 template <class Measure>
-J2K_STAGE void list_truncation_points(const EncodeView& view, int lowest_plane, bool writes,
-                                      Measure measure) {
+J2K_STAGE void list_truncation_points(const EncodeView& view, bool writes, Measure measure) {
   int count = 0;
   float finer_error = 0;
-  for (int plane = lowest_plane;; ++plane) {
-    // A quarter of a step needs two planes below it. The threshold that is taken will not lie far up.
-    const bool varies =
-        plane >= 2 && plane < larger(lowest_plane, 2) +
-                                  (view.tables.budgets.may_skip_planes ? kVariedPlanes : kMaxEncodedPlanes);
-    for (int dead_zone = TruncationPoint::kPlainDeadZone - (varies ? 1 : 0);
-         dead_zone <= TruncationPoint::kPlainDeadZone + (varies ? 1 : 0); ++dead_zone) {
-      const TruncationSums sums = measure(TruncationPoint(plane, dead_zone));
-      if (writes && count > 0) view.points[count - 1].gain = sums.error - finer_error;
-      if (!sums.has_significant) {
-        if (writes) *view.point_count = static_cast<uint8_t>(count);
-        return;
-      }
-      if (writes)
-        view.points[count].record = {estimate_ht_bytes(sums), static_cast<uint8_t>(dead_zone),
-                                     static_cast<uint8_t>(plane + 1)};
-      finer_error = sums.error;
-      ++count;
-    }
-  }
+  for_each_truncation(view.tables, [&](int plane, int dead_zone, bool) {
+    const TruncationSums sums = measure(TruncationPoint(plane, dead_zone));
+    if (writes && count > 0) view.points[count - 1].gain = sums.error - finer_error;
+    if (sums.significant == 0) return false;
+    if (writes)
+      view.points[count].record = {estimate_ht_bytes(sums), static_cast<uint8_t>(dead_zone),
+                                   static_cast<uint8_t>(plane + 1)};
+    finer_error = sums.error;
+    ++count;
+    return true;
+  });
+  if (writes) *view.point_count = static_cast<uint8_t>(count);
 }
 
 // Whether a byte holds only its low seven bits. VLC and MagRef grow backwards.
