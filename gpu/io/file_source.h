@@ -13,6 +13,7 @@
 
 #include "io/byte_source.h"
 #include "runtime/error.h"
+#include "runtime/limits.h"
 #include "runtime/worker_pool.h"
 
 namespace j2kcuda {
@@ -27,7 +28,8 @@ class FileSource final : public ByteSource {
       : helpers_(helpers), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (descriptor_ < 0) fail(StatusCode::kBadArgument, "cannot be read: ", std::strerror(errno));
     struct stat status{};
-    if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+    is_regular_ = fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+    if (is_regular_) size_ = status.st_size;
   }
   FileSource(const FileSource&) = delete;
   FileSource& operator=(const FileSource&) = delete;
@@ -35,6 +37,14 @@ class FileSource final : public ByteSource {
 
   // 0 for a pipe or a device.
   [[nodiscard]] size_t size() const override { return size_; }
+
+  // Before all of it is read into memory as one picture.
+  void check_holds_picture() const {
+    if (!is_regular_) fail(StatusCode::kBadArgument, "it is no regular file");
+    if (size_ == 0) fail(StatusCode::kInvalid, "it is empty");
+    if (size_ > limits::kMaxFrameBytes)
+      fail(StatusCode::kTooLarge, "the file is larger than ", limits::kMaxFrameBytes, " bytes");
+  }
 
   void read(size_t offset, std::span<uint8_t> out) const override {
     const size_t part_bytes = size_t{1} << (helpers_.threads() > 0 ? 17 : 26);
@@ -52,6 +62,7 @@ class FileSource final : public ByteSource {
  private:
   mutable WorkerPool helpers_;
   const int descriptor_;
+  bool is_regular_ = false;
   size_t size_ = 0;
 };
 

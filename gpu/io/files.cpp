@@ -95,6 +95,15 @@ std::vector<uint8_t> read_file(const std::filesystem::path& path) {
   return bytes;
 }
 
+void for_each_entry(const std::filesystem::path& folder,
+                    const std::function<void(const std::filesystem::directory_entry&)>& visit) {
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder.empty() ? "." : folder, error);
+       !error && entry != std::filesystem::directory_iterator(); entry.increment(error))
+    visit(*entry);
+  if (error) fail(StatusCode::kBadArgument, "the folder cannot be read: ", error.message());
+}
+
 void write_whole_file(const std::filesystem::path& name, std::span<const uint8_t> bytes,
                       const std::function<void()>& before_renaming) {
   std::error_code ignored;  // Creating the file gives the reason.

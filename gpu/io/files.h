@@ -13,6 +13,10 @@ std::string lower_case_extension(const std::filesystem::path& path);
 
 std::vector<uint8_t> read_file(const std::filesystem::path& path);
 
+// In no order. An empty path is the current folder.
+void for_each_entry(const std::filesystem::path& folder,
+                    const std::function<void(const std::filesystem::directory_entry&)>& visit);
+
 // Makes its folder, and gives it its name only when all of it is on the disk. While `before_renaming` runs,
 // no other process can be writing that name through this function. It may throw, which leaves any old file as
 // it was.

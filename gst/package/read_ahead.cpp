@@ -3,6 +3,8 @@
 namespace j2kcuda::gst {
 namespace {
 
+constexpr size_t kPiecesForEachThread = 4;
+
 // Sound is little, so its own thread reads it.
 int reader_threads(const package::Package& package, const package::Timeline& timeline) {
   constexpr int kMostInTheClear = 4;
@@ -21,30 +23,21 @@ ReadAhead::ReadAhead(const package::Package& package, const package::Timeline& t
       timeline_(timeline),
       eye_(eye),
       warn_(std::move(warn)),
-      readers_(reader_threads(package, timeline)) {}
+      queue_(reader_threads(package, timeline), kPiecesForEachThread * reader_threads(package, timeline)) {}
 
 void ReadAhead::start(uint64_t begin, uint64_t end, bool is_backward) {
   begin_ = begin;
   end_ = std::min(end, timeline_.length());
   is_backward_ = is_backward;
-  pending_.clear();
-  pending_bytes_ = taken_ = 0;
+  queue_.clear();
 }
 
-// The lead grows from one piece, so that a seek for a single frame reads little else.
 std::optional<ReadPiece> ReadAhead::take(const std::shared_ptr<GstAllocator>& allocator) {
-  constexpr uint64_t kMostBytes = uint64_t{256} << 20;
-  constexpr size_t kPiecesForEachThread = 4;
-  const size_t lead = 1 + std::min(taken_++, kPiecesForEachThread * readers_.threads());
-  while (begin_ < end_ && pending_.size() < lead && pending_bytes_ < kMostBytes) order_next(allocator);
-  if (pending_.empty()) return std::nullopt;
-  Pending first = std::move(pending_.front());
-  pending_.pop_front();
-  pending_bytes_ -= first.bytes;
-  return first.result.get();
+  return queue_.take([&] { return order_next(allocator); });
 }
 
-void ReadAhead::order_next(const std::shared_ptr<GstAllocator>& allocator) {
+bool ReadAhead::order_next(const std::shared_ptr<GstAllocator>& allocator) {
+  if (begin_ >= end_) return false;
   const package::Piece piece = timeline_.piece_at(is_backward_ ? end_ - 1 : begin_);
   (is_backward_ ? end_ : begin_) = is_backward_ ? piece.start : piece.end();
   const package::Asset* asset = piece.file ? &package_.assets().at(*piece.file) : nullptr;
@@ -58,7 +51,9 @@ void ReadAhead::order_next(const std::shared_ptr<GstAllocator>& allocator) {
     if (asset->track.picture() && asset->track.picture()->is_stereoscopic && eye_ != Eye::kBoth)
       elements = {elements.at(eye_ == Eye::kLeft ? 0 : 1)};
   });
-  const auto task = std::make_shared<std::packaged_task<ReadPiece()>>([=, this] {
+  uint64_t length = 0;
+  for (const mxf::Element& element : elements) length += element.length;
+  queue_.order(length, [=, this] {
     ReadPiece read{piece, asset, {}, located};
     for (size_t i = 0; i < elements.size() && read.status.ok(); ++i) {
       const mxf::Element& element = elements[i];
@@ -71,10 +66,7 @@ void ReadAhead::order_next(const std::shared_ptr<GstAllocator>& allocator) {
     }
     return read;
   });
-  Pending& pending = pending_.emplace_back(Pending{task->get_future()});
-  for (const mxf::Element& element : elements) pending.bytes += element.length;
-  pending_bytes_ += pending.bytes;
-  readers_.threads() > 0 ? readers_.post([task] { (*task)(); }) : (*task)();
+  return true;
 }
 
 std::shared_ptr<package::TrackFile> ReadAhead::open(const package::Asset& asset) {

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <deque>
-#include <future>
 
 #include "common/tracks/frame_buffers.h"
 #include "common/tracks/track_pad.h"
 #include "formats/package/package.h"
+#include "io/read_queue.h"
 
 namespace j2kcuda::gst {
 
@@ -33,12 +33,7 @@ class ReadAhead {
   std::optional<ReadPiece> take(const std::shared_ptr<GstAllocator>& allocator);
 
  private:
-  struct Pending {
-    std::future<ReadPiece> result;
-    uint64_t bytes = 0;
-  };
-
-  void order_next(const std::shared_ptr<GstAllocator>& allocator);
+  bool order_next(const std::shared_ptr<GstAllocator>& allocator);
   std::shared_ptr<package::TrackFile> open(const package::Asset& asset);
 
   const package::Package& package_;
@@ -51,10 +46,7 @@ class ReadAhead {
   uint64_t begin_ = 0;  // Of what is yet to be ordered.
   uint64_t end_ = 0;
   bool is_backward_ = false;
-  std::deque<Pending> pending_;
-  uint64_t pending_bytes_ = 0;
-  size_t taken_ = 0;  // Since the start.
-  WorkerPool readers_;
+  ReadQueue<ReadPiece> queue_;
 };
 
 }  // namespace j2kcuda::gst

@@ -13,6 +13,7 @@ INHERITED = {
     "GstVideoEncoder": "min-force-key-unit-interval qos",
     "GstAggregator": "emit-signals latency min-upstream-latency start-time start-time-selection",
     "GstRTPBaseDepayload": "auto-header-extension extensions max-reorder source-info stats",
+    "GstBaseSrc": "automatic-eos blocksize do-timestamp num-buffers typefind",
     "GstBaseParse": "disable-clip disable-passthrough",
 }
 STATES = {"changeable only in NULL or READY": "READY", "PAUSED or PLAYING": "PLAYING", "writable": "NULL"}

@@ -15,6 +15,7 @@ PAGES = {
     "j2kcudatranscode": "transcoder.md",
     "j2kmxfdemux": "ingest.md",
     "j2kpackagesrc": "packages.md",
+    "j2ksequencesrc": "ingest.md",
 }
 
 

@@ -60,6 +60,15 @@ class PropertyTable {
           g_param_spec_string(n.name, n.nick, n.blurb, field(defaults).c_str(), n.flags()), field,
           [](const GValue* value) { return take_string(g_value_dup_string(value)); },
           [](GValue* value, const std::string& text) { g_value_set_string(value, text.c_str()); });
+    } else if constexpr (std::is_same_v<T, std::pair<int, int>>) {
+      install(
+          gst_param_spec_fraction(n.name, n.nick, n.blurb, least.first, least.second, most.first, most.second,
+                                  field(defaults).first, field(defaults).second, n.flags()),
+          field,
+          [](const GValue* value) {
+            return T(gst_value_get_fraction_numerator(value), gst_value_get_fraction_denominator(value));
+          },
+          [](GValue* value, T fraction) { gst_value_set_fraction(value, fraction.first, fraction.second); });
     } else if constexpr (std::is_same_v<T, double>) {
       number(g_param_spec_double, g_value_get_double, g_value_set_double);
     } else if constexpr (std::is_same_v<T, uint64_t>) {

@@ -49,7 +49,7 @@ struct Timing {
   // A query of duration, position or seeking.
   bool answer(GstQuery* query, GstClockTime position, bool can_seek) const;
 
- private:
+  // Between time and frames.
   [[nodiscard]] std::optional<gint64> convert(GstFormat from, gint64 value, GstFormat to) const;
 };
 
