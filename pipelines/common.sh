@@ -22,9 +22,11 @@ fail() {
   exit 1
 }
 
+is_pattern() { [[ ! -e $1 && ${1//%%/} =~ %[0-9]*[diu] ]]; }
+
 # check_files IN [OUT]
 check_files() {
-  [[ -e $1 ]] || fail "$1: No such file or directory"
+  [[ -e $1 ]] || is_pattern "$1" || fail "$1: No such file or directory"
   [[ -s $1 || ! -f $1 ]] || fail "$1 is empty"
   [[ ! $1 -ef ${2-} ]] || fail "$1 would be overwritten"
 }
@@ -95,6 +97,13 @@ launch() {
       progressreport*) echo "$line" ;;
       WARNING:*'Working on the CPU'* | WARNING:*'will not be rendered'*) echo "WARNING: ${line#*: *: }" >&2 ;;
       WARNING:*'Delayed linking failed'*) echo "ERROR: The input has no ${wanted:-JPEG 2000 picture}." >&2 && patience=(-t 0.1) ;;
+      WARNING:*GstJ2kSequenceSrc*)
+        echo "$line" >&2 && status=3
+        # multifilesink counts buffers, so every later frame would get the wrong number.
+        [[ ${staged-} == */.part/%06d.* ]] || continue
+        echo "ERROR: Nothing is written, since the later frames would lose their numbers." >&2 && patience=(-t 0)
+        break
+        ;;
       WARNING:*) echo "$line" >&2 && status=3 ;;
       *'colours are in doubt'*) echo "$line" >&2 ;;
       ERROR:*) echo "$line" >&2 && patience=(-t 2) ;;

@@ -10,6 +10,7 @@
 
 #include "cli/printing.h"
 #include "formats/encryption/keys.h"
+#include "io/sequence.h"
 #include "runtime/device.h"
 #include "runtime/error.h"
 
@@ -45,6 +46,7 @@ struct DecodeArguments : CodecArguments {
 
 struct ConvertArguments : CodecArguments {
   bool encodes = false;  // Otherwise it transcodes.
+  NumberRange numbers;
   EncodeSettings coding;
   uint32_t reduce = 0;
   bool strict = true;

@@ -8,6 +8,7 @@
 #include "formats/j2k/profiles.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/stills/reader.h"
+#include "io/file_source.h"
 #include "io/files.h"
 #include "jobs/encode/metadata_fit.h"
 #include "runtime/error.h"
@@ -20,6 +21,13 @@ constexpr size_t kMostFiles = 64;
 constexpr size_t kMostHeldBytes = size_t{1} << 30;
 // Writers spend much of their time waiting for the disk.
 constexpr int kWritersBesideAGpu = 16;
+// A writer also waits for its picture's comparison, of which the GPU needs as many in flight again.
+constexpr int kVerifiersBesideAGpu = 64;
+
+int writer_threads(const ConvertArguments& arguments, const Options& options) {
+  if (options.backend != Backend::kCuda) return available_cores();
+  return arguments.verifies ? kVerifiersBesideAGpu : kWritersBesideAGpu;
+}
 
 Container container_for(const Task& task) {
   return kind_of(task.output) == FileKind::kFile ? Container::kFile : Container::kCodestream;
@@ -74,7 +82,8 @@ struct Converter::File {
   const Task& task;
   Outcome& outcome;
   std::future<void> step;  // Its reading, and later its writing.
-  std::vector<uint8_t> source;
+  std::shared_ptr<const void> source_memory;
+  Bytes source;
   std::optional<RawFile> raw;  // If it is encoded, not transcoded.
   size_t held_bytes = 0;
   Record record;
@@ -96,21 +105,22 @@ Converter::Converter(const ConvertArguments& arguments, const Options& options)
     : arguments_(arguments),
       transcoder_(options),
       encoder_(options),
-      decoder_(options),
+      verifier_(options),
       readers_(available_cores()),
-      writers_(options.backend == Backend::kCuda ? kWritersBesideAGpu : available_cores()) {}
+      writers_(writer_threads(arguments, options)) {}
 
 std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes,
                                         const std::function<void()>& on_finished) {
   std::vector<Outcome> outcomes(tasks.size());
   // Oldest first: those that are being written, those in the codec, and those that are being read.
   std::deque<File> files;
+  const size_t most_files = kMostFiles + (arguments_.verifies ? writers_.threads() : 0);
   size_t writing = 0;
   size_t coding = 0;
   size_t held_bytes = 0;
   for (size_t next = 0; next < tasks.size() || !files.empty();) {
     const size_t reading = files.size() - writing - coding;
-    const bool has_room = writing + coding < kMostFiles && held_bytes < kMostHeldBytes;
+    const bool has_room = coding < kMostFiles && writing + coding < most_files && held_bytes < kMostHeldBytes;
     if (next < tasks.size() && std::cmp_less(reading, readers_.threads())) {
       File& file = files.emplace_back(File{tasks[next], outcomes[next]});
       file.step = run_on(readers_, [this, &file, redoes] { file.attempt([&] { read(file, redoes); }); });
@@ -131,7 +141,7 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes
       file.attempt([&] { collect(file); });
       file.step = run_on(writers_, [&] {
         file.attempt([&] { write(file); });
-        file.source = std::vector<uint8_t>();  // Freeing takes time, which the calling thread is short of.
+        file.source_memory.reset();  // Freeing takes time, which the calling thread is short of.
         file.result = {};
         file.existing = {};
         on_finished();
@@ -141,11 +151,27 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes
   return outcomes;
 }
 
+void Converter::load(File& file) const {
+  // A pipe shows its size only as it is read.
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file.task.input, ignored)) {
+    const auto bytes = std::make_shared<std::vector<uint8_t>>(read_file(file.task.input));
+    if (bytes->empty()) fail(StatusCode::kInvalid, "it is empty");
+    file.source = *bytes;
+    file.source_memory = bytes;
+    return;
+  }
+  const FileSource source(file.task.input, FileSource::kNoHelpers);
+  source.check_holds_picture();
+  const std::shared_ptr<uint8_t> bytes = sources_.ordinary(source.size());
+  source.read(0, {bytes.get(), source.size()});
+  file.source = {bytes.get(), source.size()};
+  file.source_memory = bytes;
+}
+
 void Converter::read(File& file, bool redoes) const {
   const Task& task = file.task;
   if (!task.problem.empty()) fail(StatusCode::kBadArgument, task.problem);
-  file.source = read_file(task.input);
-  if (file.source.empty()) fail(StatusCode::kInvalid, "it is empty");
+  load(file);
   file.record = {source_name(task.input), hash_of(file.source), options_};
   if (!arguments_.overwrites) file.existing = Existing::at(task.output, file.record);
   file.outcome.was_done = file.existing.kind == Existing::Kind::kDone && !redoes;
@@ -160,7 +186,7 @@ void Converter::read(File& file, bool redoes) const {
       fail(StatusCode::kInvalid, "it cannot be carried over exactly: ", raw.loss);
   }
   file.held_bytes =
-      file.source.capacity() + file.existing.bytes.capacity() + (file.raw ? file.raw->samples.size() : 0);
+      file.source.size() + file.existing.bytes.capacity() + (file.raw ? file.raw->samples.size() : 0);
 }
 
 void Converter::submit(File& file) {
@@ -227,8 +253,8 @@ double Converter::verify(const Transcoded& result, Bytes source) {
   const bool is_lossy = coding.quality != 0 || coding.psnr != 0 || coding.max_bytes != 0 ||
                         is_cinema(coding.profile) || coding.profile == Profile::kBroadcast ||
                         is_jpeg(result.bytes) || (!result.status.ok() && !arguments_.encodes);
-  const double psnr = compare_with_source(decoder_, result.bytes, source, arguments_.reduce,
-                                          arguments_.colour, arguments_.options.max_pixels);
+  const double psnr =
+      verifier_.compare_with_source(result.bytes, source, arguments_.reduce, arguments_.colour);
   if (is_lossy ? psnr < arguments_.least_psnr : std::isfinite(psnr)) {
     fail(StatusCode::kInvalid, "verification failed: the result is at ", psnr,
          " dB from its source, and should be ",

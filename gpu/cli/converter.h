@@ -36,6 +36,7 @@ class Converter {
  private:
   struct File;
 
+  void load(File& file) const;
   void read(File& file, bool redoes) const;
   void submit(File& file);
   void collect(File& file);
@@ -47,7 +48,8 @@ class Converter {
   const std::string options_ = options_of(arguments_);
   Transcoder transcoder_;
   Encoder encoder_;
-  SharedDecoder decoder_;
+  Verifier verifier_;
+  const ResultMemory sources_{nullptr};  // The page faults of fresh memory take longer than the read.
   WorkerPool readers_;
   WorkerPool writers_;
 };

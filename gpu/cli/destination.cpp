@@ -143,7 +143,7 @@ std::string how_runs_would_mix(const ConvertArguments& arguments, std::span<cons
 
 OutputLock::OutputLock(const ConvertArguments& arguments) {
   std::error_code ignored;
-  if (!fs::is_directory(arguments.input, ignored)) return;
+  if (!fs::is_directory(arguments.input, ignored) && !is_sequence(arguments.input)) return;
   fs::create_directories(arguments.output, ignored);
   descriptor_ = open(arguments.output.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   // A file system without locks still serves one run.

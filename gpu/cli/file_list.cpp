@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "cli/destination.h"
 #include "cli/printing.h"
 #include "io/files.h"
+#include "io/natural_order.h"
+#include "io/sequence.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -15,8 +18,7 @@ namespace fs = std::filesystem;
 
 bool is_input(const ConvertArguments& arguments, const fs::path& path) {
   const FileKind kind = kind_of(path);
-  // Hidden files are other programs' notes, such as the ._ twins that macOS leaves.
-  if (kind == FileKind::kOther || path.filename().string().starts_with('.')) return false;
+  if (kind == FileKind::kOther || is_hidden(path)) return false;
   if (kind == FileKind::kJpeg) return kind_of("a." + arguments.extension) != FileKind::kJpeg;
   return (kind == FileKind::kRaw) == arguments.encodes;
 }
@@ -46,7 +48,7 @@ Task task_for(const ConvertArguments& arguments, const fs::path& name) {
 std::vector<Task> tasks_beside(const ConvertArguments& arguments, const Task& task) {
   std::vector<Task> tasks;
   std::error_code error;
-  for (fs::directory_iterator entry(task.input.parent_path(), error);
+  for (fs::directory_iterator entry(task.input.has_parent_path() ? task.input.parent_path() : ".", error);
        !error && entry != fs::directory_iterator(); entry.increment(error)) {
     if (std::error_code ignored; is_input(arguments, entry->path()) && entry->is_regular_file(ignored))
       tasks.push_back(
@@ -80,12 +82,12 @@ void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<
     std::error_code ignored;
     if (!entry->is_directory(ignored)) {
       // It may stand for a folder on a disk that is not mounted.
-      if (!entry->exists(ignored) && !name.filename().string().starts_with('.')) {
+      if (!entry->exists(ignored) && !is_hidden(name)) {
         tasks.push_back({entry->path(), {}, "it is a link that leads nowhere"});
         continue;
       }
       if (!is_input(arguments, name)) {
-        if (!name.filename().string().starts_with('.')) ++others[lower_case_extension(name)];
+        if (!is_hidden(name)) ++others[lower_case_extension(name)];
         continue;
       }
       tasks.push_back(task_for(arguments, name));
@@ -98,17 +100,34 @@ void walk(const ConvertArguments& arguments, const fs::path& below, std::vector<
   if (error) tasks.push_back({folder, {}, "cannot be read: " + error.message()});
 }
 
+// OUT gets the structure below the folder that holds them all. A file that is listed twice is converted once.
+std::vector<Task> tasks_of(const ConvertArguments& arguments, const Sequence& sequence) {
+  const fs::path folder = sequence.folder();
+  std::vector<Task> tasks;
+  std::set<fs::path> known;
+  for (uint64_t index = 0; index < sequence.size();) {
+    const fs::path input = sequence.name(index);
+    const fs::path below = fs::absolute(input).lexically_normal().lexically_relative(folder);
+    const Sequence::Span gap = sequence.gap_at(index);
+    index = std::max(index + 1, gap.end);
+    if (!known.insert(below).second) continue;
+    std::error_code ignored;
+    const std::string problem = gap.size() > 0                 ? sequence.describe_gap(gap)
+                                : fs::is_other(input, ignored) ? "it is no regular file"
+                                                               : "";
+    tasks.push_back({input, arguments.output / name_result(arguments, below), problem});
+  }
+  return tasks;
+}
+
 }  // namespace
 
-FileKind kind_of(const fs::path& path) {
-  static const std::map<std::string, FileKind> kinds = {
-      {".png", FileKind::kRaw},        {".ppm", FileKind::kRaw},        {".pgm", FileKind::kRaw},
-      {".pnm", FileKind::kRaw},        {".jpg", FileKind::kJpeg},       {".jpeg", FileKind::kJpeg},
-      {".jp2", FileKind::kFile},       {".jph", FileKind::kFile},       {".jpx", FileKind::kFile},
-      {".jpf", FileKind::kFile},       {".j2c", FileKind::kCodestream}, {".j2k", FileKind::kCodestream},
-      {".jpc", FileKind::kCodestream}, {".jhc", FileKind::kCodestream}};
-  const auto found = kinds.find(lower_case_extension(path));
-  return found != kinds.end() ? found->second : FileKind::kOther;
+bool is_sequence(const fs::path& input) {
+  const std::string extension = lower_case_extension(input);
+  std::error_code ignored;
+  return Sequence::is_pattern(input) ||
+         ((extension == ".txt" || extension == ".lst" || extension == ".list") &&
+          !fs::is_directory(input, ignored));
 }
 
 Coder coder_for(const ConvertArguments& arguments, const fs::path& output) {
@@ -138,6 +157,12 @@ void check_arguments(const ConvertArguments& arguments) {
   if (fs::is_directory(arguments.input, ignored) && fs::exists(arguments.output, ignored) &&
       !fs::is_directory(arguments.output, ignored))
     fail(StatusCode::kBadArgument, "IN is a folder, so OUT must be one");
+  if (is_sequence(arguments.input) && !fs::is_directory(arguments.output, ignored) &&
+      (fs::exists(arguments.output, ignored) || kind_of(arguments.output) != FileKind::kOther))
+    fail(StatusCode::kBadArgument, "IN names a sequence, so OUT must be a folder");
+  if (arguments.numbers != NumberRange() && !Sequence::is_pattern(arguments.input))
+    fail(StatusCode::kBadArgument,
+         "--first-number and --last-number are for a pattern, such as shot/%04d.j2c");
 }
 
 std::vector<Task> Batches::tasks_for(std::span<const fs::path> names) {
@@ -160,6 +185,14 @@ void Batches::check(std::vector<Task>& tasks) {
 
 std::vector<Task> list_tasks(const ConvertArguments& arguments) {
   std::error_code ignored;
+  if (is_sequence(arguments.input)) {
+    std::vector<Task> tasks;
+    const Status listed =
+        guarded([&] { tasks = tasks_of(arguments, Sequence(arguments.input, arguments.numbers)); });
+    if (!listed.ok()) return {{arguments.input, {}, listed.message}};
+    Batches(arguments).check(tasks);
+    return tasks;
+  }
   if (std::error_code error; !fs::exists(fs::status(arguments.input, error)))
     return {{arguments.input, {}, "cannot be read: " + error.message()}};
   if (!fs::is_directory(arguments.input, ignored)) {
@@ -177,7 +210,8 @@ std::vector<Task> list_tasks(const ConvertArguments& arguments) {
   walk(arguments, {}, tasks, others);
   for (const auto& [extension, count] : others)
     complain("not converted, since this command does not look for them: ", count, " named *", extension);
-  std::ranges::sort(tasks, {}, &Task::input);
+  std::ranges::sort(tasks, comes_naturally_before,
+                    [](const Task& task) { return std::string_view(task.input.native()); });
   Batches(arguments).check(tasks);
   return tasks;
 }

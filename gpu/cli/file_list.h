@@ -9,12 +9,9 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "io/file_kind.h"
 
 namespace j2kcuda::cli {
-
-enum class FileKind { kOther, kRaw, kJpeg, kFile, kCodestream };
-
-FileKind kind_of(const std::filesystem::path& path);
 
 // The one that the arguments or the extension ask for, or else the command's default. Throws
 // kBadArgument if they contradict each other.
@@ -25,6 +22,9 @@ struct Task {
   std::filesystem::path output;
   std::string problem;  // Why it cannot be done, if that is known from the names alone.
 };
+
+// Whether IN is a numbered pattern or a list. Throws kBadArgument for a malformed pattern.
+bool is_sequence(const std::filesystem::path& input);
 
 // Says on the standard error stream what `check` has thrown, if anything.
 bool is_good_usage(const std::function<void()>& check);
@@ -48,7 +48,8 @@ class Batches {
   std::map<std::filesystem::path, std::string> mixtures_;
 };
 
-// All that IN holds, in the order of their names. Throws kBadArgument if a result cannot have the name OUT.
+// All that IN holds or names, in natural order or the list's. Throws kBadArgument if a result cannot have the
+// name OUT.
 std::vector<Task> list_tasks(const ConvertArguments& arguments);
 
 }  // namespace j2kcuda::cli

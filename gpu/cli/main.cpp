@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <climits>
 #include <iostream>
 #include <regex>
 
@@ -126,6 +127,14 @@ void add_convert_options(CLI::App& command, ConvertArguments& arguments) {
   command
       .add_option("--extension", arguments.extension, "For the results in a folder: jph, jp2, j2c, jpg, ...")
       ->transform([](const std::string& text) { return text.substr(text.starts_with('.') ? 1 : 0); });
+  command
+      .add_option("--first-number", arguments.numbers.first,
+                  "Of a pattern's files; by default the lowest that exists")
+      ->check(CLI::Range(0, INT_MAX));
+  command
+      .add_option("--last-number", arguments.numbers.last,
+                  "Of a pattern's files; by default the highest that exists")
+      ->check(CLI::Range(0, INT_MAX));
   add_choice(command, "--coder", arguments.coding.coder, {"classic", "ht"},
              "The block coder, where the extension leaves it open");
   command
@@ -210,13 +219,17 @@ int run(int argc, char** argv) {
   ConvertArguments conversion;
   CLI::App* transcode = app.add_subcommand(
       "transcode", "Classic to HT and back without loss, JPEG to either, or either to JPEG");
-  add_input_options(*transcode, conversion, "A JPEG 2000, HTJ2K or JPEG file, or a folder of them");
+  add_input_options(
+      *transcode, conversion,
+      "A JPEG 2000, HTJ2K or JPEG file; or a folder, a pattern such as %04d.j2c or a .txt list of them");
   add_convert_options(*transcode, conversion);
   transcode->add_option("--reduce", conversion.reduce, "For JPEG results: resolution levels to discard");
   add_colour_options(*transcode, conversion.colour);
   const CLI::Option* worker = transcode->add_flag("--worker")->group("");
   CLI::App* encode = app.add_subcommand("encode", "Encode pictures, losslessly unless a rate is set");
-  add_input_options(*encode, conversion, "A PNG, PGM, PPM or JPEG file, or a folder of them");
+  add_input_options(
+      *encode, conversion,
+      "A PNG, PGM, PPM or JPEG file; or a folder, a pattern such as %04d.png or a .txt list of them");
   add_convert_options(*encode, conversion);
   add_encode_options(*encode, conversion.coding);
   const auto write_manual = [&app] {
