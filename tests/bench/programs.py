@@ -35,6 +35,11 @@ def choose_cores():
     return sorted(os.sched_getaffinity(0), key=lambda cpu: (rank_among_siblings(cpu), cpu))[:OUR_CORES]
 
 
+def held_to_our_cores() -> list[str]:
+    """What goes in front of a command."""
+    return ["taskset", "-c", ",".join(map(str, choose_cores()))]
+
+
 class Programs:
     def __init__(self, build):
         self.path = f"{build}/tests/bench:{build}/tests:{build}/gpu:{os.environ['PATH']}"
@@ -46,13 +51,19 @@ class Programs:
 
     def run(self, name, *arguments, held=False, environment=None, timeout=120):
         """Returns the program's figures. One that is held has only our share of the cores."""
-        prefix = ["taskset", "-c", ",".join(map(str, choose_cores()))] if held else []
+        prefix = held_to_our_cores() if held else []
         command = [*prefix, self.find(name), *map(str, arguments)]
         return json.loads(subprocess.check_output(command, env=os.environ | (environment or {}), timeout=timeout))
 
 
 def looped_files(folder, frames):
     return f'multifilesrc location="{folder}/%03d.j2c" loop=true num-buffers={frames} caps=image/x-jpc,framerate=24/1'
+
+
+def frames_to_fill(workload: Path, gigabytes: float) -> list[Path]:
+    """The workload's files over and over, until they are about that large together."""
+    frames = sorted(workload.iterdir())
+    return frames * max(round(gigabytes * 1e9 / sum(frame.stat().st_size for frame in frames)), 1)
 
 
 def print_card():
