@@ -20,6 +20,14 @@ const char* media_type_of(GstBuffer* file) {
   }
 }
 
+void remove_open_fields(GstStructure* caps) {
+  for (int field = gst_structure_n_fields(caps) - 1; field >= 0; --field) {
+    const std::string name = gst_structure_nth_field_name(caps, field);
+    if (!gst_value_is_fixed(gst_structure_get_value(caps, name.c_str())))
+      gst_structure_remove_field(caps, name.c_str());
+  }
+}
+
 }  // namespace
 
 SequenceSession::SequenceSession(GstBaseSrc* source, const SequenceSettings& settings)
@@ -55,9 +63,7 @@ bool SequenceSession::negotiate() {
   Mini<GstCaps> caps(gst_caps_intersect_full(ours.get(), downstream.get(), GST_CAPS_INTERSECT_FIRST));
   if (!gst_caps_is_empty(caps.get())) {
     caps.reset(gst_caps_make_writable(gst_caps_truncate(caps.release())));
-    gst_structure_filter_and_map_in_place(
-        gst_caps_get_structure(caps.get(), 0),
-        [](GQuark, GValue* value, gpointer) { return gst_value_is_fixed(value); }, nullptr);
+    remove_open_fields(gst_caps_get_structure(caps.get(), 0));
     J2K_DEBUG(source_, "output: ", caps_text(caps.get()));
     if (gst_pad_peer_query_accept_caps(GST_BASE_SRC_PAD(source_), caps.get()))
       return gst_base_src_set_caps(source_, caps.get());

@@ -47,6 +47,14 @@ gboolean start(GstBaseSrc* source) {
   return FALSE;
 }
 
+// Another thread may still be seeking, and may even start the streaming thread again.
+gboolean stop(GstBaseSrc* source) {
+  GST_PAD_STREAM_LOCK(GST_BASE_SRC_PAD(source));
+  state_of(source).session.reset();
+  GST_PAD_STREAM_UNLOCK(GST_BASE_SRC_PAD(source));
+  return TRUE;
+}
+
 // With this the base class answers queries and seeks in frames too.
 gboolean answer_query(GstBaseSrc* source, GstQuery* query) {
   if (GST_QUERY_TYPE(query) != GST_QUERY_CONVERT) return base()->query(source, query);
@@ -101,19 +109,20 @@ void init_class(GstPushSrcClass* klass) {
   add_pad_template(klass, "src", GST_PAD_SRC, "image/x-jpc; image/x-j2c; image/jp2");
   GstBaseSrcClass* source_class = GST_BASE_SRC_CLASS(klass);
   source_class->start = start;
-  source_class->stop = [](GstBaseSrc* self) -> gboolean {
-    state_of(self).session.reset();
-    return TRUE;
-  };
+  source_class->stop = stop;
   source_class->is_seekable = [](GstBaseSrc*) -> gboolean { return TRUE; };
   source_class->do_seek = [](GstBaseSrc* self, GstSegment* segment) -> gboolean {
     if (state_of(self).session) state_of(self).session->begin(*segment);
     return state_of(self).session.has_value();
   };
-  source_class->negotiate = [](GstBaseSrc* self) -> gboolean { return state_of(self).session->negotiate(); };
+  source_class->negotiate = [](GstBaseSrc* self) -> gboolean {
+    return state_of(self).session && state_of(self).session->negotiate();
+  };
   source_class->decide_allocation = decide_allocation;
   source_class->query = answer_query;
-  klass->create = [](GstPushSrc* self, GstBuffer** buffer) { return state_of(self).session->create(buffer); };
+  klass->create = [](GstPushSrc* self, GstBuffer** buffer) {
+    return state_of(self).session ? state_of(self).session->create(buffer) : GST_FLOW_FLUSHING;
+  };
 }
 
 }  // namespace sequence_element

@@ -96,7 +96,7 @@ Figures time_decoding(const std::filesystem::path& folder, const Paths& paths, d
   Figures figures;
   figures.set_rate(decoded.frames - first, begin, {});
   const Mini<GstCaps> caps(gst_pad_get_current_caps(pad.get()));
-  gst_element_set_state(pipeline.get(), GST_STATE_READY);
+  gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
   for (const auto& [frame, buffer] : std::exchange(decoded.kept, {})) {
     figures.compare(test::read_frame(buffer.get(), caps.get()),
                     test::oracle_decode(test::read_file(paths[frame % paths.size()])));

@@ -105,8 +105,8 @@ TEST_P(SequenceIntoElements, ManyLargeFramesDecodeExactlyFromTheMemoryThatIsOffe
                     });
   for (int i = 0; i < frames; ++i)
     ASSERT_EQ(peak_error(image_of(pipeline.pull().get()), samples[i % 3].image), 0);
-  // The first is read before there are caps to ask with.
-  EXPECT_EQ(pinned, is_cuda() ? frames - 1 : 0);
+  // The first may be read before there are caps to ask with.
+  EXPECT_NEAR(pinned, is_cuda() ? frames : 0, 1);
 }
 
 TEST(SequenceSource, SeeksAreExactBothWays) {
@@ -132,6 +132,19 @@ TEST(SequenceSource, ItSeeksAndCountsInFramesAndPlaysAgainAfterItsEnd) {
   const Played played(pipeline);
   EXPECT_THAT(played.numbers(), ElementsAre(4, 5));
   EXPECT_THAT(played.times, ElementsAre(133466666, 166833333));
+}
+
+TEST(SequenceSource, SeeksWhileItReadsAheadLandOnTheirFrames) {
+  const NumberedFiles files(0, 200);
+  Pipeline pipeline(files.source("", "loop=true"));
+  Random random(1);
+  for (int seek = 0; seek < 50; ++seek) {
+    ASSERT_TRUE(pipeline.pull());
+    const int frame = random.between(0, 1000);
+    ASSERT_TRUE(pipeline.seek(frame * kFramePeriod));
+    for (int i = frame, end = frame + random.between(1, 40); i < end; ++i)
+      ASSERT_EQ(bytes_of(pipeline.pull().get()), read_file(files.path(i % 200)));
+  }
 }
 
 TEST(SequenceSource, ALoopKeepsTimeAndNamesABadFileOnce) {
