@@ -19,6 +19,7 @@ bool add_tensor_converter(GstPlugin* plugin, bool has_gpu);
 bool add_image_statistics(GstPlugin* plugin, bool has_gpu);
 bool add_mxf_demuxer(GstPlugin* plugin);
 bool add_package_source(GstPlugin* plugin);
+bool add_sequence_source(GstPlugin* plugin);
 bool add_frame_parser(GstPlugin* plugin);
 bool add_rtp_depayloader(GstPlugin* plugin);
 bool add_ts_guard(GstPlugin* plugin);

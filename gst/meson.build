@@ -24,6 +24,7 @@ plugin_files = {
   'package': ['contents', 'read_ahead', 'session', 'source', 'track_player'],
   'parse': ['autoplugging', 'frame_parser', 'typefind'],
   'rtp': ['depayloader'],
+  'sequence': ['session', 'source'],
   'transcode': ['caps', 'input_framer', 'presenter', 'session', 'settings', 'transcoder'],
   'ts': ['guard'],
 }
