@@ -62,7 +62,7 @@ struct DctTables {
   DctPlane planes[kMaxJpegComponents];
   uint32_t components;
   uint32_t tiles;
-  uint64_t coefficients_end;  // They follow the tables.
+  uint64_t coefficients_end;
 };
 
 J2K_PORTABLE DctTables& dct_tables(Workspace frame) { return *frame.at<DctTables>(0); }

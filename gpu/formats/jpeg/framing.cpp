@@ -2,18 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "formats/exif.h"
 #include "formats/j2k/boxes.h"
+#include "formats/jpeg/markers.h"
 
 namespace j2kcuda {
 namespace {
 
-constexpr uint8_t kFirstRestart = 0xD0;
-constexpr uint8_t kStartOfImage = 0xD8;
-constexpr uint8_t kEndOfImage = 0xD9;
-constexpr uint8_t kApplication2 = 0xE2;
 constexpr uint32_t kPictureCountTag = 0xB001;
 
 // The place of the first 0xFF from `from` on whose next byte is wanted; if there is none, that of the last
@@ -22,14 +18,12 @@ template <class Wanted>
 size_t find_marker(const ByteSource& source, size_t from, Wanted wanted) {
   std::array<uint8_t, 4096> chunk;
   while (from + 1 < source.size()) {
-    const size_t last = std::min(chunk.size(), source.size() - from) - 1;
-    source.read(from, std::span(chunk).first(last + 1));
-    const uint8_t* const end = chunk.data() + last;
-    for (const uint8_t* at = chunk.data();
-         (at = static_cast<const uint8_t*>(std::memchr(at, 0xFF, end - at))) != nullptr; ++at) {
-      if (wanted(at[1])) return from + (at - chunk.data());
+    const std::span bytes = std::span(chunk).first(std::min(chunk.size(), source.size() - from));
+    source.read(from, bytes);
+    for (size_t at = 0; (at = find_unstuffed_ff(bytes, at)) < bytes.size(); ++at) {
+      if (wanted(bytes[at + 1])) return from + at;
     }
-    from += last;
+    from += bytes.size() - 1;
   }
   return from;
 }

@@ -3,10 +3,11 @@
 
 #include <j2kcuda/metadata.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "tables/dct_tables.h"
+#include "tables/jpeg_scan.h"
 
 namespace j2kcuda {
 
@@ -37,6 +38,10 @@ FurtherJpegs find_further_jpegs(Bytes file);
 // Fills the coefficients and steps of a workspace that is planned for the file's shape. Returns what
 // damage it met, if any; coefficients that are missing are 0.
 std::string read_jpeg_coefficients(Bytes file, Workspace frame);
+
+// The file's scan, if it has just one, which is sequential and Huffman-coded, and all markers are in order.
+// Any other file is for read_jpeg_coefficients, which also says what is wrong with it. This does not throw.
+std::optional<JpegScan> find_sequential_scan(Bytes file);
 
 // What libjpeg itself decodes, with its accurate integer DCT.
 struct JpegPlane {

@@ -8,6 +8,7 @@
 
 #include <jerror.h>
 
+#include <span>
 #include <string>
 
 #include "runtime/error.h"
@@ -16,6 +17,7 @@
 namespace j2kcuda {
 
 constexpr int kExifMarker = JPEG_APP0 + 1;
+constexpr int kProfileMarker = JPEG_APP0 + 2;
 constexpr std::string_view kExifStart{"Exif\0\0", 6};
 
 // A libjpeg compressor or decompressor.
@@ -76,6 +78,24 @@ class JpegSession {
   j_common_ptr common() { return reinterpret_cast<j_common_ptr>(&info); }
 
   Errors errors_{};
+};
+
+// Has read the markers up to the first scan's data.
+class Decompressor : public JpegSession<jpeg_decompress_struct> {
+ public:
+  explicit Decompressor(Bytes file, bool keeps_metadata = false) {
+    call([&] {
+      jpeg_mem_src(&info, file.data(), file.size());
+      for (const int marker : {kExifMarker, kProfileMarker, JPEG_COM})
+        jpeg_save_markers(&info, marker, keeps_metadata ? UINT16_MAX : 0);
+      jpeg_read_header(&info, TRUE);
+    });
+    info.dct_method = JDCT_ISLOW;
+  }
+
+  [[nodiscard]] std::span<const jpeg_component_info> components() const {
+    return {info.comp_info, static_cast<size_t>(info.num_components)};
+  }
 };
 
 // Stands in for one of libjpeg's arrays of coefficients, so that it reads and writes a workspace's in place.

@@ -13,28 +13,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr int kProfileMarker = JPEG_APP0 + 2;
 // Each goes over the whole picture, so without a limit a small file could take minutes.
 constexpr int kMostScans = 500;
 
 constexpr std::string_view kXmpStart = "http://ns.adobe.com/xap/1.0/\0"sv;
-
-class Decompressor : public JpegSession<jpeg_decompress_struct> {
- public:
-  explicit Decompressor(Bytes file, bool keeps_metadata = false) {
-    call([&] {
-      jpeg_mem_src(&info, file.data(), file.size());
-      for (const int marker : {kExifMarker, kProfileMarker, JPEG_COM})
-        jpeg_save_markers(&info, marker, keeps_metadata ? UINT16_MAX : 0);
-      jpeg_read_header(&info, TRUE);
-    });
-    info.dct_method = JDCT_ISLOW;
-  }
-
-  [[nodiscard]] std::span<const jpeg_component_info> components() const {
-    return {info.comp_info, static_cast<size_t>(info.num_components)};
-  }
-};
 
 JpegShape shape_of(const Decompressor& jpeg) {
   const J_COLOR_SPACE space = jpeg.info.jpeg_color_space;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "runtime/trace.h"
 #include "stages/image/colour/icc.h"
 #include "stages/transform/dct.h"
 
@@ -38,21 +39,37 @@ InputFormat input_format_of(const JpegShape& shape) {
 }
 
 FromJpegJob::FromJpegJob(Bytes file, const JpegShape& shape, EncodeRequest encoding)
-    : file_(file), dct_(plan_dct(shape)), encoder_offset_(round_up(dct_.coefficients_end, kStepAlignment)) {
+    : file_(file), shape_(shape) {
   encoder_.request = std::move(encoding);
 }
 
 Job::Needs FromJpegJob::plan(bool has_device) {
+  if (std::optional<JpegScan> scan = has_device ? find_sequential_scan(file_) : std::nullopt)
+    huffman_.emplace(std::move(*scan));
+  return lay_out(has_device);
+}
+
+// The upload is the DCT's tables, the scan or else its coefficients, and the start of the encoder's part.
+// What only the device writes comes behind that part.
+Job::Needs FromJpegJob::lay_out(bool has_device) {
+  dct_ = plan_dct(shape_);
+  encoder_offset_ = round_up(huffman_ ? huffman_->upload_end() : dct_.coefficients_end, kStepAlignment);
   encoder_.request.surface.on_device = has_device;
   Needs all = encoder_.plan(has_device);
   all.upload_bytes += encoder_offset_;
-  all.workspace_bytes = place_dct_samples(dct_, encoder_offset_ + all.workspace_bytes);
+  const uint64_t encoder_end = encoder_offset_ + all.workspace_bytes;
+  if (huffman_) dct_ = plan_dct(shape_, huffman_->place_scratch(encoder_end));
+  all.workspace_bytes = place_dct_samples(dct_, encoder_end);
   return all;
 }
 
 void FromJpegJob::write(uint8_t* to, uint8_t* report) {
   dct_tables(Workspace(to)) = dct_;
-  damage_ = read_jpeg_coefficients(file_, Workspace(to));
+  if (huffman_) {
+    is_refused_ = huffman_->write(Workspace(to));
+  } else {
+    damage_ = read_jpeg_coefficients(file_, Workspace(to));
+  }
   encoder_.request.surface.planes = sample_planes(dct_, workspace.data());
   write_step(encoder_, encoder_offset_, to, report);
 }
@@ -63,13 +80,28 @@ void FromJpegJob::run_on_host() {
 }
 
 void FromJpegJob::launch(const Launch& launch) {
+  HuffmanBatch scans;
+  launch.for_each<FromJpegJob>([&](FromJpegJob& job) {
+    if (job.huffman_) scans.add(Workspace(job.workspace.data()), *job.huffman_, job.dct_);
+  });
+  traced("decode Huffman", [&] { launch_huffman_decoding(scans, launch.stream); });
   launch_inverse_dct(launch.batch(),
                      launch.gather<FromJpegJob>([](FromJpegJob& job) { return job.dct_.tiles; }),
                      launch.stream);
   launch.launch_step(&FromJpegJob::encoder_);
 }
 
+bool FromJpegJob::download(DeviceQueue& queue) {
+  needs_libjpeg_ = huffman_ && *is_refused_ != 0;
+  return !needs_libjpeg_ && encoder_.download(queue);
+}
+
 bool FromJpegJob::conclude() {
+  if (std::exchange(needs_libjpeg_, false) && status.ok()) {
+    huffman_.reset();
+    needs = lay_out(true);
+    return false;
+  }
   if (!conclude_step(encoder_)) return false;
   static_cast<CodedBytes&>(picture) = std::move(encoder_.result);
   if (status.ok() && !damage_.empty()) status = {StatusCode::kDamaged, damage_};

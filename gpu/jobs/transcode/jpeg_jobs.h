@@ -1,17 +1,19 @@
-// Frames that come from JPEG or go to it. Workers do the entropy coding, and the stages the DCT.
+// Frames that come from JPEG or go to it.
 #pragma once
 
 #include "formats/jpeg/jpeg.h"
 #include "jobs/decode/decode_job.h"
 #include "jobs/transcode/transcode_job.h"
+#include "stages/huffman/huffman.h"
 
 namespace j2kcuda {
 
 // A JPEG's planes as the encoder takes them, each at its own size.
 InputFormat input_format_of(const JpegShape& shape);
 
-// The inverse DCT, then an EncodeJob. The workspace holds the coefficients, the encoder's part and the
-// samples.
+// Entropy decoding, the inverse DCT, then an EncodeJob. The device decodes a sequential Huffman scan, and
+// libjpeg any other on a worker. If the device refuses a scan, the job runs again with libjpeg, which then
+// says what is wrong with it.
 class FromJpegJob final : public TranscodeJob {
  public:
   // The request needs no surface.
@@ -21,15 +23,21 @@ class FromJpegJob final : public TranscodeJob {
   void write(uint8_t* to, uint8_t* report) override;
   void run_on_host() override;
   void launch(const Launch& launch) override;
-  bool download(DeviceQueue& queue) override { return encoder_.download(queue); }
+  bool download(DeviceQueue& queue) override;
   bool conclude() override;
   [[nodiscard]] bool concludes_quickly() const override { return encoder_.concludes_quickly(); }
 
  private:
+  Needs lay_out(bool has_device);
+
   Bytes file_;
-  DctTables dct_;
+  JpegShape shape_;
+  std::optional<HuffmanPlan> huffman_;    // If the device decodes the scan.
+  const uint32_t* is_refused_ = nullptr;  // In the upload.
+  bool needs_libjpeg_ = false;
+  DctTables dct_{};
   EncodeJob encoder_;
-  uint64_t encoder_offset_;
+  uint64_t encoder_offset_ = 0;
   std::string damage_;
 };
 

@@ -22,8 +22,8 @@ constexpr int kColumnShift = 11;
 constexpr int kRowShift = 18;
 constexpr int kDctLevelShift = 128;
 
-// Places the coefficients. The samples and the steps are left for later.
-DctTables plan_dct(const JpegShape& shape);
+// Places the coefficients at or after an offset. The samples and the steps are left for later.
+DctTables plan_dct(const JpegShape& shape, uint64_t offset = sizeof(DctTables));
 
 // Places the samples at or after an offset, and returns where they end.
 uint64_t place_dct_samples(DctTables& tables, uint64_t offset);

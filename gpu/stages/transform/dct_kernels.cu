@@ -3,56 +3,14 @@
 // they go through shared memory, and every access to device memory is contiguous across the warp.
 #include <algorithm>
 
-#include "runtime/simt.cuh"
 #include "stages/transform/dct.h"
+#include "stages/transform/dct_tile.cuh"
 
 namespace j2kcuda {
 namespace {
 
 constexpr uint32_t kDctWarps = 4;
 constexpr uint32_t kDctBlocksPerMultiprocessor = 5;
-
-// A row of coefficients is 16 bytes, and eight lanes access shared memory at a time. With a ninth row as
-// padding they cover all banks, whether they take the rows of one block or the same row of eight.
-struct DctTile {
-  uint4 rows[kWarpSize][kDctSide + 1];
-
-  // The lane's share of step `i`, in which the warp takes four whole blocks.
-  J2K_DEVICE uint4& in_order(int i) { return rows[4 * i + lane_index() / kDctSide][lane_index() % kDctSide]; }
-};
-
-class TilePlace {
- public:
-  J2K_DEVICE explicit TilePlace(Workspace frame)
-      : plane(plane_of(dct_tables(frame))),
-        first_((warp_in_row() - plane.first_tile) * kWarpSize),
-        blocks_(plane.blocks()),
-        coefficients_(in_global_memory(frame.at<uint4>(plane.coefficients)) + size_t{first_} * kDctSide +
-                      lane_index()) {}
-
-  J2K_DEVICE bool has_block() const { return first_ + lane_index() < blocks_; }
-  J2K_DEVICE int left() const { return static_cast<int>((first_ + lane_index()) % plane.columns * kDctSide); }
-  J2K_DEVICE int top() const { return static_cast<int>((first_ + lane_index()) / plane.columns * kDctSide); }
-
-  // As DctTile::in_order.
-  J2K_DEVICE bool has_row(int i) const { return first_ + 4 * i + lane_index() / kDctSide < blocks_; }
-  J2K_DEVICE uint4& row(int i) const { return coefficients_[i * kWarpSize]; }
-
-  const DctPlane& plane;
-
- private:
-  static J2K_DEVICE const DctPlane& plane_of(const DctTables& tables) {
-    uint32_t index = 0;
-#pragma unroll
-    for (uint32_t c = 1; c < kMaxJpegComponents; ++c)
-      index += c < tables.components && warp_in_row() >= tables.planes[c].first_tile ? 1 : 0;
-    return *in_global_memory(tables.planes + index);
-  }
-
-  uint32_t first_;
-  uint32_t blocks_;
-  uint4* coefficients_;
-};
 
 // Of a table with a word for each coefficient. All lanes read the same.
 J2K_DEVICE void read_table_row(const void* table, int row, uint32_t (&words)[kDctSide]) {
@@ -219,11 +177,7 @@ __global__ void J2K_RESIDENT(kDctWarps* kWarpSize, kDctBlocksPerMultiprocessor)
     const auto pair = [&](int u) { return pack_halves(rounded(u), rounded(u + 1)); };
     tile.rows[lane_index()][v] = {pair(0), pair(2), pair(4), pair(6)};
   }
-  sync_warp();
-#pragma unroll
-  for (int i = 0; i < kDctSide; ++i) {
-    if (place.has_row(i)) place.row(i) = tile.in_order(i);
-  }
+  place.store(tile);
 }
 
 }  // namespace

@@ -55,9 +55,8 @@ uint8_t& sample_at(Workspace frame, const DctPlane& plane, int x, int y) {
 
 }  // namespace
 
-DctTables plan_dct(const JpegShape& shape) {
-  DctTables tables{.components = static_cast<uint32_t>(shape.components()),
-                   .coefficients_end = sizeof(DctTables)};
+DctTables plan_dct(const JpegShape& shape, uint64_t offset) {
+  DctTables tables{.components = static_cast<uint32_t>(shape.components()), .coefficients_end = offset};
   const JpegShape::Sampling most = shape.densest();
   for (uint32_t c = 0; c < tables.components; ++c) {
     const auto [across, down] = shape.sampling[c];
