@@ -43,6 +43,7 @@ TRANSCODING_TARGET = 4
 # The peer quantises a lossy source again, with this step. A coarse one is to its advantage.
 TRANSCODED = {"dci-2k": 22, "imf-uhd-lossless": 0}
 JPEG_SOURCE = "imf-uhd-lossless"
+JPEG_TARGET = 1.5
 DCT_TARGET = 0.6
 
 
@@ -159,13 +160,11 @@ class Workload:
         peers = [run for run in runs if run]
         peer = max(peers, key=lambda run: run["fps"], default=None)
         ours = self.measure_ours("bench-transcoder")
-        self.report("j2kcudatranscode", ours, peer, 0)
+        met = self.report("j2kcudatranscode", ours, peer, JPEG_TARGET)
         self.report("j2kcudatranscode", self.measure("bench-transcoder"), peer, 0)
         entropy = self.measure_ours("bench-transcoder", "entropy")
-        share = ours["fps"] / entropy["fps"]
-        limiter = "this is the limiter" if share > 0.7 else "the limiter is the bus or the GPU"
-        self.print_row("libjpeg-turbo's entropy decoding alone", entropy, f"we reach {share:.0%} of it: {limiter}")
-        return bool(peers) or not self.has_peer
+        self.print_row("libjpeg-turbo's entropy decoding alone", entropy, "the limit where the GPU does not decode")
+        return met and (bool(peers) or not self.has_peer)
 
 
 def time_transcoding(arguments):
