@@ -9,6 +9,7 @@
 #include "fuzz/codestream_target.h"
 #include "fuzz/encrypted_target.h"
 #include "fuzz/framing_target.h"
+#include "fuzz/jpeg_target.h"
 #include "fuzz/keys_target.h"
 #include "fuzz/mxf_target.h"
 #include "fuzz/pictures_target.h"
@@ -35,6 +36,7 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
                                                                 {"framing", framing_target::run},
                                                                 {"mxf", mxf_target::run},
                                                                 {"blocks", blocks_target::run},
+                                                                {"jpeg", jpeg_target::run},
                                                                 {"pictures", pictures_target::run},
                                                                 {"playlist", playlist_target::run},
                                                                 {"keys", keys_target::run},

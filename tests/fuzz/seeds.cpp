@@ -1,5 +1,5 @@
 // Writes the targets' first inputs into a folder for each. They come from our encoder and transcoder, and
-// from OpenJPEG for the modes that we do not write.
+// from OpenJPEG and libjpeg for the modes that we do not write.
 #include <j2kcuda/encoder.h>
 #include <j2kcuda/transcoder.h>
 
@@ -13,6 +13,8 @@
 #include "support/icc.h"
 #include "support/oracles.h"
 #include "support/pieces.h"
+#include "transcode/making_jpeg.h"
+#include "transcode/random_scans.h"
 
 namespace j2kcuda::test {
 namespace {
@@ -274,6 +276,22 @@ void seed_blocks(Seeds seeds) {
   }
 }
 
+void seed_jpeg(Seeds seeds) {
+  const Image colour = make_image(make_canvas(45, 27, 3, 8));
+  for (const JpegCoding& coding : std::initializer_list<JpegCoding>{
+           {},
+           {.luma = {2, 1}, .quality = 30, .restart_interval = 2},
+           {.luma = {1, 1}, .space = JCS_RGB},
+           {.luma = {4, 2}, .optimised = true},
+       })
+    seeds.add(make_jpeg(colour, coding));
+  // These have several groups of subsequences.
+  seeds.add(make_jpeg(make_image(make_canvas(250, 120, 1, 8), Content::kNoise), {.quality = 10}));
+  seeds.add(make_jpeg(make_image(make_canvas(96, 64, 1, 8)), {.restart_interval = 1}));
+  seeds.add(make_jpeg(make_image(make_canvas(640, 320, 3, 8), Content::kBlack)));
+  for (uint32_t seed = 0; seed < 4; ++seed) seeds.add(random_scan(seed, {16, 16}).write());
+}
+
 // The target fills in the checksum.
 Blob png_chunk(const std::string& type, const Blob& data) {
   return join({big_endian(data.size(), 4), text_bytes(type), data, Blob(4)});
@@ -305,6 +323,7 @@ int main(int argc, char** argv) try {
   seed_framing(Seeds(folder / "framing"));
   seed_mxf(Seeds(folder / "mxf"));
   seed_blocks(Seeds(folder / "blocks"));
+  seed_jpeg(Seeds(folder / "jpeg"));
   seed_pictures(Seeds(folder / "pictures"));
   seed_playlist(Seeds(folder / "playlist"));
   seed_keys(Seeds(folder / "keys"));

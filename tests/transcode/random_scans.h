@@ -2,6 +2,7 @@
 #pragma once
 
 #include <numeric>
+#include <utility>
 
 #include "io/byte_writer.h"
 #include "support/codestreams.h"
