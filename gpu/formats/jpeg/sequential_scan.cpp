@@ -40,7 +40,8 @@ bool find_intervals(Bytes data, JpegScan& scan) {
     // Any number of 0xFF may come before a marker.
     for (at = end; at < data.size() && data[at] == 0xFF;) ++at;
     const size_t due = i + 1 == count ? kEndOfImage : kFirstRestart + i % kRestartCodes;
-    if (at == data.size() || data[at++] != due) return false;
+    if (at == data.size() || data[at] != due) return false;
+    ++at;
   }
   return at <= kMostScanBytes;
 }
