@@ -130,15 +130,17 @@ TEST_F(Huffman, AnyCodesAndSymbolsGiveLibjpegsCoefficients) {
   EXPECT_THAT(decode_scans(files), testing::Each(Verdict::kExact));
 }
 
-// A lane at a time, each group would take 32 rounds.
+// A lane at a time, each group would take 32 rounds. Whether a guess falls in step depends on where the flat
+// area starts, so the noise before it varies.
 TEST_F(Huffman, AFlatAreaTakesOneRoundForEachGroup) {
   Image image = make_image(make_canvas(1600, 1024, 3, 8), Content::kBlack);
-  for (int i = 0; i < 3 * 40; ++i) image[i % 3].samples[i] = 2 * i;
-  for (const bool optimised : {false, true}) {
-    const Blob file = make_jpeg(image, {.optimised = optimised});
+  Random random(1);
+  for (int trial = 0; trial < 6; ++trial) {
+    for (int i = 0; i < 3 * 40; ++i) image[i % 3].samples[i] = random.between(0, 255);
+    const Blob file = make_jpeg(image, {.optimised = trial % 2 == 1});
     const uint32_t groups = groups_of(file);
     ASSERT_GE(groups, 4);
-    EXPECT_EQ(decode_scan(file, groups), Verdict::kExact) << optimised;
+    EXPECT_EQ(decode_scan(file, groups), Verdict::kExact) << "trial " << trial;
   }
 }
 
