@@ -47,6 +47,7 @@ core_sources = files(
   'core/test_runtime.cpp',
   'core/test_sequences.cpp',
   'inference/test_kernels.cpp',
+  'transcode/test_huffman.cpp',
   'transcode/test_jpeg.cpp',
   'transcode/test_recoding.cpp',
 )
