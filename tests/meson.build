@@ -44,6 +44,7 @@ core_sources = files(
   'core/test_interface.cpp',
   'core/test_profiles.cpp',
   'core/test_properties.cpp',
+  'core/test_rate_shortcuts.cpp',
   'core/test_runtime.cpp',
   'core/test_sequences.cpp',
   'inference/test_kernels.cpp',

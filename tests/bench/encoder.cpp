@@ -63,7 +63,7 @@ class EncoderRun final : public TimedPipeline {
       figures.judge(test::bytes_of(buffer.get()), picture_of(pictures_.frames[picture]));
     const Object<GstElement> encoder = element("encoder");
     figures.setting =
-        concat(100 * test::statistic(encoder.get(), "repeats") / test::statistic(encoder.get(), "frames"),
+        concat(100.0 * test::statistic(encoder.get(), "repeats") / test::statistic(encoder.get(), "frames"),
                " % repeats");
   }
 

@@ -140,9 +140,21 @@ class Expectations {
   int reduce_;
 };
 
+// J2KCUDA_FREE_MIB leaves a program only so much of the device's memory, as a smaller card would.
+inline void take_spare_memory() {
+  const char* wanted = std::getenv("J2KCUDA_FREE_MIB");
+  if (wanted == nullptr) return;
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  void* ballast = nullptr;
+  check(cudaMalloc(&ballast, free - std::min<size_t>(free, std::stoul(wanted) << 20)));
+}
+
 template <class Main>
 int report_failure(Main main) {
   try {
+    take_spare_memory();
     return main();
   } catch (const std::exception& error) {
     std::cerr << error.what() << "\n";

@@ -29,9 +29,16 @@ TARGETS = {
     "ht-tiles": (3.5, 2.5),
     "black-dci-2k": (0, 0),
     "black-ht-uhd": (0, 0),
+    "openjpeg-2k": (0, 0),
+    "openjpeg-4k": (0, 0),
+    "openjpeg-hd": (0, 0),
+    "openjph-uhd": (0, 0),
+    "openjph-tiles": (0, 0),
+    "tiled-still": (0, 0),
 }
 BUS_TARGET = 0.6  # For HT, this share of the bus's limit will do instead.
-EXACT = {"imf-uhd-lossless", "blocks-64", "ht-uhd-lossless", "ht-tiles"}
+EXACT = {"imf-uhd-lossless", "blocks-64", "ht-uhd-lossless", "ht-tiles", "openjph-tiles", "tiled-still"}
+CAPPED_HT_TARGET = 1.5
 ALSO_STAGED = {"dci-2k", "ht-uhd", "ht-uhd-lossless"}
 ALSO_REDUCED = {"dci-4k", "ht-uhd"}
 # The peer has no byte cap. It is given a PSNR, or for HT a step, and we match the size that comes out.
@@ -126,17 +133,17 @@ class Workload:
     def encode(self):
         is_ht = "ht-" in self.name
         peer = self.measure_peer(PEER_STEP if is_ht else PEER_PSNR) if self.has_peer else None
-        size = peer["bytes"] if peer else self.mean_bytes
+        size, met = peer["bytes"] if peer else self.mean_bytes, True
         if self.name in EXACT:
             label, ours = "j2kcudaenc", self.measure_ours("bench-encoder")
         else:
             label, ours = "j2kcudaenc, capped", self.measure_ours("bench-encoder", f"max-frame-bytes={size:.0f}")
             if is_ht:
-                self.print_row(label, ours, f"{ours['fps'] / peer['fps']:.2f}x the peer" if peer else "")
+                met = self.report(label, ours, peer, CAPPED_HT_TARGET)
                 label, ours = self.match_by_quality(size)
         if peer and abs(ours["bytes"] / size - 1) > 0.05:
             sys.exit(f"{self.name}: {ours['bytes']:.0f} bytes do not match {size:.0f}")
-        return self.report(label, ours, peer, TARGETS.get(self.name, (0, 0))[1], "down")
+        return self.report(label, ours, peer, TARGETS.get(self.name, (0, 0))[1], "down") and met
 
     def try_peer(self, label, choice, queues):
         """A peer that fails must not cost the other figures. Returns its best run, if it has one."""

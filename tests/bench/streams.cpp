@@ -20,6 +20,10 @@ constexpr int kFrames = 64;
 constexpr int kPan = 3;            // Pixels a frame, across and down.
 constexpr float kGrain = 0.0015F;  // Its standard deviation, of full scale.
 
+// Animation is a photograph in a few flat shades, and titles are white strokes that roll over black. Neither
+// has grain.
+enum class Look { kPhotograph, kAnimation, kTitles };
+
 struct Workload {
   std::string name;
   int width;
@@ -29,6 +33,8 @@ struct Workload {
   EncodeSettings settings;
   float brightness = 1;
   int frames = kFrames;  // A longer one is made only if it is named.
+  Look look = Look::kPhotograph;
+  std::optional<test::Coding> foreign;  // For OpenJPEG or, with the HT coder, OpenJPH to write it.
 };
 
 std::vector<Workload> workloads() {
@@ -41,18 +47,43 @@ std::vector<Workload> workloads() {
     return EncodeSettings{
         .max_bytes = bytes, .block_width = 32, .block_height = 32, .progression = PacketOrder::kCprl};
   };
-  return {{"dci-2k", 2048, 1080, 12, RawColour::kXyz, cinema(Profile::kDci2k)},
-          {"dci-4k", 4096, 2160, 12, RawColour::kXyz, cinema(Profile::kDci4k)},
-          {"broadcast-hd", 1920, 1080, 10, kYcbcr, broadcast(500000)},
-          {"imf-uhd-lossless", 3840, 2160, 10, kYcbcr, broadcast(0)},
-          {"blocks-64", 1920, 1080, 8, kRgb, {}},
-          {"ht-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt, .quality = 92}},
-          {"ht-uhd-lossless", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt}},
-          {"ht-tiles", 512, 512, 8, kRgb, {.coder = Coder::kHt}},
-          {"black-dci-2k", 2048, 1080, 12, RawColour::kXyz, cinema(Profile::kDci2k), 0.01F},
-          {"black-ht-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt, .quality = 92}, 0.01F},
-          {"dci-2k-film", 2048, 1080, 12, RawColour::kXyz, cinema(Profile::kDci2k), 1, 6000},
-          {"broadcast-x10", 6072, 3416, 10, kYcbcr, broadcast(5000000)}};
+  const auto by_openjpeg = [](bool is_rgb, float ratio) {
+    return test::Coding{.irreversible = true,
+                        .component_transform = is_rgb,
+                        .levels = 5,
+                        .progression = 4,
+                        .precinct = {256, 256},
+                        .layer_ratios = {ratio}};
+  };
+  const auto by_openjph = [](bool is_lossy) {
+    return test::Coding{.irreversible = is_lossy,
+                        .component_transform = !is_lossy,
+                        .levels = 5,
+                        .block = {64, 64},
+                        .progression = 2};
+  };
+  constexpr Look kPhotograph = Look::kPhotograph;
+  return {
+      {"dci-2k", 2048, 1080, 12, RawColour::kXyz, cinema(Profile::kDci2k)},
+      {"dci-4k", 4096, 2160, 12, RawColour::kXyz, cinema(Profile::kDci4k)},
+      {"broadcast-hd", 1920, 1080, 10, kYcbcr, broadcast(500000)},
+      {"imf-uhd-lossless", 3840, 2160, 10, kYcbcr, broadcast(0)},
+      {"blocks-64", 1920, 1080, 8, kRgb, {}},
+      {"ht-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt, .quality = 92}},
+      {"ht-uhd-lossless", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt}},
+      {"ht-tiles", 512, 512, 8, kRgb, {.coder = Coder::kHt}},
+      {"black-dci-2k", 2048, 1080, 12, RawColour::kXyz, cinema(Profile::kDci2k), 0.01F},
+      {"black-ht-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt, .quality = 92}, 0.01F},
+      {"openjpeg-2k", 2048, 1080, 12, kRgb, {}, 1, 16, kPhotograph, by_openjpeg(true, 8)},
+      {"openjpeg-4k", 4096, 2160, 12, kRgb, {}, 1, 16, kPhotograph, by_openjpeg(true, 32)},
+      {"openjpeg-hd", 1920, 1080, 10, kYcbcr, {}, 1, 16, kPhotograph, by_openjpeg(false, 15.5F)},
+      {"openjph-uhd", 3840, 2160, 10, kYcbcr, {.coder = Coder::kHt}, 1, 16, kPhotograph, by_openjph(true)},
+      {"openjph-tiles", 512, 512, 8, kRgb, {.coder = Coder::kHt}, 1, kFrames, kPhotograph, by_openjph(false)},
+      {"tiled-still", 8192, 6144, 8, kRgb, {.tile_width = 1024, .tile_height = 1024}, 1, 4},
+      {"animation-2k", 2048, 1080, 12, kRgb, broadcast(0), 1, kFrames, Look::kAnimation},
+      {"titles-2k", 2048, 1080, 12, kRgb, broadcast(0), 1, kFrames, Look::kTitles},
+      {"dci-2k-film", 2048, 1080, 12, RawColour::kXyz, cinema(Profile::kDci2k), 1, 6000},
+      {"broadcast-x10", 6072, 3416, 10, kYcbcr, broadcast(5000000)}};
 }
 
 // A photograph's middle as planes of floats, large enough for the whole pan. Small workloads are cut from
@@ -84,6 +115,33 @@ struct Scene {
   int height;
   std::vector<float> samples;
 };
+
+// Lines of letters, each of some of a grid's strokes.
+float title_at(int x, int y) {
+  const uint32_t letter = (x / 24 * 131 + y / 56 * 7919) * 0x9E3779B1U;
+  const int across = x % 24;
+  const int down = y % 56;
+  const bool is_upright = across % 8 < 3 && (letter >> (20 + across / 8 + down / 16 * 3) & 1) != 0;
+  const bool is_level = down % 14 < 3 && (letter >> (14 + down / 14) & 1) != 0;
+  return x > 400 && x < 1650 && across < 19 && down < 31 && letter >> 29 != 0 && (is_upright || is_level)
+             ? 0.9F
+             : 0;
+}
+
+Blob encode_elsewhere(const Workload& workload, Bytes memory) {
+  const Canvas canvas = workload.colour == RawColour::kYcbcr
+                            ? test::make_ycbcr_canvas(workload.width, workload.height, workload.depth, 2, 1)
+                            : test::make_canvas(workload.width, workload.height, 3, workload.depth);
+  Image image = test::make_image(canvas, test::Content::kBlack);
+  for (const uint8_t* next = memory.data(); test::Plane & plane : image) {
+    for (int32_t& sample : plane.samples) {
+      sample = *next++;
+      if (workload.depth > 8) sample |= *next++ << 8;
+    }
+  }
+  return (workload.settings.coder == Coder::kHt ? test::encode_ht : test::encode)(canvas, image,
+                                                                                  *workload.foreign);
+}
 
 Blob make_frame(Encoder& encoder, const Workload& workload, const Scene& scene, int number) {
   // BT.709, at video levels. The last of each row is the offset.
@@ -121,9 +179,11 @@ Blob make_frame(Encoder& encoder, const Workload& workload, const Scene& scene, 
         // The sum of four uniform bytes is near enough to a normal variable.
         const auto bytes = static_cast<float>((state >> 56) + (state >> 48 & 255) + (state >> 40 & 255) +
                                               (state >> 32 & 255));
-        const float value =
-            mix[3] + (bytes - 510) * (kGrain / 147.8F) +
+        float value =
             workload.brightness * (mix[0] * row[x] + mix[1] * row[area + x] + mix[2] * row[2 * area + x]);
+        if (workload.look == Look::kPhotograph) value += mix[3] + (bytes - 510) * (kGrain / 147.8F);
+        if (workload.look == Look::kAnimation) value = std::round(5 * value) / 5;
+        if (workload.look == Look::kTitles) value = title_at(x, y + kPan * number);
         const auto sample =
             static_cast<uint16_t>(std::clamp(value * largest, 0.0F, largest) + 0.5F);  // NOLINT(*-roundings)
         to[word - 1] = static_cast<uint8_t>(sample >> 8);
@@ -131,6 +191,7 @@ Blob make_frame(Encoder& encoder, const Workload& workload, const Scene& scene, 
       }
     }
   }
+  if (workload.foreign) return encode_elsewhere(workload, memory);
   Encoded result = std::move(encoder.encode({&picture, 1}).front());
   if (!result.status.ok()) throw std::runtime_error(workload.name + ": " + result.status.message);
   return std::move(result.bytes);
@@ -169,7 +230,7 @@ int main(int argc, char** argv) {
                                 decode_jpeg_pixels(test::read_file(argv[3]))};
     const std::set<std::string> chosen(argv + 4, argv + argc);
     for (const bench::Workload& workload : bench::workloads()) {
-      if (chosen.empty() ? workload.frames == bench::kFrames : chosen.contains(workload.name))
+      if (chosen.empty() ? workload.frames <= bench::kFrames : chosen.contains(workload.name))
         bench::make(workload, std::filesystem::path(argv[1]) / workload.name, photos,
                     problem ? Backend::kCpu : Backend::kCuda);
     }

@@ -50,10 +50,11 @@ __global__ void __launch_bounds__(kSurveyWarps* kWarpSize)
 }
 
 // A thread to a block.
-__global__ void build_hulls(const __grid_constant__ Batch batch) {
+__global__ void build_hulls(const __grid_constant__ Batch batch, int round) {
   const Workspace frame = batch.frames[blockIdx.y];
   const uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
-  if (encode_tables(frame).weighs_rates && index < encode_tables(frame).blocks.count)
+  const EncodeTables& tables = encode_tables(frame);
+  if (tables.weighs_rates && has_round(tables, round) && index < tables.blocks.count)
     build_hull(EncodeView(frame, index), index);
 }
 
@@ -149,11 +150,12 @@ void launch_block_encoders(const Batch& batch, std::span<const EncodeTables* con
     for (int round = 0; round < kClassicRounds; ++round) {
       launch(choose_planes, for_frames(round == 0 ? surveyed : resumable), stream, batch, round);
       launch_classic_encoder(batch, round == 0 ? of_coder(false, false) : resumable, round, split, stream);
+      launch_classic_measurement(batch, round == 0 ? of_coder(false, true) : resumable, round, stream);
+      if (round == 0) launch_ht_measurement(batch, of_coder(true, true), stream);
+      const uint32_t hulls = round == 0 ? weighed : resumable;
+      launch(build_hulls, warps_per_frame((hulls + kWarpSize - 1) / kWarpSize, batch, kBlockWarps), stream,
+             batch, round);
     }
-    launch_classic_measurement(batch, of_coder(false, true), stream);
-    launch_ht_measurement(batch, of_coder(true, true), stream);
-    launch(build_hulls, warps_per_frame((weighed + kWarpSize - 1) / kWarpSize, batch, kBlockWarps), stream,
-           batch);
     const uint32_t estimated =
         most_blocks([](const EncodeTables& frame) { return frame.budgets.may_estimate; });
     for (int round = 0; round <= kLastHtRound; ++round) {

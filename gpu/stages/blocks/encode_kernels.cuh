@@ -18,7 +18,7 @@ J2K_DEVICE bool has_block(Workspace frame, bool high_throughput) {
 // Each count of blocks is the most that any frame of the batch has for that step.
 void launch_classic_encoder(const Batch& batch, uint32_t blocks, int round, uint32_t split,
                             CudaStream stream);
-void launch_classic_measurement(const Batch& batch, uint32_t blocks, CudaStream stream);
+void launch_classic_measurement(const Batch& batch, uint32_t blocks, int round, CudaStream stream);
 void launch_ht_measurement(const Batch& batch, uint32_t blocks, CudaStream stream);
 void launch_whole_ht_encoder(const Batch& batch, uint32_t blocks, CudaStream stream);
 void launch_weighed_ht_encoder(const Batch& batch, uint32_t blocks, int round, CudaStream stream);

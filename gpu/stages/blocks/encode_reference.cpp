@@ -59,21 +59,17 @@ void encode_blocks_on_host(Workspace frame) {
     for (uint32_t index = 0; index < tables.blocks.count; ++index) visit(EncodeView(frame, index), index);
   };
   RateRoom room;
-  if (tables.budgets.may_skip_planes) {
-    for_each_block([](const EncodeView& view, uint32_t) { survey(view); });
-    RateDecision(frame, OneThread(), room, 0).choose_planes();
-  }
-  // Coding again from the start gives the same as going on.
-  for (int round = 1; !tables.high_throughput; ++round) {
-    for_each_block([&](const EncodeView& view, uint32_t) {
-      encode_classic_block(view, static_cast<int>(tables.report.lowest_plane));
+  if (tables.budgets.may_skip_planes) for_each_block([](const EncodeView& view, uint32_t) { survey(view); });
+  for (int round = 0; round < (tables.high_throughput ? 1 : kClassicRounds); ++round) {
+    if (tables.budgets.may_skip_planes) RateDecision(frame, OneThread(), room, round).choose_planes();
+    if (!has_round(tables, round)) break;
+    for_each_block([&](const EncodeView& view, uint32_t index) {
+      // Coding again from the start gives the same as going on.
+      if (!tables.high_throughput) encode_classic_block(view, static_cast<int>(tables.report.lowest_plane));
+      if (tables.weighs_rates && tables.high_throughput) measure_ht_block(view, index);
+      if (tables.weighs_rates) build_hull(view, index);
     });
-    if (!tables.budgets.may_skip_planes || round == kClassicRounds) break;
-    RateDecision(frame, OneThread(), room, round).choose_planes();
-    if (tables.report.lowest_plane == tables.coded_plane) break;
   }
-  if (tables.weighs_rates && tables.high_throughput) for_each_block(measure_ht_block);
-  if (tables.weighs_rates) for_each_block(build_hull);
   for (int round = tables.budgets.may_estimate ? 0 : kLastHtRound; round <= kLastHtRound; ++round) {
     if (tables.weighs_rates) RateDecision(frame, OneThread(), room, round).run();
     for_each_block([&](const EncodeView& view, uint32_t index) {

@@ -75,7 +75,11 @@ class RateDecision {
 
   // Ahead of a round of classic coding, or of all HT coding.
   J2K_STAGE void choose_planes() {
-    if (round_ > 0) add_up_coded([](uint32_t) { return true; });
+    if (round_ > 0) {
+      add_up([](const EncodeView& view, uint32_t) {
+        return *view.point_count > 0 ? view.points[*view.point_count - 1].cost : 0;
+      });
+    }
     if (team_.index() != 0) return;
     tables_.coded_plane = tables_.report.lowest_plane;
     tables_.report.lowest_plane =
@@ -107,13 +111,13 @@ class RateDecision {
     return round_of_block(tables_, index) < round_;
   }
 
-  // Leaves each component's cost in the room, of those blocks that count.
-  template <class Counts>
-  J2K_STAGE void add_up_coded(Counts counts) {
+  // Leaves each component's sum of its blocks' costs in the room.
+  template <class CostOf>
+  J2K_STAGE void add_up(CostOf cost_of_block) {
     clear_room();
     for (uint32_t index = team_.index(); index < tables_.blocks.count; index += team_.size()) {
       const EncodeView view(frame_, index);
-      if (const uint32_t cost = counts(index) ? cost_of(tables_, view.whole()) : 0; cost > 0)
+      if (const uint32_t cost = cost_of_block(view, index); cost > 0)
         team_.add(room_.sums[view.block.component], cost);
     }
     team_.sync();
@@ -122,7 +126,9 @@ class RateDecision {
   J2K_STAGE uint32_t budget_left() {
     uint32_t left = tables_.budgets.frame;
     if (!tables_.budgets.may_estimate || round_ == 0) return left;
-    add_up_coded([&](uint32_t index) { return is_done(index); });
+    add_up([&](const EncodeView& view, uint32_t index) {
+      return is_done(index) ? cost_of(tables_, view.whole()) : 0;
+    });
     for (int c = 0; c < kCappedComponents; ++c) left -= room_.sums[c] < left ? room_.sums[c] : left;
     return left;
   }

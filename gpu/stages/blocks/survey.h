@@ -35,6 +35,10 @@ J2K_STAGE uint32_t estimate_size(const uint32_t (&counts)[kSurveyedWidths], uint
 
 constexpr int kClassicRounds = 3;
 
+J2K_PORTABLE bool has_round(const EncodeTables& tables, int round) {
+  return round == 0 || tables.report.lowest_plane < tables.coded_plane;
+}
+
 // The bytes that count towards the frame's budget, given each component's.
 template <class BytesOf>
 J2K_STAGE uint64_t bytes_under_caps(const Budgets& budgets, BytesOf bytes_of) {
@@ -59,7 +63,7 @@ J2K_STAGE uint32_t first_lowest_plane(const EncodeTables& tables) {
   return plane;
 }
 
-// The lowest plane of a later round, given the bytes that each component has come to. The survey has
+// The lowest plane of a later round, given the bytes of each component that remove any error. The survey has
 // overrated such a picture, so further planes count at half its estimate. The last round goes to the end.
 J2K_STAGE uint32_t next_lowest_plane(const EncodeTables& tables, int round, const uint32_t* coded) {
   const auto reached = static_cast<int>(tables.report.lowest_plane);

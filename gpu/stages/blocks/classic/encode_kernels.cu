@@ -12,10 +12,6 @@ J2K_DEVICE ClassicScratch scratch_of(Workspace frame, uint32_t block) {
   return {frame, frame[encode_tables(frame).groups][block / kWarpSize], block % kWarpSize};
 }
 
-J2K_DEVICE bool has_round(const EncodeTables& tables, int round) {
-  return round == 0 || tables.report.lowest_plane < tables.coded_plane;
-}
-
 // Of a block whose magnitudes have so many bits.
 J2K_DEVICE int passes_before(const EncodeTables& tables, int round, int planes) {
   return round == 0 ? 0
@@ -133,9 +129,11 @@ __global__ void J2K_RESIDENT(kCodingWarps* kWarpSize, 10)
 
 // A warp to a block, a lane to a column.
 __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
-    measure_classic_gains(const __grid_constant__ Batch batch) {
+    measure_classic_gains(const __grid_constant__ Batch batch, int round) {
   const Workspace frame = batch.frames[blockIdx.y];
-  if (!has_block(frame, false) || !encode_tables(frame).weighs_rates) return;
+  if (!has_round(encode_tables(frame), round) || !has_block(frame, false) ||
+      !encode_tables(frame).weighs_rates)
+    return;
   const EncodeView view(frame, warp_in_row());
   const ClassicScratch scratch = scratch_of(frame, warp_in_row());
   const BlockRecord whole = view.whole();
@@ -182,8 +180,8 @@ void launch_classic_encoder(const Batch& batch, uint32_t blocks, int round, uint
   launch_coding<false>(batch, blocks, round, split, stream);
 }
 
-void launch_classic_measurement(const Batch& batch, uint32_t blocks, CudaStream stream) {
-  launch(measure_classic_gains, warps_per_frame(blocks, batch, kBlockWarps), stream, batch);
+void launch_classic_measurement(const Batch& batch, uint32_t blocks, int round, CudaStream stream) {
+  launch(measure_classic_gains, warps_per_frame(blocks, batch, kBlockWarps), stream, batch, round);
 }
 
 void launch_classic_recoder(const Batch& batch, uint32_t blocks, uint32_t split, CudaStream stream) {
