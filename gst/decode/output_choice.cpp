@@ -4,6 +4,7 @@
 
 #include "common/caps/video_formats.h"
 #include "common/memory/cuda_bridge.h"
+#include "common/memory/deepstream.h"
 #include "decode/kept_samples.h"
 
 namespace j2kcuda::gst {
@@ -98,30 +99,46 @@ Structure fixed_fields(const OutputWish& wish) {
   return fields;
 }
 
+// Nothing if we cannot write such memory.
+std::optional<OutputMemory> memory_with(const GstCapsFeatures* features, bool has_gpu) {
+  if (gst_caps_features_is_any(features) ||
+      gst_caps_features_is_equal(features, GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY))
+    return OutputMemory::kSystem;
+  if (gst_caps_features_get_size(features) != 1) return std::nullopt;
+  if (has_gpu && gst_caps_features_contains(features, kCudaMemoryFeature)) return OutputMemory::kCuda;
+  if (gst_caps_features_contains(features, kNvmmFeature)) return OutputMemory::kNvmm;
+  return std::nullopt;
+}
+
+// DeepStream's surfaces have no room for the chroma of an odd row or column.
+bool memory_holds(OutputMemory memory, GstVideoFormat format, const OutputSize& size) {
+  switch (memory) {
+    case OutputMemory::kCuda: return cuda_memory_holds(format) && cuda_memory_copies(format, size.height);
+    case OutputMemory::kNvmm:
+      return nvmm_holds(format) &&
+             (format == GST_VIDEO_FORMAT_RGBA || (size.width % 2 == 0 && size.height % 2 == 0));
+    default: return true;
+  }
+}
+
 // Downstream's structures in memory that we can write.
 struct Offers {
   Offers(const GstCaps* downstream, bool has_gpu) {
-    if (gst_caps_is_any(downstream)) add(anything.get(), false);
+    if (gst_caps_is_any(downstream)) add(anything.get(), OutputMemory::kSystem);
     for (guint i = 0; i < gst_caps_get_size(downstream); ++i) {
-      const GstCapsFeatures* features = gst_caps_get_features(downstream, i);
-      const bool on_device = has_gpu && !gst_caps_features_is_any(features) &&
-                             gst_caps_features_get_size(features) == 1 &&
-                             gst_caps_features_contains(features, kCudaMemoryFeature);
-      if (on_device || gst_caps_features_is_any(features) ||
-          gst_caps_features_is_equal(features, GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY)) {
-        add(gst_caps_get_structure(downstream, i), on_device);
-      }
+      if (const auto memory = memory_with(gst_caps_get_features(downstream, i), has_gpu))
+        add(gst_caps_get_structure(downstream, i), *memory);
     }
   }
 
-  void add(const GstStructure* offer, bool on_device) {
+  void add(const GstStructure* offer, OutputMemory memory) {
     if (!gst_structure_has_name(offer, "video/x-raw")) return;
-    structures.emplace_back(offer, on_device);
+    structures.emplace_back(offer, memory);
     colours.emplace_back(offer);
   }
 
   const Structure anything{gst_structure_new_empty("video/x-raw")};
-  std::vector<std::pair<const GstStructure*, bool>> structures;
+  std::vector<std::pair<const GstStructure*, OutputMemory>> structures;
   std::vector<ColourOffer> colours;
 };
 
@@ -164,8 +181,17 @@ class Chooser {
     return ours;
   }
 
+  // Surfaces in host memory are only for a downstream that takes nothing else.
+  [[nodiscard]] int cost_of(OutputMemory memory) const {
+    switch (memory) {
+      case OutputMemory::kCuda: return 0;
+      case OutputMemory::kNvmm: return wish_.has_device_nvmm ? 1 : 10000000;
+      default: return colours_.keeps_samples() ? 250 : 1000000;
+    }
+  }
+
   void consider(size_t index, const OutputSize& size, bool is_scaled) {
-    const auto [offer, on_device] = offers_.structures[index];
+    const auto [offer, memory] = offers_.structures[index];
     const ColourOffer& colour_offer = offers_.colours[index];
     const bool named = colour_offer.names_carrier();
     const Content content = content_of(wish_, colours_.model_for(colour_offer));
@@ -174,8 +200,7 @@ class Chooser {
                                             ? has_fields(wish_.shape.arrangement) && size.height % 4 != 0
                                             : wish_.placed.parts_share_row_pairs;
     for (const GstVideoFormat video_format : video_formats()) {
-      if (on_device && !(cuda_memory_holds(video_format) && cuda_memory_copies(video_format, size.height)))
-        continue;
+      if (!memory_holds(memory, video_format, size)) continue;
       if (!accepts_string(offer, "format", gst_video_format_to_string(video_format))) continue;
       const bool carries =
           named && (video_format == kCarrierFormat ||
@@ -186,10 +211,14 @@ class Chooser {
       if (needs_every_chroma_row && format.colours.back().dy > 1) continue;
       std::optional<ColourChoice> colour = colours_.choose(colour_offer, format, size.height);
       if (!colour) continue;
+      if (memory == OutputMemory::kNvmm &&
+          !nvmm_colour_format(video_format, gst_video_color_matrix_from_iso(colour->signal.matrix),
+                              colour->signal.full_range))
+        continue;
       // The carrier comes just after a plain format that fits exactly. A consumer that names it wants every
       // bit, even if that takes system memory.
       int cost = format_cost(content, format) + colour->cost + (carries ? 1 : named ? 100 : 0);
-      if (!on_device) cost += colours_.keeps_samples() ? 250 : 1000000;
+      cost += cost_of(memory);
       // An encoder needs the bands as they are, and a lossless one their samples, in whatever memory.
       const bool is_whole = colours_.keeps() == Keeps::kSamples && !is_scaled
                                 ? changed_samples(wish_, format).empty()
@@ -201,7 +230,7 @@ class Chooser {
   }
 
   OutputChoice result(bool is_scaled) {
-    const auto [offer, on_device] = offers_.structures[best_->offer];
+    const auto [offer, memory] = offers_.structures[best_->offer];
     const Signal& signal = best_->format.signal = best_->colour.signal;
     ColourMapping mapping = colours_.mapping_for(offers_.colours[best_->offer], signal);
     if (mapping.caveat.empty()) mapping.caveat = colours_.unmet_wish(offers_.colours[best_->offer], signal);
@@ -234,10 +263,12 @@ class Chooser {
                        .siting = read_siting(agreed).value_or(Siting()),
                        .keeps_samples = colours_.keeps_samples()};
     Mini<GstCaps> caps(gst_caps_new_empty());
-    gst_caps_append_structure_full(caps.get(), agreed,
-                                   on_device ? gst_caps_features_from_string(kCudaMemoryFeature) : nullptr);
+    const char* feature = memory == OutputMemory::kCuda ? kCudaMemoryFeature : kNvmmFeature;
+    gst_caps_append_structure_full(
+        caps.get(), agreed,
+        memory != OutputMemory::kSystem ? gst_caps_features_from_string(feature) : nullptr);
     return {std::move(caps),
-            on_device,
+            memory,
             std::move(target),
             std::move(mapping),
             is_scaled ? std::optional(best_->size) : std::nullopt,

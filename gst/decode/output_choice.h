@@ -17,14 +17,17 @@ struct OutputWish {
   const Colour& colour;
   const PictureSettings& settings;
   bool has_gpu;
+  bool has_device_nvmm;            // Otherwise NVMM surfaces are in pinned memory.
   const GstStructure* input_caps;  // May be null.
   std::optional<GstVideoFieldOrder> interlacing;
   NamedColour named;
 };
 
+enum class OutputMemory { kSystem, kCuda, kNvmm };
+
 struct OutputChoice {
   Mini<GstCaps> caps;
-  bool on_device = false;
+  OutputMemory memory = OutputMemory::kSystem;
   PixelTarget target;  // Without its scan and its scaling.
   ColourMapping mapping;
   std::optional<OutputSize> scaled;

@@ -21,7 +21,9 @@ void log_choice(GstElement* element, const OutputWish& wish, const OutputChoice&
   const ColourMapping& mapping = choice.mapping;
   J2K_DEBUG(element, "downstream takes: ", caps_text(downstream));
   J2K_DEBUG(element, "output (the accepted format that loses least): ", caps_text(choice.caps.get()));
-  J2K_DEBUG(element, choice.on_device ? "device memory, since downstream takes it"
+  J2K_DEBUG(element, choice.memory == OutputMemory::kNvmm && !wish.has_device_nvmm
+                         ? "pinned NVMM surfaces, since the decoder does not work in the primary CUDA context"
+                     : choice.memory != OutputMemory::kSystem ? "device memory, since downstream takes it"
                      : wish.has_gpu
                          ? "system memory, since downstream takes no CUDAMemory that suits the picture"
                          : "system memory, since the backend is the CPU");
@@ -184,6 +186,7 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
                         colour,
                         settings,
                         processor_.is_cuda(),
+                        processor_.nvmm_memory().is_on_device(),
                         input_caps_.get(),
                         interlacing(shape, selection, settings.field_order),
                         find_named_colour(source_pad_)};
@@ -222,7 +225,7 @@ FrameOutput OutputPlanner::choose(const FrameShape& shape, uint32_t levels, cons
                                            left.x1 << levels_gone, left.y1 << levels_gone};
   const SourceMeta source = describe_source(
       wish, *choice, covered, place_parts(shape, colour, {.window = display_area_}).grid.pixels);
-  return {video_output(std::move(choice->caps), choice->on_device), std::move(parts),
+  return {video_output(std::move(choice->caps), choice->memory), std::move(parts),
           choice->keeps != Keeps::kPicture && !choice->scaled && selection.reduce == 0 &&
               selection.window == Window(),
           source};
@@ -239,15 +242,20 @@ void OutputPlanner::refuse(const OutputWish& wish, const GstCaps* downstream) co
                             : !is_convertible(wish.colour.signal)
                                 ? " (its primaries or transfer are not known here; set colorimetry)"
                                 : "";
+  const char* nvmm_hint =
+      !names(kNvmmFeature) ? ""
+      : has_deepstream()
+          ? " (NVMM takes RGBA, or NV12 and I420 of an even size in BT.601, BT.709 or limited-range BT.2020)"
+          : " (NVMM needs DeepStream's libraries, which were not found)";
   throw NotNegotiated(concat(
       "Downstream accepts no format in which this ", wish.placed.grid.pixels.width(), "x",
       wish.placed.grid.pixels.height(), wish.interlacing ? " interlaced" : "", " picture can be written",
       !processor_.is_cuda() && names(kCudaMemoryFeature) ? " (the CPU backend cannot write CUDAMemory)" : "",
       has_odd_parts ? " (its fields or stripes have an odd number of rows, which rules out 4:2:0)" : "",
-      colour_hint, ". It asks for: ", wanted));
+      colour_hint, nvmm_hint, ". It asks for: ", wanted));
 }
 
-std::shared_ptr<const VideoOutput> OutputPlanner::video_output(Mini<GstCaps> caps, bool on_device) const {
+std::shared_ptr<const VideoOutput> OutputPlanner::video_output(Mini<GstCaps> caps, OutputMemory kind) const {
   for (const Choice& choice : choices_) {
     if (gst_caps_is_equal(choice.output.video->caps.get(), caps.get())) return choice.output.video;
   }
@@ -255,9 +263,11 @@ std::shared_ptr<const VideoOutput> OutputPlanner::video_output(Mini<GstCaps> cap
   if (!gst_video_info_from_caps(&video->info, caps.get()) || video->info.size > G_MAXUINT) {
     fail(StatusCode::kTooLarge, "the picture is too large for a GStreamer video frame; use reduce or a crop");
   }
-  video->pool.emplace(element_, processor_.memory(on_device), caps.get(), video->info);
+  const FrameMemory& memory =
+      kind == OutputMemory::kNvmm ? processor_.nvmm_memory() : processor_.memory(kind == OutputMemory::kCuda);
+  video->pool.emplace(element_, memory, caps.get(), video->info);
   video->caps = std::move(caps);
-  video->on_device = on_device;
+  video->on_device = memory.is_on_device();
   return video;
 }
 

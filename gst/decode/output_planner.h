@@ -64,7 +64,7 @@ class OutputPlanner {
   FrameOutput choose(const FrameShape& shape, uint32_t levels, const Colour& colour,
                      const PictureSettings& settings);
   [[noreturn]] void refuse(const OutputWish& wish, const GstCaps* downstream) const;
-  std::shared_ptr<const VideoOutput> video_output(Mini<GstCaps> caps, bool on_device) const;
+  std::shared_ptr<const VideoOutput> video_output(Mini<GstCaps> caps, OutputMemory kind) const;
   void warn_once(const std::string& text);
 
   GstElement* const element_;

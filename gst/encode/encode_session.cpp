@@ -175,7 +175,7 @@ GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
 GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSettings& settings) {
   file_meta_ = FileMeta::of(codec_frame->input_buffer);
   if (const GstFlowReturn flow = update_output(settings); flow != GST_FLOW_OK) return flow;
-  const FrameMemory& memory = processor->memory_of(codec_frame->input_buffer);
+  const FrameMemory& memory = processor->memory_of(codec_frame->input_buffer, input_->caps);
   const GstVideoInfo& info = input_->info;
   limit_frames(settings, {size_t{1} * info.width * info.height, info.size, memory.is_on_device(), 1,
                           kMostEncodedFrames});

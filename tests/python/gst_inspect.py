@@ -31,6 +31,10 @@ def inspect(name):
     return subprocess.check_output(["gst-inspect-1.0", name], env=os.environ | {"LC_ALL": "C"}, text=True)
 
 
+def has(element):
+    return subprocess.run(["gst-inspect-1.0", element], capture_output=True, check=False).returncode == 0
+
+
 def section(element, heading):
     return re.search(rf"^{heading}:\n(.*?)(?=^\S|\Z)", inspect(element), re.M | re.S)[1]
 

@@ -39,6 +39,12 @@ def has_cuda():
     return "libgstcuda" in output_of("readelf", "--dynamic", gst_inspect.plugin_file())
 
 
+def is_recorded(element, pad, media_type):
+    """NVMM comes with DeepStream, and the video out of cudatensorconvert with GStreamer 1.26."""
+    is_passed_video = (element, pad) == ("cudatensorconvert", "src") and media_type.startswith("video/")
+    return "NVMM" not in media_type and not is_passed_video
+
+
 def words_of(value):
     return value.strip("{ }").split(", ")
 
@@ -55,7 +61,9 @@ def describe_element(element):
         yield f"property {name}: {each.kind} ({' '.join(each.values)}) = '{each.default}' {each.changes_in}".strip()
     for name, (kind, caps) in sorted(gst_inspect.pads(element).items()):
         yield f"pad {name}: {kind}"
-        yield from (f"  {describe_structure(*structure)}" for structure in caps)
+        yield from (
+            f"  {describe_structure(*structure)}" for structure in caps if is_recorded(element, name, structure[0])
+        )
 
 
 def describe():

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/memory/cuda_bridge.h"
+#include "common/memory/deepstream.h"
 
 namespace j2kcuda::gst {
 namespace {
@@ -17,18 +18,17 @@ constexpr const char* kFormatNames[] = {
 };
 
 void append_caps(GstCaps* caps, const std::vector<GstVideoFormat>& formats, const std::string& more_fields,
-                 bool on_device) {
+                 const std::string& feature, bool (*holds)(GstVideoFormat)) {
   std::string list;
   for (const GstVideoFormat format : formats) {
-    if (on_device && !cuda_memory_holds(format)) continue;
+    if (!holds(format)) continue;
     list += std::string(list.empty() ? "" : ", ") + gst_video_format_to_string(format);
   }
   if (list.empty()) return;
-  const std::string feature = on_device ? std::string("(") + kCudaMemoryFeature + ")" : "";
-  const std::string text = "video/x-raw" + feature + ", format={" + list +
-                           "}, width=" GST_VIDEO_SIZE_RANGE ", height=" GST_VIDEO_SIZE_RANGE
-                           ", framerate=" GST_VIDEO_FPS_RANGE +
-                           more_fields;
+  const std::string text =
+      "video/x-raw" + (feature.empty() ? "" : "(" + feature + ")") + ", format={" + list +
+      "}, width=" GST_VIDEO_SIZE_RANGE ", height=" GST_VIDEO_SIZE_RANGE ", framerate=" GST_VIDEO_FPS_RANGE +
+      more_fields;
   gst_caps_append(caps, gst_caps_from_string(text.c_str()));
 }
 
@@ -46,8 +46,9 @@ const std::vector<GstVideoFormat>& video_formats() {
 
 Mini<GstCaps> raw_video_caps(const std::vector<GstVideoFormat>& formats, const std::string& more_fields) {
   Mini<GstCaps> caps(gst_caps_new_empty());
-  append_caps(caps.get(), formats, more_fields, true);
-  append_caps(caps.get(), formats, more_fields, false);
+  append_caps(caps.get(), formats, more_fields, kCudaMemoryFeature, cuda_memory_holds);
+  append_caps(caps.get(), formats, more_fields, kNvmmFeature, nvmm_holds);
+  append_caps(caps.get(), formats, more_fields, "", [](GstVideoFormat) { return true; });
   return caps;
 }
 

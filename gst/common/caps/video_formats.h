@@ -36,7 +36,7 @@ constexpr const char* kLightLevelField = "content-light-level";
 // The formats that can be written; among equals the earlier is preferred.
 const std::vector<GstVideoFormat>& video_formats();
 
-// All of them in system memory, after those that CUDAMemory can hold.
+// All of them in system memory, after those that CUDAMemory and NVMM can hold.
 Mini<GstCaps> raw_video_caps(const std::vector<GstVideoFormat>& formats, const std::string& more_fields = "");
 
 // Its signal is left for the caller to set.

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "common/memory/frame_memory.h"
+#include "common/memory/nvmm_memory.h"
 #include "engine/engine.h"
 
 namespace j2kcuda::gst {
@@ -31,10 +31,10 @@ class Processor {
   [[nodiscard]] const FrameMemory& memory(bool on_device) const {
     return on_device ? *cuda_memory_ : *system_memory_;
   }
-  // CUDA memory of another context is read through its map to system memory.
-  [[nodiscard]] const FrameMemory& memory_of(GstBuffer* buffer) const {
-    return memory(context_ && context_->can_read(buffer));
-  }
+  // Its pools need DeepStream.
+  [[nodiscard]] const FrameMemory& nvmm_memory() const { return device_nvmm_ ? *device_nvmm_ : *host_nvmm_; }
+  // Device memory of another context is read through a copy in system memory.
+  [[nodiscard]] const FrameMemory& memory_of(GstBuffer* buffer, const GstCaps* caps) const;
 
   // A coded frame's bytes may be pinned in the context, which the memory therefore keeps alive too.
   [[nodiscard]] GstMemory* wrap(std::shared_ptr<uint8_t> bytes, size_t size) const;
@@ -44,6 +44,8 @@ class Processor {
   std::shared_ptr<Engine> engine_;
   std::unique_ptr<FrameMemory> system_memory_;
   std::unique_ptr<FrameMemory> cuda_memory_;
+  std::unique_ptr<NvmmMemory> host_nvmm_;
+  std::unique_ptr<NvmmMemory> device_nvmm_;  // Only in a primary context.
 };
 
 }  // namespace j2kcuda::gst

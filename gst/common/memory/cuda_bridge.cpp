@@ -57,6 +57,18 @@ constexpr const char* kOthersOnly = "j2kcuda-others-only";
 
 GstCudaContext* as_context(const Object<GstObject>& object) { return GST_CUDA_CONTEXT_CAST(object.get()); }
 
+int device_id_of(GstCudaContext* context) {
+  guint device_id = 0;
+  g_object_get(context, "cuda-device-id", &device_id, nullptr);
+  return static_cast<int>(device_id);
+}
+
+// Null unless it is all of the buffer.
+GstCudaMemory* cuda_memory_of(GstBuffer* buffer) {
+  GstMemory* memory = gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : nullptr;
+  return memory != nullptr && gst_is_cuda_memory(memory) ? GST_CUDA_MEMORY_CAST(memory) : nullptr;
+}
+
 // The context that was last set on the element, if it is on that device.
 Object<GstObject> offered_context(GstElement* element, int device_id) {
   const Mini<GstContext> offer(gst_element_get_context(element, GST_CUDA_CONTEXT_TYPE));
@@ -152,31 +164,34 @@ CudaContext SharedContext::handle() const {
   return static_cast<CudaContext>(gst_cuda_context_get_handle(as_context(context_)));
 }
 
+int SharedContext::device_id() const { return device_id_of(as_context(context_)); }
+
 bool SharedContext::answer_query(GstElement* element, GstQuery* query) const {
   return !gst_structure_has_field(gst_query_get_structure(query), kOthersOnly) &&
          gst_cuda_handle_context_query(element, query, as_context(context_));
 }
 
 bool SharedContext::can_read(GstBuffer* buffer) const {
-  if (gst_buffer_n_memory(buffer) != 1 || !gst_is_cuda_memory(gst_buffer_peek_memory(buffer, 0)))
-    return false;
-  return gst_cuda_context_get_handle(GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0))->context) ==
-         handle();
+  if (const GstCudaMemory* memory = cuda_memory_of(buffer))
+    return gst_cuda_context_get_handle(memory->context) == handle();
+  // Only a video meta lets each of several memories be mapped by itself.
+  bool is_lent = gst_buffer_n_memory(buffer) > 0 && gst_buffer_get_video_meta(buffer) != nullptr;
+  for (guint i = 0; is_lent && i < gst_buffer_n_memory(buffer); ++i) {
+    is_lent = gst_mini_object_get_qdata(GST_MINI_OBJECT_CAST(gst_buffer_peek_memory(buffer, i)),
+                                        array_context_key()) == handle();
+  }
+  return is_lent;
 }
 
 void wait_until_written([[maybe_unused]] GstBuffer* buffer) {
 #if GST_CHECK_VERSION(1, 24, 0)
-  gst_cuda_memory_sync(GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0)));
+  if (GstCudaMemory* memory = cuda_memory_of(buffer)) gst_cuda_memory_sync(memory);
 #endif
 }
 
 std::optional<int> cuda_device_of(GstBuffer* buffer) {
-  if (gst_buffer_n_memory(buffer) != 1 || !gst_is_cuda_memory(gst_buffer_peek_memory(buffer, 0)))
-    return std::nullopt;
-  guint device_id = 0;
-  g_object_get(GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0))->context, "cuda-device-id", &device_id,
-               nullptr);
-  return static_cast<int>(device_id);
+  const GstCudaMemory* memory = cuda_memory_of(buffer);
+  return memory != nullptr ? std::optional(device_id_of(memory->context)) : std::nullopt;
 }
 
 Object<GstBufferPool> SharedContext::make_pool() const {
@@ -193,6 +208,7 @@ namespace j2kcuda::gst {
 bool cuda_memory_holds(GstVideoFormat) { return false; }
 SharedContext::SharedContext(GstElement*, int device_id) { primary_context(device_id); }
 CudaContext SharedContext::handle() const { return nullptr; }
+int SharedContext::device_id() const { return 0; }
 bool SharedContext::answer_query(GstElement*, GstQuery*) const { return false; }
 bool SharedContext::can_read(GstBuffer*) const { return false; }
 void wait_until_written(GstBuffer*) {}

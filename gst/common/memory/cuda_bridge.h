@@ -18,7 +18,11 @@ bool cuda_memory_holds(GstVideoFormat format);
 // in the middle of a row, where the allocator's copies miss it.
 bool cuda_memory_copies(GstVideoFormat format, int64_t height);
 
-// For a buffer of CUDA memory. It must follow the map, which may itself start an upload.
+// The memory of an array that an application has lent to a pipeline has its CudaContext under this key. It
+// is mapped as CUDA memory is.
+inline GQuark array_context_key() { return g_quark_from_string("j2kcuda-array-context"); }
+
+// For a buffer that can be read in place. It must follow the map, which may itself start an upload.
 void wait_until_written(GstBuffer* buffer);
 
 // The device that holds the buffer, if it is CUDA memory.
@@ -48,6 +52,7 @@ class SharedContext {
   SharedContext(GstElement* element, int device_id);
 
   [[nodiscard]] CudaContext handle() const;
+  [[nodiscard]] int device_id() const;
   bool answer_query(GstElement* element, GstQuery* query) const;
   bool can_read(GstBuffer* buffer) const;
   [[nodiscard]] Object<GstBufferPool> make_pool() const;

@@ -8,6 +8,13 @@
 namespace j2kcuda::gst {
 namespace {
 
+bool map_pixels(GstVideoFrame& frame, const GstVideoInfo& info, GstBuffer* buffer, int flags) {
+  // The map would make a critical warning of a buffer that is too short.
+  const bool is_short =
+      gst_buffer_get_video_meta(buffer) == nullptr && gst_buffer_get_size(buffer) < info.size;
+  return !is_short && gst_video_frame_map(&frame, &info, buffer, static_cast<GstMapFlags>(flags));
+}
+
 struct SystemMemory final : FrameMemory {
   [[nodiscard]] bool is_on_device() const override { return false; }
   [[nodiscard]] Object<GstBufferPool> new_pool() const override {
@@ -17,7 +24,7 @@ struct SystemMemory final : FrameMemory {
     return make_host_allocator(device, context);
   }
   bool map(GstVideoFrame& frame, const GstVideoInfo& info, GstBuffer* buffer, int flags) const override {
-    return gst_video_frame_map(&frame, &info, buffer, static_cast<GstMapFlags>(flags));
+    return map_pixels(frame, info, buffer, flags);
   }
 
   std::shared_ptr<SharedContext> context;
@@ -28,7 +35,7 @@ struct CudaMemory final : FrameMemory {
   [[nodiscard]] bool is_on_device() const override { return true; }
   [[nodiscard]] Object<GstBufferPool> new_pool() const override { return context->make_pool(); }
   bool map(GstVideoFrame& frame, const GstVideoInfo& info, GstBuffer* buffer, int flags) const override {
-    if (!gst_video_frame_map(&frame, &info, buffer, static_cast<GstMapFlags>(flags | kMapCuda))) return false;
+    if (!map_pixels(frame, info, buffer, flags | kMapCuda)) return false;
     if ((flags & GST_MAP_READ) != 0) wait_until_written(buffer);
     return true;
   }
@@ -72,15 +79,11 @@ std::unique_ptr<FrameMemory> make_cuda_memory(std::shared_ptr<SharedContext> con
 MappedFrame::MappedFrame(const FrameMemory& memory, const GstVideoInfo& info, Mini<GstBuffer> buffer,
                          GstMapFlags access)
     : buffer_(std::move(buffer)), on_device_(memory.is_on_device()) {
-  const size_t size = gst_buffer_get_size(buffer_.get());
-  // The map would make a critical warning of a buffer that is too short.
-  const bool is_short = gst_buffer_get_video_meta(buffer_.get()) == nullptr && size < info.size;
-  if (!is_short &&
-      memory.map(frame_, info, buffer_.get(), static_cast<int>(access) | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
+  if (memory.map(frame_, info, buffer_.get(), static_cast<int>(access) | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
     mapped_.reset(&frame_);
   if (!mapped_ || !lies_within_its_maps(frame_)) {
-    fail(StatusCode::kInvalid, "its buffer of ", size, " bytes cannot be read as ", info.width, "x",
-         info.height, " ", GST_VIDEO_INFO_NAME(&info));
+    fail(StatusCode::kInvalid, "its buffer of ", gst_buffer_get_size(buffer_.get()),
+         " bytes cannot be read as ", info.width, "x", info.height, " ", GST_VIDEO_INFO_NAME(&info));
   }
 }
 
@@ -105,12 +108,14 @@ Mini<GstBuffer> MappedFrame::unmap() {
 VideoPool::VideoPool(GstElement* element, const FrameMemory& memory, GstCaps* caps, const GstVideoInfo& info)
     : memory_(memory), info_(info), pool_(memory.new_pool()) {
   const char* place = memory.is_on_device() ? "device" : "host";
-  GstStructure* config = gst_buffer_pool_get_config(pool_.get());
-  gst_buffer_pool_config_set_params(config, caps, static_cast<guint>(info.size), 0, 0);
-  gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+  Structure config(gst_buffer_pool_get_config(pool_.get()));
+  gst_buffer_pool_config_set_params(config.get(), caps, static_cast<guint>(info.size), 0, 0);
+  gst_buffer_pool_config_add_option(config.get(), GST_BUFFER_POOL_OPTION_VIDEO_META);
   if (const Object<GstAllocator> allocator = memory.new_allocator())
-    gst_buffer_pool_config_set_allocator(config, allocator.get(), nullptr);
-  if (!gst_buffer_pool_set_config(pool_.get(), config) || !gst_buffer_pool_set_active(pool_.get(), TRUE))
+    gst_buffer_pool_config_set_allocator(config.get(), allocator.get(), nullptr);
+  memory.configure(config.get());
+  if (!gst_buffer_pool_set_config(pool_.get(), config.release()) ||
+      !gst_buffer_pool_set_active(pool_.get(), TRUE))
     fail(StatusCode::kOutOfMemory, "no ", place, " memory could be had for ", info.width, "x", info.height,
          " frames");
   J2K_DEBUG(element, "new pool of ", info.size, "-byte buffers in ", place, " memory");

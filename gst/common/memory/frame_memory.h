@@ -14,6 +14,9 @@ class FrameMemory {
   [[nodiscard]] virtual Object<GstBufferPool> new_pool() const = 0;
   // Null for the pool's own.
   [[nodiscard]] virtual Object<GstAllocator> new_allocator() const { return nullptr; }
+  // Has the last word on a pool's configuration. May throw Error.
+  virtual void configure(GstStructure* /*pool_config*/) const {}
+  // May throw Error, to say why not.
   virtual bool map(GstVideoFrame& frame, const GstVideoInfo& info, GstBuffer* buffer, int flags) const = 0;
 };
 
