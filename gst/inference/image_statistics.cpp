@@ -5,6 +5,7 @@
 #include "common/caps/video_formats.h"
 #include "elements.h"
 #include "inference/aggregator.h"
+#include "inference/pass_through.h"
 #include "inference/statistics_session.h"
 
 namespace j2kcuda::gst {
@@ -16,35 +17,15 @@ constexpr auto& core_of = Type::state_of;
 
 bool is_main(GstAggregatorPad* pad) { return std::string_view(GST_PAD_NAME(pad)) == "sink"; }
 
-// Upstream must choose as it would without us: the carrier only if downstream names it, and device memory
-// only if downstream does. A sink that takes anything leaves the choice to us.
-Mini<GstCaps> passable_caps(GstAggregator* self) {
-  const Mini<GstCaps> downstream(gst_pad_peer_query_caps(self->srcpad, nullptr));
-  if (gst_caps_is_any(downstream.get())) return readable_video_caps();
-  const Mini<GstCaps> wanted(gst_caps_copy(downstream.get()));
-  for (guint i = 0; i < gst_caps_get_size(wanted.get()); ++i) {
-    if (gst_caps_features_is_any(gst_caps_get_features(wanted.get(), i)))
-      gst_caps_set_features(wanted.get(), i, nullptr);
-  }
-  return Mini<GstCaps>(
-      gst_caps_intersect_full(wanted.get(), raw_video_caps(video_formats()).get(), GST_CAPS_INTERSECT_FIRST));
-}
-
 gboolean sink_event(GstAggregator* self, GstAggregatorPad* pad, GstEvent* event) {
   const GstEventType type = GST_EVENT_TYPE(event);
   if (type == GST_EVENT_FLUSH_START) return start_flush(core_of(self), Type::base(), self, pad, event);
-  if (type == GST_EVENT_FLUSH_STOP || !GST_EVENT_IS_SERIALIZED(event))
-    return Type::base()->sink_event(self, pad, event);
+  if (!follows_frames(event)) return Type::base()->sink_event(self, pad, event);
   StatisticsSession& session = *core_of(self).session;
   if (is_main(pad)) session.pump().wait_for_room(1);
   if (type == GST_EVENT_CAPS) return session.set_input(pad, caps_of(Mini<GstEvent>(event).get()));
-  if (is_main(pad) && type == GST_EVENT_TAG) return gst_pad_push_event(self->srcpad, event);
-  if (is_main(pad) && type == GST_EVENT_SEGMENT) {
-    const GstSegment* segment = nullptr;
-    gst_event_parse_segment(event, &segment);
-    gst_aggregator_update_segment(self, segment);
-  }
-  return Type::base()->sink_event(self, pad, event);
+  return is_main(pad) ? pass_event(Type::base(), self, pad, event)
+                      : Type::base()->sink_event(self, pad, event);
 }
 
 gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* query) {
@@ -61,8 +42,7 @@ gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* 
 
 gboolean sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* query) {
   if (!is_main(pad) || !GST_QUERY_IS_SERIALIZED(query)) return Type::base()->sink_query(self, pad, query);
-  core_of(self).session->pump().wait_for_room(1);
-  return gst_pad_peer_query(self->srcpad, query);
+  return pass_query(self, core_of(self).session->pump(), query);
 }
 
 GstAggregatorPad* create_pad(GstAggregator* self, GstPadTemplate* pad_template, const gchar*,

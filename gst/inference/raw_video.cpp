@@ -26,9 +26,7 @@ Mini<GstCaps> readable_video_caps() {
 Mini<GstCaps> in_system_memory(Mini<GstCaps> caps) {
   caps.reset(gst_caps_make_writable(caps.release()));
   for (guint i = gst_caps_get_size(caps.get()); i-- > 0;) {
-    const GstCapsFeatures* features = gst_caps_get_features(caps.get(), i);
-    if (!gst_caps_features_is_any(features) && gst_caps_features_contains(features, kCudaMemoryFeature))
-      gst_caps_remove_structure(caps.get(), i);
+    if (has_feature(caps.get(), kCudaMemoryFeature, i)) gst_caps_remove_structure(caps.get(), i);
   }
   return caps;
 }
@@ -38,6 +36,7 @@ std::shared_ptr<const VideoInput> VideoInput::from(GstCaps* caps) {
   GstVideoCodecState state{};
   state.caps = caps;
   if (!gst_video_info_from_caps(&state.info, caps)) return nullptr;
+  input->caps.reset(gst_caps_ref(caps));
   const GstVideoInfo& info = input->info = state.info;
   input->peak_luminance = read_peak_luminance(gst_caps_get_structure(caps, 0));
   input->reduction = read_reduction(gst_caps_get_structure(caps, 0), info);
@@ -50,7 +49,8 @@ std::shared_ptr<const VideoInput> VideoInput::from(GstCaps* caps) {
 
 InputPicture::InputPicture(const Processor& processor, const VideoInput& input, GstBuffer* buffer,
                            uint64_t max_pixels)
-    : map(processor.memory_of(buffer), input.info, Mini<GstBuffer>(gst_buffer_ref(buffer)), GST_MAP_READ),
+    : map(processor.memory_of(buffer, input.caps.get()), input.info, Mini<GstBuffer>(gst_buffer_ref(buffer)),
+          GST_MAP_READ),
       frame{map.surface(), input.format} {
   const GstVideoInfo& info = input.info;
   if (static_cast<uint64_t>(info.width) * info.height > max_pixels)

@@ -4,6 +4,7 @@
 #include <gst/base/gstaggregator.h>
 
 #include "common/element/processor.h"
+#include "common/element/source_meta.h"
 #include "jobs/tensor/raw_input.h"
 #include "stages/tensor/reduction.h"
 
@@ -21,10 +22,16 @@ struct VideoInput {
   // Null if they are not those of video that can be read.
   static std::shared_ptr<const VideoInput> from(GstCaps* caps);
 
+  Mini<GstCaps> caps;
   GstVideoInfo info;
   RawFormat format;
   Reduction reduction;
   double peak_luminance = 0;
+
+  // Whether the frame's samples are signed ones that the decoder has only raised by half their range.
+  [[nodiscard]] bool was_signed(const SourceMeta& source) const {
+    return source.signed_depth == format.place(0).depth;
+  }
 };
 
 // A picture from such a pad, mapped for the engine.

@@ -1,6 +1,7 @@
 #include "inference/statistics_report.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "common/caps/video_formats.h"
 
@@ -49,15 +50,20 @@ void set_norms(GstStructure* to, const std::string& prefix, const std::vector<Ba
 
 }  // namespace
 
-void StatisticsReport::add(const RawFormat& format, int compared_components, const StatisticsResult& result) {
+void StatisticsReport::add(const RawFormat& format, int compared_components, const StatisticsResult& result,
+                           const std::optional<StatisticsResult>& magnitudes) {
   ++frames_;
   model_ = format.pixels.model;
   for (int c = 0; c < format.components(); ++c) {
+    const bool is_signed = magnitudes && c < format.colours();
     if (c == std::ssize(samples_)) {
+      magnitudes_.emplace_back();
+      raised_by_.push_back(is_signed ? int64_t{1} << (format.place(c).depth - 1) : 0);
       samples_.emplace_back();
       depths_.push_back(format.place(c).depth);
     }
     samples_[c].add(result.components[c].samples);
+    magnitudes_[c].add(is_signed ? magnitudes->components[c].differences : result.components[c].samples);
     if (c >= compared_components) continue;
     if (c == std::ssize(differences_)) differences_.emplace_back();
     differences_[c].add(result.components[c].differences);
@@ -66,14 +72,21 @@ void StatisticsReport::add(const RawFormat& format, int compared_components, con
 
 void StatisticsReport::write(GstStructure* to) const {
   gst_structure_set(to, "components", G_TYPE_STRING, components_name(model_), "depth", G_TYPE_INT,
-                    depths_.front(), "count", G_TYPE_UINT64, static_cast<guint64>(samples_.front().count),
-                    nullptr);
+                    depths_.front(), "signed", G_TYPE_BOOLEAN, static_cast<gboolean>(raised_by_.front() != 0),
+                    "count", G_TYPE_UINT64, static_cast<guint64>(samples_.front().count), nullptr);
   set_array(to, "samples", samples_, [](const auto& tally) { return tally.count; });
-  set_array(to, "sum", samples_, [](const auto& tally) { return tally.sum; });
-  set_array(to, "mean", samples_, [](const auto& tally) { return over(tally.sum, tally.count); });
-  set_norms(to, "", samples_);
-  set_array(to, "min", samples_, [](const auto& tally) { return tally.count != 0 ? tally.least : 0; });
-  set_array(to, "max", samples_, [](const auto& tally) { return tally.most; });
+  std::vector<size_t> all(samples_.size());
+  std::iota(all.begin(), all.end(), 0);
+  const auto sum = [&](size_t c) {
+    return static_cast<double>(static_cast<__int128>(samples_[c].sum - samples_[c].count * raised_by_[c]));
+  };
+  const auto if_any = [&](size_t c, auto value) { return samples_[c].count != 0 ? value : 0; };
+  set_array(to, "sum", all, sum);
+  set_array(to, "mean", all,
+            [&](size_t c) { return if_any(c, sum(c) / static_cast<double>(samples_[c].count)); });
+  set_norms(to, "", magnitudes_);
+  set_array(to, "min", all, [&](size_t c) { return if_any(c, samples_[c].least - raised_by_[c]); });
+  set_array(to, "max", all, [&](size_t c) { return if_any(c, samples_[c].most - raised_by_[c]); });
   set_array(to, "stddev", samples_, deviation);
   if (differences_.empty()) return;
 

@@ -8,11 +8,13 @@ namespace j2kcuda::gst {
 
 constexpr const char* kStatisticsMeta = "GstJ2kCudaImageStatsMeta";
 
-// Of pictures of one colour model and depth.
+// Of pictures of one colour model, depth and signedness.
 class StatisticsReport {
  public:
-  // The reference, if there is one, has that many components.
-  void add(const RawFormat& format, int compared_components, const StatisticsResult& result);
+  // The reference, if there is one, has that many components. For signed samples, `magnitudes` is the
+  // result of comparing the picture with a SignedZero.
+  void add(const RawFormat& format, int compared_components, const StatisticsResult& result,
+           const std::optional<StatisticsResult>& magnitudes);
 
   [[nodiscard]] uint64_t frames() const { return frames_; }
   void write(GstStructure* to) const;
@@ -25,6 +27,8 @@ class StatisticsReport {
   std::vector<int> depths_;
   std::vector<WideTally> samples_;
   std::vector<WideTally> differences_;
+  std::vector<WideTally> magnitudes_;
+  std::vector<int64_t> raised_by_;
 };
 
 }  // namespace j2kcuda::gst

@@ -1,6 +1,7 @@
 #include "inference/statistics_session.h"
 
 #include "common/element/element_type.h"
+#include "inference/pass_through.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
@@ -24,7 +25,11 @@ class StatisticsSession::Frame final : public FramePump::Frame {
         session_(session) {}
 
   void wait_until_done() override {
-    if (result.status.ok()) result = session_.jobs_.collect<StatisticsJob>();
+    if (result.status.ok()) {
+      result = session_.jobs_.collect<StatisticsJob>();
+      if (zero) magnitudes = session_.jobs_.collect<StatisticsJob>();
+      if (magnitudes && result.status.ok()) result.status = magnitudes->status;
+    }
     pictures = {};
   }
   GstFlowReturn push() override { return session_.present(*this); }
@@ -36,6 +41,9 @@ class StatisticsSession::Frame final : public FramePump::Frame {
   std::array<std::shared_ptr<const InputPicture>, 3> pictures;  // Itself, its mask and its reference.
   int compared_components = 0;
   StatisticsResult result;
+  // For signed samples.
+  std::shared_ptr<const SignedZero> zero;
+  std::optional<StatisticsResult> magnitudes;
 
  private:
   StatisticsSession& session_;
@@ -60,7 +68,7 @@ GstFlowReturn StatisticsSession::aggregate(const StatisticsProperties& propertie
   if (!buffer) return gst_aggregator_pad_is_eos(sink.get()) ? finish() : GST_FLOW_OK;
   if (is_gap(buffer.get())) {
     gst_aggregator_pad_drop_buffer(sink.get());
-    return forward_gap(buffer.get());
+    return video_ ? pass_gap(aggregator_, pump_, buffer.get()) : pump_.drain();
   }
   if (!video_) return GST_FLOW_NOT_NEGOTIATED;
   const std::optional<Interval> time = Interval::of(sink.get(), buffer.get());
@@ -72,7 +80,7 @@ GstFlowReturn StatisticsSession::aggregate(const StatisticsProperties& propertie
 
   const GstVideoInfo& info = video_->info;
   limit_frames(properties, {size_t{1} * info.width * info.height, info.size,
-                            processor->memory_of(buffer.get()).is_on_device()});
+                            processor->memory_of(buffer.get(), video_->caps.get()).is_on_device()});
   wait_for_room();
   auto frame = std::make_unique<Frame>(*this, std::move(buffer), properties.post_messages);
   frame->result.status = guarded([&] { submit(*frame, time, properties); });
@@ -100,22 +108,16 @@ void StatisticsSession::submit(Frame& frame, std::optional<Interval> time,
   if (previous_ && are_comparable(previous_->frame.format, video_->format)) reference = previous_;
   previous_ = properties.compare_previous && !reference_pad ? picture : nullptr;
 
-  StatisticsRequest request{picture->frame, mask ? mask->frame : RawFrame(),
-                            reference ? reference->frame : RawFrame()};
+  std::vector<StatisticsRequest> requests = {
+      {picture->frame, mask ? mask->frame : RawFrame(), reference ? reference->frame : RawFrame()}};
   frame.compared_components = reference ? reference->frame.format.components() : 0;
-  jobs_.submit<StatisticsJob>({&request, 1});
-}
-
-// The base class sends its segment only before a buffer.
-GstFlowReturn StatisticsSession::forward_gap(GstBuffer* gap) {
-  const GstFlowReturn flow = pump_.drain();
-  if (flow != GST_FLOW_OK || !video_) return flow;
-  GST_OBJECT_LOCK(element);
-  GstEvent* segment = gst_event_new_segment(&GST_AGGREGATOR_PAD(aggregator_->srcpad)->segment);
-  GST_OBJECT_UNLOCK(element);
-  gst_pad_push_event(aggregator_->srcpad, segment);
-  gst_pad_push_event(aggregator_->srcpad, gst_event_new_gap(GST_BUFFER_PTS(gap), GST_BUFFER_DURATION(gap)));
-  return GST_FLOW_OK;
+  if (video_->was_signed(SourceMeta::of(frame.buffer.get()))) {
+    if (!zero_ || !are_comparable(zero_->frame.format, video_->format))
+      zero_ = std::make_shared<SignedZero>(video_->format, processor->engine()->device());
+    frame.zero = zero_;
+    requests.push_back({picture->frame, requests.front().mask, zero_->frame});
+  }
+  jobs_.submit<StatisticsJob>(requests);
 }
 
 GstFlowReturn StatisticsSession::present(Frame& frame) {
@@ -132,11 +134,12 @@ GstFlowReturn StatisticsSession::present(Frame& frame) {
   }
   note_frame(frame.video->info, GST_BUFFER_PTS(frame.buffer.get()), frame.result.duration);
   const RawFormat& format = frame.video->format;
-  totals_[{format.pixels.model, format.place(0).depth}].add(format, frame.compared_components, frame.result);
+  totals_[{format.pixels.model, format.place(0).depth, frame.magnitudes.has_value()}].add(
+      format, frame.compared_components, frame.result, frame.magnitudes);
   StatisticsReport report;
-  report.add(format, frame.compared_components, frame.result);
+  report.add(format, frame.compared_components, frame.result, frame.magnitudes);
 
-  GstBuffer* buffer = gst_buffer_make_writable(frame.buffer.release());
+  GstBuffer* buffer = with_writable_metas(std::move(frame.buffer));
   if (GstCustomMeta* earlier = gst_buffer_get_custom_meta(buffer, kStatisticsMeta))
     gst_buffer_remove_meta(buffer, &earlier->meta);
   GstStructure* fields = gst_custom_meta_get_structure(gst_buffer_add_custom_meta(buffer, kStatisticsMeta));

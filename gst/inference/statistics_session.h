@@ -3,9 +3,11 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 
 #include "common/element/session.h"
 #include "inference/side_input.h"
+#include "inference/signed_zero.h"
 #include "inference/statistics_report.h"
 
 namespace j2kcuda::gst {
@@ -31,7 +33,6 @@ class StatisticsSession : public Session {
 
   [[nodiscard]] Object<GstAggregatorPad> pad(const char* name) const;
   void submit(Frame& frame, std::optional<Interval> time, const StatisticsProperties& properties);
-  GstFlowReturn forward_gap(GstBuffer* gap);
   GstFlowReturn present(Frame& frame);
   GstFlowReturn finish();
 
@@ -40,11 +41,12 @@ class StatisticsSession : public Session {
   SideInput mask_{true};
   SideInput reference_{false};
   std::shared_ptr<const InputPicture> previous_;
+  std::shared_ptr<const SignedZero> zero_;
   uint64_t next_number_ = 0;
   bool has_missed_reference_ = false;
 
   // For the pump's thread.
-  std::map<std::pair<ColourModel, int>, StatisticsReport> totals_;
+  std::map<std::tuple<ColourModel, int, bool>, StatisticsReport> totals_;
 };
 
 }  // namespace j2kcuda::gst

@@ -5,6 +5,8 @@
 #include "common/caps/reduction.h"
 #include "elements.h"
 #include "inference/aggregator.h"
+#include "inference/pass_through.h"
+#include "inference/tensor_meta.h"
 #include "inference/tensor_session.h"
 
 namespace j2kcuda::gst {
@@ -42,27 +44,45 @@ GstFlowReturn early_sink_event(GstAggregator* self, GstAggregatorPad* pad, GstEv
 gboolean sink_event(GstAggregator* self, GstAggregatorPad* pad, GstEvent* event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START)
     return start_flush(core_of(self), Type::base(), self, pad, event);
-  if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return Type::base()->sink_event(self, pad, event);
-  const Mini<GstEvent> owner(event);
+  if (!follows_frames(event)) return Type::base()->sink_event(self, pad, event);
   TensorSession& session = *core_of(self).session;
+  if (session.passes_video()) session.pump().wait_for_room(1);
+  if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS)
+    return session.passes_video() ? pass_event(Type::base(), self, pad, event)
+                                  : Type::base()->sink_event(self, pad, event);
+  const Mini<GstEvent> owner(event);
   const bool is_usable = session.set_input(pad, caps_of(event));
   session.note_latency();
   return is_usable;
 }
 
-// None of these needs to wait its turn behind the pad's pictures.
+gboolean sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* query) {
+  if (!GST_QUERY_IS_SERIALIZED(query) || !core_of(self).session->passes_video())
+    return Type::base()->sink_query(self, pad, query);
+  return pass_query(self, core_of(self).session->pump(), query);
+}
+
+// None of these needs to wait its turn behind the pad's pictures, unless they go on downstream.
 gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* query) {
   Core& core = core_of(self);
+  const TensorProperties settings = core.settings();
   switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_CAPS:
-      return answer_caps_query(query, Mini<GstCaps>(gst_pad_get_pad_template_caps(GST_PAD(pad))),
+      return answer_caps_query(query,
+                               settings.attaches_tensors
+                                   ? passable_caps(self)
+                                   : Mini<GstCaps>(gst_pad_get_pad_template_caps(GST_PAD(pad))),
                                core.is_on_cpu());
-    case GST_QUERY_ALLOCATION: return answer_allocation_query(query);
+    case GST_QUERY_ALLOCATION:
+      return settings.attaches_tensors ? Type::base()->sink_query_pre_queue(self, pad, query)
+                                       : answer_allocation_query(query);
     case GST_QUERY_CUSTOM:
       answer_reduction_query(query, [&](int64_t width, int64_t height) {
         uint32_t levels = 0;
+        // Frames that go on keep their size.
+        if (settings.keeps_frames || settings.attaches_tensors) return levels;
         guarded([&] {
-          const TensorPlacement placement(core.settings().tensor, width, height);
+          const TensorPlacement placement(settings.tensor, width, height);
           levels = spare_levels(placement.crop, placement.content);
         });
         return levels;
@@ -79,7 +99,9 @@ void init_class(GstAggregatorClass* aggregator_class) {
   add_aggregator_pad_template(aggregator_class, "sink_%u", GST_PAD_SINK, GST_PAD_REQUEST,
                               readable_video_caps());
   add_aggregator_pad_template(aggregator_class, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, readable_video_caps());
-  add_aggregator_pad_template(aggregator_class, "src", GST_PAD_SRC, GST_PAD_ALWAYS, tensor_template_caps());
+  const Mini<GstCaps> output = tensor_template_caps();
+  if (has_tensor_meta()) gst_caps_append(output.get(), raw_video_caps(video_formats()).release());
+  add_aggregator_pad_template(aggregator_class, "src", GST_PAD_SRC, GST_PAD_ALWAYS, output);
   connect_aggregator<Type>(aggregator_class);
   aggregator_class->start = [](GstAggregator* self) -> gboolean {
     Core& core = core_of(self);
@@ -92,6 +114,7 @@ void init_class(GstAggregatorClass* aggregator_class) {
   aggregator_class->sink_event_pre_queue = early_sink_event;
   aggregator_class->sink_event = sink_event;
   aggregator_class->sink_query_pre_queue = early_sink_query;
+  aggregator_class->sink_query = sink_query;
 }
 
 void init(GstAggregator* self) {

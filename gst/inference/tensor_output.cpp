@@ -33,8 +33,8 @@ std::string fields_of(const TensorShape& shape, uint32_t items) {
 
 Mini<GstCaps> tensor_template_caps() {
   Mini<GstCaps> caps = in_both_memories(
-      ", format=static, num_tensors=1, types={float32, float16, bfloat16, uint8, uint16}, layout={nchw, "
-      "nhwc}, "
+      ", format=static, num_tensors=1, types={float32, float16, bfloat16, uint8, uint16, int16, int32}, "
+      "layout={nchw, nhwc}, "
       "framerate=" GST_VIDEO_FPS_RANGE);
   return cuda_memory_holds(GST_VIDEO_FORMAT_RGBA) ? std::move(caps) : in_system_memory(std::move(caps));
 }
@@ -44,8 +44,9 @@ void register_tensor_meta() {
   gst_meta_register_custom(kTensorMeta, no_tags, nullptr, nullptr, nullptr);
 }
 
-TensorOutput::TensorOutput(const Processor& processor, GstPad* source_pad, const TensorShape& item_shape,
-                           uint32_t items, int rate_numerator, int rate_denominator)
+TensorOutput::TensorOutput(const Processor& processor, GstElement* element, GstCaps* downstream,
+                           const TensorShape& item_shape, uint32_t items, int rate_numerator,
+                           int rate_denominator)
     : shape(item_shape), batch_size(items) {
   const uint64_t bytes = shape.bytes() * items;
   if (bytes > kMostBytes)
@@ -54,11 +55,10 @@ TensorOutput::TensorOutput(const Processor& processor, GstPad* source_pad, const
   const std::string fields = fields_of(shape, items);
   Mini<GstCaps> ours = in_both_memories(fields + ", framerate=" GST_VIDEO_FPS_RANGE);
   if (!processor.is_cuda()) ours = in_system_memory(std::move(ours));
-  const Mini<GstCaps> downstream(gst_pad_peer_query_caps(source_pad, nullptr));
-  caps.reset(gst_caps_intersect_full(ours.get(), downstream.get(), GST_CAPS_INTERSECT_FIRST));
+  caps.reset(gst_caps_intersect_full(ours.get(), downstream, GST_CAPS_INTERSECT_FIRST));
   if (gst_caps_is_empty(caps.get())) {
     fail(StatusCode::kBadArgument, "downstream does not accept ", kTensorMediaType, fields,
-         processor.is_cuda() ? "" : " in system memory", "; it asks for ", caps_text(downstream.get()));
+         processor.is_cuda() ? "" : " in system memory", "; it asks for ", caps_text(downstream));
   }
   caps.reset(gst_caps_make_writable(gst_caps_truncate(caps.release())));
   gst_structure_fixate_field_nearest_fraction(gst_caps_get_structure(caps.get(), 0), "framerate",
@@ -70,8 +70,8 @@ TensorOutput::TensorOutput(const Processor& processor, GstPad* source_pad, const
   constexpr int kRowBytes = 4096;
   GstVideoInfo info;
   gst_video_info_set_format(&info, GST_VIDEO_FORMAT_RGBA, kRowBytes / 4, ceil_div(bytes, kRowBytes));
-  pool.emplace(GST_PAD_PARENT(source_pad), processor.memory(on_device),
-               Mini<GstCaps>(gst_video_info_to_caps(&info)).get(), info);
+  pool.emplace(element, processor.memory(on_device), Mini<GstCaps>(gst_video_info_to_caps(&info)).get(),
+               info);
 }
 
 TensorBatch::TensorBatch(std::shared_ptr<const TensorOutput> tensor_output,
@@ -82,7 +82,8 @@ TensorBatch::TensorBatch(std::shared_ptr<const TensorOutput> tensor_output,
                             pending_readers_key(), nullptr, nullptr);
 }
 
-void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const TensorPlacement& placement) {
+void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const TensorPlacement& placement,
+                           GstSample* kept) {
   const bool is_corrupted = GST_BUFFER_FLAG_IS_SET(picture, GST_BUFFER_FLAG_CORRUPTED);
   const Rect& crop = placement.crop;
   const Rect& content = placement.content;
@@ -113,6 +114,7 @@ void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const TensorPlace
   };
   for (const auto& [name, value] : sizes)
     gst_structure_set(item, name, G_TYPE_INT, static_cast<int>(value), nullptr);
+  if (kept != nullptr) gst_structure_set(item, "frame", GST_TYPE_SAMPLE, kept, nullptr);
   items_.emplace_back(item);
 }
 

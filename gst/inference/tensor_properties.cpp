@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "inference/tensor_format.h"
+#include "inference/tensor_meta.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
@@ -80,6 +81,14 @@ TensorProperties TensorProperties::resolved() const {
   result.tensor.deviation = parse_list("std", deviation);
   result.tensor.offsets = parse_list("offsets", offsets);
   result.tensor.check();
+  if (!attaches_tensors) return result;
+  if (!has_tensor_meta())
+    fail(StatusCode::kBadArgument,
+         "attach-tensors needs a build for GStreamer 1.26 or later, with its analytics library");
+  if (batch_size != 1 || keeps_frames || tensor_id.empty())
+    fail(StatusCode::kBadArgument,
+         "attach-tensors gives each frame its own tensor, so it needs batch-size=1, keep-frames=false and a "
+         "tensor-id");
   return result;
 }
 
@@ -135,6 +144,13 @@ void TensorProperties::add_properties(PropertyTable<TensorProperties>& table) {
   table.add({"batch-timeout", "Batch timeout",
              "Nanoseconds after its first picture at which a batch leaves, full or not (0: never)", kReady},
             J2K_FIELD(batch_timeout), 0, 3600 * GST_SECOND);
+  table.add({"keep-frames", "Keep frames", "Let each item of a batch hold its source frame", kReady},
+            J2K_FIELD(keeps_frames));
+  table.add(
+      {"attach-tensors", "Attach tensors",
+       "Pass the video on, with each frame's tensor as a GstTensorMeta (GStreamer 1.26 and later)", kReady},
+      J2K_FIELD(attaches_tensors));
+  table.add({"tensor-id", "Tensor id", "The id of an attached tensor", kReady}, J2K_FIELD(tensor_id));
 }
 
 }  // namespace j2kcuda::gst

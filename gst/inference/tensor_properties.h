@@ -15,6 +15,9 @@ struct TensorProperties : CommonSettings {
   std::string offsets;
   uint32_t batch_size = 1;
   uint64_t batch_timeout = 0;
+  bool keeps_frames = false;
+  bool attaches_tensors = false;
+  std::string tensor_id = "input";
 
   // Throws kBadArgument unless they make sense together.
   [[nodiscard]] TensorProperties resolved() const;

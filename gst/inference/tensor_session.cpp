@@ -4,6 +4,8 @@
 
 #include "common/element/source_meta.h"
 #include "inference/aggregator.h"
+#include "inference/pass_through.h"
+#include "inference/tensor_meta.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::gst {
@@ -44,6 +46,12 @@ bool TensorSession::set_input(GstAggregatorPad* pad, GstCaps* caps) {
   const Input& input = inputs_[GST_PAD_NAME(pad)] = {VideoInput::from(caps)};
   J2K_DEBUG(element, "input on ", GST_PAD_NAME(pad), ": ", caps_text(caps));
   if (!input.video) return false;
+  if (passes_video() && inputs_.size() > 1) {
+    GST_ELEMENT_ERROR(element, LIBRARY, SETTINGS, ("With attach-tensors only one pad may have video."),
+                      (nullptr));
+    return false;
+  }
+  if (passes_video()) gst_aggregator_set_src_caps(aggregator_, caps);
   const GstVideoInfo& info = input.video->info;
   GstClockTime wait = info.fps_n > 0 ? gst_util_uint64_scale_int((properties_.batch_size - 1) * GST_SECOND,
                                                                  info.fps_d, info.fps_n)
@@ -74,10 +82,14 @@ GstFlowReturn TensorSession::aggregate(const TensorProperties& latest) {
   note_latency();
   bool has_ended = true;
   for (const auto& pad : sink_pads_of(aggregator_)) {
-    const Mini<GstBuffer> buffer(gst_aggregator_pad_pop_buffer(pad.get()));
+    Mini<GstBuffer> buffer(gst_aggregator_pad_pop_buffer(pad.get()));
     has_ended &= !buffer && gst_aggregator_pad_is_eos(pad.get());
-    if (!buffer || is_gap(buffer.get())) continue;
-    if (const GstFlowReturn flow = add_picture(pad.get(), buffer.get()); flow != GST_FLOW_OK) return flow;
+    if (!buffer) continue;
+    const GstFlowReturn flow = !is_gap(buffer.get()) ? add_picture(pad.get(), std::move(buffer))
+                               : passes_video() && !inputs_.empty()
+                                   ? pass_gap(aggregator_, pump_, buffer.get())
+                                   : GST_FLOW_OK;
+    if (flow != GST_FLOW_OK) return flow;
   }
   if (has_ended) return finish();
   const bool is_due =
@@ -85,7 +97,8 @@ GstFlowReturn TensorSession::aggregate(const TensorProperties& latest) {
   return is_due ? close_batch() : GST_FLOW_OK;
 }
 
-GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, GstBuffer* buffer) {
+GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, Mini<GstBuffer> frame) {
+  GstBuffer* const buffer = frame.get();
   Input& input = inputs_[GST_PAD_NAME(pad)];
   if (!input.video) return GST_FLOW_NOT_NEGOTIATED;
   const SourceMeta source = SourceMeta::of(buffer);
@@ -97,8 +110,9 @@ GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, GstBuffer* buffe
                       (nullptr));
     return GST_FLOW_ERROR;
   }
-  const bool was_signed = source.signed_depth == input.video->format.place(0).depth;
+  const bool was_signed = input.video->was_signed(source);
   if (std::exchange(input.was_signed, was_signed) != was_signed) input.plan.reset();
+  const bool keeps_it = properties_.keeps_frames && FrameKeeper::can_have(*input.video, buffer);
   std::unique_ptr<InputPicture> picture;
   const Status status = guarded([&] {
     picture = std::make_unique<InputPicture>(*processor, *input.video, buffer, properties_.max_pixels);
@@ -116,6 +130,17 @@ GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, GstBuffer* buffe
     GST_ELEMENT_WARNING(element, STREAM, FORMAT, ("%s", text.c_str()), (nullptr));
     return GST_FLOW_OK;
   }
+  Mini<GstSample> kept(keeps_it ? gst_sample_new(buffer, input.video->caps.get(), nullptr, nullptr)
+                                : nullptr);
+  if (properties_.keeps_frames && !keeps_it) {
+    const Status copied =
+        guarded([&] { kept = input.keeper.copy(element, *processor, *input.video, *picture); });
+    if (!copied.ok()) {
+      GST_ELEMENT_ERROR(element, RESOURCE, FAILED, ("A frame cannot be kept: %s.", copied.message.c_str()),
+                        (nullptr));
+      return GST_FLOW_ERROR;
+    }
+  }
   if (const GstFlowReturn flow = open_batch(input); flow != GST_FLOW_OK) return flow;
   if (batch_->count() == 0) batch_->running_time = running_time_of(pad, buffer);
   const GstVideoInfo& info = input.video->info;
@@ -123,7 +148,8 @@ GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, GstBuffer* buffe
                              picture->frame.on_device && output_->on_device});
   J2K_LOG(element, "frame at ", time_text(GST_BUFFER_PTS(buffer)), " from ", GST_PAD_NAME(pad), " is item ",
           batch_->count());
-  batch_->add_item(GST_PAD(pad), buffer, input.plan->placement);
+  batch_->add_item(GST_PAD(pad), buffer, input.plan->placement, kept.get());
+  if (passes_video()) batch_->video = std::move(frame);
   ++counts.frames;
   last_plan_ = input.plan;
   return submit(input.plan, batch_->count() - 1, std::move(picture));
@@ -141,7 +167,9 @@ GstFlowReturn TensorSession::open_batch(const Input& input) {
   }
   const Status status = guarded([&] {
     if (must_reconsider() || !output_ || shape != output_->shape) {
-      auto fresh = std::make_shared<TensorOutput>(*processor, aggregator_->srcpad, shape,
+      const Mini<GstCaps> downstream(passes_video() ? gst_caps_new_any()
+                                                    : gst_pad_peer_query_caps(aggregator_->srcpad, nullptr));
+      auto fresh = std::make_shared<TensorOutput>(*processor, element, downstream.get(), shape,
                                                   properties_.batch_size, numerator, denominator);
       if (!output_ || !gst_caps_is_equal(fresh->caps.get(), output_->caps.get())) {
         // Setting caps takes the stream lock, which this thread holds, so the pump cannot do it.
@@ -149,7 +177,7 @@ GstFlowReturn TensorSession::open_batch(const Input& input) {
         output_ = std::move(fresh);
         affordable_ = SIZE_MAX;
         J2K_DEBUG(element, "output: ", caps_text(output_->caps.get()));
-        gst_aggregator_set_src_caps(aggregator_, output_->caps.get());
+        if (!passes_video()) gst_aggregator_set_src_caps(aggregator_, output_->caps.get());
       }
     }
     batch_ = std::make_shared<TensorBatch>(output_, acquire_output(*output_->pool));
@@ -209,6 +237,11 @@ GstFlowReturn TensorSession::present(TensorBatch& batch) {
     return GST_FLOW_ERROR;
   }
   Mini<GstBuffer> buffer = batch.finish();
+  if (batch.video) {
+    GstBuffer* frame = with_writable_metas(std::move(batch.video));
+    attach_tensor(frame, properties_.tensor_id, batch.output->shape, std::move(buffer));
+    return gst_aggregator_finish_buffer(aggregator_, frame);
+  }
   if (GST_CLOCK_TIME_IS_VALID(batch.running_time)) {
     last_time_ = std::max(last_time_, batch.running_time);
     GST_OBJECT_LOCK(element);

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "common/element/session.h"
-#include "inference/raw_video.h"
+#include "inference/frame_keeper.h"
 #include "inference/tensor_output.h"
 #include "inference/tensor_properties.h"
 #include "jobs/tensor/tensor_job.h"
@@ -23,6 +23,7 @@ class TensorSession : public Session {
   void note_latency();
   // When a live aggregator should next be called, if not every pad has a picture by then.
   [[nodiscard]] GstClockTime next_time() const;
+  [[nodiscard]] bool passes_video() const { return properties_.attaches_tensors; }
   void restart();  // After a flush.
 
  private:
@@ -30,10 +31,11 @@ class TensorSession : public Session {
     std::shared_ptr<const VideoInput> video;
     std::shared_ptr<const TensorPlan> plan;  // From its first picture on.
     bool was_signed = false;
+    FrameKeeper keeper;
   };
   class Item;
 
-  GstFlowReturn add_picture(GstAggregatorPad* pad, GstBuffer* buffer);
+  GstFlowReturn add_picture(GstAggregatorPad* pad, Mini<GstBuffer> buffer);
   GstFlowReturn open_batch(const Input& input);
   GstFlowReturn submit(std::shared_ptr<const TensorPlan> plan, uint32_t index,
                        std::unique_ptr<InputPicture> picture);

@@ -10,6 +10,7 @@ import torch
 from conftest import ROOT, need
 from stills import j2kcuda as command
 from stills import ppm, run
+from video import Video, measure
 
 import j2kcuda
 
@@ -53,6 +54,38 @@ def test_signed_samples_keep_their_values(tmp_path, backend, bits, dtype):
     assert got.dtype == dtype
     assert np.array_equal(got, samples)
     assert np.array_equal(values(path, backend, "", "color-format=gray dtype=uint16"), samples + half)
+
+
+@pytest.mark.parametrize(("bands", "bits"), [(1, 8), (1, 12), (3, 8), (3, 12), (1, 16)])
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_statistics_of_signed_samples_are_true(tmp_path, backend, bands, bits, is_masked):
+    half = 1 << (bits - 1)
+    samples = np.random.default_rng(4).integers(-half, half // 2, (bands, 46, 72))
+    mask = Video(tmp_path, "GRAY8")
+    mask.planes[0] %= 2
+    (frame,), (total,) = measure(
+        f"filesrc location={coded(tmp_path, samples, bits, is_signed=True)} ! j2kcudadec backend={backend} "
+        f"! cudaimagestats name=s backend={backend} ! fakesink {f'{mask.source()} ! s.mask' if is_masked else ''}"
+    )
+    counted = samples[:, (mask.planes[0][0] != 0) | (not is_masked)]
+    expected = {"sum": np.sum, "mean": np.mean, "min": np.min, "max": np.max, "stddev": np.std}
+    for message in (frame, total):
+        assert (message["signed"], message["depth"]) == ("true", bits)
+        for field, function in expected.items():
+            assert message[field] == pytest.approx(function(counted, axis=1), rel=1e-12), field
+        for field, order in (("norm-inf", np.inf), ("norm-l1", 1), ("norm-l2", 2)):
+            assert message[field] == pytest.approx(np.linalg.norm(counted, order, axis=1), rel=1e-12), field
+
+
+def test_signed_and_unsigned_pictures_have_their_own_totals(tmp_path, backend):
+    for index, value in enumerate((-2016, 32, -16)):
+        coded(tmp_path, np.full((1, 8, 8), value), 12, is_signed=value < 0, name=f"{index}.j2k")
+    frames, totals = measure(
+        f"multifilesrc location=%d.j2k ! j2kcudadec backend={backend} "
+        f"! cudaimagestats backend={backend} compare-previous=true ! fakesink"
+    )
+    assert [message["mean"] for message in frames] == [-2016, 32, -16]
+    assert [(each["signed"], each["frames"], each["mean"]) for each in totals] == [("false", 1, 32), ("true", 2, -1016)]
 
 
 @pytest.mark.parametrize("bits", [1, 4, 7])

@@ -114,6 +114,6 @@ def measure(description):
             if value.startswith("<"):
                 fields[field] = np.array(value.strip("<>").replace("(double)", "").split(","), dtype=float)
             else:
-                fields[field] = value if kind == "string" else float(value)
+                fields[field] = value if kind in ("string", "boolean") else float(value)
         messages[name].append(fields)
     return messages["cudaimagestats"], messages["cudaimagestats-total"]
