@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "common/memory/cuda_bridge.h"
+#include "handoff/consumer_stream.h"
+#include "handoff/errors.h"
 #include "inference/tensor_format.h"
-#include "runtime/error.h"
 #include "stages/tensor/tensor.h"
 
 namespace j2kcuda::gst {
@@ -19,19 +20,18 @@ namespace {
 constexpr DLDataType kTypes[] = {{kDLFloat, 32, 1}, {kDLFloat, 16, 1}, {kDLBfloat, 16, 1}, {kDLUInt, 8, 1},
                                  {kDLUInt, 16, 1},  {kDLInt, 16, 1},   {kDLInt, 32, 1}};
 
-template <class Work>
-bool succeeds(GError** error, Work work) {
-  const Status status = guarded(work);
-  if (!status.ok())
-    g_set_error_literal(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, status.message.c_str());
-  return status.ok();
-}
-
 const GstStructure* meta_of(GstSample* sample) {
   GstBuffer* buffer = gst_sample_get_buffer(sample);
   const bool may_have_one = buffer != nullptr && gst_meta_get_info(kTensorMeta) != nullptr;
   GstCustomMeta* meta = may_have_one ? gst_buffer_get_custom_meta(buffer, kTensorMeta) : nullptr;
   return meta != nullptr ? gst_custom_meta_get_structure(meta) : nullptr;
+}
+
+const GstStructure* item_of(GstSample* sample, guint index) {
+  const GstStructure* meta = meta_of(sample);
+  const GValue* items = meta != nullptr ? gst_structure_get_value(meta, "items") : nullptr;
+  if (items == nullptr || index >= gst_value_array_get_size(items)) return nullptr;
+  return gst_value_get_structure(gst_value_array_get_value(items, index));
 }
 
 J2kCudaBatchInfo describe(GstSample* sample) {
@@ -82,15 +82,10 @@ void leave_fence(GstMemory* memory, std::shared_ptr<void> fence) {
 class Export {
  public:
   Export(GstSample* sample, void* stream)
-      : info_(describe(sample)), buffer_(gst_buffer_ref(gst_sample_get_buffer(sample))) {
+      : info_(describe(sample)),
+        stream_(info_.device, stream),
+        buffer_(gst_buffer_ref(gst_sample_get_buffer(sample))) {
     const bool on_device = info_.device.device_type == kDLCUDA;
-    if (on_device && stream != J2KCUDA_NO_STREAM) {
-      device_ = open_device(primary_context(info_.device.device_id));
-      // The deleter may run on another thread. The legacy stream waits for every thread's default stream.
-      constexpr uintptr_t kPerThreadStream = 2;
-      stream_ =
-          reinterpret_cast<uintptr_t>(stream) == kPerThreadStream ? nullptr : static_cast<CudaStream>(stream);
-    }
     if (!gst_buffer_map(buffer_.get(), &map_,
                         static_cast<GstMapFlags>(GST_MAP_READ | (on_device ? kMapCuda : 0))))
       fail(StatusCode::kBadArgument, "the sample's buffer cannot be mapped");
@@ -103,8 +98,7 @@ class Export {
   Export& operator=(const Export&) = delete;
 
   ~Export() {
-    // A device that can record nothing runs nothing either.
-    if (device_) guarded([&] { leave_fence(map_.memory, device_->fence(stream_)); });
+    if (std::shared_ptr<void> fence = stream_.fence()) leave_fence(map_.memory, std::move(fence));
     gst_buffer_unmap(buffer_.get(), &map_);
   }
 
@@ -112,11 +106,10 @@ class Export {
 
  private:
   J2kCudaBatchInfo info_;
+  const ConsumerStream stream_;
   int64_t strides_[4] = {1, 1, 1, 1};
   Mini<GstBuffer> buffer_;
   GstMapInfo map_{};
-  std::shared_ptr<Device> device_;
-  CudaStream stream_ = nullptr;
 };
 
 }  // namespace
@@ -129,10 +122,8 @@ gboolean j2kcuda_sample_get_batch(GstSample* sample, J2kCudaBatchInfo* info, GEr
 }
 
 gboolean j2kcuda_sample_get_item(GstSample* sample, guint index, J2kCudaItemInfo* info) {
-  const GstStructure* meta = meta_of(sample);
-  const GValue* items = meta != nullptr ? gst_structure_get_value(meta, "items") : nullptr;
-  if (items == nullptr || index >= gst_value_array_get_size(items)) return FALSE;
-  const GstStructure* item = gst_value_get_structure(gst_value_array_get_value(items, index));
+  const GstStructure* item = item_of(sample, index);
+  if (item == nullptr) return FALSE;
   info->source = gst_structure_get_string(item, "source");
   return gst_structure_get(item, "pts", G_TYPE_UINT64, &info->pts, "corrupted", G_TYPE_BOOLEAN,
                            &info->corrupted, "width", G_TYPE_INT, &info->width, "height", G_TYPE_INT,
@@ -141,6 +132,13 @@ gboolean j2kcuda_sample_get_item(GstSample* sample, guint index, J2kCudaItemInfo
                            G_TYPE_INT, &info->crop_height, "pad-left", G_TYPE_INT, &info->pad_left, "pad-top",
                            G_TYPE_INT, &info->pad_top, "scale-x", G_TYPE_DOUBLE, &info->scale_x, "scale-y",
                            G_TYPE_DOUBLE, &info->scale_y, nullptr);
+}
+
+GstSample* j2kcuda_sample_get_frame(GstSample* sample, guint index) {
+  GstSample* frame = nullptr;
+  if (const GstStructure* item = item_of(sample, index))
+    gst_structure_get(item, "frame", GST_TYPE_SAMPLE, &frame, nullptr);
+  return frame;
 }
 
 DLManagedTensor* j2kcuda_sample_to_dlpack(GstSample* sample, void* stream, GError** error) {

@@ -1,19 +1,14 @@
 """One batch, and where its pictures came from."""
 
 import ctypes
-import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from j2kcuda._library import BatchInfo, ErrorSlot, ItemInfo, PipelineError, library, release_with
+from j2kcuda._dlpack import Exported
+from j2kcuda._frame import Frame
+from j2kcuda._library import NO_TIME, BatchInfo, ErrorSlot, ItemInfo, PipelineError, Sample, library
 
-NO_TIME = 2**64 - 1
 TYPE_NAMES = {0: "int", 1: "uint", 2: "float", 4: "bfloat"}  # By DLPack's codes.
-CAPSULE_NAME = b"dltensor"  # A capsule keeps a pointer to it.
-
-new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
-    ("PyCapsule_New", ctypes.pythonapi)
-)
 
 
 @dataclass(frozen=True)
@@ -27,6 +22,7 @@ class Item:
     crop: tuple[int, int, int, int]  # Left, top, width and height.
     padding: tuple[int, int]  # Left and top, in the tensor.
     scale: tuple[float, float]
+    frame: Frame | None = field(default=None, compare=False)  # With keep-frames=true.
 
     def to_picture(self, x: float, y: float) -> tuple[float, float]:
         """Maps a point of the tensor, such as the corner of a box, back to the picture."""
@@ -36,11 +32,12 @@ class Item:
         )
 
 
-def read_item(sample: ctypes.c_void_p, index: int) -> Item:
+def read_item(sample: Sample, index: int) -> Item:
     info = ItemInfo()
     if not library().j2kcuda_sample_get_item(sample, index, info):
         raise PipelineError(f"the batch's meta lacks item {index}")
     pts = None if info.pts == NO_TIME else info.pts
+    frame = library().j2kcuda_sample_get_frame(sample, index)
     return Item(
         info.source.decode(),
         pts,
@@ -49,27 +46,29 @@ def read_item(sample: ctypes.c_void_p, index: int) -> Item:
         tuple(info.crop),
         tuple(info.padding),
         tuple(info.scale),
+        Frame(Sample(ctypes.c_void_p(frame))) if frame else None,
     )
 
 
-class Batch:
+class Batch(Exported):
     """A tensor for `torch.from_dlpack`, `numpy.from_dlpack` and their like.
 
     Its memory is not used again while it, or any array made of it, lives. Only the first `count` items hold
     pictures; the rest are zeros.
     """
 
-    def __init__(self, sample: ctypes.c_void_p) -> None:
+    def __init__(self, sample: Sample) -> None:
         self._sample = sample
-        release_with(self, library().gst_mini_object_unref, sample)
         info, error = BatchInfo(), ErrorSlot()
         if not library().j2kcuda_sample_get_batch(sample, info, error):
             raise PipelineError(error.take())
-        self._device: tuple[int, int] = (info.device_type, info.device_id)
+        super().__init__(
+            (info.device_type, info.device_id),
+            lambda stream, error: library().j2kcuda_sample_to_dlpack(sample, stream, error),
+        )
         self.shape: tuple[int, int, int, int] = tuple(info.shape)
         self.dtype: str = f"{TYPE_NAMES[info.type_code]}{info.type_bits}"
         self.layout: Literal["nchw", "nhwc"] = "nhwc" if info.is_nhwc else "nchw"
-        self.device: str = "cpu" if info.device_type == 1 else f"cuda:{info.device_id}"
         self.count: int = info.count
         self.items: tuple[Item, ...] = tuple(read_item(sample, index) for index in range(info.count))
 
@@ -77,34 +76,9 @@ class Batch:
         return f"<j2kcuda.Batch {self.shape} {self.dtype} {self.layout} on {self.device}, {self.count} valid>"
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        """NumPy calls this, so it has been imported."""
         if self.device != "cpu" or self.dtype == "bfloat16":
             raise TypeError(
                 f"NumPy cannot hold a {self.dtype} batch on {self.device}; take it with torch.from_dlpack, "
                 "or ask the pipeline for system memory (other/tensors) and another dtype"
             )
-        numpy = sys.modules["numpy"]
-        array = numpy.from_dlpack(self)
-        if copy is False and dtype is not None and array.dtype != dtype:
-            raise ValueError(f"a {self.dtype} batch cannot become {dtype} without a copy")
-        return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return self._device
-
-    def __dlpack__(
-        self,
-        *,
-        stream: int | None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> object:
-        """Gives an unversioned capsule, which the protocol allows whatever `max_version` is."""
-        if copy or (dl_device is not None and tuple(dl_device) != self._device):
-            raise BufferError(f"a batch is not copied or moved; take it on {self.device}, and copy that")
-        error = ErrorSlot()
-        tensor = library().j2kcuda_sample_to_dlpack(self._sample, stream, error)
-        if not tensor:
-            raise BufferError(error.take())
-        return new_capsule(tensor, CAPSULE_NAME, library().j2kcuda_python_delete_capsule)
+        return super().__array__(dtype, copy)

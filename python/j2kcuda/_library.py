@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 NAME = "libj2kcuda-handoff.so.0"
+NO_TIME = 2**64 - 1
 
 
 class PipelineError(RuntimeError):
@@ -43,6 +44,29 @@ class ItemInfo(ctypes.Structure):
         ("padding", c_int * 2),
         ("scale", c_double * 2),
     )
+
+
+class FrameInfo(ctypes.Structure):
+    _fields_ = (
+        ("device_type", c_int),
+        ("device_id", c_int),
+        ("format", c_char_p),
+        ("size", c_int * 2),
+        ("planes", c_int),
+        ("rate", c_int * 2),
+    )
+
+
+class LentArray(ctypes.Structure):
+    _fields_ = (("tensor", c_void_p), ("release", c_void_p), ("owner", c_void_p))
+
+
+class Sample:
+    """Owns a reference to a GstSample, and takes its place as an argument."""
+
+    def __init__(self, sample: c_void_p) -> None:
+        self._as_parameter_ = sample
+        release_with(self, library().gst_mini_object_unref, sample)
 
 
 class ErrorSlot:
@@ -97,9 +121,21 @@ def load_library() -> tuple[ctypes.CDLL, int]:
         "j2kcuda_sample_get_batch": (c_int, c_void_p, POINTER(BatchInfo), c_void_p),
         "j2kcuda_sample_get_item": (c_int, c_void_p, c_uint, POINTER(ItemInfo)),
         "j2kcuda_sample_to_dlpack": (c_void_p, c_void_p, c_void_p, c_void_p),
+        "j2kcuda_sample_get_frame": (c_void_p, c_void_p, c_uint),
+        "j2kcuda_frame_get_info": (c_int, c_void_p, POINTER(FrameInfo), c_void_p),
+        "j2kcuda_frame_to_dlpack": (c_void_p, c_void_p, c_int, c_void_p, c_void_p),
         "j2kcuda_reader_open": (c_void_p, c_char_p, c_void_p),
         "j2kcuda_reader_next": (c_int, c_void_p, c_uint64, POINTER(c_void_p), c_void_p),
         "j2kcuda_reader_close": (None, c_void_p),
+        "j2kcuda_writer_open": (c_void_p, c_char_p, c_void_p),
+        "j2kcuda_writer_wait": (c_int, c_void_p, c_uint64, c_void_p),
+        "j2kcuda_writer_push": (c_int, c_void_p, POINTER(LentArray), c_uint, c_char_p, c_uint64, c_void_p, c_void_p),
+        "j2kcuda_writer_end": (None, c_void_p),
+        "j2kcuda_writer_close": (None, c_void_p),
+        "j2kcuda_python_add_version": (c_void_p, c_void_p),
+        "gst_sample_get_caps": (c_void_p, c_void_p),
+        "gst_caps_to_string": (c_void_p, c_void_p),
+        "g_free": (None, c_void_p),
         "gst_mini_object_unref": (None, c_void_p),
         "g_error_free": (None, c_void_p),
     }

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from j2kcuda._batch import Batch
-from j2kcuda._library import ErrorSlot, PipelineError, library, release_with
+from j2kcuda._library import ErrorSlot, PipelineError, Sample, library, release_with
 
 WAIT_NANOSECONDS = 100_000_000  # Between waits Python can see a Ctrl-C.
 
@@ -52,7 +52,7 @@ class Reader(Iterator[Batch]):
             sample, error = ctypes.c_void_p(), ErrorSlot()
             result = library().j2kcuda_reader_next(self._reader, WAIT_NANOSECONDS, sample, error)
             if result == ReadResult.SAMPLE:
-                return Batch(sample)
+                return Batch(Sample(sample))
             if result == ReadResult.WARNING:
                 warnings.warn(error.take(), PipelineWarning, stacklevel=2)
             if result in (ReadResult.END, ReadResult.ERROR):

@@ -59,6 +59,31 @@ def test_a_released_tensor_is_kept_for_the_kernels_queued_on_it(tmp_path, gpu, h
         assert results.tolist() == list(range(60))
 
 
+def test_a_stream_may_be_destroyed_before_its_tensor_with_kernels_queued(tmp_path, gpu):
+    cupy = pytest.importorskip("cupy")
+    results = torch.zeros(60, device="cuda")
+    torch.cuda.synchronize()
+    for number, batch in enumerate(counting(tmp_path, "cuda", 60)):
+        stream = cupy.cuda.runtime.streamCreateWithFlags(cupy.cuda.runtime.streamNonBlocking)
+        with torch.cuda.stream(torch.cuda.ExternalStream(stream)):
+            tensor = torch.from_dlpack(batch)
+            torch.cuda._sleep(20_000_000)
+            results[number].copy_(tensor[0, 2, -1, -1])
+        cupy.cuda.runtime.streamDestroy(stream)
+        del tensor
+    torch.cuda.synchronize()
+    assert results.tolist() == list(range(60))
+
+
+def test_cupy_may_drop_its_stream_first(tmp_path, gpu):
+    cupy = pytest.importorskip("cupy")
+    for number, batch in enumerate(counting(tmp_path, "cuda", 40)):
+        with cupy.cuda.Stream(non_blocking=True):
+            array = cupy.from_dlpack(batch)
+            assert array.get().max() == number
+        del array
+
+
 def test_numpy_takes_a_batch_in_system_memory(backend):
     (batch,) = j2kcuda.tensors(
         "videotestsrc num-buffers=1 pattern=blue timestamp-offset=5 ! video/x-raw,format=BGRx "
