@@ -27,15 +27,26 @@ load = functools.cache(ctypes.CDLL)
 
 
 @contextlib.contextmanager
-def playing(description):
+def playing(description, context=None):
     call("gst_init", None, None, None)
     pipeline = call("gst_parse_launch_full", c_void_p, description.encode(), None, c_int(1), None)
     assert pipeline, description
+    if context:
+        call("gst_element_set_context", None, pipeline, context)
     try:
         assert call("gst_element_set_state", c_int, pipeline, c_int(PLAYING)), description
         yield pipeline
     finally:
         call("gst_element_set_state", c_int, pipeline, c_int(NULL))
+
+
+def new_cuda_context():
+    """One that is not the primary context, as nvcodec's elements make."""
+    cuda = functools.partial(call, library="libgstcuda-1.0.so.0")
+    call("gst_init", None, None, None)
+    assert cuda("gst_cuda_load_library", c_int)
+    assert cuda("CuInit", c_int, c_uint(0)) == 0
+    return cuda("gst_context_new_cuda_context", c_void_p, cuda("gst_cuda_context_new", c_void_p, c_uint(0)))
 
 
 def element(pipeline, name):
@@ -59,9 +70,9 @@ def counters_of(ours):
     return {field: int(value) for field, value in re.findall(r"([\w-]+)=\(\w+\)(\d+)", text)}
 
 
-def counters(description, name):
+def counters(description, name, context=None):
     """Runs the pipeline to its end."""
-    with playing(description) as pipeline:
+    with playing(description, context) as pipeline:
         wait_for_end(pipeline)
         return counters_of(element(pipeline, name))
 

@@ -1,13 +1,11 @@
 """Our elements beside NVIDIA's own nvvideoconvert. With the CPU backend, surfaces are pinned or downloaded."""
 
-from pathlib import Path
-
 import gst_inspect
 import numpy as np
 import pytest
 import torch
 from conftest import need
-from gst_calls import buffers, bytes_of, counters
+from gst_calls import buffers, bytes_of, counters, new_cuda_context
 from video import Video
 
 import j2kcuda
@@ -87,10 +85,11 @@ def test_a_batch_keeps_more_frames_than_nvvideoconvert_has_surfaces(decoder, bac
         assert_same([array.cpu().numpy().tobytes() for array in arrays], frames_of(plain))
 
 
-def test_nvmm_works_beside_another_cuda_context(decoder, tmp_path, gpu):
-    """cudadownload makes a context of its own, which our elements then take."""
-    plain = "video/x-raw,format=NV12"
-    readers = f"{NVMM},format=NV12 ! j2kcudaenc backend=cuda coder=ht ! j2kcudadec backend=cuda"
-    end = f"video/x-raw(memory:CUDAMemory),format=NV12 ! cudadownload ! {plain} ! filesink location={tmp_path}/out"
-    counters(f"{decoder} ! {NVMM},format=NV12 ! nvvideoconvert disable-passthrough=true ! {readers} ! {end}", "decoder")
-    assert Path(tmp_path, "out").read_bytes() == b"".join(frames_of(f"{decoder} ! {plain}"))
+def test_in_another_cuda_context_frames_pass_through_the_host(decoder, backend, tmp_path):
+    if backend == "cpu":
+        pytest.skip("the CPU backend has no context")
+    plain, surfaces = "video/x-raw,format=NV12", f"{NVMM},format=NV12"
+    again = f"j2kcudaenc backend=cuda coder=ht ! j2kcudadec backend=cuda ! {plain} ! filesink location={tmp_path}/out"
+    pipeline = f"{decoder} ! {surfaces} ! nvvideoconvert disable-passthrough=true ! {surfaces} ! {again}"
+    assert counters(pipeline, "decoder", new_cuda_context())["bytes-from-device"] >= FRAMES * WIDTH * HEIGHT
+    assert (tmp_path / "out").read_bytes() == b"".join(frames_of(f"{decoder} ! {plain}"))
