@@ -65,11 +65,14 @@ TensorOutput::TensorOutput(const Processor& processor, GstElement* element, GstC
                                               rate_numerator, rate_denominator);
   caps.reset(gst_caps_fixate(caps.release()));
   on_device = gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), kCudaMemoryFeature);
-  // CUDAMemory holds only video. Rows of this length have no padding, so to its allocator a tensor is an RGBA
-  // picture.
-  constexpr int kRowBytes = 4096;
+  // CUDAMemory holds only video, so to its allocator a tensor is an RGBA picture whose rows have no padding.
+  // A plain map downloads whole rows into pinned memory of only the tensor's size. A large block of that
+  // ends on a page, as these rows do. A small one shares its page with others, so it gets one row.
+  constexpr uint64_t kPageBytes = 4096;
+  constexpr uint64_t kLongestRow = uint64_t{16} << 20;
+  const uint64_t row_bytes = bytes <= kLongestRow ? round_up(bytes, uint64_t{4}) : kPageBytes;
   GstVideoInfo info;
-  gst_video_info_set_format(&info, GST_VIDEO_FORMAT_RGBA, kRowBytes / 4, ceil_div(bytes, kRowBytes));
+  gst_video_info_set_format(&info, GST_VIDEO_FORMAT_RGBA, row_bytes / 4, ceil_div(bytes, row_bytes));
   pool.emplace(element, processor.memory(on_device), Mini<GstCaps>(gst_video_info_to_caps(&info)).get(),
                info);
 }

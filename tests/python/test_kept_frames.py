@@ -3,12 +3,12 @@
 import ctypes
 import gc
 import subprocess
-from ctypes import c_char_p, c_int, c_size_t, c_uint32, c_void_p
+from ctypes import c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 
 import numpy as np
 import pytest
 import torch
-from gst_calls import buffers, bytes_of, call, times_of
+from gst_calls import buffers, bytes_of, call, element, playing, times_of
 from video import Video, convert
 
 import j2kcuda
@@ -154,6 +154,21 @@ def test_passed_video_is_what_downstream_asks_of_the_decoder(tensor_meta, tmp_pa
     )
     assert len(passed) == 6
     assert passed == direct
+
+
+def test_passed_video_follows_a_seek(tensor_meta, backend):
+    converter = f"cudatensorconvert backend={backend} attach-tensors=true width=4 height=4"
+    source = "videotestsrc ! video/x-raw,width=32,height=32,framerate=10/1"
+    with playing(f"{source} ! {converter} ! appsink name=end sync=false max-buffers=1") as pipeline:
+
+        def next_time():
+            sample = call("gst_app_sink_try_pull_sample", c_void_p, element(pipeline, "end"), c_uint64(10**10))
+            return times_of(call("gst_sample_get_buffer", c_void_p, sample))[0]
+
+        assert next_time() == 0
+        in_time, flushing = c_int(3), c_int(1)
+        assert call("gst_element_seek_simple", c_int, pipeline, in_time, flushing, c_int64(60 * 10**9))
+        assert [next_time(), next_time()] == [60 * 10**9, 601 * 10**8]
 
 
 @pytest.mark.parametrize(
