@@ -1,6 +1,7 @@
 #include <gst/gst.h>
 
 #include "common/handles.h"
+#include "common/memory/deepstream.h"
 #include "elements.h"
 #include "runtime/device.h"
 
@@ -24,6 +25,9 @@ gboolean plugin_init(GstPlugin* plugin) {
   // The registry must be rebuilt when a GPU comes or goes.
   gst_plugin_add_dependency_simple(plugin, "CUDA_VISIBLE_DEVICES", "/dev", "nvidia",
                                    GST_PLUGIN_DEPENDENCY_FLAG_FILE_NAME_IS_PREFIX);
+  // And when DeepStream does, since the pad templates name NVMM only with it.
+  gst_plugin_add_dependency_simple(plugin, "LD_LIBRARY_PATH", kDeepStreamFolder, kDeepStreamPoolLibrary,
+                                   GST_PLUGIN_DEPENDENCY_FLAG_NONE);
   const bool has_gpu = has_usable_gpu();
   return add_decoder(plugin, has_gpu) && add_encoder(plugin, has_gpu) && add_transcoder(plugin, has_gpu) &&
          add_tensor_converter(plugin, has_gpu) && add_image_statistics(plugin, has_gpu) &&

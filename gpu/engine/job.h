@@ -22,7 +22,7 @@ struct JobCounters {
   uint64_t bytes_to_device = 0;
   uint64_t bytes_from_device = 0;
   uint64_t shared_launch_frames = 0;  // Frames that were launched beside another queue's.
-  uint64_t repeats = 0;               // Extra runs of frames, to meet a byte cap.
+  uint64_t repeats = 0;               // Extra runs of frames: to meet a byte cap, or of a JPEG on the host.
   uint64_t working_memory = 0;        // Held now.
   uint64_t allocations = 0;
 

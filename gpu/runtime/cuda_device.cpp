@@ -182,39 +182,41 @@ class CudaDevice final : public Device {
 
   std::shared_ptr<void> fence(CudaStream stream) override {
     const ContextScope scope(context_);
-    cudaEvent_t event = make_event().release();
-    std::shared_ptr<void> fence(event, [context = context_](cudaEvent_t recorded) {
-      guarded([&] {
-        const ContextScope later(context);
-        cudaEventSynchronize(recorded);
-        cudaEventDestroy(recorded);
-      });
-    });
-    check(cudaEventRecord(event, stream), "recording a CUDA event");
-    return fence;
+    Event event = make_event();
+    check(cudaEventRecord(event.get(), stream), "recording a CUDA event");
+    return fence_at(std::move(event));
   }
 
-  // Synchronising the device would keep a core spinning, so it is only for drivers before 12.5.
-  void wait_for_all() override {
-    constexpr unsigned kFirstVersion = 12050;
+  std::shared_ptr<void> fence_all() override {
     const ContextScope scope(context_);
+    // Drivers have it from 12.5 on.
     static const auto record = [] {
       void* address = nullptr;
-      if (cudaGetDriverEntryPointByVersion("cuCtxRecordEvent", &address, kFirstVersion, cudaEnableDefault,
-                                           nullptr) != cudaSuccess)
+      if (cudaGetDriverEntryPointByVersion("cuCtxRecordEvent", &address, 12050, cudaEnableDefault, nullptr) !=
+          cudaSuccess)
         cudaGetLastError();
       return reinterpret_cast<decltype(&cuCtxRecordEvent)>(address);
     }();
-    if (record == nullptr) return check(cudaDeviceSynchronize(), "waiting for the GPU");
-    const Event event = make_event();
-    check(record(context_, event.get()), "recording a CUDA event");
-    check(cudaEventSynchronize(event.get()), "waiting for the GPU");
+    Event event = make_event();
+    if (record == nullptr || record(context_, event.get()) != CUDA_SUCCESS) event.reset();
+    return fence_at(std::move(event));
   }
 
   [[nodiscard]] int multiprocessors() const override { return multiprocessors_; }
   [[nodiscard]] size_t total_bytes() const override { return total_bytes_; }
 
  private:
+  // Without an event it waits for the whole device, which keeps a core spinning.
+  [[nodiscard]] std::shared_ptr<void> fence_at(Event event) const {
+    return {context_, [recorded = event.release()](CudaContext context) {
+              guarded([&] {
+                const ContextScope later(context);
+                const Event owned(recorded, cudaEventDestroy);
+                owned ? cudaEventSynchronize(recorded) : cudaDeviceSynchronize();
+              });
+            }};
+  }
+
   CudaContext context_;
   int multiprocessors_ = 0;
   size_t total_bytes_ = 0;

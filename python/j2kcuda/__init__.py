@@ -11,9 +11,11 @@ from j2kcuda._batch import Batch, Item
 from j2kcuda._decoding import Component, Info, decode, info
 from j2kcuda._encoding import encode
 from j2kcuda._extension import CodecError, CodecWarning
+from j2kcuda._frame import Frame, Plane
 from j2kcuda._library import PipelineError
 from j2kcuda._loader import LoadedBatch, Loader
 from j2kcuda._reader import PipelineWarning, Reader, quote, tensors
+from j2kcuda._writer import Writer
 
 __all__ = [
     "Array",
@@ -21,13 +23,16 @@ __all__ = [
     "CodecError",
     "CodecWarning",
     "Component",
+    "Frame",
     "Info",
     "Item",
     "LoadedBatch",
     "Loader",
     "PipelineError",
     "PipelineWarning",
+    "Plane",
     "Reader",
+    "Writer",
     "decode",
     "encode",
     "info",

@@ -11,13 +11,13 @@ TYPE_NAMES = {0: "int", 1: "uint", 2: "float", 4: "bfloat"}  # By DLPack's codes
 
 def to_numpy(tensor: Any, dtype: Any, copy: bool | None, advice: str) -> Any:
     """For `__array__`. NumPy calls that, so it has been imported."""
-    if tensor.device != "cpu" or tensor.dtype == "bfloat16":
-        raise TypeError(
-            f"NumPy cannot hold {tensor.dtype} on {tensor.device}; take it with torch.from_dlpack, or {advice}"
-        )
+    if tensor.device != "cpu":
+        raise TypeError(f"NumPy cannot hold an array on {tensor.device}; take it with torch.from_dlpack, or {advice}")
+    if getattr(tensor, "dtype", None) == "bfloat16":
+        raise TypeError("NumPy cannot hold bfloat16; take it with torch.from_dlpack, or ask for another dtype")
     array = sys.modules["numpy"].from_dlpack(tensor)
     if copy is False and dtype is not None and array.dtype != dtype:
-        raise ValueError(f"{tensor.dtype} cannot become {dtype} without a copy")
+        raise ValueError(f"{array.dtype} cannot become {dtype} without a copy")
     return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
 
 
