@@ -15,7 +15,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from programs import OUR_CORES, ROOT, Programs, make_parser, print_card
+from programs import CUDA_CAPS, OUR_CORES, ROOT, Programs, make_parser, print_card
 
 # How many times the peer's rate each workload must reach, in decoding and in encoding.
 TARGETS = {
@@ -113,6 +113,12 @@ class Workload:
         peer = self.measure_peer() if self.has_peer else None
         ours = self.measure_ours("bench-decoder", 0)
         met = self.report("j2kcudadec", ours, peer, TARGETS.get(self.name, (0, 0))[0], "up")
+        if TARGETS.get(self.name, (0, 0))[1]:
+            picture = self.arguments.programs.run(
+                "bench-decoder", self.folder, self.arguments.seconds, 0, "pinned", "", CUDA_CAPS, held=True
+            )
+            met &= picture["checked"] > 0 and picture["peak_error"] <= 1
+            self.print_row("to the default picture", picture, f"off by {picture['peak_error']}")
         if self.name in ALSO_STAGED:
             self.print_row("from ordinary memory", self.measure_ours("bench-decoder", 0, "ordinary"), "")
         if self.name in ALSO_REDUCED:
