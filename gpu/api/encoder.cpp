@@ -64,7 +64,8 @@ InputFormat format_of(const RawPicture& picture, std::vector<RawComponent>& plan
     const auto is_beside = [&](const RawComponent& first) {
       const size_t distance = component.offset - first.offset;
       return component.pitch == first.pitch && component.step == first.step &&
-             distance < first.step * pixels.bytes && distance % pixels.bytes == 0 &&
+             picture.chroma_dx * picture.chroma_dy == 1 && distance < first.step * pixels.bytes &&
+             distance % pixels.bytes == 0 &&
              distance + ((picture.width - 1) * first.step + 1) * pixels.bytes <= first.pitch;
     };
     if (planes.empty() || !is_beside(planes.back())) planes.push_back(component);
@@ -112,14 +113,18 @@ struct Encoder::State {
         write_metadata_boxes(metadata)};
     if (found == plans.end()) plans.push_front(request.plan);
     plans.resize(std::min(plans.size(), kKeptPlans));
-    for (size_t c = 0; c < planes.size(); ++c) {
-      const RawComponent& component = planes[c];
-      check_plane(c, picture.memory, picture.size, component.offset, component.pitch,
-                  request.plan->input_shapes()[c], format.pixels.bytes);
-      // An encoder only reads its surface.
-      auto* memory = static_cast<uint8_t*>(const_cast<void*>(picture.memory));
-      request.surface.planes.push_back({memory + component.offset, component.pitch});
+    for (size_t c = 0; const SamplePlace& place : format.places()) {
+      const RawComponent& component = picture.components[c];
+      const PlaneShape shape{
+          static_cast<size_t>((ceil_div(format.width, place.dx) - 1) * place.step + format.pixels.bytes),
+          static_cast<size_t>(ceil_div(format.height, place.dy))};
+      check_plane(c++, picture.memory, picture.size, component.offset, component.pitch, shape,
+                  format.pixels.bytes);
     }
+    // An encoder only reads its surface.
+    auto* memory = static_cast<uint8_t*>(const_cast<void*>(picture.memory));
+    for (const RawComponent& first : planes)
+      request.surface.planes.push_back({memory + first.offset, first.pitch});
     return request;
   }
 

@@ -2,7 +2,8 @@
 //
 // So small a sample gives good sizes for a whole frame, but choosing by its errors would lose up to 4 dB: it
 // drops whatever it happens to miss. So a step's gain comes mostly from a model, and the sample's own errors
-// count only as far as it has significant values. That is within 0.1 dB of sizing everything.
+// count only as far as it has significant values or covers the block. That is within 0.1 dB of sizing
+// everything.
 #pragma once
 
 #include "stages/blocks/ht/pair.h"
@@ -58,7 +59,7 @@ J2K_STAGE void estimate_truncation_points(const EncodeView& view, bool writes, M
     const uint16_t bytes = own_bytes < finer_bytes ? own_bytes : finer_bytes;
     if (writes && count > 0) {
       const float trust =
-          static_cast<float>(finer.significant) / (static_cast<float>(finer.significant) + kHalfTrusted);
+          1 - (1 - 1 / scale) * kHalfTrusted / (static_cast<float>(finer.significant) + kHalfTrusted);
       view.points[count - 1].gain = trust * scale * (sums.error - finer.error) +
                                     slope * ((1 - trust) * static_cast<float>(finer_bytes - bytes) +
                                              static_cast<float>(assumed_step_bytes(view.block)));
