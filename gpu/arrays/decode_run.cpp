@@ -24,18 +24,26 @@ class Runner {
   }
 
   std::vector<Outcome> finish() {
-    size_t wanted = outcomes_.size();
-    size_t limit = 1;
-    for (size_t begun = 0, ended = 0; ended < wanted; ++ended) {
-      for (; begun < wanted && begun - ended < limit; ++begun) {
-        // Waking a thread would only delay the first.
-        begun == 0 ? begin(0) : station_.readers().post([this, begun] { begin(begun); });
-        if (begun == 0) limit = affordable();
-      }
-      const bool has_failed = !end_one().ok();
-      limit = affordable();
-      if ((has_failed && run_.on_error == OnError::kStop) || (run_.is_interrupted && run_.is_interrupted()))
-        wanted = begun;
+    // Waking a thread would only delay the first.
+    if (wanted_ > 0) {
+      begun_count_ = reading_ = 1;
+      begin(0);
+    }
+    for (std::unique_lock lock(mutex_); ended_ < wanted_; ++ended_, read_on()) {
+      has_begun_.wait(lock, [&] { return !begun_.empty(); });
+      Begun oldest = std::move(begun_.front());
+      begun_.pop_front();
+      lock.unlock();
+      station_.note_use();
+      Status& status = outcomes_[oldest.index].status;
+      if (oldest.opened) status = decoder_->collect();
+      oldest.opened.reset();
+      const bool stops =
+          (!status.ok() && run_.on_error == OnError::kStop) || (run_.is_interrupted && run_.is_interrupted());
+      lock.lock();
+      if (stops) wanted_ = begun_count_;
+      samples_ -= oldest.samples;
+      file_bytes_ -= oldest.file_bytes;
     }
     // The last reader may not have let go of it yet.
     const std::lock_guard lock(submitting_);
@@ -46,31 +54,38 @@ class Runner {
   struct Begun {
     size_t index;
     std::unique_ptr<OpenedPicture> opened;  // Null if it has failed already.
+    uint64_t samples = 0;
+    uint64_t file_bytes = 0;
   };
 
-  // By the largest picture so far.
-  size_t affordable() {
-    const std::lock_guard lock(mutex_);
-    const size_t most = station_.has_gpu() ? kMostPictures : 2 * available_cores_;
-    return std::clamp<size_t>(std::min(kMostSamples / most_samples_, kMostFileBytes / most_bytes_), 1, most);
+  // Needs the lock. A picture's size is known only once it is read, so few are read at a time.
+  void read_on() {
+    const size_t most_reading = 2 * static_cast<size_t>(station_.readers().threads());
+    const size_t most = station_.has_gpu() ? kMostPictures : most_reading;
+    for (; begun_count_ < wanted_ && reading_ < most_reading && begun_count_ - ended_ < most &&
+           samples_ < kMostSamples && file_bytes_ < kMostFileBytes;
+         ++reading_)
+      station_.readers().post([this, index = begun_count_++] { begin(index); });
   }
 
   void begin(size_t index) {
     Begun begun{index, nullptr};
     Picture picture = run_.wanted;
-    uint64_t samples = 1;
     Status& status = outcomes_[index].status;
     status = guarded([&] {
       begun.opened = std::make_unique<OpenedPicture>(run_.origins[index], run_.reads_in_part, &station_);
-      samples = prepare(index, *begun.opened, picture);
+      begun.samples = prepare(index, *begun.opened, picture);
+      begun.file_bytes = picture.bytes.size();
     });
     // The queue must have the order of submission.
     const std::lock_guard one_at_a_time(submitting_);
     if (status.ok()) status = guarded([&] { decoder_->submit({&picture, 1}); });
     if (!status.ok()) begun.opened.reset();
     const std::lock_guard lock(mutex_);
-    most_samples_ = std::max(most_samples_, samples);
-    most_bytes_ = std::max<uint64_t>(most_bytes_, picture.bytes.size());
+    samples_ += begun.samples;
+    file_bytes_ += begun.file_bytes;
+    --reading_;
+    read_on();
     begun_.push_back(std::move(begun));
     has_begun_.notify_one();
   }
@@ -98,29 +113,20 @@ class Runner {
     return samples;
   }
 
-  const Status& end_one() {
-    station_.note_use();
-    std::unique_lock lock(mutex_);
-    has_begun_.wait(lock, [&] { return !begun_.empty(); });
-    const Begun oldest = std::move(begun_.front());
-    begun_.pop_front();
-    lock.unlock();
-    Status& status = outcomes_[oldest.index].status;
-    if (oldest.opened) status = decoder_->collect();
-    return status;
-  }
-
   Station& station_;
   const DecodeRun& run_;
   const Spares<Decoder>::Lease decoder_;
-  const size_t available_cores_ = available_cores();
   std::vector<Outcome> outcomes_;
   std::mutex submitting_;
   std::mutex mutex_;
   std::condition_variable has_begun_;
   std::deque<Begun> begun_;
-  uint64_t most_samples_ = 1;
-  uint64_t most_bytes_ = 1;
+  size_t wanted_ = outcomes_.size();
+  size_t begun_count_ = 0;
+  size_t reading_ = 0;
+  size_t ended_ = 0;
+  uint64_t samples_ = 0;  // These two are of the pictures in flight.
+  uint64_t file_bytes_ = 0;
 };
 
 }  // namespace

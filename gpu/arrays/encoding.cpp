@@ -36,11 +36,13 @@ RawPicture picture_of(const ArrayView& array, int device, int depth, const Encod
 
 }  // namespace
 
-std::vector<Encoded> encode_arrays(std::span<const ArrayView> arrays, int device, int depth,
+std::vector<Encoded> encode_arrays(std::span<const ArrayView> arrays, int device, std::span<const int> depths,
                                    const EncodeSettings& settings, const Interrupt& is_interrupted) {
-  if (depth == 0 && std::ranges::any_of(arrays, [](const ArrayView& array) { return array.type.bits > 16; }))
-    fail(StatusCode::kBadArgument,
-         "at most 16 bits can be encoded; if the samples have no more, say so with bits=16");
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    if (depths[i] > 16 || (depths[i] == 0 && arrays[i].type.bits > 16))
+      fail(StatusCode::kBadArgument,
+           "at most 16 bits can be encoded; if the samples have no more, say so with bits=16");
+  }
   Station& station = Station::for_arrays_on(device);
   if (device != kHost) station.wait_for_others();
   const auto encoder = station.encoder();
@@ -50,7 +52,7 @@ std::vector<Encoded> encode_arrays(std::span<const ArrayView> arrays, int device
   for (size_t begun = 0, ended = 0, wanted = arrays.size(); ended < wanted; ++ended) {
     station.note_use();
     for (; begun < wanted && begun - ended < most && samples < kMostEncodedSamples; ++begun) {
-      const RawPicture picture = picture_of(arrays[begun], device, depth, settings);
+      const RawPicture picture = picture_of(arrays[begun], device, depths[begun], settings);
       encoder->submit({&picture, 1});
       samples += samples_in(arrays[begun]);
     }

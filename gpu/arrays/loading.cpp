@@ -15,13 +15,15 @@ class ItemMaker {
     const Colour colour = PicturePlanner::colour_of(header, picture);
     if (picture.bands.empty() && shown_components(colour).size() < canvas.components.size())
       fail(StatusCode::kBadArgument, "it has ", canvas.components.size(),
-           " bands, more than an item holds; pick some with bands");
+           " bands, and not all are its colours; pick some, as in bands=[0, 1, 2]");
+    if (picture.bands.empty() && colour.alpha && header.boxes.channel_definition.empty())
+      item.remark = "its last band is taken for alpha and left out; choose with bands";
     const Rect whole = select_pixels(canvas, colour, {}).pixels;
     Draws draws(seed);
     const Rect& crop = item.crop = choose_crop(settings.crop, whole.width(), whole.height(), draws);
     item.is_flipped = settings.flips && draws.next() < 0.5;
     const uint32_t levels =
-        colour.has_palette()
+        colour.has_palette() || !settings.reduces
             ? 0
             : std::min<uint32_t>(spare_levels(crop, {0, 0, settings.tensor.width, settings.tensor.height}),
                                  header.layout->fewest_levels);
@@ -66,7 +68,7 @@ class ItemMaker {
 }  // namespace
 
 LoadedBatch load_batch(DecodeRun run, std::span<const uint64_t> seeds, const LoadSettings& settings) {
-  Station& station = Station::for_arrays_on(settings.device);
+  Station& station = Station::for_arrays_on(settings.device, settings.helper);
   LoadedBatch batch{std::vector<LoadedItem>(run.origins.size())};
   std::vector<ItemMaker> makers(run.origins.size());
   run.wanted.samples = Samples::kSrgb;
@@ -80,6 +82,7 @@ LoadedBatch load_batch(DecodeRun run, std::span<const uint64_t> seeds, const Loa
   std::vector<TensorRequest> requests;
   for (size_t i = 0; Outcome & outcome : run_decoding(station, run)) {
     if (outcome.status.ok()) requests.push_back(std::move(makers[i].request));
+    if (outcome.remark.empty()) outcome.remark = batch.items[i].remark;
     static_cast<Outcome&>(batch.items[i++]) = std::move(outcome);
   }
   batch.count = requests.size();

@@ -10,8 +10,10 @@ namespace j2kcuda::arrays {
 struct LoadSettings {
   TensorSettings tensor;  // With a width and a height.
   CropRule crop;
-  bool flips = false;  // Half of the items, from left to right.
+  bool flips = false;   // Half of the items, from left to right.
+  bool reduces = true;  // Leaves out the wavelet levels that an item is too small to need.
   int device = 0;
+  int helper = 0;  // As for Station::for_arrays_on.
 };
 
 struct LoadedItem : Outcome {

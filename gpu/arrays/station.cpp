@@ -35,12 +35,22 @@ Memory lease(MemoryPool& pool, MemoryPool::Block block) {
 
 }  // namespace
 
-Station& Station::for_arrays_on(int device) {
+Station& Station::for_arrays_on(int device, int helper) {
   Stations& all = stations();
   const std::lock_guard lock(all.mutex);
-  const int gpu = device != kHost ? device : all.by_gpu.contains(0) || !gpu_problem(0) ? 0 : kHost;
+  const int gpu = device != kHost                                       ? device
+                  : all.by_gpu.contains(helper) || !gpu_problem(helper) ? helper
+                                                                        : kHost;
   if (const auto found = all.by_gpu.find(gpu); found != all.by_gpu.end()) return *found->second;
   return *all.by_gpu.emplace(gpu, new Station(gpu)).first->second;
+}
+
+void Station::free_unused_memory() {
+  const std::lock_guard lock(stations().mutex);
+  for (const auto& [gpu, station] : stations().by_gpu) {
+    station->reclaim_dropped();
+    station->let_go();
+  }
 }
 
 void Station::stop_all() {
@@ -112,13 +122,16 @@ void Station::keep_house(const std::stop_token& stop) {
     lock.unlock();
     if (stop.stop_requested()) return;
     if (has_dropped) reclaim_dropped();
-    if (has_dropped || !is_idle) continue;
-    planners_.clear();
-    decoders_.clear();
-    encoders_.clear();
-    job_queues_.clear();
-    for (MemoryPool* pool : {&device_memory_, &pinned_memory_, &ordinary_memory_}) pool->trim();
+    if (!has_dropped && is_idle) let_go();
   }
+}
+
+void Station::let_go() {
+  planners_.clear();
+  decoders_.clear();
+  encoders_.clear();
+  job_queues_.clear();
+  for (MemoryPool* pool : {&device_memory_, &pinned_memory_, &ordinary_memory_}) pool->trim();
 }
 
 }  // namespace j2kcuda::arrays

@@ -22,8 +22,10 @@ using Memory = std::shared_ptr<uint8_t>;
 // a few seconds, since a model may need that.
 class Station {
  public:
-  // Arrays on the host are worked on by the first GPU if it is usable, and otherwise by the CPU. Throws.
-  static Station& for_arrays_on(int device);
+  // Arrays on the host are worked on by `helper` if that GPU is usable, and otherwise by the CPU. Throws.
+  static Station& for_arrays_on(int device, int helper = current_gpu());
+  // Returns when all have freed the memory that no array or call is using.
+  static void free_unused_memory();
   // Ends the threads that free memory. They must not outlive the CUDA runtime.
   static void stop_all();
 
@@ -53,6 +55,7 @@ class Station {
   MemoryPool::Block take_device_block(size_t bytes);
   void drop(MemoryPool::Block block);
   void reclaim_dropped();
+  void let_go();
   void keep_house(const std::stop_token& stop);
 
   const Options options_;

@@ -240,6 +240,11 @@ std::optional<std::string> gpu_problem(int device_id) {
   return entry->second.code == StatusCode::kNoGpu ? std::optional(entry->second.message) : std::nullopt;
 }
 
+int current_gpu() {
+  int device_id = 0;
+  return cudaGetDevice(&device_id) == cudaSuccess ? device_id : 0;
+}
+
 CudaContext primary_context(int device_id) {
   static std::mutex mutex;
   static std::map<int, CudaContext> retained;

@@ -81,6 +81,9 @@ class Device {
 // a context that it does not keep. A device that is only busy has no problem.
 std::optional<std::string> gpu_problem(int device_id);
 
+// The calling thread's current device, as a framework may have set it; 0 if there is none.
+int current_gpu();
+
 // The device's primary context, which stays alive for the rest of the process. Throws kNoGpu.
 CudaContext primary_context(int device_id);
 

@@ -27,6 +27,7 @@ using Tables = std::span<const DecodeTables* const>;
 }  // namespace
 
 std::optional<std::string> gpu_problem(int) { return kReason; }
+int current_gpu() { return 0; }
 CudaContext primary_context(int) { refuse(); }
 std::shared_ptr<Device> open_device(CudaContext) { refuse(); }
 void launch_uploads(const Batch&, const Uploads&, CudaStream) { refuse(); }

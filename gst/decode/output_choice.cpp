@@ -205,7 +205,7 @@ class Chooser {
       const bool carries =
           named && (video_format == kCarrierFormat ||
                     (is_carrier(video_format) && content.model == ColourModel::kYcbcr) ||
-                    (video_format == kAlphaCarrierFormat && colour_offer.keeps != Keeps::kPicture));
+                    (video_format == kAlphaCarrierFormat && colour_offer.takes_alpha_carrier));
       PixelFormat format = carries ? describe_carrier(video_format, content.model, content.depth)
                                    : describe_format(video_format);
       if (needs_every_chroma_row && format.colours.back().dy > 1) continue;
@@ -219,6 +219,11 @@ class Chooser {
       // bit, even if that takes system memory.
       int cost = format_cost(content, format) + colour->cost + (carries ? 1 : named ? 100 : 0);
       cost += cost_of(memory);
+      // Another depth would change the values.
+      if (content.has_alpha && content.model != ColourModel::kYcbcr &&
+          format.colours.front().depth != content.depth &&
+          std::ranges::any_of(offers_.colours, &ColourOffer::takes_alpha_carrier))
+        cost += 2000;
       // An encoder needs the bands as they are, and a lossless one their samples, in whatever memory.
       const bool is_whole = colours_.keeps() == Keeps::kSamples && !is_scaled
                                 ? changed_samples(wish_, format).empty()

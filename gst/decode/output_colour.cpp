@@ -67,7 +67,8 @@ ColourOffer::ColourOffer(const GstStructure* offer)
   names_xyz = std::ranges::count(components, "xyz") > 0;
   takes_only_xyz = names_xyz && components.size() == 1;
   const std::vector<std::string> kept = strings_in(offer, kKeepsField);
-  keeps = kept.empty()                            ? Keeps::kPicture
+  takes_alpha_carrier = !kept.empty();
+  keeps = kept.empty() || kept.front() == "depth" ? Keeps::kPicture
           : std::ranges::count(kept, "bands") > 0 ? Keeps::kBands
                                                   : Keeps::kSamples;
 }

@@ -26,6 +26,7 @@ struct ColourOffer {
   bool names_xyz;
   bool takes_only_xyz;
   Keeps keeps;
+  bool takes_alpha_carrier = false;
 
   [[nodiscard]] bool names_carrier() const { return names_components || names_depth; }
 };

@@ -70,9 +70,11 @@ SourceMeta describe_source(const OutputWish& wish, const OutputChoice& choice, c
   const auto is_raised = [&](const Channel& channel) {
     return components[channel.component].is_signed && channel.depth == depth && channel.palette.empty();
   };
-  if (choice.target.keeps_samples && choice.mapping.is_linear() && colour.model <= ColourModel::kRgb &&
-      std::ranges::all_of(colour.channels, is_raised))
-    meta.signed_depth = depth;
+  if (choice.target.keeps_samples && choice.mapping.is_linear() && colour.model <= ColourModel::kRgb) {
+    if (std::ranges::all_of(colour.channels, is_raised)) meta.signed_depth = depth;
+    for (const Channel& channel : colour.channels)
+      meta.lost_depth = channel.depth != depth ? channel.depth : meta.lost_depth;
+  }
   const Rect& pixels = wish.placed.grid.pixels;
   if (!choice.scaled && covered == whole && pixels.area() == whole.area()) return meta;
   const auto real = [](int64_t value) { return static_cast<double>(value); };

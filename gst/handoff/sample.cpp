@@ -134,6 +134,13 @@ gboolean j2kcuda_sample_get_item(GstSample* sample, guint index, J2kCudaItemInfo
                            G_TYPE_DOUBLE, &info->scale_y, nullptr);
 }
 
+gboolean j2kcuda_sample_get_frame_place(GstSample* sample, guint index, double place[4]) {
+  const GstStructure* item = item_of(sample, index);
+  return item != nullptr && gst_structure_get(item, "frame-x", G_TYPE_DOUBLE, &place[0], "frame-y",
+                                              G_TYPE_DOUBLE, &place[1], "frame-step-x", G_TYPE_DOUBLE,
+                                              &place[2], "frame-step-y", G_TYPE_DOUBLE, &place[3], nullptr);
+}
+
 const char* j2kcuda_sample_get_file(GstSample* sample, guint index, guint64* file_index) {
   const GstStructure* item = item_of(sample, index);
   if (item == nullptr || !gst_structure_get_uint64(item, "file-index", file_index)) return nullptr;

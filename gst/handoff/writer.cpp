@@ -107,10 +107,21 @@ void set_times(J2kCudaWriter& writer, const ArrayFrame& frame, GstClockTime pts)
 J2kCudaWriter* j2kcuda_writer_open(const char* description, GError** error) {
   auto writer = std::make_unique<J2kCudaWriter>();
   RunningPipeline& pipeline = writer->pipeline;
-  // The source's properties are ours to set, so one that the description starts with is taken for it.
   std::string text = description;
   text.erase(0, text.find_first_not_of(" \t\n"));
-  if (text.starts_with("appsrc")) text.erase(0, text.find('!') + 1);
+  const size_t first_end = text.find_first_of(" \t\n!");
+  const std::string first = text.substr(0, first_end);
+  // The source's properties are ours to set, so only a bare one can be taken for it.
+  const size_t next = text.find_first_not_of(" \t\n", first_end);
+  if (first == "appsrc" && next != std::string::npos && text[next] == '!') {
+    text.erase(0, next + 1);
+  } else if (first == "appsrc" || (first_end == std::string::npos && first.find('.') != std::string::npos)) {
+    g_set_error_literal(
+        error, GST_PARSE_ERROR, GST_PARSE_ERROR_SYNTAX,
+        "the pipeline must go from the element after the source to a sink, as in \"j2kcudaenc ! filesink "
+        "location=a.j2c\"; give the frames' format and framerate to the writer itself");
+    return nullptr;
+  }
   if (!pipeline.parse(("appsrc name=j2kcuda-writer format=time max-bytes=0 ! " + text).c_str(), error))
     return nullptr;
   // Either would never reach its end.

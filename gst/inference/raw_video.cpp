@@ -10,6 +10,7 @@ namespace j2kcuda::gst {
 Mini<GstCaps> readable_video_caps() {
   std::vector<GstVideoFormat> plain = video_formats();
   std::erase_if(plain, is_carrier);
+  std::erase(plain, kAlphaCarrierFormat);
   const std::vector<GstVideoFormat> carriers = {kCarrierFormat, kSubsampledCarrierFormat};
   // Intersections drop a structure that an earlier one covers, so the named carriers precede the plain ones.
   Mini<GstCaps> caps = raw_video_caps(plain);
@@ -20,6 +21,11 @@ Mini<GstCaps> readable_video_caps() {
                                   .release());
   gst_caps_append(caps.get(), raw_video_caps(carriers, depths).release());
   gst_caps_append(caps.get(), raw_video_caps(carriers).release());
+  gst_caps_append(caps.get(),
+                  raw_video_caps({kAlphaCarrierFormat}, concat(depths, ", ", kComponentsField,
+                                                               "={rgb, gray}, ", kKeepsField, "=depth"))
+                      .release());
+  gst_caps_append(caps.get(), raw_video_caps({kAlphaCarrierFormat}).release());
   return caps;
 }
 
@@ -43,6 +49,11 @@ std::shared_ptr<const VideoInput> VideoInput::from(GstCaps* caps) {
   const Status status = guarded([&] {
     const InputFormat format = describe_input(state);
     input->format = {format.width, format.height, format.pixels, format.siting, format.scan};
+    // The kernels know alpha only beside three colours.
+    if (PixelFormat& pixels = input->format.pixels; pixels.model == ColourModel::kGrey && pixels.alpha) {
+      pixels.model = ColourModel::kRgb;
+      pixels.colours.assign(3, SamplePlace(pixels.colours.front()));
+    }
   });
   return status.ok() ? input : nullptr;
 }

@@ -79,8 +79,11 @@ gboolean early_sink_query(GstAggregator* self, GstAggregatorPad* pad, GstQuery* 
     case GST_QUERY_CUSTOM:
       answer_reduction_query(query, [&](int64_t width, int64_t height) {
         uint32_t levels = 0;
-        // Frames that go on keep their size.
-        if (settings.keeps_frames || settings.attaches_tensors) return levels;
+        // Frames that go on keep their size. The nearest sample is wanted where a mean of several means
+        // nothing.
+        if (settings.keeps_frames || settings.attaches_tensors ||
+            settings.tensor.interpolation == Interpolation::kNearest)
+          return levels;
         guarded([&] {
           const TensorPlacement placement(settings.tensor, width, height);
           levels = spare_levels(placement.crop, placement.content);

@@ -118,7 +118,11 @@ void TensorBatch::add_item(GstPad* source, GstBuffer* picture, const TensorPlace
   };
   for (const auto& [name, value] : sizes)
     gst_structure_set(item, name, G_TYPE_INT, static_cast<int>(value), nullptr);
-  if (kept != nullptr) gst_structure_set(item, "frame", GST_TYPE_SAMPLE, kept, nullptr);
+  if (kept != nullptr) {
+    gst_structure_set(item, "frame", GST_TYPE_SAMPLE, kept, "frame-x", G_TYPE_DOUBLE, left, "frame-y",
+                      G_TYPE_DOUBLE, top, "frame-step-x", G_TYPE_DOUBLE, across, "frame-step-y",
+                      G_TYPE_DOUBLE, down, nullptr);
+  }
   if (const auto file = SequenceMeta::of(picture))
     gst_structure_set(item, "file-index", G_TYPE_UINT64, file->index, "file-name", G_TYPE_STRING,
                       file->name.c_str(), nullptr);

@@ -104,10 +104,19 @@ GstFlowReturn TensorSession::add_picture(GstAggregatorPad* pad, Mini<GstBuffer> 
   const SourceMeta source = SourceMeta::of(buffer);
   if (source.bands > 0) {
     GST_ELEMENT_ERROR(element, STREAM, FORMAT,
-                      ("A picture from pad %s has %d bands, more than a tensor holds. Pick some with the "
-                       "decoder's bands property, as in bands=3,2,1.",
+                      ("A picture from pad %s has %d bands, and not all are its colours. Pick some with the "
+                       "decoder's bands property, as in bands=0,1,2.",
                        GST_PAD_NAME(pad), source.bands),
                       (nullptr));
+    return GST_FLOW_ERROR;
+  }
+  if (source.lost_depth > 0 && properties_.tensor.keeps_values(source.lost_depth)) {
+    GST_ELEMENT_ERROR(
+        element, STREAM, FORMAT,
+        ("A picture from pad %s has samples of %d bits whose values raw video cannot hold, being too deep or "
+         "unlike its other bands. Set normalize=unit, or read the values with j2kcuda.decode in Python.",
+         GST_PAD_NAME(pad), source.lost_depth),
+        (nullptr));
     return GST_FLOW_ERROR;
   }
   const bool was_signed = input.video->was_signed(source);

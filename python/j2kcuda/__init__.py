@@ -10,7 +10,7 @@ from j2kcuda._array import Array
 from j2kcuda._batch import Batch, Item
 from j2kcuda._decoding import Component, Info, decode, info
 from j2kcuda._encoding import encode
-from j2kcuda._extension import CodecError, CodecWarning
+from j2kcuda._extension import CodecError, CodecWarning, empty_cache
 from j2kcuda._frame import Frame, Plane
 from j2kcuda._library import PipelineError
 from j2kcuda._loader import LoadedBatch, Loader
@@ -34,6 +34,7 @@ __all__ = [
     "Reader",
     "Writer",
     "decode",
+    "empty_cache",
     "encode",
     "info",
     "quote",

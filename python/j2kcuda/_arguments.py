@@ -32,12 +32,12 @@ def choose(name: str, value: str, choices: Mapping[str, Choice]) -> Choice:
     return choices[value]
 
 
-def device_number(device: object) -> int:
+def device_number(device: object, current: int) -> int:
     """Also takes a torch.device."""
     found = re.fullmatch(r"cpu|cuda(?::(\d{1,4}))?", str(device))
     if not found:
         raise ValueError(f'device is {device!r}; it must be "cpu", "cuda" or such as "cuda:1"')
-    return HOST if found[0] == "cpu" else int(found[1] or 0)
+    return HOST if found[0] == "cpu" else int(found[1] or current)
 
 
 def band_numbers(bands: int | Iterable[int] | None) -> list[int]:

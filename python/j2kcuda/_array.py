@@ -1,5 +1,6 @@
 """An array that the codec has made."""
 
+import importlib
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -80,3 +81,7 @@ class Array:
         if self.device != "cpu":
             raise TypeError(f'an array on {self.device} has no bytes on the host; ask for device="cpu"')
         return bytes(self._block.export())
+
+    def __reduce__(self) -> Any:
+        """It arrives as a NumPy array, from a DataLoader's worker for example."""
+        return importlib.import_module("numpy").array(self).__reduce__()

@@ -24,6 +24,9 @@ class Item:
     frame: Frame | None = field(default=None, compare=False)  # With keep-frames=true.
     file_index: int | None = None  # These two are from j2ksequencesrc.
     file_name: str | None = None
+    frame_place: tuple[float, ...] | None = (
+        None  # The frame's left and top in the picture, and the size of its pixels there.
+    )
 
     def to_picture(self, x: float, y: float) -> tuple[float, float]:
         """Maps a point of the tensor, such as the corner of a box, back to the picture."""
@@ -32,6 +35,13 @@ class Item:
             (y - self.padding[1]) / self.scale[1] + self.crop[1],
         )
 
+    def to_frame(self, x: float, y: float) -> tuple[float, float]:
+        """Maps it to `frame`, which the decoder may have reduced, cropped or scaled."""
+        if self.frame_place is None:
+            raise PipelineError("the item has no frame; set keep-frames=true")
+        (left, top, across, down), (x, y) = self.frame_place, self.to_picture(x, y)
+        return (x - left) / across, (y - top) / down
+
 
 def read_item(sample: Sample, index: int) -> Item:
     info = ItemInfo()
@@ -39,7 +49,7 @@ def read_item(sample: Sample, index: int) -> Item:
         raise PipelineError(f"the batch's meta lacks item {index}")
     pts = None if info.pts == NO_TIME else info.pts
     frame = library().j2kcuda_sample_get_frame(sample, index)
-    file_index = ctypes.c_uint64()
+    place, file_index = (ctypes.c_double * 4)(), ctypes.c_uint64()
     file_name = library().j2kcuda_sample_get_file(sample, index, file_index)
     return Item(
         info.source.decode(),
@@ -52,6 +62,7 @@ def read_item(sample: Sample, index: int) -> Item:
         Frame(Sample(ctypes.c_void_p(frame))) if frame else None,
         None if file_name is None else file_index.value,
         None if file_name is None else file_name.decode(),
+        tuple(place) if library().j2kcuda_sample_get_frame_place(sample, index, place) else None,
     )
 
 

@@ -80,6 +80,7 @@ def decode(  # type: ignore[overload-overlap]
     reduce: int = ...,
     bands: int | Iterable[int] | None = ...,
     color: Color = ...,
+    colorimetry: str | None = ...,
     device: object = ...,
     out: None = ...,
     on_error: Literal["raise"] = ...,
@@ -93,6 +94,7 @@ def decode(
     reduce: int = ...,
     bands: int | Iterable[int] | None = ...,
     color: Color = ...,
+    colorimetry: str | None = ...,
     device: object = ...,
     out: None = ...,
     on_error: Literal["raise"] = ...,
@@ -106,6 +108,7 @@ def decode(
     reduce: int = ...,
     bands: int | Iterable[int] | None = ...,
     color: Color = ...,
+    colorimetry: str | None = ...,
     device: object = ...,
     out: Any = ...,
     on_error: OnError = ...,
@@ -118,6 +121,7 @@ def decode(
     reduce: int = 0,
     bands: int | Iterable[int] | None = None,
     color: Color = "auto",
+    colorimetry: str | None = None,
     device: object = "cuda",
     out: Any = None,
     on_error: OnError = "raise",
@@ -144,10 +148,11 @@ def decode(
             window_of(region),
             check.whole_number("reduce", reduce, 0, 32),
             check.band_numbers(bands),
+            colorimetry or "",
             check.pixel_limit(max_pixels),
             on_error == "raise",
         )
-        decoded = native.decode(sources, request, check.device_number(device), outputs, is_stack)
+        decoded = native.decode(sources, request, check.device_number(device, native.current_gpu()), outputs, is_stack)
 
     results: list[Any] = []
     remarks: set[str] = {""}

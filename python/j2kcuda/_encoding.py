@@ -55,9 +55,6 @@ def encode(
     """
     is_single = not isinstance(array, list | tuple)
     arrays = [array] if is_single else list(array)
-    if bits is None and arrays and all(isinstance(each, Array) for each in arrays):
-        depths = {each.bits for each in arrays}
-        bits = depths.pop() if len(depths) == 1 else None
 
     def optional(name: str, value: int | None, most: int) -> int:
         return 0 if value is None else check.whole_number(name, value, 1, most)
@@ -65,7 +62,7 @@ def encode(
     with native_call() as native:
         encoded = native.encode(
             arrays,
-            optional("bits", bits, 16),
+            [optional("bits", bits, 16) or (each.bits if isinstance(each, Array) else 0) for each in arrays],
             check.choose("coder", coder, {"classic": False, "ht": True}),
             optional("quality", quality, 100),
             optional("max_bytes", max_bytes, 2**62),

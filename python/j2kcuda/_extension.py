@@ -25,7 +25,8 @@ class CodecError(ValueError):
     """A picture cannot be read or written. `code` is the kind of fault, and `index` the picture's place in its list."""
 
     def __init__(self, message: str, code: str = "bad-argument", index: int | None = None) -> None:
-        super().__init__(message)
+        # The library's messages name the elements' properties.
+        super().__init__(message.replace("max-pixels", "max_pixels").replace("bitrate or max-frame-bytes", "max_bytes"))
         self.code = code
         self.index = index
 
@@ -48,7 +49,8 @@ def native() -> Any:
             f"j2kcuda's arrays have not been built for Python {version}. Install the package with pip, "
             "or run scripts/demo with this Python as python3."
         ) from error
-    atexit.register(lambda: module.stop() if owns_threads() else None)
+    process = os.getpid()
+    atexit.register(lambda: module.stop() if process == os.getpid() or owns_threads() else None)
     return module
 
 
@@ -63,3 +65,9 @@ def native_call(starts_threads: bool = True) -> Iterator[Any]:
         code, message = CODES[failure.args[0]], failure.args[1]
         advice = '; device="cpu" works without a GPU' if code == "no-gpu" else ""
         raise CodecError(message + advice, code) from None
+
+
+def empty_cache() -> None:
+    """Frees at once the memory that is kept for later calls, which otherwise happens after a few idle seconds."""
+    if owns_threads():
+        native().free_memory()

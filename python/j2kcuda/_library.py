@@ -116,6 +116,7 @@ def load_library() -> ctypes.CDLL:
     signatures: dict[str, tuple[Any, ...]] = {
         "j2kcuda_sample_get_batch": (c_int, c_void_p, POINTER(BatchInfo), c_void_p),
         "j2kcuda_sample_get_item": (c_int, c_void_p, c_uint, POINTER(ItemInfo)),
+        "j2kcuda_sample_get_frame_place": (c_int, c_void_p, c_uint, c_double * 4),
         "j2kcuda_sample_get_file": (c_char_p, c_void_p, c_uint, POINTER(c_uint64)),
         "j2kcuda_sample_to_dlpack": (c_void_p, c_void_p, c_void_p, c_void_p),
         "j2kcuda_sample_get_frame": (c_void_p, c_void_p, c_uint),

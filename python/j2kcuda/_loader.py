@@ -5,7 +5,7 @@ import itertools
 import numbers
 import random
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -76,6 +76,8 @@ class Loader:
         shard: tuple[int, int] | None = None,
         drop_last: bool = False,
         bands: int | Iterable[int] | None = None,
+        colorimetry: str | None = None,
+        auto_reduce: bool = True,
         channels: Literal[1, 3] = 3,
         dtype: Literal["float32", "float16", "bfloat16", "uint8"] = "float32",
         device: object = "cuda",
@@ -84,6 +86,10 @@ class Loader:
     ) -> None:
         if check.is_source(files):
             raise TypeError("files must be a list of sources, such as sorted(folder.glob('*.jp2'))")
+        if isinstance(labels, Mapping | str):
+            raise TypeError("labels must be a list with one for each file, such as [table[file] for file in files]")
+        if flip not in (False, True):
+            raise ValueError("flip must be True, to mirror half of the items, or False")
         self._sources = [check.native_source(each) for each in files]
         self._labels = None if labels is None else list(labels.tolist() if hasattr(labels, "tolist") else labels)
         if not self._sources:
@@ -108,6 +114,8 @@ class Loader:
                 raise ValueError("a range for random_crop must be two rising shares of the area, such as (0.08, 1.0)")
         elif random_crop is not None and not isinstance(random_crop, bool):
             crop_size = sides_of("random_crop", random_crop)
+            if crop_size == [1, 1]:
+                raise ValueError("random_crop would be one pixel; give True, a size, or a range such as (0.5, 1.0)")
         sides = sides_of("size", size) if size is not None else crop_size if any(crop_size) else [224, 224]
         if channels not in (1, 3):
             raise ValueError(f"channels is {channels!r}; it must be 3 for RGB or 1 for grey")
@@ -116,19 +124,26 @@ class Loader:
         picks = check.band_numbers(bands)
         if len(picks) not in (0, 1, 3):
             raise ValueError("bands must be one number for grey, or three for red, green and blue")
+        # The compiled objects are made for each epoch, so that a loader can be pickled.
+        self._request = (0, [0] * 4, 0, picks, colorimetry or "", check.pixel_limit(max_pixels), self._stops)
+        self._loading = (
+            sides,
+            sides if random_crop is True else crop_size,
+            crop_area,
+            bool(flip),
+            values_of(mean, channels),
+            values_of(std, channels),
+            check.choose("dtype", str(dtype).removeprefix("torch."), DTYPES),
+            channels == 1,
+            bool(auto_reduce),
+        )
+        self._device = str(device)
+        check.device_number(device, 0)
         with native_call(starts_threads=False) as native:
-            self._request = native.Request(0, [0] * 4, 0, picks, check.pixel_limit(max_pixels), self._stops)
-            self._loading = native.Loading(
-                sides,
-                sides if random_crop is True else crop_size,
-                crop_area,
-                bool(flip),
-                values_of(mean, channels),
-                values_of(std, channels),
-                check.choose("dtype", str(dtype).removeprefix("torch."), DTYPES),
-                channels == 1,
-                check.device_number(device),
-            )
+            native.Request(*self._request), native.Loading(*self._loading)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_sources": [each if isinstance(each, str) else bytes(each) for each in self._sources]}
 
     def __len__(self) -> int:
         """The batches of an epoch."""
@@ -148,11 +163,18 @@ class Loader:
         )
 
     def _load(self, plan: list[list[int]], seeds: list[int]) -> Iterator[LoadedBatch]:
+        with native_call() as native:
+            gpu = native.current_gpu()
+            settings = (
+                native.Request(*self._request),
+                native.Loading(*self._loading),
+                check.device_number(self._device, gpu),
+                gpu,
+            )
+
         def load(indices: list[int]) -> Any:
             with native_call() as native:
-                return native.load(
-                    [self._sources[i] for i in indices], [seeds[i] for i in indices], self._request, self._loading
-                )
+                return native.load([self._sources[i] for i in indices], [seeds[i] for i in indices], *settings)
 
         ahead = min(max(ITEMS_AHEAD // self._batch_size, 3), 8)
         threads = ThreadPoolExecutor(ahead, "j2kcuda-loader")

@@ -18,7 +18,15 @@ class Block:
 
 class Request:
     def __init__(
-        self, samples: int, region: Sequence[int], reduce: int, bands: Sequence[int], max_pixels: int, stops: bool, /
+        self,
+        samples: int,
+        region: Sequence[int],
+        reduce: int,
+        bands: Sequence[int],
+        colorimetry: str,
+        max_pixels: int,
+        stops: bool,
+        /,
     ) -> None: ...
 
 class Loading:
@@ -32,7 +40,7 @@ class Loading:
         deviation: Sequence[float],
         dtype: int,
         is_grey: bool,
-        device: int,
+        reduces: bool,
         /,
     ) -> None: ...
 
@@ -41,9 +49,11 @@ def decode(
     sources: Sources, request: Request, device: int, outputs: list[Any], is_stack: bool, /
 ) -> list[tuple[Outcome, Block | None, int]]: ...
 def encode(
-    inputs: list[Any], bits: int, is_ht: bool, quality: int, max_bytes: int, is_file: bool, tile: int, /
+    inputs: list[Any], bits: Sequence[int], is_ht: bool, quality: int, max_bytes: int, is_file: bool, tile: int, /
 ) -> list[tuple[Outcome, bytes]]: ...
 def load(
-    sources: Sources, seeds: Sequence[int], request: Request, loading: Loading, /
+    sources: Sources, seeds: Sequence[int], request: Request, loading: Loading, device: int, helper: int, /
 ) -> tuple[list[tuple[Outcome, tuple[int, int, int, int], bool]], Block | None]: ...
+def current_gpu() -> int: ...
+def free_memory() -> None: ...
 def stop() -> None: ...

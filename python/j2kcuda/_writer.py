@@ -82,6 +82,8 @@ class Writer:
             raise PipelineError("the pipeline has ended, and takes no more frames")
         # A Frame does not know on which stream it has been drawn on.
         caps, stream = (frame.caps, ANY_STREAM) if isinstance(frame, Frame) else ("video/x-raw", None)
+        # A still has no rate, and neither would the video.
+        caps = caps.replace(", framerate=(fraction)0/1", "")
         fields = ", ".join([caps, *self._fields]).encode()
         time, error = NO_TIME if pts is None else int(pts), ErrorSlot()
         capsules = [capsule_of(plane) for plane in planes]

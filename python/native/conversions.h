@@ -4,7 +4,6 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
-#include <chrono>
 #include <deque>
 
 #include "arrays/array.h"
@@ -124,32 +123,6 @@ class ForeignArrays {
   }
 
   std::vector<Imported> kept_;
-};
-
-// Lets Ctrl-C end a call that has released the GIL.
-class Signals {
- public:
-  arrays::Interrupt interrupt() {
-    return [this] {
-      if (error_ || std::chrono::steady_clock::now() < next_look_) return error_.has_value();
-      const nb::gil_scoped_acquire held;
-      if (PyErr_CheckSignals() != 0) error_.emplace();
-      next_look_ = std::chrono::steady_clock::now() + kPeriod;
-      return error_.has_value();
-    };
-  }
-
-  void raise() {
-    if (!error_) return;
-    error_->restore();
-    throw nb::python_error();
-  }
-
- private:
-  static constexpr std::chrono::milliseconds kPeriod{200};
-
-  std::chrono::steady_clock::time_point next_look_ = std::chrono::steady_clock::now() + kPeriod;
-  std::optional<nb::python_error> error_;
 };
 
 }  // namespace j2kcuda::python

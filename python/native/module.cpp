@@ -7,6 +7,8 @@
 #include "arrays/encoding.h"
 #include "arrays/loading.h"
 #include "conversions.h"
+#include "formats/j2k/colour/colorimetry_names.h"
+#include "gil.h"
 
 namespace j2kcuda::python {
 namespace {
@@ -42,12 +44,6 @@ nb::tuple to_python(const arrays::Outcome& outcome) {
   return nb::make_tuple(static_cast<int>(outcome.status.code), outcome.status.message, outcome.remark);
 }
 
-template <class Work>
-auto without_gil(Work work) {
-  const nb::gil_scoped_release released;
-  return work();
-}
-
 nb::dict info(const nb::list& sources, uint64_t max_pixels) {
   const Origins origins(sources);
   const arrays::FileInfo file =
@@ -74,9 +70,11 @@ nb::dict info(const nb::list& sources, uint64_t max_pixels) {
 }
 
 void set_request(DecodeRun* run, int samples, std::array<uint32_t, 4> region, uint32_t reduce,
-                 std::vector<int> bands, uint64_t max_pixels, bool stops) {
+                 std::vector<int> bands, const std::string& colorimetry, uint64_t max_pixels, bool stops) {
+  parse_override(colorimetry);
   new (run) DecodeRun{.wanted = {.selection = {reduce, 0, {region[0], region[1], region[2], region[3]}},
                                  .samples = static_cast<Samples>(samples),
+                                 .colour = {colorimetry},
                                  .bands = std::move(bands)},
                       .max_pixels = max_pixels,
                       .on_error = stops ? arrays::OnError::kStop : arrays::OnError::kGoOn};
@@ -113,10 +111,11 @@ nb::list decode(const nb::list& sources, DecodeRun run, int device, const nb::li
   return results;
 }
 
-nb::list encode(const nb::list& inputs, int bits, bool is_ht, uint32_t quality, uint64_t max_bytes,
-                bool is_file, uint32_t tile) {
+nb::list encode(const nb::list& inputs, const std::vector<int>& bits, bool is_ht, uint32_t quality,
+                uint64_t max_bytes, bool is_file, uint32_t tile) {
   ForeignArrays in;
   for (const nb::handle input : inputs) in.add_input(input);
+  if (bits.size() != in.views.size()) throw nb::value_error("each array needs a depth");
   const EncodeSettings settings{.coder = is_ht ? Coder::kHt : Coder::kClassic,
                                 .max_bytes = max_bytes,
                                 .quality = quality,
@@ -138,7 +137,7 @@ nb::list encode(const nb::list& inputs, int bits, bool is_ht, uint32_t quality, 
 void set_loading(arrays::LoadSettings* settings, std::array<uint32_t, 2> size,
                  std::array<uint32_t, 2> crop_size, std::array<double, 2> crop_area, bool flips,
                  std::vector<double> mean, std::vector<double> deviation, int type, bool is_grey,
-                 int device) {
+                 bool reduces) {
   TensorSettings tensor{.type = static_cast<TensorType>(type),
                         .colours = is_grey ? TensorColours::kGrey : TensorColours::kRgb,
                         .mean = std::move(mean),
@@ -148,11 +147,13 @@ void set_loading(arrays::LoadSettings* settings, std::array<uint32_t, 2> size,
                         .interpolation = Interpolation::kAntialias};
   tensor.check();
   new (settings) arrays::LoadSettings{
-      std::move(tensor), {crop_size[1], crop_size[0], crop_area[0], crop_area[1]}, flips, device};
+      std::move(tensor), {crop_size[1], crop_size[0], crop_area[0], crop_area[1]}, flips, reduces};
 }
 
 nb::tuple load(const nb::list& sources, const std::vector<uint64_t>& seeds, DecodeRun run,
-               const arrays::LoadSettings& settings) {
+               arrays::LoadSettings settings, int device, int helper) {
+  settings.device = device;
+  settings.helper = helper;
   const Origins origins(sources);
   if (seeds.size() != origins.all.size()) throw nb::value_error("each source needs a seed");
   run.origins = origins.all;
@@ -202,7 +203,12 @@ void define(nb::module_& module) {
   nb::class_<DecodeRun>(module, "Request").def("__init__", set_request);
   nb::class_<arrays::LoadSettings>(module, "Loading").def("__init__", set_loading);
   module.def("info", info).def("decode", decode).def("encode", encode).def("load", load);
-  module.def("stop", arrays::Station::stop_all);
+  module.def("current_gpu", current_gpu);
+  module.def("free_memory", [] { without_gil([] { return arrays::Station::free_unused_memory(), 0; }); });
+  module.def("stop", [] {
+    end_other_calls();
+    arrays::Station::stop_all();
+  });
 }
 
 }  // namespace

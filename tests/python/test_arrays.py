@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import pickle
 import re
 import shutil
 import signal
@@ -66,6 +67,16 @@ def test_openjpeg_reads_our_bands(backend, tmp_path, signed):
         ["opj_decompress", "-i", tmp_path / "in.jp2", "-o", tmp_path / "out.rawl"], check=True, capture_output=True
     )
     assert np.array_equal(np.fromfile(tmp_path / "out.rawl", array.dtype).reshape(13, 40, 31), array.transpose(2, 0, 1))
+
+
+def test_each_array_of_a_list_keeps_its_depth(backend):
+    coded = [j2kcuda.encode(noise((8, 8), bits), bits=bits) for bits in (12, 10)]
+    assert j2kcuda.encode(j2kcuda.decode(coded, device=backend)) == coded
+
+
+def test_a_colorimetry_corrects_the_file(backend):
+    coded = jp2(np.full((8, 8, 3), (16, 128, 128), np.uint8), 18)
+    assert [host(j2kcuda.decode(coded, colorimetry=name, device=backend)).max() for name in (None, "bt709")] == [16, 0]
 
 
 def test_a_file_of_bands_is_valid(tmp_path):
@@ -302,6 +313,7 @@ def test_arrays_speak_the_protocols_without_a_copy(backend):
         assert np.asarray(array).ctypes.data == tensor.data_ptr()
         assert np.array(array).ctypes.data != tensor.data_ptr()
         assert array.tobytes() == noise((5, 6)).tobytes()
+        assert np.array_equal(pickle.loads(pickle.dumps(array)), tensor)
         assert not hasattr(array, "__cuda_array_interface__")
     else:
         assert array.__cuda_array_interface__["data"][0] == tensor.data_ptr()
@@ -310,6 +322,7 @@ def test_arrays_speak_the_protocols_without_a_copy(backend):
             np.asarray(array)
     del array
     gc.collect()
+    j2kcuda.empty_cache()
     j2kcuda.decode([j2kcuda.encode(noise((5, 6), seed=1))] * 20, device=backend)
     assert np.array_equal(tensor.cpu(), noise((5, 6)))
 
@@ -383,6 +396,12 @@ def test_without_a_gpu_the_default_device_gives_advice(picture, monkeypatch):
     said = run_python(program).communicate(timeout=60)[0]
     assert "True" in said
     assert 'device="cpu" works' in said
+
+
+def test_a_daemon_thread_lets_the_process_end(picture, backend):
+    loop = f"lambda: [j2kcuda.decode([coded] * 9, device='{backend}') and 0 for _ in iter(int, 1)]"
+    child = run_python(f"import threading, time\nthreading.Thread(target={loop}, daemon=True).start()\ntime.sleep(1)")
+    assert (child.communicate(timeout=60)[0], child.returncode) == ("", 0)
 
 
 def test_ctrl_c_ends_a_long_call(picture, monkeypatch):

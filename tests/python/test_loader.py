@@ -1,6 +1,7 @@
 """j2kcuda.Loader."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -64,6 +65,21 @@ def test_resized_crops_are_those_of_pytorch(backend, tmp_path, random_crop):
             assert crop[2:] == {False: (400, 300), 150: (150, 150), 900: (300, 300)}[random_crop]
         else:
             assert 0.19 < crop[2] * crop[3] / 120000 <= 1
+
+
+def test_with_all_levels_any_picture_is_resized_as_by_pytorch(backend):
+    array = noise((200, 200, 3))
+    loader = j2kcuda.Loader([j2kcuda.encode(array)], size=32, auto_reduce=False, device=backend)
+    (batch,) = pickle.loads(pickle.dumps(loader))
+    whole = torch.from_numpy(array).permute(2, 0, 1)[None] / 255
+    assert np.allclose(
+        host(batch.images), torch.nn.functional.interpolate(whole, 32, mode="bilinear", antialias=True), atol=1e-5
+    )
+
+
+def test_a_band_that_is_only_taken_for_alpha_is_named(backend):
+    with pytest.warns(j2kcuda.CodecWarning, match="taken for alpha"):
+        list(j2kcuda.Loader([j2kcuda.encode(noise((8, 8, 2)))], size=8, device=backend))
 
 
 def test_only_what_a_crop_needs_is_decoded(backend):
@@ -138,7 +154,11 @@ def test_a_bad_file_is_raised_or_skipped_by_name(backend, tmp_path):
 
 def test_pictures_of_different_kinds_share_a_batch(backend):
     grey, deep, indices, table = noise((16, 16)), noise((16, 16, 4), 12), noise((16, 16), 4), noise((16, 3))
-    sources = [j2kcuda.encode(grey), j2kcuda.encode(deep, bits=12), jp2(indices, 16, palette_boxes(table), bits=4)]
+    sources = [
+        j2kcuda.encode(grey),
+        j2kcuda.encode(deep, bits=12, container="file"),
+        jp2(indices, 16, palette_boxes(table), bits=4),
+    ]
     expected = np.stack([np.dstack([grey] * 3) / 255, deep[:, :, :3] / 4095, table[indices] / 255]).transpose(
         0, 3, 1, 2
     )
@@ -170,6 +190,9 @@ def test_more_bands_than_an_item_holds_must_be_picked(backend):
         ({"shard": (2, 2)}, "shard"),
         ({"random_crop": (0.5, 2.0)}, "shares"),
         ({"size": 0}, "size"),
+        ({"random_crop": 1}, "one pixel"),
+        ({"flip": 0.1}, "flip"),
+        ({"colorimetry": "blue"}, "colorimetry"),
         ({"dtype": "uint8", "mean": 0.5}, "integer"),
     ],
 )

@@ -1,5 +1,6 @@
 """Tensors hold what their pictures hold, and say where it came from, or there is an exception."""
 
+import shutil
 import struct
 import subprocess
 import sys
@@ -97,6 +98,35 @@ def test_a_masks_classes_keep_their_numbers(tmp_path, backend, bits, dtype):
     )
 
 
+@pytest.mark.parametrize(
+    ("bands", "bits", "is_signed"),
+    [(2, 4, False), (2, 14, True), (4, 9, False), (4, 14, False), (4, 12, True), (4, 8, False)],
+)
+def test_a_picture_with_alpha_keeps_its_values(tmp_path, backend, bands, bits, is_signed):
+    samples = np.random.default_rng(5).integers(0, 1 << bits, (bands, 16, 24))
+    raised = (1 << bits - 1) * is_signed
+    got = values(coded(tmp_path, samples - raised, bits, is_signed), backend, "", "color-format=rgba normalize=none")
+    assert np.allclose(got[:3], (samples - raised)[[0, 1, 2] if bands == 4 else [0, 0, 0]], atol=1e-2)
+    assert np.allclose(got[3], samples[-1], atol=1e-2)
+
+
+def test_values_that_are_too_deep_for_video_are_an_error(tmp_path, backend):
+    (tmp_path / "a.pgx").write_bytes(b"PG ML + 20 8 8\n" + struct.pack(">64I", *[766500] * 64))
+    need("openjpeg-tools", shutil.which("opj_compress"), "opj_compress is not on the path")
+    assert run("opj_compress", "-i", "a.pgx", "-o", "a.j2k", "-n", "2").returncode == 0
+    for settings in ("normalize=none", "dtype=int32"):
+        with pytest.raises(j2kcuda.PipelineError, match=r"20 bits.*j2kcuda\.decode"):
+            first_batch("a.j2k", backend, "", settings)
+    assert values("a.j2k", backend).max() == pytest.approx(766500 / (2**20 - 1), abs=1e-4)
+    assert values("a.j2k", backend, "", "dtype=uint16").max() == 47906
+
+
+def test_the_nearest_sample_invents_no_class(tmp_path, backend):
+    path = coded(tmp_path, np.random.default_rng(6).choice([0, 3, 11], (1, 64, 64)), 4)
+    mask = values(path, backend, "auto-reduce=true", "width=16 height=16 interpolation=nearest dtype=uint8")
+    assert set(mask.ravel()) == {0, 3, 11}
+
+
 def test_samples_that_a_signed_type_cannot_hold_are_scaled(tmp_path, backend):
     path = coded(tmp_path, np.full((1, 8, 8), 65535), 16)
     assert [values(path, backend, "", f"dtype={dtype}").max() for dtype in ("int16", "int32")] == [32767, 65535]
@@ -108,7 +138,7 @@ def test_many_bands_are_an_error_unless_some_are_picked(tmp_path, backend):
     data = bytearray(path.read_bytes())
     struct.pack_into(">I", data, data.index(b"colr") + 7, 0)
     path.write_bytes(data)
-    with pytest.raises(j2kcuda.PipelineError, match=r"13 bands.*bands=3,2,1"):
+    with pytest.raises(j2kcuda.PipelineError, match=r"13 bands.*bands=0,1,2"):
         first_batch(path, backend)
     assert np.array_equal(values(path, backend, "bands=12,0,5", "normalize=none"), samples[[12, 0, 5]])
     assert np.array_equal(values(path, backend, "bands=7", "normalize=none color-format=gray"), samples[[7]])
@@ -136,6 +166,14 @@ def test_a_point_maps_back_through_the_decoders_crop_and_reduction(tmp_path, bac
     x, y = (np.average(np.arange(40) + 0.5, weights=weights.sum(axis)) for axis in (0, 1))
     assert batch.items[0].size == (128, 96)
     assert batch.items[0].to_picture(x, y) == pytest.approx((72, 48), abs=1)
+
+
+def test_a_point_maps_to_the_frame_that_the_decoder_gave(tmp_path, backend):
+    decoder = "reduce=1 crop-x=20 crop-y=10 crop-width=40 crop-height=60"
+    (item,) = first_batch(
+        coded(tmp_path, np.zeros((1, 96, 128)), 8), backend, decoder, "width=8 height=8 keep-frames=true"
+    ).items
+    assert (item.to_picture(8, 8), item.to_frame(0, 0), item.to_frame(8, 8)) == ((60, 70), (0, 0), item.frame.size)
 
 
 def test_an_empty_file_is_an_exception(tmp_path, backend):

@@ -200,3 +200,17 @@ for _ in range(4):
 """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60, check=False)
     assert (run.returncode, "never closed" in run.stderr) == (0, True)
+
+
+@pytest.mark.parametrize("description", ["appsrc caps=video/x-raw,format=BGR ! fakesink", "out.mp4"])
+def test_what_the_writer_would_misread_is_refused(description):
+    with pytest.raises(j2kcuda.PipelineError, match="to the writer itself"):
+        j2kcuda.Writer(description)
+
+
+def test_kept_frames_with_no_rate_get_the_usual_one(tmp_path):
+    (tmp_path / "a.j2c").write_bytes(j2kcuda.encode(np.zeros((16, 16), np.uint8)))
+    (batch,) = j2kcuda.tensors(f"filesrc location={tmp_path}/a.j2c ! j2kcudadec ! cudatensorconvert keep-frames=true")
+    assert "framerate=(fraction)0/1" in batch.items[0].frame.caps
+    with j2kcuda.Writer("capsfilter caps=video/x-raw,framerate=25/1 ! fakesink") as writer:
+        writer.write(batch.items[0].frame)

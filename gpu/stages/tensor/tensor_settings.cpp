@@ -38,7 +38,7 @@ void TensorSettings::check() const {
       is_automatic || uses_mean_std(*this) == (normalisation == Normalisation::kMeanStd),
       uses_mean_std(*this) ? "mean and std need normalize=mean-std" : "normalize=mean-std needs mean or std");
   demand(!is_integer(type) || (normalisation != Normalisation::kUnit && !uses_mean_std(*this)),
-         "an integer dtype cannot hold the fractions of normalize=unit or mean-std");
+         "an integer dtype cannot hold the fractions of mean and std, or of normalize=unit");
   for (int c = 0; c < channels(); ++c) {
     const Scaling unit = scaling(c, 1);
     demand(std::abs(unit.gain) + std::abs(unit.bias) < 1e30,
@@ -58,6 +58,11 @@ TensorSettings::Scaling TensorSettings::scaling(int channel, double largest, dou
   if (is_integer(type)) return {std::min(largest_of(type) / largest, 1.0)};
   if (normalisation == Normalisation::kNone) return {1, 0 - zero};
   return {1 / largest / item(deviation, 1), (0 - item(mean, 0)) / item(deviation, 1)};
+}
+
+bool TensorSettings::keeps_values(int depth) const {
+  return !uses_nvinfer(*this) && (is_integer(type) ? std::exp2(depth) - 1 <= largest_of(type)
+                                                   : normalisation == Normalisation::kNone);
 }
 
 TensorPlacement::TensorPlacement(const TensorSettings& settings, int64_t picture_width,

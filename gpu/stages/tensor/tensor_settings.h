@@ -52,6 +52,8 @@ struct TensorSettings {
     double bias = 0;
   };
   [[nodiscard]] Scaling scaling(int channel, double largest, double zero = 0) const;
+  // Whether the tensor is to hold the very values of samples of that depth.
+  [[nodiscard]] bool keeps_values(int depth) const;
 };
 
 // Where a picture goes in its item.

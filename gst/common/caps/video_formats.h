@@ -21,6 +21,7 @@ constexpr bool is_carrier(GstVideoFormat format) {
 
 // Our encoder names this, to ask for every band as it is coded: "samples" if it is lossless, and else "bands"
 // too. It then gets the next two where they apply, and pictures with alpha may come in the third carrier.
+// The inference elements name "depth", to get only that carrier.
 constexpr const char* kKeepsField = "j2k-keeps";
 constexpr const char* kSignedField = "j2k-signed";  // The samples were raised by half their range.
 constexpr const char* kIccField = "j2k-icc-profile";

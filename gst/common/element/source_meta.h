@@ -14,13 +14,15 @@ struct SourceMeta {
   std::array<double, 6> geometry{};
   int signed_depth = 0;  // If the samples were signed, and have only been raised by half their range.
   int bands = 0;         // Of the picture, if the frame lacks some that nobody chose to leave out.
+  int lost_depth = 0;    // Of samples whose values no format could keep for a consumer that wants them.
 
   bool operator==(const SourceMeta&) const = default;
 
   void attach_to(GstBuffer* buffer) const {
     if (*this == SourceMeta()) return;
     GstStructure* fields = gst_custom_meta_get_structure(gst_buffer_add_custom_meta(buffer, name()));
-    gst_structure_set(fields, "signed-depth", G_TYPE_INT, signed_depth, "bands", G_TYPE_INT, bands, nullptr);
+    gst_structure_set(fields, "signed-depth", G_TYPE_INT, signed_depth, "bands", G_TYPE_INT, bands,
+                      "lost-depth", G_TYPE_INT, lost_depth, nullptr);
     for (size_t i = 0; i < geometry.size(); ++i)
       gst_structure_set(fields, kGeometry[i], G_TYPE_DOUBLE, geometry[i], nullptr);
   }
@@ -31,7 +33,7 @@ struct SourceMeta {
     if (meta == nullptr) return found;
     const GstStructure* fields = gst_custom_meta_get_structure(meta);
     gst_structure_get(fields, "signed-depth", G_TYPE_INT, &found.signed_depth, "bands", G_TYPE_INT,
-                      &found.bands, nullptr);
+                      &found.bands, "lost-depth", G_TYPE_INT, &found.lost_depth, nullptr);
     for (size_t i = 0; i < kGeometry.size(); ++i)
       gst_structure_get_double(fields, kGeometry[i], &found.geometry[i]);
     return found;

@@ -45,6 +45,11 @@ gboolean j2kcuda_sample_get_batch(GstSample* sample, J2kCudaBatchInfo* info, GEr
 /* FALSE if the batch has no such picture. */
 gboolean j2kcuda_sample_get_item(GstSample* sample, guint index, J2kCudaItemInfo* info);
 
+/* Where an item's kept frame lies in its picture: the frame's point x, y is the picture's `place[0] + x *
+ * place[2]`, `place[1] + y * place[3]`. They differ if the decoder reduces, crops or scales. FALSE if there
+ * is no such frame. */
+gboolean j2kcuda_sample_get_frame_place(GstSample* sample, guint index, double place[4]);
+
 /* The name of the file that j2ksequencesrc read an item from, which lives as long as the sample, or else
  * NULL. `file_index` gets that file's place in the sequence. */
 const char* j2kcuda_sample_get_file(GstSample* sample, guint index, guint64* file_index);
