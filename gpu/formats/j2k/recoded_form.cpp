@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/j2k/markers.h"
+#include "formats/j2k/profiles.h"
 
 namespace j2kcuda {
 namespace {
@@ -14,8 +15,9 @@ constexpr size_t kMostParts = 255;
 // It takes only segments that the parser has read, so each is long enough for the fields that are changed.
 class SegmentRewriter {
  public:
-  SegmentRewriter(const Layout& layout, bool to_ht)
-      : index_bytes_(layout.size.canvas.components.size() > 256 ? 2 : 1),
+  SegmentRewriter(const Layout& layout, bool to_ht, std::optional<Progression> order)
+      : order_(order),
+        index_bytes_(layout.size.canvas.components.size() > 256 ? 2 : 1),
         coder_(to_ht ? kHighThroughput : 0),
         packet_markers_((layout.main_uses_sop ? kSopFlag : 0) | (layout.main_uses_eph ? kEphFlag : 0)) {}
 
@@ -56,6 +58,7 @@ class SegmentRewriter {
 
   void rewrite_cod(std::vector<uint8_t>& body) const {
     body[0] = (body[0] & ~(kSopFlag | kEphFlag)) | packet_markers_;
+    if (order_) body[1] = static_cast<uint8_t>(*order_);
     set_one_layer(&body[2]);
     rewrite_style(body[8]);
   }
@@ -64,6 +67,7 @@ class SegmentRewriter {
   // only shape the classic coder's bytes.
   void rewrite_style(uint8_t& style) const { style = (style & kVerticallyCausal) | coder_; }
 
+  std::optional<Progression> order_;
   size_t index_bytes_;
   uint8_t coder_;
   uint8_t packet_markers_;
@@ -83,15 +87,24 @@ HtCapabilities capabilities_of(const Header& source) {
   return capabilities;
 }
 
+// The classic profiles of IMF want CPRL, and its HT profile RPCL. Nothing if the source's order stays.
+std::optional<Progression> order_for(const Header& source, const RecodedForm::Target& target) {
+  const Profile profile = profile_of(target.profile);
+  if ((profile != Profile::kImf && profile != Profile::kBroadcast) ||
+      std::ranges::count(source.index.segments, kPoc, &MarkerSegment::marker) > 0)
+    return std::nullopt;
+  return target.coder == Coder::kHt ? Progression::kRpcl : Progression::kCprl;
+}
+
 // A tile keeps its tile-parts if it has one for each component or each resolution, as the profiles ask.
-std::vector<PacketRange> divide_like(const Header& source, const Layout& layout) {
+std::vector<PacketRange> divide_like(const Header& source, const Layout& layout, bool is_by_component) {
   // Profile 0 wants every tile's first part before any second, and ours go tile by tile.
   constexpr uint32_t kProfile0 = 1;
   const bool may_divide = layout.size.profile != kProfile0 || layout.tiles.size() == 1;
   std::vector<PacketRange> parts;
   for (uint32_t tile = 0; tile < layout.tiles.size(); ++tile) {
     const size_t first = parts.size();
-    const size_t wanted = std::ranges::equal_range(source.index.tile_parts, tile, {}, &TilePart::tile).size();
+    const size_t wanted = is_by_component ? layout.size.canvas.components.size() : std::ranges::equal_range(source.index.tile_parts, tile, {}, &TilePart::tile).size();
     for (const TileDivision division :
          {TileDivision::kByComponent, TileDivision::kByResolution, TileDivision::kNone}) {
       parts.resize(first);
@@ -123,7 +136,8 @@ RecodedForm::RecodedForm(const Header& source, const ColourHint& hint, const Tar
          " can be written");
   const bool to_ht = target.coder == Coder::kHt;
   const std::vector<MarkerSegment>& segments = source.index.segments;
-  const SegmentRewriter rewriter(*source.layout, to_ht);
+  const std::optional<Progression> order = order_for(source, target);
+  const SegmentRewriter rewriter(*source.layout, to_ht, order);
   const auto segments_of = [&](int tile) {
     return std::ranges::equal_range(segments, tile, {}, &MarkerSegment::tile);
   };
@@ -145,7 +159,7 @@ RecodedForm::RecodedForm(const Header& source, const ColourHint& hint, const Tar
     all.bytes(tile_headers[tile]).u16(kSod);
   }
   layout = layouts.read(skeleton, limits::kMaxPixels).layout;
-  parts = divide_like(source, *layout);
+  parts = divide_like(source, *layout, order == Progression::kCprl);
 
   out.bytes(wrapping.emplace(source, hint, layout, target.container).colour_comment);
   for (const MarkerSegment& remark : source.index.remarks) {

@@ -1,5 +1,6 @@
 // The headers of a codestream whose blocks are coded again by the other coder. They are the source's, but
 // for the coder, one quality layer in place of many, and packet headers that stand in their packets.
+// IMF and broadcast frames also take the progression that IMF wants with the new coder.
 #pragma once
 
 #include <optional>

@@ -1,18 +1,11 @@
 #include "formats/package/delivery.h"
 
 #include "formats/package/context.h"
+#include "formats/package/packing_list.h"
 #include "io/file_source.h"
 
 namespace j2kcuda::package {
 namespace {
-
-// Empty if it is no XML file.
-std::string root_of(const std::filesystem::path& path) {
-  std::string root;
-  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
-    guarded([&] { root = xml_root_name(FileSource(path, FileSource::kNoHelpers)); });
-  return root;
-}
 
 std::vector<std::filesystem::path> folders_of(const Location& location) {
   std::error_code error;
@@ -46,7 +39,7 @@ std::string list_of(std::span<const Composition> compositions) {
 
 bool names_package(const std::filesystem::path& path) {
   std::error_code ignored;
-  const std::string root = root_of(path);
+  const std::string root = xml_root_of(path);
   return std::filesystem::is_directory(path, ignored) || root == kPlaylistRoot || root == "AssetMap";
 }
 
@@ -73,14 +66,14 @@ Delivery::Delivery(const Location& location) : assets_(folders_of(location)) {
 
 std::vector<std::filesystem::path> Delivery::find_playlists(const std::filesystem::path& named) const {
   constexpr size_t kMaxPlaylists = 1000;
-  if (root_of(named) == kPlaylistRoot) return {named};
+  if (xml_root_of(named) == kPlaylistRoot) return {named};
   std::vector<std::filesystem::path> playlists;
   std::set<std::filesystem::path> seen;
   std::string unreadable;
   std::error_code ignored;
   for (const MappedAsset& asset : assets_.own()) {
     if (!seen.insert(asset.path.lexically_normal()).second) continue;
-    const std::string root = root_of(asset.path);
+    const std::string root = xml_root_of(asset.path);
     if (root == kPlaylistRoot) playlists.push_back(asset.path);
     if (root.empty() && asset.path.extension() == ".xml" && unreadable.empty())
       unreadable = concat(

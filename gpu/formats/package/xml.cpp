@@ -14,12 +14,6 @@ std::string_view view_of(const xmlChar* text) {
   return text != nullptr ? reinterpret_cast<const char*>(text) : "";
 }
 
-void trim(std::string& text) {
-  constexpr const char* kSpace = " \t\r\n";
-  text.erase(text.find_last_not_of(kSpace) + 1);
-  text.erase(0, text.find_first_not_of(kSpace));
-}
-
 class TreeBuilder {
  public:
   explicit TreeBuilder(bool stops_at_root) : stops_at_root_(stops_at_root) {
@@ -127,7 +121,7 @@ class TreeBuilder {
 
   void close() {
     if (has_stopped_ || open_.empty()) return;
-    trim(open_.back().element->text);
+    trim_xml_space(open_.back().element->text);
     open_.pop_back();
   }
 
@@ -172,6 +166,12 @@ std::string xml_root_name(const ByteSource& source) {
   TreeBuilder builder(true);
   guarded([&] { builder.read(source); });
   return builder.document.name;
+}
+
+void trim_xml_space(std::string& text) {
+  constexpr const char* kSpace = " \t\r\n";
+  text.erase(text.find_last_not_of(kSpace) + 1);
+  text.erase(0, text.find_first_not_of(kSpace));
 }
 
 std::string quoted_text(std::string_view text) {

@@ -36,6 +36,9 @@ XmlDocument read_xml(const ByteSource& source);
 // Reads little more than it must. Empty if the source is no XML.
 std::string xml_root_name(const ByteSource& source);
 
+// Removes the white space around it.
+void trim_xml_space(std::string& text);
+
 // Between quotes, and shortened if it is long.
 std::string quoted_text(std::string_view text);
 
