@@ -5,6 +5,8 @@
 #include "stages/bands/bands.h"
 #include "stages/blocks/decoding.h"
 #include "stages/blocks/encoding.h"
+#include "stages/comparison/comparison.h"
+#include "stages/huffman/huffman.h"
 #include "stages/image/conversion.h"
 #include "stages/image/v210.h"
 #include "stages/tensor/statistics.h"
@@ -36,7 +38,9 @@ void launch_band_copies(const Batch&, std::span<const BandTables* const>, CudaSt
 void launch_unpacking(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
 void launch_tensors(const Batch&, std::span<const TensorTask* const>, CudaStream) { refuse(); }
 void launch_statistics(const Batch&, std::span<const StatisticsTask* const>, CudaStream) { refuse(); }
+void launch_comparisons(const Batch&, std::span<const ComparisonTask* const>, CudaStream) { refuse(); }
 void launch_analysis(const Batch&, std::span<const EncodeTables* const>, CudaStream) { refuse(); }
+void launch_huffman_decoding(const HuffmanBatch&, CudaStream) { refuse(); }
 void launch_inverse_dct(const Batch&, std::span<const uint32_t>, CudaStream) { refuse(); }
 void launch_forward_dct(const Batch&, std::span<const uint32_t>, CudaStream) { refuse(); }
 void launch_block_encoders(const Batch&, std::span<const EncodeTables* const>, uint32_t, CudaStream) {
