@@ -75,9 +75,9 @@ deliver() {
 become_gst_launch() {
   local word value words=()
   for word; do
-    if [[ $word =~ ^(location|cpl|base-packages|key-file|kdm|private-key|faststart-file)= ]]; then
+    if [[ $word =~ ^(location|title|cpl|base-packages|key-file|kdm|private-key|faststart-file)= ]]; then
       value=${word#*=}
-      [[ $value != \"* || $word == cpl=* ]] || value=./$value
+      [[ $value != \"* || $word == cpl=* || $word == title=* ]] || value=./$value
       value=${value//\\/\\\\}
       word=${word%%=*}=\"${value//\"/\\\"}\"
     fi

@@ -44,6 +44,14 @@ struct DecodeArguments : CodecArguments {
   bool srgb = false;
 };
 
+struct CheckArguments : CodecArguments {
+  SourceArguments source;
+  Profile profile = Profile::kNone;  // By default a track's own.
+  FrameRate rate;
+  std::filesystem::path json;
+  std::filesystem::path html;
+};
+
 struct ConvertArguments : CodecArguments {
   bool encodes = false;  // Otherwise it transcodes.
   NumberRange numbers;
@@ -71,7 +79,7 @@ inline Options choose_backend(const CodecArguments& arguments, const char* doing
 }
 
 int run_info(const DecodeArguments& arguments, bool prints_json);
-int run_check(const std::filesystem::path& input, Profile profile, FrameRate rate, uint64_t max_pixels);
+int run_check(const CheckArguments& arguments);
 int run_decode(const DecodeArguments& arguments);
 int run_convert(const ConvertArguments& arguments);
 int run_worker(const ConvertArguments& arguments);

@@ -6,6 +6,7 @@
 
 #include "cli/converter.h"
 #include "cli/destination.h"
+#include "cli/migrate.h"
 #include "cli/progress.h"
 #include "runtime/error.h"
 
@@ -63,6 +64,12 @@ int give_account(std::span<const Task> tasks, std::span<const Outcome> outcomes)
 
 int run_convert(const ConvertArguments& arguments) {
   std::vector<Task> tasks;
+  if (!arguments.encodes && is_migratable(arguments.input)) {
+    if (!is_good_usage([&] { check_migration(arguments); })) return kExitUsage;
+    tasks = {{arguments.input, arguments.output}};
+    return give_account(tasks,
+                        std::array{migrate(tasks[0], arguments, choose_backend(arguments, "working"))});
+  }
   if (!is_good_usage([&] { check_arguments(arguments); })) return kExitUsage;
   const OutputLock lock(arguments);
   if (!is_good_usage([&] { tasks = list_tasks(arguments); })) return kExitUsage;

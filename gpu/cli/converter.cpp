@@ -5,6 +5,7 @@
 #include <future>
 #include <utility>
 
+#include "cli/run_on.h"
 #include "formats/j2k/profiles.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/stills/reader.h"
@@ -67,13 +68,6 @@ RawPicture picture_of(const RawFile& file, const ConvertArguments& arguments, co
   picture.settings.coder = coder_for(arguments, task.output);
   picture.settings.container = container_for(task);
   return picture;
-}
-
-std::future<void> run_on(WorkerPool& pool, std::function<void()> work) {
-  const auto task = std::make_shared<std::packaged_task<void()>>(std::move(work));
-  std::future<void> done = task->get_future();
-  pool.post([task] { (*task)(); });
-  return done;
 }
 
 }  // namespace

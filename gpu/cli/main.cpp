@@ -189,39 +189,48 @@ void add_input_options(CLI::App& command, CodecArguments& arguments, const char*
       ->capture_default_str();
 }
 
+void add_check_options(CLI::App& check, CheckArguments& arguments) {
+  add_input_options(check, arguments,
+                    "A package's folder or playlist, an MXF track, a codestream, or a JP2 or JPH file");
+  add_profile_option(check, arguments.profile);
+  add_rate_option(check, arguments.rate);
+  check.add_option("--json", arguments.json,
+                   "Write the report on a package or a track to this file, as JSON");
+  check.add_option("--html", arguments.html, "Write it to this file, as one self-contained page");
+  add_source_options(check, arguments.source);
+  add_backend_options(check, arguments);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Inspects, checks, decodes, encodes and transcodes JPEG 2000 and HTJ2K pictures.", "j2kcuda");
   app.set_version_flag("--version", "j2kcuda " J2KCUDA_VERSION);
   app.footer(
-      "Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but the picture is damaged, 4 it breaks its "
-      "profile.");
+      "Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but the picture is damaged, 4 check has found "
+      "a fault.");
   app.require_subcommand(1);
   DecodeArguments arguments;
   CLI::App* info = app.add_subcommand("info", "Describe a picture, an MXF track or a package");
   CLI::App* decode =
       app.add_subcommand("decode", "Decode a picture, or a frame of a track or a package, to PGX or PNG");
-  CLI::App* check = app.add_subcommand("check", "List the rules of a profile that a picture breaks");
+  CLI::App* check = app.add_subcommand("check", "Find what is wrong with a package, a track or a picture");
   for (CLI::App* command : {info, decode}) {
     add_input_options(*command, arguments,
                       "A codestream, a JP2, JPH or MXF file, or a package's folder or playlist");
     add_source_options(*command, arguments.source);
   }
-  add_input_options(*check, arguments, "A codestream, or a JP2 or JPH file");
   bool prints_json = false;
   info->add_flag("--json", prints_json, "Print one JSON object");
   add_decode_options(*decode, arguments);
   add_colour_options(*decode, arguments.colour);
   add_colorimetry_option(*info, arguments.colour);
-  Profile profile = Profile::kNone;
-  FrameRate rate;
-  add_profile_option(*check, profile)->required();
-  add_rate_option(*check, rate);
+  CheckArguments checking;
+  add_check_options(*check, checking);
   ConvertArguments conversion;
   CLI::App* transcode = app.add_subcommand(
       "transcode", "Classic to HT and back without loss, JPEG to either, or either to JPEG");
-  add_input_options(
-      *transcode, conversion,
-      "A JPEG 2000, HTJ2K or JPEG file; or a folder, a pattern such as %04d.j2c or a .txt list of them");
+  add_input_options(*transcode, conversion,
+                    "A JPEG 2000, HTJ2K or JPEG file; a folder, a pattern such as %04d.j2c or a .txt list of "
+                    "them; or an IMF package or track");
   add_convert_options(*transcode, conversion);
   transcode->add_option("--reduce", conversion.reduce, "For JPEG results: resolution levels to discard");
   add_colour_options(*transcode, conversion.colour);
@@ -252,10 +261,15 @@ int run(int argc, char** argv) {
     exit_status = *worker           ? run_worker(conversion)
                   : converts        ? run_convert(conversion)
                   : info->parsed()  ? run_info(arguments, prints_json)
-                  : check->parsed() ? run_check(arguments.input, profile, rate, arguments.options.max_pixels)
+                  : check->parsed() ? run_check(checking)
                                     : run_decode(arguments);
   });
-  if (!status.ok()) complain((converts ? conversion.input : arguments.input).string(), ": ", status.message);
+  if (!status.ok())
+    complain((converts          ? conversion.input
+              : check->parsed() ? checking.input
+                                : arguments.input)
+                 .string(),
+             ": ", status.message);
   return exit_status;
 }
 

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "cli/converter.h"
+#include "cli/migrate.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {
@@ -43,8 +44,16 @@ const char* verdict_on(StatusCode code) {
   }
 }
 
-void answer(Converter& converter, const std::vector<Task>& tasks, bool redoes) {
-  const std::vector<Outcome> outcomes = converter.convert(tasks, redoes, [] {});
+// A package that is named by its asset map becomes a folder all the same.
+Outcome migrate_below(const std::filesystem::path& name, ConvertArguments arguments, const Options& options) {
+  arguments.shows_progress = false;
+  const bool is_map = name.stem() == "ASSETMAP";
+  const Task task{arguments.input / name, arguments.output / (is_map ? name.parent_path() : name)};
+  const Status usage = guarded([&] { check_migration(arguments); });
+  return usage.ok() ? migrate(task, arguments, options) : Outcome{usage};
+}
+
+void answer(const std::vector<Outcome>& outcomes) {
   // A CUDA context does not recover, so only a new process can go on.
   for (const Outcome& outcome : outcomes) {
     if (outcome.status.code == StatusCode::kDeviceFailure)
@@ -63,14 +72,26 @@ int run_worker(const ConvertArguments& arguments) {
   if (!is_good_usage([&] { check_arguments(arguments); })) return kExitUsage;
   if (std::error_code ignored; !std::filesystem::is_directory(arguments.input, ignored))
     fail(StatusCode::kBadArgument, "there is no such folder");
-  Converter converter(arguments, choose_backend(arguments, "working"));
+  const Options options = choose_backend(arguments, "working");
+  Converter converter(arguments, options);
   exit_when_nobody_listens();
   Batches batches(arguments);
   send("ready");
   for (std::string mode; std::cout.flush() && receive(mode);) {
     std::vector<std::filesystem::path> names;
     for (std::string name; receive(name) && !name.empty();) names.emplace_back(name);
-    answer(converter, batches.tasks_for(names), mode == "redo");
+    std::vector<std::filesystem::path> pictures;
+    std::map<size_t, Outcome> migrated;
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (is_migratable(arguments.input / names[i])) {
+        migrated[i] = migrate_below(names[i], arguments, options);
+      } else {
+        pictures.push_back(names[i]);
+      }
+    }
+    std::vector<Outcome> outcomes = converter.convert(batches.tasks_for(pictures), mode == "redo", [] {});
+    for (const auto& [place, outcome] : migrated) outcomes.insert(outcomes.begin() + place, outcome);
+    answer(outcomes);
   }
   return 0;
 }

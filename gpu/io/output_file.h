@@ -25,7 +25,8 @@ class OutputFile final : public ByteSink {
  public:
   // No file may have that name yet.
   explicit OutputFile(std::filesystem::path path)
-      : path_(std::move(path)), descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+      : path_(std::move(path)),
+        descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
     check(descriptor_ >= 0);
   }
   OutputFile(const OutputFile&) = delete;
@@ -55,7 +56,8 @@ class OutputFile final : public ByteSink {
   const int descriptor_;
 };
 
-// A temporary file for what must wait, and would otherwise make memory grow. It is filled, and then read once.
+// A temporary file for what must wait, and would otherwise make memory grow. It is filled, and then read
+// once.
 class Spool {
  public:
   void add(Bytes bytes) {

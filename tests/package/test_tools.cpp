@@ -77,7 +77,12 @@ TEST(PackageTools, TheScriptsTakeAPackageAndItsKeys) {
   run("dcp-transcode", {film.path(), folder / "package"});
   run("dcp-transcode", {film.path("10.mxf"), folder / "track"});
   EXPECT_EQ(read_file(folder / "package/000001.jph"), read_file(folder / "track/000002.jph"));
-  EXPECT_THAT(run("quality-report", {film.path("1.xml")}), HasSubstr("No damage"));
+  // Its frames are decrypted and decoded, but they are far too small for a DCP.
+  const Outcome report =
+      run_program({source_path("pipelines/quality-report"), "--key-file", keys, film.path("1.xml")});
+  EXPECT_EQ(report.exit_status, 1);
+  EXPECT_THAT(report.output, HasSubstr("a DCP's picture must be"));
+  EXPECT_THAT(report.output, testing::Not(HasSubstr("frames are not checked")));
   EXPECT_THAT(run("black-and-frozen", {film.path()}), HasSubstr("2 frames"));
 }
 

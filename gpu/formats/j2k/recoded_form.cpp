@@ -104,7 +104,9 @@ std::vector<PacketRange> divide_like(const Header& source, const Layout& layout,
   std::vector<PacketRange> parts;
   for (uint32_t tile = 0; tile < layout.tiles.size(); ++tile) {
     const size_t first = parts.size();
-    const size_t wanted = is_by_component ? layout.size.canvas.components.size() : std::ranges::equal_range(source.index.tile_parts, tile, {}, &TilePart::tile).size();
+    const size_t wanted =
+        is_by_component ? layout.size.canvas.components.size()
+                        : std::ranges::equal_range(source.index.tile_parts, tile, {}, &TilePart::tile).size();
     for (const TileDivision division :
          {TileDivision::kByComponent, TileDivision::kByResolution, TileDivision::kNone}) {
       parts.resize(first);

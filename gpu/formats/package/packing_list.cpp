@@ -25,14 +25,16 @@ std::vector<PackedAsset> read_packing_lists(const AssetMap& map) {
     in_file(file.path, [&] {
       const XmlDocument list = read_xml(FileSource(file.path, FileSource::kNoHelpers));
       for (const XmlElement& element : list["AssetList"].children) {
-        if (assets.size() == kMaxAssets) fail(StatusCode::kTooLarge, "it lists more than ", kMaxAssets, " assets");
+        if (assets.size() == kMaxAssets)
+          fail(StatusCode::kTooLarge, "it lists more than ", kMaxAssets, " assets");
         PackedAsset& asset = assets.emplace_back(PackedAsset{read_uuid(element, "Id"), {hash_in(element)}});
         const std::string& size = element["Size"].text;
         std::from_chars(size.data(), size.data() + size.size(), asset.digest.size);
       }
     });
   }
-  if (assets.empty()) fail(StatusCode::kInvalid, "its asset map leads to no packing list that names an asset");
+  if (assets.empty())
+    fail(StatusCode::kInvalid, "its asset map leads to no packing list that names an asset");
   return assets;
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "formats/package/context.h"
+#include "formats/package/packing_list.h"
 
 namespace j2kcuda::package {
 namespace {
@@ -48,6 +49,8 @@ Resource read_stretch(const XmlElement& element, std::string_view duration,
   }
   resource.repeats = read_count(element, "RepeatCount").value_or(1);
   if (resource.repeats > kMaxRepeats) fail(StatusCode::kTooLarge, "its RepeatCount is above ", kMaxRepeats);
+  resource.intrinsic_duration = *whole;
+  resource.hash = hash_in(element);
   resource.is_encrypted = element.find("KeyId") != nullptr;
   return resource;
 }

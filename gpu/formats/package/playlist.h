@@ -25,7 +25,9 @@ struct Resource {
   uint64_t entry = 0;
   uint64_t duration = 0;
   uint64_t repeats = 1;
-  bool is_encrypted = false;  // As far as the playlist says.
+  bool is_encrypted = false;        // As far as the playlist says.
+  uint64_t intrinsic_duration = 0;  // Of the whole file, likewise.
+  std::string hash;                 // Empty if the playlist gives none.
 };
 
 // A DCP's reel, or an IMF segment.

@@ -26,17 +26,43 @@ Blob timestamp_now() {
   gmtime_r(&now, &utc);
   Blob stamp;
   ByteWriter out(stamp);
-  out.u16(utc.tm_year + 1900).u8(utc.tm_mon + 1).u8(utc.tm_mday).u8(utc.tm_hour).u8(utc.tm_min).u8(utc.tm_sec).u8(0);
+  out.u16(utc.tm_year + 1900)
+      .u8(utc.tm_mon + 1)
+      .u8(utc.tm_mday)
+      .u8(utc.tm_hour)
+      .u8(utc.tm_min)
+      .u8(utc.tm_sec)
+      .u8(0);
   return stamp;
 }
 
 }  // namespace
 
-Blob umid_of(const Label& id) { return joined({bytes_of({0x060A2B3401010105, 0x01010F2013000000}), bytes_of(id)}); }
+std::string timecode_text(const StartTimecode& start, const Rational& rate) {
+  const uint64_t base = std::max<int64_t>(std::llround(rate.value()), 1);
+  uint64_t count = start.frames;
+  if (start.drops_frames) {
+    // Each minute but every tenth skips its first numbers.
+    const uint64_t skipped = base / 15;
+    const uint64_t ten_minutes = 600 * base - 9 * skipped;
+    const uint64_t rest = count % ten_minutes;
+    count += skipped *
+             (9 * (count / ten_minutes) + (rest > skipped ? (rest - skipped) / (60 * base - skipped) : 0));
+  }
+  const auto two = [](uint64_t number) { return concat(number < 10 ? "0" : "", number); };
+  const uint64_t seconds = count / base;
+  return concat(two(seconds / 3600 % 24), ":", two(seconds / 60 % 60), ":", two(seconds % 60),
+                start.drops_frames ? ";" : ":", two(count % base));
+}
+
+Blob umid_of(const Label& id) {
+  return joined({bytes_of({0x060A2B3401010105, 0x01010F2013000000}), bytes_of(id)});
+}
 
 FileWriter::FileWriter(ByteSink& sink, FileLayout layout)
     : sink_(sink), layout_(std::move(layout)), partitions_{0, kHeaderBytes} {
-  end_ = essence_start_ = kHeaderBytes + partition_pack(1).size() + (layout_.is_clip ? essence_head(0).size() : 0);
+  end_ = essence_start_ =
+      kHeaderBytes + partition_pack(1).size() + (layout_.is_clip ? essence_head(0).size() : 0);
   write_start();
 }
 
@@ -56,7 +82,8 @@ void FileWriter::add(std::span<const Bytes> parts) {
     duration_ = (end_ - essence_start_) / layout_.unit_bytes;
     return;
   }
-  if (++duration_ >= kMaxFrames) fail(StatusCode::kTooLarge, "a track must have fewer than ", kMaxFrames, " frames");
+  if (++duration_ >= kMaxFrames)
+    fail(StatusCode::kTooLarge, "a track must have fewer than ", kMaxFrames, " frames");
   constexpr uint8_t kRandomAccess = 0x80;
   if (layout_.unit_bytes == 0)
     index_entries_.add(joined({big_endian(kRandomAccess, 3), big_endian(end_ - essence_start_, 8)}));
@@ -71,14 +98,13 @@ Blob FileWriter::partition_pack(size_t number, uint64_t index_bytes) const {
   const uint64_t start = partitions_[number];
   const uint64_t kind = number == 0 ? 2 : start == footer_ ? 4 : 3;
   const uint64_t status = footer_ != 0 ? 4 : 1;
-  const Blob value = joined({big_endian(1, 2), big_endian(layout_.application == Application::kDcp ? 2 : 3, 2),
-                             big_endian(1, 4), big_endian(start, 8),
-                             big_endian(number > 0 ? partitions_[number - 1] : 0, 8), big_endian(footer_, 8),
-                             big_endian(number == 0 ? kHeaderBytes - kPackBytes : 0, 8), big_endian(index_bytes, 8),
-                             big_endian(index_bytes > 0 ? kIndexId : 0, 4), big_endian(0, 8),
-                             big_endian(number == 1 ? kBodyId : 0, 4),
-                             bytes_of(operational_pattern(layout_.application)),
-                             batch_of({bytes_of(layout_.container)}, kLabelBytes)});
+  const Blob value =
+      joined({big_endian(1, 2), big_endian(layout_.application == Application::kDcp ? 2 : 3, 2),
+              big_endian(1, 4), big_endian(start, 8), big_endian(number > 0 ? partitions_[number - 1] : 0, 8),
+              big_endian(footer_, 8), big_endian(number == 0 ? kHeaderBytes - kPackBytes : 0, 8),
+              big_endian(index_bytes, 8), big_endian(index_bytes > 0 ? kIndexId : 0, 4), big_endian(0, 8),
+              big_endian(number == 1 ? kBodyId : 0, 4), bytes_of(operational_pattern(layout_.application)),
+              batch_of({bytes_of(layout_.container)}, kLabelBytes)});
   return klv_of(pack_key(0x0D01020101000000 + (kind << 16) + (status << 8)), value);
 }
 
@@ -99,9 +125,9 @@ std::vector<Set> FileWriter::descriptors() const {
 Label FileWriter::add_track(std::vector<Set>& sets, uint32_t id, bool is_source) const {
   const bool is_timecode = id == kTimecodeTrack;
   const Rational rate = is_timecode ? layout_.frame_rate : layout_.edit_rate;
-  const uint64_t definition = is_timecode                                 ? 0x0103020101000000
+  const uint64_t definition = is_timecode                                ? 0x0103020101000000
                               : is_picture_element(layout_.track_number) ? 0x0103020201000000
-                                                                          : 0x0103020202000000;
+                                                                         : 0x0103020202000000;
   Set track(0x3B);
   Set sequence(0x0F);
   Set component(is_timecode ? 0x14 : 0x11);
@@ -191,9 +217,12 @@ void FileWriter::write_index() {
   const auto write_segment = [&](Bytes entries) {
     const uint64_t count = entries.empty() ? duration_ : entries.size() / kIndexEntryBytes;
     Blob value;
-    const auto put = [&](uint16_t tag, Bytes bytes) { ByteWriter(value).u16(tag).u16(bytes.size()).bytes(bytes); };
+    const auto put = [&](uint16_t tag, Bytes bytes) {
+      ByteWriter(value).u16(tag).u16(bytes.size()).bytes(bytes);
+    };
     put(0x3C0A, bytes_of(random_uuid()));
-    put(0x3F0B, joined({big_endian(layout_.edit_rate.numerator, 4), big_endian(layout_.edit_rate.denominator, 4)}));
+    put(0x3F0B,
+        joined({big_endian(layout_.edit_rate.numerator, 4), big_endian(layout_.edit_rate.denominator, 4)}));
     put(0x3F0C, big_endian(first, 8));
     put(0x3F0D, big_endian(count, 8));
     put(0x3F05, big_endian(layout_.unit_bytes, 4));

@@ -13,6 +13,9 @@ struct StartTimecode {
   bool drops_frames = false;
 };
 
+// HH:MM:SS:FF, with a semicolon before the frames if numbers are dropped.
+std::string timecode_text(const StartTimecode& start, const Rational& rate);
+
 // What a playlist needs to know of a finished file.
 struct WrittenTrack {
   Label id;

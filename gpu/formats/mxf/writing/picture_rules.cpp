@@ -39,7 +39,7 @@ int colour_system(const Signal& signal, bool is_rgb) {
     int number;
     uint8_t primaries, transfer, matrix;
   };
-  constexpr System kSystems[] = {{1, 2, 2, 1}, {2, 1, 2, 1},  {3, 3, 2, 2},  {5, 4, 9, 6},
+  constexpr System kSystems[] = {{1, 2, 2, 1},  {2, 1, 2, 1},  {3, 3, 2, 2}, {5, 4, 9, 6},
                                  {6, 6, 10, 0}, {7, 4, 10, 6}, {8, 4, 11, 6}};
   for (const System& system : kSystems) {
     if (system.primaries == primaries_byte(signal) && system.transfer == transfer_byte(signal) &&
@@ -65,22 +65,26 @@ std::string imf_problem(const Picture& picture, const Rational& rate, const Canv
   const bool is_plain_hd = fits(1920, 1080) && system <= 3 && (depth == 8 || depth == 10) && is_hd_rate &&
                            !picture.signal.full_range;
   if (picture.scan != Scan::kProgressive) {
-    return is_plain_hd && is_subsampled
-               ? ""
-               : "interlaced IMF must be 4:2:2 of 8 or 10 bits in BT.601 or BT.709, at most 1920x1080, with 25, "
-                 "30000/1001 or 30 frames a second; convert or deinterlace it";
+    return is_plain_hd && is_subsampled ? ""
+                                        : "interlaced IMF must be 4:2:2 of 8 or 10 bits in BT.601 or BT.709, "
+                                          "at most 1920x1080, with 25, "
+                                          "30000/1001 or 30 frames a second; convert or deinterlace it";
   }
   if (is_plain_hd) return "";
   if (!is_hd_rate && !is_among(rate, {{24}, {24000, 1001}, {50}, {60}, {60000, 1001}}) &&
       !(is_rgb && rate == Rational{120}))
-    return concat("IMF must have 24, 25, 30, 50 or 60 frames a second, 1000/1001 of 24, 30 or 60, or 120 in RGB, "
-                  "not ", rate_text(rate), "; change the frame rate");
-  if (system < 3) return "IMF allows BT.601 only for limited-range HD at 25 to 30 frames a second; use BT.709";
+    return concat(
+        "IMF must have 24, 25, 30, 50 or 60 frames a second, 1000/1001 of 24, 30 or 60, or 120 in RGB, "
+        "not ",
+        rate_text(rate), "; change the frame rate");
+  if (system < 3)
+    return "IMF allows BT.601 only for limited-range HD at 25 to 30 frames a second; use BT.709";
   if (is_rgb == is_subsampled) return "at this size and rate IMF must be RGB, or YCbCr 4:2:2; convert it";
   if (is_rgb ? !fits(4096, 3112) : !fits(3840, 2160))
-    return concat("IMF's picture must be at most 4096x3112 in RGB and 3840x2160 in YCbCr, not ", picture.width,
-                  "x", picture.height, "; scale it down");
-  if (depth == 10 || depth == 12 || (depth == 8 && system == 3) || (depth == 16 && system != 5 && system != 8))
+    return concat("IMF's picture must be at most 4096x3112 in RGB and 3840x2160 in YCbCr, not ",
+                  picture.width, "x", picture.height, "; scale it down");
+  if (depth == 10 || depth == 12 || (depth == 8 && system == 3) ||
+      (depth == 16 && system != 5 && system != 8))
     return "";
   return concat("in this colour system IMF cannot have ", depth, " bits; use 10 or 12");
 }
@@ -89,7 +93,8 @@ std::string imf_problem(const Picture& picture, const Rational& rate, const Canv
 
 Profile required_profile(Application application, const Header& header) {
   const ImageSize& size = header.layout->size;
-  if (application == Application::kDcp) return size.canvas.area.width() > 2048 ? Profile::kDci4k : Profile::kDci2k;
+  if (application == Application::kDcp)
+    return size.canvas.area.width() > 2048 ? Profile::kDci4k : Profile::kDci2k;
   if ((size.rsiz & kHtRsiz) != 0) return Profile::kImfHt;
   return profile_of(size.rsiz) == Profile::kBroadcast ? Profile::kBroadcast : Profile::kImf;
 }

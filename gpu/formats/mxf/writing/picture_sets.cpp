@@ -58,7 +58,8 @@ void add_geometry(Set& set, Application application, const Picture& picture) {
                                                           static_cast<uint32_t>(picture.height)};
   const Rational aspect{shown.width * picture.pixel_aspect.numerator,
                         shown.height * picture.pixel_aspect.denominator};
-  const int64_t divisor = application == Application::kDcp ? 1 : std::gcd(aspect.numerator, aspect.denominator);
+  const int64_t divisor =
+      application == Application::kDcp ? 1 : std::gcd(aspect.numerator, aspect.denominator);
   set.number({0x320C, 1, 0x0401030104000000, "FrameLayout"}, fields - 1, 1,
              has_fields ? "SeparateFields" : "FullFrame")
       .number({0x3203, 1, 0x0401050202000000, "StoredWidth"}, picture.width, 4)
@@ -111,7 +112,10 @@ void add_colour(Set& set, const Picture& picture, const Canvas& canvas) {
     const uint8_t primaries = primaries_byte(signal);
     const uint8_t transfer = transfer_byte(signal);
     set.label(kPrimariesField, label(primaries <= 3 ? 6 : 13, 3, primaries))
-        .label(kTransferField, label(transfer == 2 ? 1 : transfer == 9 ? 14 : 13, 1, transfer));
+        .label(kTransferField, label(transfer == 2   ? 1
+                                     : transfer == 9 ? 14
+                                                     : 13,
+                                     1, transfer));
     if (picture.mastering_display) add_mastering_display(set, *picture.mastering_display);
   }
   const int depth = canvas.components[0].depth;
@@ -125,7 +129,8 @@ void add_colour(Set& set, const Picture& picture, const Canvas& canvas) {
     return add_layout(set, {0x3401, 2, 0x0401050306000000, "PixelLayout"}, *picture.model, depth);
   }
   const uint8_t matrix = matrix_byte(signal);
-  const bool is_cosited = canvas.components[1].dx == 1 || picture.siting.value_or(kVideoSiting).is_cosited_across;
+  const bool is_cosited =
+      canvas.components[1].dx == 1 || picture.siting.value_or(kVideoSiting).is_cosited_across;
   set.label({0x321A, 2, 0x0401020101030100, "CodingEquations"}, label(matrix == 6 ? 13 : 1, 2, matrix))
       .number({0x3301, 2, 0x040105030A000000, "ComponentDepth"}, depth, 4)
       .number({0x3302, 1, 0x0401050105000000, "HorizontalSubsampling"}, canvas.components[1].dx, 4)
@@ -158,7 +163,8 @@ std::vector<Property> coding_parameters(const Header& header) {
   std::vector<XmlElement> parts;
   while (siz.remaining() >= 3) {
     const Blob& each = components.emplace_back(joined({siz.take(3)}));
-    parts.push_back({"J2KComponentSizing", "",
+    parts.push_back({"J2KComponentSizing",
+                     "",
                      {number_element("Ssiz", each[0]), number_element("XRSiz", each[1]),
                       number_element("YRSiz", each[2])}});
   }
@@ -185,14 +191,16 @@ Coding::Coding(const Header& header)
 std::vector<Set> picture_sets(Application application, const Picture& picture, const Header& header) {
   const Canvas& canvas = header.layout->size.canvas;
   const Coding coding(header);
-  Set descriptor = picture.model == ColourModel::kYcbcr ? Set(0x28, "CDCIDescriptor") : Set(0x29, "RGBADescriptor");
+  Set descriptor =
+      picture.model == ColourModel::kYcbcr ? Set(0x28, "CDCIDescriptor") : Set(0x29, "RGBADescriptor");
   descriptor.properties.push_back(coding.label);
   add_geometry(descriptor, application, picture);
   add_colour(descriptor, picture, canvas);
   Set parameters(kJpeg2000SubDescriptor, "JPEG2000SubDescriptor");
   std::ranges::copy(coding.parameters, std::back_inserter(parameters.properties));
   if (application == Application::kImf)
-    add_layout(parameters, {0, 14, 0x040106030E000000, "J2CLayout"}, *picture.model, canvas.components[0].depth);
+    add_layout(parameters, {0, 14, 0x040106030E000000, "J2CLayout"}, *picture.model,
+               canvas.components[0].depth);
   std::vector sets{descriptor, parameters};
   if (picture.is_stereoscopic) sets.emplace_back(0x63, "StereoscopicPictureSubDescriptor");
   return sets;

@@ -9,9 +9,9 @@ namespace j2kcuda::mxf {
 constexpr uint8_t kJpeg2000SubDescriptor = 0x5A;
 constexpr Field kCodingField{0x3201, 2, 0x0401060100000000, "PictureCompression"};
 // Those of the sub-descriptor that only HT has.
-constexpr std::array kHtFields{Field{0, 14, 0x040106030F000000, "J2KExtendedCapabilities"},
-                               Field{0, 14, 0x0401060310000000, "J2KProfile"},
-                               Field{0, 14, 0x0401060311000000, "J2KCorrespondingProfile"}};
+inline constexpr std::array kHtFields{Field{0, 14, 0x040106030F000000, "J2KExtendedCapabilities"},
+                                      Field{0, 14, 0x0401060310000000, "J2KProfile"},
+                                      Field{0, 14, 0x0401060311000000, "J2KCorrespondingProfile"}};
 
 // What depends on how the codestreams are coded.
 struct Coding {

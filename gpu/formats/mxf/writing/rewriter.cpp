@@ -27,7 +27,8 @@ class Shifts {
 
 class TrackRewriter {
  public:
-  TrackRewriter(const ByteSource& source, ByteSink& sink, const Coding& coding, const Label& old_id, const Label& new_id)
+  TrackRewriter(const ByteSource& source, ByteSink& sink, const Coding& coding, const Label& old_id,
+                const Label& new_id)
       : source_(source), sink_(sink), coding_(coding), ids_{{old_id, new_id}} {}
 
   void run(const std::function<Bytes(const Klv&)>& next_picture) {
@@ -55,12 +56,13 @@ class TrackRewriter {
       }
       at = klv->end;
     }
-    if (!has_parameters_) fail(StatusCode::kInvalid, "it has no JPEG 2000 sub-descriptor, so it is no IMF track");
+    if (!has_parameters_)
+      fail(StatusCode::kInvalid, "it has no JPEG 2000 sub-descriptor, so it is no IMF track");
     for (const Klv& klv : with_offsets_) {
       Blob value = read_value(source_, klv);
-      is_partition(klv.kind)             ? correct_partition(klv, value)
+      is_partition(klv.kind)            ? correct_partition(klv, value)
       : klv.kind == Kind::kIndexSegment ? correct_index(value)
-                                         : correct_list(value);
+                                        : correct_list(value);
       sink_.write(in_file_(klv.value), value);
     }
   }
@@ -101,7 +103,8 @@ class TrackRewriter {
     constexpr uint16_t kPackageIdTag = 0x4401;
     const Blob old = read_value(source_, klv);
     const LocalSet set(klv.key, old);
-    if (const Bytes umid = set.bytes(kPackageIdTag); set.type() == kMaterialPackage && umid.size() >= kLabelBytes)
+    if (const Bytes umid = set.bytes(kPackageIdTag);
+        set.type() == kMaterialPackage && umid.size() >= kLabelBytes)
       ids_.try_emplace(label_of(umid.last(kLabelBytes)), random_uuid());
     Blob value;
     ByteWriter out(value);
@@ -137,7 +140,8 @@ class TrackRewriter {
     // The metadata is counted from the primer, which may follow a filler.
     std::optional<Klv> primer = read_klv(source_, klv.end);
     if (primer && primer->kind != Kind::kPrimer) primer = read_klv(source_, primer->end);
-    if (primer && field(32) > 0) overwrite(pack, 32, 8, in_file_(primer->start + field(32)) - in_file_(primer->start));
+    if (primer && field(32) > 0)
+      overwrite(pack, 32, 8, in_file_(primer->start + field(32)) - in_file_(primer->start));
     if (field(60, 4) == picture_body_) overwrite(pack, 52, 8, in_container_(field(52)));
   }
 
@@ -157,7 +161,8 @@ class TrackRewriter {
         const uint64_t unit = number_of(entry.subspan(3, 8));
         overwrite(segment, at + 3, 8, in_container_(unit));
         for (size_t slice = 11; slice < 11 + 4 * slices; slice += 4)
-          overwrite(segment, at + slice, 4, in_container_(unit + big_endian_32(&entry[slice])) - in_container_(unit));
+          overwrite(segment, at + slice, 4,
+                    in_container_(unit + big_endian_32(&entry[slice])) - in_container_(unit));
       }
     }
   }

@@ -16,7 +16,8 @@ std::optional<Blob> utf16_of(const std::string& text) {
   for (size_t at = 0; at < text.size();) {
     int length = static_cast<int>(text.size() - at);
     const int code = xmlGetUTF8Char(reinterpret_cast<const xmlChar*>(&text[at]), &length);
-    if (code < kLeastOfLength.at(length) || !xmlIsCharQ(code) || (text[at] & 0xC0) == 0x80) return std::nullopt;
+    if (code < kLeastOfLength.at(length) || !xmlIsCharQ(code) || (text[at] & 0xC0) == 0x80)
+      return std::nullopt;
     code < 0x10000 ? out.u16(code) : out.u16(0xD7C0 + (code >> 10)).u16(0xDC00 + (code & 0x3FF));
     at += length;
   }
@@ -45,7 +46,9 @@ Blob big_endian(uint64_t number, int bytes) {
   return digits;
 }
 
-Blob bytes_of(const Label& label) { return joined({big_endian(label.registry, 8), big_endian(label.item, 8)}); }
+Blob bytes_of(const Label& label) {
+  return joined({big_endian(label.registry, 8), big_endian(label.item, 8)});
+}
 
 Blob joined(std::initializer_list<Bytes> parts) {
   Blob all;

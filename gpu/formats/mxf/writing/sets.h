@@ -9,7 +9,9 @@ namespace j2kcuda::mxf {
 using Blob = std::vector<uint8_t>;
 
 // The last digits are the version of the register that brought the label.
-constexpr Label registered_label(uint8_t version, uint64_t item) { return {0x060E2B3404010100U + version, item}; }
+constexpr Label registered_label(uint8_t version, uint64_t item) {
+  return {0x060E2B3404010100U + version, item};
+}
 constexpr Label pack_key(uint64_t item) { return {0x060E2B3402050101, item}; }
 constexpr Label set_key(uint8_t type) { return {0x060E2B3402530101, 0x0D01010101010000U + (type << 8)}; }
 
@@ -59,7 +61,8 @@ struct Set {
   // Starts with a new instance id.
   explicit Set(uint8_t set_type, const char* xml_name = "");
 
-  Set& raw(const Field& field, Blob value, std::string text = "", std::vector<package::XmlElement> parts = {});
+  Set& raw(const Field& field, Blob value, std::string text = "",
+           std::vector<package::XmlElement> parts = {});
   // `word` is the name of an enumeration's value.
   Set& number(const Field& field, uint64_t value, int bytes, const char* word = nullptr);
   Set& rational(const Field& field, const Rational& value);

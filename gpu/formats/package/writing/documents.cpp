@@ -1,7 +1,7 @@
 #include "formats/package/writing/documents.h"
 
-#include "formats/package/playlist.h"
 #include "formats/package/packing_list.h"
+#include "formats/package/playlist.h"
 #include "formats/package/writing/xml_tree.h"
 
 namespace j2kcuda::package {
@@ -12,21 +12,6 @@ constexpr const char* kCreator = "j2kcuda " J2KCUDA_VERSION;
 std::string new_urn() { return urn_text(mxf::random_uuid()); }
 std::string rate_pair(const Rational& rate) { return concat(rate.numerator, " ", rate.denominator); }
 
-std::string timecode_address(const mxf::StartTimecode& start, uint64_t base) {
-  uint64_t count = start.frames;
-  if (start.drops_frames) {
-    // Each minute but every tenth skips its first numbers.
-    const uint64_t skipped = base / 15;
-    const uint64_t ten_minutes = 600 * base - 9 * skipped;
-    const uint64_t rest = count % ten_minutes;
-    count += skipped * (9 * (count / ten_minutes) + (rest > skipped ? (rest - skipped) / (60 * base - skipped) : 0));
-  }
-  const auto two = [](uint64_t number) { return concat(number < 10 ? "0" : "", number); };
-  const uint64_t seconds = count / base;
-  return concat(two(seconds / 3600 % 24), ":", two(seconds / 60 % 60), ":", two(seconds % 60),
-                start.drops_frames ? ";" : ":", two(count % base));
-}
-
 XmlTree cinema_playlist(const PackageSettings& settings, const Contents& contents, const Uuid& id) {
   const std::string& title = settings.naming.title;
   const mxf::Picture& picture = contents.format.picture;
@@ -35,7 +20,10 @@ XmlTree cinema_playlist(const PackageSettings& settings, const Contents& content
   const XmlNode root = tree.root();
   root.with("Id", urn_text(id)).with("AnnotationText", title).with("IssueDate", date_now());
   root.with("Issuer", settings.issuer).with("Creator", kCreator).with("ContentTitleText", title);
-  root.with("ContentKind", settings.kind).add("ContentVersion").with("Id", new_urn()).with("LabelText", title);
+  root.with("ContentKind", settings.kind)
+      .add("ContentVersion")
+      .with("Id", new_urn())
+      .with("LabelText", title);
   root.add("RatingList");
   const XmlNode reels = root.add("ReelList");
   uint64_t start = 0;
@@ -53,8 +41,9 @@ XmlTree cinema_playlist(const PackageSettings& settings, const Contents& content
     };
     const auto add_picture = [&](const XmlNode& asset, int eyes) {
       describe(asset, file, 0);
-      for (const auto& [name, ratio] : {std::pair{"FrameRate", Rational{eyes * rate.numerator, rate.denominator}},
-                                        {"ScreenAspectRatio", Rational{picture.width, picture.height}}})
+      for (const auto& [name, ratio] :
+           {std::pair{"FrameRate", Rational{eyes * rate.numerator, rate.denominator}},
+            {"ScreenAspectRatio", Rational{picture.width, picture.height}}})
         asset.add(name, rate_pair(ratio), "http://www.smpte-ra.org/schemas/429-7/2006/CPL");
     };
     // The schema wants extensions after the sound.
@@ -62,7 +51,8 @@ XmlTree cinema_playlist(const PackageSettings& settings, const Contents& content
     describe(assets.add("MainSound"), contents.sounds.at(0), start);
     if (picture.is_stereoscopic)
       add_picture(assets.add("MainStereoscopicPicture", "",
-                             "http://www.smpte-ra.org/schemas/429-10/2008/Main-Stereo-Picture-CPL"), 2);
+                             "http://www.smpte-ra.org/schemas/429-10/2008/Main-Stereo-Picture-CPL"),
+                  2);
     start += file.track.duration;
   }
   return tree;
@@ -77,11 +67,10 @@ XmlTree imf_playlist(const PackageSettings& settings, const Contents& contents, 
   root.with("Id", urn_text(id)).with("Annotation", settings.naming.title).with("IssueDate", date_now());
   root.with("Issuer", settings.issuer).with("Creator", kCreator).with("ContentTitle", settings.naming.title);
   const XmlNode descriptors = root.with("ContentKind", settings.kind).add("EssenceDescriptorList");
-  const uint64_t base = std::lround(format.rate.value());
   root.add("CompositionTimecode")
       .with("TimecodeDropFrame", format.start.drops_frames ? "true" : "false")
-      .with("TimecodeRate", base)
-      .with("TimecodeStartAddress", timecode_address(format.start, base));
+      .with("TimecodeRate", std::lround(format.rate.value()))
+      .with("TimecodeStartAddress", mxf::timecode_text(format.start, format.rate));
   const XmlNode extensions = root.with("EditRate", rate_pair(format.rate)).add("ExtensionProperties");
   extensions.add("ApplicationIdentification", "http://www.smpte-ra.org/ns/2067-21/2021", kCoreSpace);
   if (const std::optional<mxf::LightLevel>& level = format.picture.light_level) {
@@ -95,24 +84,34 @@ XmlTree imf_playlist(const PackageSettings& settings, const Contents& contents, 
     sequence.add("TrackId", new_urn(), kOwnSpace);
     return sequence.add("ResourceList", "", kOwnSpace);
   };
-  const auto add_resource = [&](const XmlNode& list, const WrittenFile& file, uint64_t duration) {
-    const std::string encoding = new_urn();
-    descriptors.add("EssenceDescriptor").with("Id", encoding).add_descriptor(file.track.descriptors);
+  std::map<Uuid, std::string> encodings;
+  const auto add_resource = [&](const XmlNode& list, const WrittenFile& file, uint64_t duration,
+                                uint64_t entry = 0, uint64_t repeats = 1) {
+    const auto [known, is_new] = encodings.try_emplace(file.track.id, new_urn());
+    const std::string& encoding = known->second;
+    if (is_new)
+      descriptors.add("EssenceDescriptor").with("Id", encoding).add_descriptor(file.track.descriptors);
     const XmlNode resource = list.add("Resource");
     resource.set_schema_type("TrackFileResourceType");
     resource.with("Id", new_urn()).with("EditRate", rate_pair(file.track.edit_rate));
-    resource.with("IntrinsicDuration", file.track.duration).with("EntryPoint", 0).with("SourceDuration", duration);
+    resource.with("IntrinsicDuration", file.track.duration)
+        .with("EntryPoint", entry)
+        .with("SourceDuration", duration);
+    if (repeats > 1) resource.with("RepeatCount", repeats);
     resource.with("SourceEncoding", encoding).with("TrackFileId", urn_text(file.track.id));
     resource.with("Hash", file.digest.hash).add_hash_algorithm();
   };
   const XmlNode pictures = add_sequence("MainImageSequence");
-  uint64_t frames = 0;
+  uint64_t frames = contents.repeats;
   for (const WrittenFile& file : contents.pictures) {
     add_resource(pictures, file, file.track.duration);
     frames += file.track.duration;
   }
+  if (const WrittenFile& last = contents.pictures.back(); contents.repeats > 0)
+    add_resource(pictures, last, 1, last.track.duration - 1, contents.repeats);
   for (const WrittenFile& file : contents.sounds)
-    add_resource(add_sequence("MainAudioSequence"), file, mxf::rescale(frames, format.rate, file.track.edit_rate));
+    add_resource(add_sequence("MainAudioSequence"), file,
+                 mxf::rescale(frames, format.rate, file.track.edit_rate));
   return tree;
 }
 
@@ -126,7 +125,8 @@ XmlTree packing_list_of(const PackageSettings& settings, std::span<const Written
   for (const WrittenFile& file : files) {
     const XmlNode asset = list.add("Asset");
     asset.with("Id", urn_text(file.track.id)).with("Hash", file.digest.hash).with("Size", file.digest.size);
-    asset.with("Type", file.name.ends_with(".mxf") ? "application/mxf" : "text/xml").with("OriginalFileName", file.name);
+    asset.with("Type", file.name.ends_with(".mxf") ? "application/mxf" : "text/xml")
+        .with("OriginalFileName", file.name);
     if (is_imf) asset.add_hash_algorithm();
   }
   return tree;

@@ -26,6 +26,7 @@ struct Contents {
   mxf::PictureFormat format;
   std::vector<WrittenFile> pictures;  // They play one after another.
   std::vector<WrittenFile> sounds;    // Each plays beside all of those, and is at least as long.
+  uint64_t repeats = 0;               // Of the last frame, after it has played.
 };
 
 // The asset map comes last, since it is what makes a folder a package. `name_file` gives each file's path.

@@ -54,14 +54,17 @@ void allow_ht(const XmlNode& playlist) {
   playlist.visit([](const XmlNode& node) {
     node.rename_namespace("http://www.smpte-ra.org/schemas/2067-2/2013", kCore);
     node.rename_namespace("http://www.smpte-ra.org/schemas/2067-2/2016", kCore);
-    node.rename_namespace("http://www.smpte-ra.org/schemas/2067-3/2013", "http://www.smpte-ra.org/schemas/2067-3/2016");
-    if (node.name() == "Resource" && node.find("Hash") && !node.find("HashAlgorithm")) node.add_hash_algorithm();
+    node.rename_namespace("http://www.smpte-ra.org/schemas/2067-3/2013",
+                          "http://www.smpte-ra.org/schemas/2067-3/2016");
+    if (node.name() == "Resource" && node.find("Hash") && !node.find("HashAlgorithm"))
+      node.add_hash_algorithm();
     if (node.name() != "ApplicationIdentification") return;
     std::istringstream names(node.text());
     std::string text;
     for (std::string name; names >> name;) {
       const bool is_older = name.find("/schemas/2067-20/") != std::string::npos ||
-                            name.find("/schemas/2067-21/") != std::string::npos || name.ends_with("/2067-21/2020");
+                            name.find("/schemas/2067-21/") != std::string::npos ||
+                            name.ends_with("/2067-21/2020");
       text += concat(text.empty() ? "" : " ", is_older ? "http://www.smpte-ra.org/ns/2067-21/2021" : name);
     }
     node.set_text(text);
@@ -83,7 +86,8 @@ class PackageMigration {
       if (const auto listed = std::ranges::find(packed, asset.id, &PackedAsset::id); listed != packed.end())
         in_background([this, &asset, digest = listed->digest] { check_source(asset, digest); });
       if (pictures_.contains(asset.id)) {
-        in_file(asset.path, [&] { codings_.emplace(asset.id, recode(asset.path, place_for(asset), ids_.at(asset.id))); });
+        in_file(asset.path,
+                [&] { codings_.emplace(asset.id, recode(asset.path, place_for(asset), ids_.at(asset.id))); });
         in_background([this, &digest = digests_[ids_.at(asset.id)], path = place_for(asset)] {
           digest = digest_of(path, &is_cancelled_);
         });
@@ -135,7 +139,8 @@ class PackageMigration {
     const FileSource file(asset.path, FileSource::kNoHelpers);
     const std::optional<mxf::Klv> header = mxf::find_header_partition(file);
     const mxf::Partition partition = header ? mxf::read_partition(file, *header) : mxf::Partition();
-    if (partition.is_encrypted()) fail(StatusCode::kUnsupported, "it is encrypted, and the result would be in the clear");
+    if (partition.is_encrypted())
+      fail(StatusCode::kUnsupported, "it is encrypted, and the result would be in the clear");
     if (!partition.has_jpeg2000_frames()) return;
     pictures_.insert(asset.id);
     ids_[asset.id] = mxf::random_uuid();
@@ -158,7 +163,8 @@ class PackageMigration {
   [[nodiscard]] std::string with_new_ids(std::string text) const {
     constexpr size_t kLength = 36;
     for (size_t at = 0; at + kLength <= text.size(); ++at) {
-      const std::optional<Uuid> id = text[at + 8] == '-' ? parse_uuid(text.substr(at, kLength)) : std::nullopt;
+      const std::optional<Uuid> id =
+          text[at + 8] == '-' ? parse_uuid(text.substr(at, kLength)) : std::nullopt;
       if (id && ids_.contains(*id)) text.replace(at, kLength, uuid_text(ids_.at(*id)));
     }
     return text;
@@ -200,7 +206,8 @@ class PackageMigration {
         if (found != described.end()) describe_coding(descriptor, *found->second);
       }
     }
-    if (std::ranges::any_of(described, [](const auto& entry) { return entry.second->is_ht; })) allow_ht(playlist);
+    if (std::ranges::any_of(described, [](const auto& entry) { return entry.second->is_ht; }))
+      allow_ht(playlist);
   }
 
   void rewrite(const std::filesystem::path& from, const std::filesystem::path& to) {
@@ -220,7 +227,8 @@ class PackageMigration {
     });
     root.visit([&](const XmlNode& asset) {
       if (asset.name() != "Asset" && asset.name() != "Resource") return;
-      const auto found = digests_.find(id_in(asset, asset.name() == "Asset" ? "Id" : "TrackFileId").value_or(Uuid()));
+      const auto found =
+          digests_.find(id_in(asset, asset.name() == "Asset" ? "Id" : "TrackFileId").value_or(Uuid()));
       if (found == digests_.end()) return;
       asset.visit([&](const XmlNode& node) {
         if (node.name() == "Hash") node.set_text(found->second.hash);

@@ -10,8 +10,8 @@
 namespace j2kcuda::package {
 
 // Writes a picture track with that id, and says how it is coded now.
-using RecodeTrack = std::function<mxf::Coding(const std::filesystem::path& from, const std::filesystem::path& to,
-                                              const Uuid& id)>;
+using RecodeTrack = std::function<mxf::Coding(const std::filesystem::path& from,
+                                              const std::filesystem::path& to, const Uuid& id)>;
 
 // `to` is an empty folder. Returns what a user should know. Throws, also if a source does not have the hash
 // that its packing list gives, since new hashes would hide that damage.

@@ -9,8 +9,8 @@ namespace j2kcuda::package {
 namespace {
 
 void check_kind(const PackageSettings& settings) {
-  constexpr std::array kKinds{"feature", "trailer", "test", "teaser", "rating", "advertisement",
-                              "short", "transitional", "psa", "policy", "episode"};
+  constexpr std::array kKinds{"feature", "trailer",      "test", "teaser", "rating", "advertisement",
+                              "short",   "transitional", "psa",  "policy", "episode"};
   if (std::ranges::find(kKinds, settings.kind) != kKinds.end()) return;
   std::string all;
   for (const char* kind : kKinds) all += concat(all.empty() ? "" : ", ", kind);
@@ -31,7 +31,8 @@ PackageWriter::PackageWriter(PackageSettings settings) : settings_(std::move(set
   has_made_folder_ = std::filesystem::create_directories(folder, error);
   folder_lock_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder_lock_ < 0)
-    fail(StatusCode::kBadArgument, "cannot write into ", folder, ": ", error ? error.message() : std::strerror(errno));
+    fail(StatusCode::kBadArgument, "cannot write into ", folder, ": ",
+         error ? error.message() : std::strerror(errno));
   // A file system without locks still serves one writer.
   const bool is_taken = flock(folder_lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   if (!is_taken && std::filesystem::is_empty(folder, error)) return;
@@ -97,8 +98,10 @@ void PackageWriter::write_oldest_picture() {
     reel_->add(held_.front().codestreams);
     const mxf::Picture& picture = reel_->picture();
     if (frames_ == 0) picture_ = picture;
-    if (picture.width != picture_.width || picture.height != picture_.height || picture.signal != picture_.signal)
-      fail(StatusCode::kInvalid, "its size or colour differs from the first frame's; encode all frames alike");
+    if (picture.width != picture_.width || picture.height != picture_.height ||
+        picture.signal != picture_.signal)
+      fail(StatusCode::kInvalid,
+           "its size or colour differs from the first frame's; encode all frames alike");
   });
   held_.pop_front();
   if (frames_++ > 0) return;
@@ -165,10 +168,19 @@ void PackageWriter::finish(const mxf::Warn& warn) {
     if (sounds_.empty()) begin_sound(0, {.speakers = {kLeft, kRight}}, first_time_);
   }
   end_reel();
+  Contents contents{*format_};
+  // IMF's tracks must end together, which at 30000/1001 they can only at every fifth frame.
+  for (const auto& [number, track] : sounds_) {
+    while ((frames_ + contents.repeats) * track.format.rate * rate.denominator % rate.numerator != 0)
+      ++contents.repeats;
+  }
+  if (contents.repeats > 0)
+    warn(concat("the last frame is shown ", contents.repeats + 1,
+                " times, so that the picture ends on a sample of the sound"));
   std::vector<std::future<WrittenFile>> sealed;
   for (auto& [number, track] : sounds_) {
     open_sound(number, track);
-    const uint64_t wanted = mxf::rescale(frames_, rate, {track.format.rate});
+    const uint64_t wanted = mxf::rescale(frames_ + contents.repeats, rate, {track.format.rate});
     const uint64_t present = track.writer->samples();
     // Compressed sound is padded, so a little too much is usual.
     if (present > wanted + track.format.rate / 4)
@@ -178,7 +190,6 @@ void PackageWriter::finish(const mxf::Warn& warn) {
     mxf::WrittenTrack written = track.writer->finish();
     sealed.push_back(seal(track.name, std::move(track.file), std::move(written)));
   }
-  Contents contents{*format_};
   contents.format.picture = picture_;
   for (std::future<WrittenFile>& file : reels_) contents.pictures.push_back(file.get());
   for (std::future<WrittenFile>& file : sealed) contents.sounds.push_back(file.get());

@@ -26,7 +26,8 @@ class PackageWriter {
   PackageWriter& operator=(const PackageWriter&) = delete;
   ~PackageWriter();
 
-  // Times are in seconds, on a clock that all tracks share. Sound is cut or delayed to start with the picture.
+  // Times are in seconds, on a clock that all tracks share. Sound is cut or delayed to start with the
+  // picture.
   void begin_pictures(const mxf::PictureFormat& format, double time);
   void add_picture(CodedFrame frame);
   // Tracks are listed in the order of their numbers.

@@ -40,12 +40,15 @@ XmlNode XmlNode::add(const std::string& name, const std::string& text, const cha
   return XmlNode(child);
 }
 
-void XmlNode::add_property(const mxf::Property& property) const { add_parts(*this, property.xml, kElementsSpace); }
+void XmlNode::add_property(const mxf::Property& property) const {
+  add_parts(*this, property.xml, kElementsSpace);
+}
 
 void XmlNode::add_descriptor(std::span<const mxf::Set> sets) const {
   const XmlNode descriptor = add(sets[0].name, "", kGroupsSpace);
   for (const mxf::Property& property : sets[0].properties) descriptor.add_property(property);
-  for (size_t i = 1; i < sets.size(); ++i) descriptor.find("SubDescriptors")->add_descriptor(sets.subspan(i, 1));
+  for (size_t i = 1; i < sets.size(); ++i)
+    descriptor.find("SubDescriptors")->add_descriptor(sets.subspan(i, 1));
 }
 
 void XmlNode::add_hash_algorithm() const {
@@ -106,7 +109,8 @@ void XmlNode::visit(const std::function<void(const XmlNode&)>& visitor) const {
   for (const XmlNode& child : children()) child.visit(visitor);
 }
 
-XmlTree::XmlTree(const char* root_name, const char* space) : document_(xmlNewDoc(xml_text("1.0")), xmlFreeDoc) {
+XmlTree::XmlTree(const char* root_name, const char* space)
+    : document_(xmlNewDoc(xml_text("1.0")), xmlFreeDoc) {
   xmlNode* node = document_ ? xmlNewDocNode(document_.get(), nullptr, xml_text(root_name), nullptr) : nullptr;
   if (node == nullptr) throw std::bad_alloc();
   xmlDocSetRootElement(document_.get(), node);
@@ -116,8 +120,9 @@ XmlTree::XmlTree(const char* root_name, const char* space) : document_(xmlNewDoc
 XmlTree::XmlTree(const std::filesystem::path& path) : document_(nullptr, xmlFreeDoc) {
   const std::vector<uint8_t> bytes = read_file(path);
   read_xml(MemorySource(bytes));  // It enforces the limits, and refuses entities.
-  document_.reset(xmlReadMemory(reinterpret_cast<const char*>(bytes.data()), static_cast<int>(bytes.size()), nullptr,
-                                nullptr, XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_NOERROR | XML_PARSE_NOWARNING));
+  document_.reset(
+      xmlReadMemory(reinterpret_cast<const char*>(bytes.data()), static_cast<int>(bytes.size()), nullptr,
+                    nullptr, XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_NOERROR | XML_PARSE_NOWARNING));
   if (!document_) fail(StatusCode::kInvalid, "it is not well-formed XML");
 }
 

@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# What video-to-dcp and video-to-imf share. It takes their own options out of the arguments, and looks at the video.
+title='' rate='' is_switched=0 others=()
+while (($# > 0)); do
+  [[ $1 != --title=* && $1 != --rate=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
+  case $1:$# in
+    --title:1 | --rate:1) others+=("$1") ;;
+    --title:*) title=$2 && shift ;;
+    --rate:*) rate=$2 && shift ;;
+    "${switch:?}":*) is_switched=1 ;;
+    *) others+=("$1") ;;
+  esac
+  shift
+done
+set -- "${others[@]}"
+
+# shellcheck source=pipelines/track.sh
+. "$(dirname "$0")/track.sh"
+[ $# -eq 2 ] || usage_error
+input=$1 folder=$2
+check_files "$input"
+[[ -f $input || -d $input ]] || is_pattern "$input" || fail "$input must be a regular file, since it is read more than once"
+[[ ! -e $folder || (-d $folder && -z $(ls -A -- "$folder")) ]] || fail "$folder is not empty; choose a new or empty folder"
+[[ $rate =~ ^([1-9][0-9]{0,5}(/[1-9][0-9]{0,3})?)?$ ]] || fail "the rate must be like 25 or 24000/1001"
+if [[ -z $title ]]; then
+  title=$(basename -- "$input")
+  [[ -d $input ]] || title=${title%.*}
+fi
+
+# Sets $reader, and $video and $sound to what starts a branch of each. They serve for one pipeline.
+open_streams() {
+  reader=()
+  open_video "$input" eye=left
+  if ((${#reader[@]} == 0)); then
+    reader=(filesrc location="$input" ! decodebin name=in) video=(in. ! video/x-raw) sound=(in. ! audio/x-raw)
+  else
+    video=("${pictures[${#reader[@]}]:-in.}" ! decodebin ! video/x-raw) sound=(in.audio_0)
+  fi
+}
+
+open_streams
+probe=$(become_gst_launch -v -t "${reader[@]}" "${video[@]}" ! fakesink name=probe num-buffers=1 async=false 2>&1) || true
+caps=$(sed -n 's/^[^ ]*:probe.GstPad:sink: caps = //p' <<<"$probe" | tail -n 1)
+[[ $caps ]] || fail "$input has no picture that can be decoded. $(grep -m 1 '^ERROR' <<<"$probe" || true)"
+[[ $probe != *'No decoder available for type '?audio/* ]] || fail "GStreamer has no decoder for the sound of $input"
+
+# field NAME [DEFAULT], of the video's caps.
+field() { if [[ $caps =~ ,\ $1=\([a-z]+\)([^,]+) ]]; then echo "${BASH_REMATCH[1]}"; else echo "${2-}"; fi; }
+width=$(field width) height=$(field height) pixel=$(field pixel-aspect-ratio 1/1) format=$(field format)
+colorimetry=$(field colorimetry)
+shown_width=$((width * ${pixel%/*} / ${pixel#*/})) shown_height=$height
+prepare=()
+if [[ $probe =~ image\ orientation:\ (flip-rotate-[0-9]+|rotate-[1-9][0-9]*) ]]; then
+  [[ ${BASH_REMATCH[1]} != *-90 && ${BASH_REMATCH[1]} != *-270 ]] || read -r shown_width shown_height <<<"$height $shown_width"
+  prepare+=(! videoconvert ! videoflip method=automatic)
+fi
+if [[ $rate ]]; then
+  [[ $rate == */* ]] || rate+=/1
+  prepare+=(! videorate ! "video/x-raw,framerate=$rate")
+else
+  rate=$(field framerate 0/1)
+  [[ $rate != 0/* ]] || fail "$input has no constant frame rate; choose one with --rate, which drops or repeats frames"
+fi
+
+open_streams
+has_sound=1
+if is_sequence "$input"; then
+  has_sound=0
+else
+  trial=$(wanted=sound launch "${reader[@]}" "${sound[@]}" ! fakesink num-buffers=1 2>&1) || true
+  [[ $trial != *'has no sound.'* ]] || has_sound=0
+fi
+((has_sound)) || echo "No sound was found." >&2
+
+# convert_colours CAPS: sets $converter to elements that do it as the decoder does, by way of lossless frames.
+convert_colours() {
+  converter=(! videoconvert ! j2kcudaenc coder=ht ! j2kcudadec ! "$1")
+}
+
+# write_package STANDARD SAMPLES ELEMENT...: the sound is resampled to so many samples for each second of the video, which
+# are played at 48 kHz.
+write_package() {
+  local branch=()
+  open_streams
+  ((!has_sound)) || branch=("${sound[@]}" ! queue ! audioconvert ! audioresample quality=10 ! audioconvert !
+    "audio/x-raw,format=S24LE,layout=interleaved,rate=$2" ! capssetter 'caps=audio/x-raw,rate=48000' ! out.audio_0)
+  launch j2kpackagesink name=out standard="$1" location="$folder" title="$title" "${reader[@]}" \
+    "${video[@]}" ! queue "${prepare[@]}" "${@:3}" ! progressreport ! out.video "${branch[@]}"
+}
