@@ -39,7 +39,7 @@ open_streams() {
 }
 
 open_streams
-probe=$(become_gst_launch -v -t "${reader[@]}" "${video[@]}" ! fakesink name=probe num-buffers=1 async=false 2>&1) || true
+probe=$(become_gst_launch -v -t "${reader[@]}" "${video[@]}" ! fakesink name=probe num-buffers=1 2>&1) || true
 caps=$(sed -n 's/^[^ ]*:probe.GstPad:sink: caps = //p' <<<"$probe" | tail -n 1)
 [[ $caps ]] || fail "$input has no picture that can be decoded. $(grep -m 1 '^ERROR' <<<"$probe" || true)"
 [[ $probe != *'No decoder available for type '?audio/* ]] || fail "GStreamer has no decoder for the sound of $input"

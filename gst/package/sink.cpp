@@ -73,8 +73,9 @@ GstPad* add_track_pad(GstElement* element, GstPadTemplate* pad_template, size_t 
     if (session.input(pad).has_begun())
       fail(StatusCode::kInvalid, "the stream was sought while it was being written");
   };
+  // Sound may start late, so only the picture is waited for. With no such sink, a pipeline can miss its end.
   GstElement* sink = make_track_sink(
-      pad == kPicturePad ? kTrackPictureCaps : kTrackSoundCaps,
+      pad == kPicturePad ? kTrackPictureCaps : kTrackSoundCaps, pad == kPicturePad,
       {[=](GstCaps* caps) { return attempt([&](auto& session) { session.input(pad).set_caps(caps); }); },
        [=](GstBuffer* buffer, const GstSegment& segment) {
          return attempt([&](auto& session) { session.input(pad).add(buffer, segment); });
@@ -144,8 +145,11 @@ void init_package_sink_class(GstBinClass* klass) {
   table.add({"reel-duration", "Reel duration", "The seconds in each picture file (0: all in one)",
              Mutable::kInReady},
             J2K_FIELD(reel_seconds), 0, 86400);
-  add_pad_template(klass, "video", GST_PAD_SINK, kTrackPictureCaps);
-  add_pad_template(klass, "audio_%u", GST_PAD_SINK, kTrackSoundCaps, GST_PAD_REQUEST);
+  const auto parsed = [](const char* caps) { return Mini<GstCaps>(gst_caps_from_string(caps)); };
+  add_pad_template(klass, "video", GST_PAD_SINK, parsed(kTrackPictureCaps), GST_PAD_ALWAYS,
+                   GST_TYPE_GHOST_PAD);
+  add_pad_template(klass, "audio_%u", GST_PAD_SINK, parsed(kTrackSoundCaps), GST_PAD_REQUEST,
+                   GST_TYPE_GHOST_PAD);
   GstElementClass* element = GST_ELEMENT_CLASS(klass);
   element->request_new_pad = request_sound_pad;
   element->release_pad = release_sound_pad;

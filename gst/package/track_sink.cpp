@@ -51,11 +51,12 @@ void init_track_sink_class(gpointer klass, gpointer) {
 
 }  // namespace
 
-GstElement* make_track_sink(const char* caps, TrackSinkCalls calls) {
+GstElement* make_track_sink(const char* caps, bool prerolls, TrackSinkCalls calls) {
   static const GType type =
       g_type_register_static_simple(GST_TYPE_BASE_SINK, "GstJ2kTrackSink", sizeof(GstBaseSinkClass),
                                     init_track_sink_class, sizeof(TrackSink), nullptr, GTypeFlags{});
-  void* sink = g_object_new(type, "sync", FALSE, "async", FALSE, "enable-last-sample", FALSE, nullptr);
+  void* sink =
+      g_object_new(type, "sync", FALSE, "async", gboolean{prerolls}, "enable-last-sample", FALSE, nullptr);
   static_cast<TrackSink*>(sink)->state =
       new TrackSinkState{Mini<GstCaps>(gst_caps_from_string(caps)), std::move(calls)};
   return GST_ELEMENT(sink);

@@ -15,8 +15,8 @@ struct TrackSinkCalls {
   std::function<bool()> end;
 };
 
-// It neither prerolls nor waits for the clock, so that one thread can feed several. The reference is
+// It does not wait for the clock. The reference is
 // floating.
-GstElement* make_track_sink(const char* caps, TrackSinkCalls calls);
+GstElement* make_track_sink(const char* caps, bool prerolls, TrackSinkCalls calls);
 
 }  // namespace j2kcuda::gst

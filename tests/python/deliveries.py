@@ -16,7 +16,7 @@ def run(*words, status=0):
 
 
 def launch(pipeline, *more, status=0):
-    return run("gst-launch-1.0", "-q", *shlex.split(pipeline), *more, status=status)
+    return run("gst-launch-1.0", *shlex.split(pipeline), *more, status=status)
 
 
 def pictures(frames, caps=HD, encoder="profile=imf", rate="24/1", pattern="ball"):
@@ -57,6 +57,12 @@ def read_back(folder, pad, scratch):
     """The bytes that our reader gives."""
     out = Path(scratch, "read-back")
     launch(f"j2kpackagesrc location={folder} audio-channels=all name=p p.{pad} ! filesink location={out}")
+    return out.read_bytes()
+
+
+def decoded(folder, scratch, options=""):
+    out = Path(scratch, "decoded")
+    launch(f"j2kpackagesrc location={folder} name=p p.video ! j2kcudadec {options} ! filesink location={out}")
     return out.read_bytes()
 
 

@@ -89,9 +89,9 @@ def test_the_muxer_writes_fields_apart_and_keeps_their_order(tmp_path, order):
     source, track = pictures(3, INTERLACED + order, rate="25/1"), tmp_path / "a.mxf"
     launch(f"{source} ! tee name=t ! queue ! j2kmxfmux standard=imf ! filesink location={track} "
            f"t. ! queue ! filesink location={tmp_path / 'given'}")  # fmt: skip
-    said = launch(f"filesrc location={track} ! j2kmxfdemux ! filesink location={tmp_path / 'read'}", "-v", "--no-position")
+    said = launch(f"filesrc location={track} ! j2kmxfdemux ! filesink location={tmp_path / 'read'}", "-v")
     assert (tmp_path / "read").read_bytes() == (tmp_path / "given").read_bytes()
-    assert order in said.stdout + run("j2kcuda", "info", track).stdout.replace(" ", "-")
+    assert order in said.stdout
     assert check(track)["files"][0]["picture"]["frames"] == 3
 
 

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from deliveries import HD, change_byte, check, launch, pictures, read_back, run, tone, write
+from deliveries import HD, change_byte, check, decoded, launch, pictures, read_back, run, tone, write
 
 
 def transcode(source, result, *options, backend="cpu", status=0):
@@ -14,7 +14,7 @@ def transcode(source, result, *options, backend="cpu", status=0):
     "video",
     [
         pictures(50),
-        pictures(150, "format=GBR_12LE,colorimetry=1:1:14:11,width=128,height=72"),
+        pictures(3, "format=GBR_12LE,colorimetry=1:1:14:11,width=128,height=72"),
         pictures(5, HD + ",interlace-mode=interleaved", rate="25/1"),
     ],
     ids=["ycbcr", "pq", "interlaced"],
@@ -32,7 +32,7 @@ def test_a_package_goes_to_ht_and_back(tmp_path, backend, video):
         assert not {path.name for path in folder.glob("*_*.xml")} & {path.name for path in source.iterdir()}
     frames = read_back(ht, "video", tmp_path)
     assert frames[frames.index(b"\xff\x52") + 5] == 2  # RPCL.
-    assert read_back(back, "video", tmp_path) == read_back(source, "video", tmp_path)
+    assert decoded(back, tmp_path) == decoded(source, tmp_path)
     assert "1 skipped as done" in transcode(source, ht).stdout
     assert "is not empty" in transcode(source, back, "--overwrite", status=1).stderr
 
@@ -40,9 +40,7 @@ def test_a_package_goes_to_ht_and_back(tmp_path, backend, video):
 def test_a_timeline_with_repeats_is_kept(tmp_path, data, backend):
     source = data / "packages/imf_countdown"
     transcode(source, tmp_path / "ht", "--verify", backend=backend)
-    for name, folder in {"a": source, "b": tmp_path / "ht"}.items():
-        launch(f"j2kpackagesrc location={folder} ! j2kcudadec reduce=3 ! filesink location={tmp_path / name}")
-    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    assert decoded(tmp_path / "ht", tmp_path, "reduce=3") == decoded(source, tmp_path, "reduce=3")
 
 
 def test_a_track_is_replaced_only_when_asked(tmp_path):

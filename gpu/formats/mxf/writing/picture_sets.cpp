@@ -36,8 +36,9 @@ void add_hex(Set& set, const Field& field, Bytes bytes) {
 void add_layout(Set& set, const Field& field, ColourModel model, int depth) {
   using Code = std::pair<uint8_t, const char*>;
   constexpr std::array<Code, 3> kRgb{{{'R', "CompRed"}, {'G', "CompGreen"}, {'B', "CompBlue"}}};
-  constexpr std::array<Code, 3> kYcbcr{{{'Y', "CompLuma"}, {'U', "CompChromaU"}, {'V', "CompChromaV"}}};
-  constexpr std::array<Code, 3> kXyz{{{0xD8, "CompDCDMX"}, {0xD9, "CompDCDMY"}, {0xDA, "CompDCDMZ"}}};
+  constexpr std::array<Code, 3> kYcbcr{
+      {{'Y', "CompLuma"}, {'U', "CompColorDifferenceU"}, {'V', "CompColorDifferenceV"}}};
+  constexpr std::array<Code, 3> kXyz{{{0xD8, "CompColorX"}, {0xD9, "CompColorY"}, {0xDA, "CompColorZ"}}};
   const auto& codes = model == ColourModel::kXyz ? kXyz : model == ColourModel::kYcbcr ? kYcbcr : kRgb;
   Blob value;
   std::vector<XmlElement> parts;
@@ -136,7 +137,7 @@ void add_colour(Set& set, const Picture& picture, const Canvas& canvas) {
       .number({0x3302, 1, 0x0401050105000000, "HorizontalSubsampling"}, canvas.components[1].dx, 4)
       .number({0x3308, 2, 0x0401050110000000, "VerticalSubsampling"}, 1, 4)
       .number({0x3303, 1, 0x0401050106000000, "ColorSiting"}, is_cosited ? 0 : 1, 1,
-              is_cosited ? "CoSiting" : "Averaging")
+              is_cosited ? "CoSiting" : "HorizontalMidpoint")
       .number({0x3304, 1, 0x0401050303000000, "BlackRefLevel"}, black, 4)
       .number({0x3305, 1, 0x0401050304000000, "WhiteRefLevel"}, white, 4)
       .number({0x3306, 2, 0x0401050305000000, "ColorRange"}, (224 << (depth - 8)) + 1, 4);
