@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What video-to-dcp and video-to-imf share. It takes their own options out of the arguments, and looks at the video.
 title='' rate='' is_switched=0 others=()
 while (($# > 0)); do

@@ -6,7 +6,7 @@
 
 #include "cli/converter.h"
 #include "cli/destination.h"
-#include "cli/migrate.h"
+#include "cli/migration/migrate.h"
 #include "cli/progress.h"
 #include "runtime/error.h"
 

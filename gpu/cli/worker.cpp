@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "cli/converter.h"
-#include "cli/migrate.h"
+#include "cli/migration/migrate.h"
 #include "runtime/error.h"
 
 namespace j2kcuda::cli {

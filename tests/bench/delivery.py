@@ -69,7 +69,9 @@ class Bench:
         )
         options = f"--backend {self.backend}"
         self.measure(f"Check {kind}", f"j2kcuda check {package} {options} --json {report} --html {report}.html", floor)
-        checked = sum(file["picture"]["frames"] for file in json.loads(report.read_text())["files"] if "picture" in file)
+        checked = sum(
+            file["picture"]["frames"] for file in json.loads(report.read_text())["files"] if "picture" in file
+        )
         if checked != self.frames:
             sys.exit(f"{checked} frames were checked")
         if standard == "imf":
@@ -80,7 +82,7 @@ class Bench:
 def main() -> int:
     parser = make_parser(__doc__)
     parser.add_argument("--frames", type=int, default=5000)
-    parser.add_argument("--reels", type=int, nargs="+", default=[5, 1])
+    parser.add_argument("--reels", type=int, nargs="+", default=[10, 1])
     parser.add_argument("--standards", nargs="+", choices=("dcp", "imf"), default=["dcp", "imf"])
     parser.add_argument("--backend", choices=("cuda", "cpu"), default="cuda")
     arguments = parser.parse_args()

@@ -60,9 +60,9 @@ def read_back(folder, pad, scratch):
     return out.read_bytes()
 
 
-def decoded(folder, scratch, options=""):
+def decoded(folder, scratch):
     out = Path(scratch, "decoded")
-    launch(f"j2kpackagesrc location={folder} name=p p.video ! j2kcudadec {options} ! filesink location={out}")
+    launch(f"j2kpackagesrc location={folder} name=p p.video ! j2kcudadec ! filesink location={out}")
     return out.read_bytes()
 
 

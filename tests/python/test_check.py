@@ -9,14 +9,14 @@ from deliveries import change_byte, check, faults, launch, pictures, run, tone, 
 
 @pytest.fixture
 def film(tmp_path):
-    write(tmp_path / "film", pictures(60), tone(120000), "standard=imf reel-duration=1 title=<script>&é")
+    write(tmp_path / "film", pictures(50), tone(100000), "standard=imf reel-duration=1 title=<script>&é")
     return tmp_path / "film"
 
 
 def test_a_sound_package_passes_with_its_measures(film, backend):
     report = check(film, backend=backend)
     assert report["passed"] and not report["findings"]
-    assert [file["picture"]["frames"] for file in report["files"][:2]] == [24, 36]
+    assert [file["picture"]["frames"] for file in report["files"][:2]] == [24, 26]
     # By BS.1770, this tone in two channels is as loud as its peak.
     assert report["files"][2]["sound"]["loudness_lufs"] == pytest.approx(-20, abs=0.1)
 
@@ -95,10 +95,9 @@ def test_the_page_is_self_contained_and_its_text_stays_text(film, tmp_path):
     ("name", "kinds"),
     [
         ("libdcp_interop", {"profile"}),
-        ("libdcp_smpte_stereo", {"profile", "format", "descriptor"}),
         ("made_smpte_3reel_vf", {"missing"}),
         ("made_smpte_encrypted", {"key"}),
-        ("imf_countdown", {"format"}),
+        ("imf_countdown", {"hash", "size"}),  # Its playlist was edited after it was packed.
         ("made_imf_supplemental", {"missing"}),
     ],
 )

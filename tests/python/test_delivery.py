@@ -50,7 +50,11 @@ def test_clairmeta_and_the_schemas_pass_a_dcp(tmp_path, cinema_frames, kind):
     assert len(list(out.glob("picture_*"))) == (2 if kind == "reels" else 1)
     run(sys.executable, "-m", "clairmeta.cli", "check", "-type", "dcp", out)
     schemas = Path(clairmeta.origin).parent / "xsd"
-    for pattern, schema in {"CPL_*": "*429-7-2006-CPL*", "PKL_*": "*429-8-2006-PKL*", "ASSETMAP*": "*429-9*AM*"}.items():
+    for pattern, schema in {
+        "CPL_*": "*429-7-2006-CPL*",
+        "PKL_*": "*429-8-2006-PKL*",
+        "ASSETMAP*": "*429-9*AM*",
+    }.items():
         catalog = f"XML_CATALOG_FILES={schemas / 'catalog.xml'}"
         run("env", catalog, "xmllint", "--nonet", "--noout", "--schema", *schemas.glob(schema), *out.glob(pattern))
     assert read_back(out, "video", tmp_path) == frame.read_bytes() * {"stereoscopic": 48, "reels": 60}.get(kind, 24)
@@ -58,7 +62,11 @@ def test_clairmeta_and_the_schemas_pass_a_dcp(tmp_path, cinema_frames, kind):
 
 @pytest.mark.parametrize(
     ("caps", "encoder", "rate", "frames"),
-    [(HD, "profile=imf", "24/1", 50), (PQ, "profile=imf-ht", "24000/1001", 12), (HD, "profile=imf bitrate=900", "25/1", 10)],
+    [
+        (HD, "profile=imf", "24/1", 50),
+        (PQ, "profile=imf-ht", "24000/1001", 12),
+        (HD, "profile=imf bitrate=900", "25/1", 10),
+    ],
 )
 def test_ffmpeg_reads_imf_to_the_frame_and_the_sample(tmp_path, caps, encoder, rate, frames):
     ffmpeg = os.environ.get("J2KCUDA_FFMPEG_9")

@@ -37,10 +37,12 @@ def test_a_package_goes_to_ht_and_back(tmp_path, backend, video):
     assert "is not empty" in transcode(source, back, "--overwrite", status=1).stderr
 
 
-def test_a_timeline_with_repeats_is_kept(tmp_path, data, backend):
-    source = data / "packages/imf_countdown"
+def test_a_timeline_with_repeats_is_kept(tmp_path, backend):
+    source = tmp_path / "source"
+    write(source, pictures(2, rate="30000/1001"), tone(4000))
+    assert "<RepeatCount>3<" in next(source.glob("CPL*")).read_text()
     transcode(source, tmp_path / "ht", "--verify", backend=backend)
-    assert decoded(tmp_path / "ht", tmp_path, "reduce=3") == decoded(source, tmp_path, "reduce=3")
+    assert decoded(tmp_path / "ht", tmp_path) == decoded(source, tmp_path)
 
 
 def test_a_track_is_replaced_only_when_asked(tmp_path):

@@ -22,8 +22,8 @@ class PictureContent {
         thumbnails_(thumbnails) {}
 
   void add(uint64_t frame, SmallPicture picture) {
-    constexpr int kBlackest = 16;    // Of 255.
-    constexpr size_t kSpecks = 200;  // One sample in so many may be brighter.
+    constexpr int kBlackest = 16;     // Of 255.
+    constexpr size_t kSpecks = 5000;  // One sample in so many may be brighter.
     constexpr int kNoise = 2;
     const size_t count = picture.samples.size();
     const bool is_comparable = count == last_.size() && frame == next_frame_;

@@ -1,5 +1,6 @@
 #include "formats/package/writing/migration.h"
 
+#include <condition_variable>
 #include <deque>
 #include <future>
 
@@ -86,11 +87,7 @@ class PackageMigration {
       if (const auto listed = std::ranges::find(packed, asset.id, &PackedAsset::id); listed != packed.end())
         in_background([this, &asset, digest = listed->digest] { check_source(asset, digest); });
       if (pictures_.contains(asset.id)) {
-        in_file(asset.path,
-                [&] { codings_.emplace(asset.id, recode(asset.path, place_for(asset), ids_.at(asset.id))); });
-        in_background([this, &digest = digests_[ids_.at(asset.id)], path = place_for(asset)] {
-          digest = digest_of(path, &is_cancelled_);
-        });
+        in_background([this, &asset, &recode] { migrate_picture(asset, recode); });
       } else if (!ids_.contains(asset.id)) {
         in_background([&asset, path = place_for(asset)] { copy_whole(asset.path, path); });
       }
@@ -144,6 +141,29 @@ class PackageMigration {
     if (!partition.has_jpeg2000_frames()) return;
     pictures_.insert(asset.id);
     ids_[asset.id] = mxf::random_uuid();
+  }
+
+  // Writing one file is serial, so two are made at a time, while those before them are hashed.
+  void migrate_picture(const MappedAsset& asset, const RecodeTrack& recode) {
+    const Uuid& id = ids_.at(asset.id);
+    std::optional<mxf::Coding> coding;
+    std::unique_lock lock(mutex_);
+    turn_ended_.wait(lock, [this] { return recoding_ < 2; });
+    ++recoding_;
+    lock.unlock();
+    const Status status = guarded([&] {
+      if (!is_cancelled_) in_file(asset.path, [&] { coding = recode(asset.path, place_for(asset), id); });
+    });
+    lock.lock();
+    --recoding_;
+    turn_ended_.notify_one();
+    lock.unlock();
+    if (!status.ok()) fail(status.code, status.message);
+    if (!coding) return;
+    const Digest digest = digest_of(place_for(asset), &is_cancelled_);
+    lock.lock();
+    codings_.emplace(asset.id, *coding);
+    digests_[id] = digest;
   }
 
   void check_source(const MappedAsset& asset, const Digest& listed) {
@@ -246,6 +266,9 @@ class PackageMigration {
   std::map<Uuid, Uuid> ids_;                                          // From old to new.
   std::map<Uuid, mxf::Coding> codings_;                               // By the old ids.
   std::map<Uuid, Digest> digests_;                                    // By the new ids.
+  std::mutex mutex_;  // For those two and the count, while tracks are being made.
+  std::condition_variable turn_ended_;
+  int recoding_ = 0;
   bool was_signed_ = false;
   std::atomic<bool> is_cancelled_ = false;
   std::deque<std::future<void>> work_;  // Last, so that it ends before what it uses.

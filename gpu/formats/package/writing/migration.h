@@ -9,7 +9,7 @@
 
 namespace j2kcuda::package {
 
-// Writes a picture track with that id, and says how it is coded now.
+// Writes a picture track with that id, and says how it is coded now. Two threads may call it at once.
 using RecodeTrack = std::function<mxf::Coding(const std::filesystem::path& from,
                                               const std::filesystem::path& to, const Uuid& id)>;
 

@@ -1,4 +1,4 @@
-#include "cli/track_migration.h"
+#include "cli/migration/track_migration.h"
 
 #include <deque>
 

@@ -1,9 +1,9 @@
-#include "cli/migrate.h"
+#include "cli/migration/migrate.h"
 
 #include <sys/file.h>
 
+#include "cli/migration/track_migration.h"
 #include "cli/source_frame.h"
-#include "cli/track_migration.h"
 #include "formats/package/packing_list.h"
 #include "formats/package/writing/migration.h"
 #include "io/file_source.h"
