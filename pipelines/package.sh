@@ -39,7 +39,16 @@ open_streams() {
 }
 
 open_streams
-probe=$(become_gst_launch -v -t "${reader[@]}" "${video[@]}" ! fakesink name=probe num-buffers=1 2>&1) || true
+# It is stopped at its first picture, since decodebin may never end while one of its streams is not linked.
+probe=
+exec 4< <(become_gst_launch -v -t "${reader[@]}" "${video[@]}" ! fakesink name=probe 2>&1)
+prober=$!
+while IFS= read -r line <&4; do
+  probe+=$line$'\n'
+  [[ $line != 'Setting pipeline to PLAYING'* && $line != ERROR:* && $line != *'Delayed linking failed'* ]] || break
+done
+kill "$prober" 2>/dev/null || true
+exec 4<&-
 caps=$(sed -n 's/^[^ ]*:probe.GstPad:sink: caps = //p' <<<"$probe" | tail -n 1)
 [[ $caps ]] || fail "$input has no picture that can be decoded. $(grep -m 1 '^ERROR' <<<"$probe" || true)"
 [[ $probe != *'No decoder available for type '?audio/* ]] || fail "GStreamer has no decoder for the sound of $input"
@@ -66,6 +75,8 @@ open_streams
 has_sound=1
 if is_sequence "$input"; then
   has_sound=0
+elif [[ ${reader[*]: -2} == 'decodebin name=in' ]]; then
+  [[ $probe == *': caps = audio/x-raw'* ]] || has_sound=0
 else
   trial=$(wanted=sound launch "${reader[@]}" "${sound[@]}" ! fakesink num-buffers=1 2>&1) || true
   [[ $trial != *'has no sound.'* ]] || has_sound=0

@@ -42,6 +42,7 @@ class Bench:
     def __init__(self, scratch: Path, frames: int, backend: str) -> None:
         self.scratch, self.frames, self.backend = scratch, frames, backend
         self.has_met_all = True
+        (scratch / "noise").write_bytes(os.urandom(2000 * 6 * 3))  # One frame of 5.1.
 
     def measure(self, name: str, command: str, floor: float) -> None:
         """The command has {frames} where the length goes."""
@@ -61,8 +62,8 @@ class Bench:
             f"Write {kind}",
             f"gst-launch-1.0 multifilesrc location={source}/%03d.j2c loop=true num-buffers={{frames}} "
             "caps=image/x-jpc,framerate=24/1 ! queue max-size-bytes=0 max-size-buffers=16 ! p.video "
-            "audiotestsrc wave=square samplesperbuffer=2000 num-buffers={frames} ! audioconvert dithering=none ! "
-            "audio/x-raw,format=S24LE,rate=48000,channels=6,channel-mask=(bitmask)0x3f ! p.audio_0 "
+            f"multifilesrc location={self.scratch}/noise num-buffers={{frames}} ! "
+            "rawaudioparse pcm-format=s24le sample-rate=48000 num-channels=6 ! p.audio_0 "
             f"j2kpackagesink name=p standard={standard} location={package} "
             f"reel-duration={-(-self.frames // (24 * reels)) if reels > 1 else 0}",
             floor,
