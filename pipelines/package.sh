@@ -59,9 +59,11 @@ width=$(field width) height=$(field height) pixel=$(field pixel-aspect-ratio 1/1
 colorimetry=$(field colorimetry)
 shown_width=$((width * ${pixel%/*} / ${pixel#*/})) shown_height=$height
 prepare=()
-if [[ $probe =~ image\ orientation:\ (flip-rotate-[0-9]+|rotate-[1-9][0-9]*) ]]; then
+if [[ $probe =~ image\ orientation:\ (flip-rotate-0|(flip-)?rotate-(90|180|270)) ]]; then
   [[ ${BASH_REMATCH[1]} != *-90 && ${BASH_REMATCH[1]} != *-270 ]] || read -r shown_width shown_height <<<"$height $shown_width"
-  prepare+=(! videoconvert ! videoflip method=automatic)
+  declare -A turns=([rotate-90]=90r [rotate-180]=180 [rotate-270]=90l [flip-rotate-0]=horiz [flip-rotate-90]=ur-ll
+    [flip-rotate-180]=vert [flip-rotate-270]=ul-lr)
+  prepare+=(! videoconvert ! videoflip "video-direction=${turns[${BASH_REMATCH[1]}]}")
 fi
 if [[ $rate ]]; then
   [[ $rate == */* ]] || rate+=/1

@@ -115,8 +115,10 @@ gboolean mux_event(GstPad* pad, GstObject* element, GstEvent* event) {
         attempt([] { fail(StatusCode::kInvalid, "the stream was sought while it was being written"); });
       break;
     case GST_EVENT_EOS:
-      if (!attempt([&] { state.session->finish(); })) return FALSE;
-      break;
+      if (attempt([&] { state.session->finish(); })) break;
+      if (state.session->flow == GST_FLOW_NOT_LINKED)
+        report_last_flow(GST_ELEMENT(element), state.session->flow);
+      return FALSE;
     default: break;
   }
   return gst_pad_event_default(pad, element, owner.release());

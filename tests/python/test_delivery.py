@@ -207,6 +207,15 @@ def test_video_to_dcp_takes_hdr_scope_at_23_976(tmp_path, examples):
     assert check(tmp_path / "out/sound_1.mxf")["files"][0]["sound"]["peaks_dbfs"][0] == pytest.approx(-20, abs=1)
 
 
+def test_a_turned_video_is_written_upright(tmp_path, examples):
+    launch(
+        "videotestsrc num-buffers=1 ! video/x-raw,format=UYVY,width=128,height=72,framerate=25/1 ! "
+        f"taginject tags=image-orientation=rotate-90 ! qtmux ! filesink location={tmp_path / 'a.mov'}"
+    )
+    run(examples / "video-to-imf", tmp_path / "a.mov", tmp_path / "out")
+    assert check(tmp_path / "out")["files"][0]["picture"]["height"] == 128
+
+
 def test_the_scripts_drop_no_frame_unasked(tmp_path, examples):
     video = make_video(tmp_path / "a.mkv", "format=I420,width=128,height=72,framerate=12/1", 3, has_sound=False)
     for script in ("video-to-dcp", "video-to-imf"):

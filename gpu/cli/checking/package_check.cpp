@@ -1,5 +1,7 @@
 #include "cli/checking/package_check.h"
 
+#include <utility>
+
 #include "cli/checking/track_check.h"
 #include "formats/package/package.h"
 #include "formats/package/packing_list.h"

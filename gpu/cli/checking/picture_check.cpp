@@ -1,5 +1,7 @@
 #include "cli/checking/picture_check.h"
 
+#include <utility>
+
 #include "formats/j2k/colour/colorimetry_names.h"
 #include "formats/j2k/markers.h"
 #include "formats/j2k/profiles.h"

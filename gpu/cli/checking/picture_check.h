@@ -6,6 +6,7 @@
 #include "cli/checking/hashed_reader.h"
 #include "cli/checking/picture_content.h"
 #include "cli/commands.h"
+#include "formats/mxf/element.h"
 #include "formats/mxf/writing/picture_sets.h"
 
 namespace j2kcuda::cli {

@@ -1,6 +1,8 @@
 // Finds black and frozen runs in small sRGB copies of a track's frames, and keeps a few as thumbnails.
 #pragma once
 
+#include <utility>
+
 #include "cli/checking/report.h"
 #include "formats/stills/writer.h"
 

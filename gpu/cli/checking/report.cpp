@@ -3,6 +3,8 @@
 #include <iomanip>
 #include <nlohmann/json.hpp>
 
+#include <utility>
+
 #include "cli/printing.h"
 #include "formats/mxf/writing/file_writer.h"
 

@@ -1,4 +1,6 @@
 // The report as one HTML page, which has no script and loads nothing.
+#include <utility>
+
 #include "cli/checking/report.h"
 #include "cli/printing.h"
 #include "formats/package/hashing.h"

@@ -1,6 +1,7 @@
 #include "cli/migration/track_migration.h"
 
 #include <deque>
+#include <utility>
 
 #include "api/interface.h"
 #include "cli/progress.h"

@@ -2,6 +2,8 @@
 
 #include <gst/audio/audio.h>
 
+#include <utility>
+
 #include "common/caps/coded_caps.h"
 #include "common/caps/video_formats.h"
 #include "common/memory/mapped_buffer.h"
@@ -210,7 +212,7 @@ PipelineErrors::~PipelineErrors() {
 }
 
 void PipelineErrors::check() const {
-  if (*has_failed_) fail(StatusCode::kCancelled, "it is left unfinished, since the pipeline has failed");
+  if (*has_failed_) fail(StatusCode::kInvalid, "it is left unfinished, since the pipeline has failed");
 }
 
 bool try_writing(GstElement* element, const std::function<void()>& work) {

@@ -49,7 +49,7 @@ void PictureWriter::begin(const Header& header) {
     fail(StatusCode::kInvalid, "its two fields are coded as one picture; set the encoder's fields=2");
   if (header.index.colour && header.index.colour->orientation != kUpright)
     fail(StatusCode::kInvalid,
-         "it is to be shown turned or mirrored, which MXF cannot say; add videoflip method=automatic before "
+         "it is to be shown turned or mirrored, which MXF cannot say; add videoflip before "
          "the encoder");
   if (const std::string problem = picture_problem(application_, picture, format_.rate, canvas);
       !problem.empty())
