@@ -209,7 +209,7 @@ def test_video_to_dcp_takes_hdr_scope_at_23_976(tmp_path, examples):
 
 def test_a_turned_video_is_written_upright(tmp_path, examples):
     launch(
-        "videotestsrc num-buffers=1 ! video/x-raw,format=UYVY,width=128,height=72,framerate=25/1 ! "
+        "videotestsrc num-buffers=5 ! video/x-raw,format=UYVY,width=128,height=72,framerate=25/1 ! "
         f"taginject tags=image-orientation=rotate-90 ! qtmux ! filesink location={tmp_path / 'a.mov'}"
     )
     run(examples / "video-to-imf", tmp_path / "a.mov", tmp_path / "out")

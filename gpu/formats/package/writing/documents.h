@@ -1,6 +1,8 @@
 // The XML of a new package: its playlist, its packing list and its asset map.
 #pragma once
 
+#include <functional>
+
 #include "formats/mxf/writing/picture_writer.h"
 #include "formats/mxf/writing/sound_writer.h"
 #include "formats/package/hashing.h"
