@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import shutil
+import struct
 import subprocess
 import sys
 import time
@@ -210,8 +211,11 @@ def test_video_to_dcp_takes_hdr_scope_at_23_976(tmp_path, examples):
 def test_a_turned_video_is_written_upright(tmp_path, examples):
     launch(
         "videotestsrc num-buffers=5 ! video/x-raw,format=UYVY,width=128,height=72,framerate=25/1 ! "
-        f"taginject tags=image-orientation=rotate-90 ! qtmux ! filesink location={tmp_path / 'a.mov'}"
+        f"qtmux ! filesink location={tmp_path / 'a.mov'}"
     )
+    movie = bytearray((tmp_path / "a.mov").read_bytes())
+    struct.pack_into(">5i", movie, movie.index(b"tkhd") + 44, 0, 65536, 0, -65536, 0)  # The track's matrix.
+    (tmp_path / "a.mov").write_bytes(movie)
     run(examples / "video-to-imf", tmp_path / "a.mov", tmp_path / "out")
     assert check(tmp_path / "out")["files"][0]["picture"]["height"] == 128
 
