@@ -86,7 +86,9 @@ array_sources = codec_api_sources + files(
 command_sources = files(
   'cli/check.cpp', 'cli/convert.cpp', 'cli/converter.cpp', 'cli/decode.cpp', 'cli/destination.cpp',
   'cli/describe_picture.cpp', 'cli/describe_tracks.cpp', 'cli/source_frame.cpp', 'cli/file_list.cpp', 'cli/info.cpp', 'cli/record.cpp', 'formats/stills/png_chunks.cpp',
-  'cli/main.cpp', 'cli/verification.cpp', 'cli/worker.cpp', 'formats/stills/reader.cpp', 'formats/stills/writer.cpp')
+  'cli/main.cpp', 'cli/verification.cpp', 'cli/worker.cpp', 'cli/migration/migrate.cpp', 'cli/migration/track_migration.cpp',
+  'cli/checking/package_check.cpp', 'cli/checking/picture_check.cpp', 'cli/checking/report.cpp', 'cli/checking/report_page.cpp',
+  'cli/checking/track_check.cpp', 'formats/stills/reader.cpp', 'formats/stills/writer.cpp')
 
 # nvcc is called directly: Meson's own CUDA support would also make it the linker.
 if have_cuda
@@ -163,12 +165,25 @@ packages = declare_dependency(dependencies: package_dependencies,
     'formats/encryption/decryptor.cpp', 'formats/encryption/kdm.cpp', 'formats/encryption/keys.cpp',
     'formats/package/asset_map.cpp', 'formats/package/delivery.cpp', 'formats/package/package.cpp',
     'formats/package/playlist.cpp', 'formats/package/timeline.cpp', 'formats/package/xml.cpp',
+    'formats/package/hashing.cpp', 'formats/package/packing_list.cpp',
     cpp_args: '-DOPENSSL_API_COMPAT=10101',
     gnu_symbol_visibility: 'hidden',
     dependencies: package_dependencies))
 
-command_dependencies = [packages]
-foreach name : ['CLI11', 'lcms2', 'libpng', 'libxxhash', 'nlohmann_json']
+writer_sources = []
+foreach folder, names : {
+  'formats/mxf/writing': ['file_writer', 'picture_rules', 'picture_sets', 'picture_writer', 'rewriter', 'sets', 'sound_writer'],
+  'formats/package/writing': ['documents', 'migration', 'package_writer', 'xml_tree'],
+}
+  foreach name : names
+    writer_sources += files(folder / name + '.cpp')
+  endforeach
+endforeach
+package_writers = declare_dependency(dependencies: packages,
+  link_with: static_library('package-writers', writer_sources, gnu_symbol_visibility: 'hidden', dependencies: packages))
+
+command_dependencies = [package_writers]
+foreach name : ['CLI11', 'lcms2', 'libebur128', 'libpng', 'libxxhash', 'nlohmann_json']
   command_dependencies += dependency(name, include_type: 'system')
 endforeach
 command = executable('j2kcuda', command_sources,

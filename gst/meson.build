@@ -37,8 +37,15 @@ foreach folder, names : plugin_files
   endforeach
 endforeach
 
+# A group of its own, so that the large groups above need not read the writers' headers.
+writing_elements = static_library('writing-elements',
+  'common/tracks/track_input.cpp', 'mxf/muxer.cpp', 'package/sink.cpp', 'package/track_sink.cpp',
+  dependencies: [package_writers, gstreamer],
+  gnu_symbol_visibility: 'hidden')
+
 plugin = shared_module('gstj2kcuda', plugin_sources,
-  dependencies: [packages, gstreamer, gstreamer_cuda, analytics, dl],
+  link_with: writing_elements,
+  dependencies: [package_writers, gstreamer, gstreamer_cuda, analytics, dl],
   cpp_args: [cuda_define, '-DJ2KCUDA_HAVE_TENSOR_META=@0@'.format(analytics.found().to_int())],
   gnu_symbol_visibility: 'hidden',
   install: true,

@@ -4,13 +4,13 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(
   g++ meson ninja-build pkg-config libcli11-dev libdlpack-dev libjpeg-dev liblcms2-dev libpng-dev libxxhash-dev
-  libssl-dev libxml2-dev nlohmann-json3-dev python3-dev python3-pip
+  libebur128-dev libssl-dev libxml2-dev nlohmann-json3-dev python3-dev python3-pip
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
   gstreamer1.0-plugins-ugly
 )
 # shellcheck disable=SC2034
-test_packages=(libboost-context-dev libgmock-dev libgtest-dev liblzma-dev libopenjp2-7-dev libopenjp2-tools)
+test_packages=(libboost-context-dev libgmock-dev libgtest-dev liblzma-dev libopenjp2-7-dev libopenjp2-tools libxml2-utils mediainfo)
 
 # Installs those of the Debian packages that are missing.
 install_packages() {
@@ -47,14 +47,14 @@ install_linters() {
 
 # Makes build-tools/python for the Python tests. PyPI's PyTorch brings 3 GB of CUDA, so conda-forge's comes first.
 install_test_python() {
-  [[ -x build-tools/python/bin/pydicom && -x build-tools/python/bin/transformers ]] && return
+  [[ -x build-tools/python/bin/transformers ]] && build-tools/python/bin/python -c 'import clairmeta, pydicom' 2>/dev/null && return
   if ! conda_environment build-tools/python python=3.12 pip pytorch-cpu nomkl timm numpy; then
     install_packages python3-venv
     python3 -m venv build-tools/python
     build-tools/python/bin/pip install --quiet timm numpy
   fi
   build-tools/python/bin/python -m pip install --quiet --root-user-action=ignore pytest 'ray>=2.61' psutil tqdm types-tqdm mypy \
-    'jpylyzer>=2.2' 'pydicom>=3' transformers
+    'jpylyzer>=2.2' 'pydicom>=3' 'clairmeta>=1.6' transformers
 }
 
 # configure [OPTION...]: sets up build/, or changes its options.

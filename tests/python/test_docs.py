@@ -14,6 +14,8 @@ PAGES = {
     "j2kcudaenc": "encoder.md",
     "j2kcudatranscode": "transcoder.md",
     "j2kmxfdemux": "ingest.md",
+    "j2kmxfmux": "delivery.md",
+    "j2kpackagesink": "delivery.md",
     "j2kpackagesrc": "packages.md",
     "j2ksequencesrc": "ingest.md",
 }
