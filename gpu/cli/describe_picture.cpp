@@ -61,7 +61,7 @@ Json describe_colours(const Colour& colour) {
 }  // namespace
 
 Json describe_picture(Bytes file, const ColourHint& hint, uint64_t max_pixels) {
-  constexpr const char* kOrders[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
+  constexpr const char* kOrders[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL", "PRCL"};
   constexpr uint32_t kText = 1;
   const Header header = HeaderReader().read(file, max_pixels);
   const Layout& layout = *header.layout;

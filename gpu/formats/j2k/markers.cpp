@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-#include "runtime/error.h"
+#include "io/byte_reader.h"
 
 namespace j2kcuda {
 namespace {
@@ -66,8 +66,12 @@ void refuse_foreign_rsiz(uint32_t rsiz) {
   }
 }
 
-void refuse_foreign_parts(uint32_t pcap) {
+void refuse_foreign_parts(Bytes cap) {
   constexpr int kHighThroughputPart = 15;
+  ByteReader in(cap, "CAP marker segment");
+  uint32_t pcap = in.u32();
+  // Each part has a word, in order, and Part 1 has none.
+  if ((pcap & kPart2Pcap) != 0 && in.remaining() >= 2 && in.u16() == kPrclCcap) pcap &= ~kPart2Pcap;
   for (int part = 2; part <= 32; ++part) {
     if ((pcap >> (32 - part) & 1) == 0 || part == kHighThroughputPart) continue;
     fail(StatusCode::kUnsupported, "JPEG 2000 Part ", part, " is not supported: the CAP marker asks for it");

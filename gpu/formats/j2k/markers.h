@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "tables/picture.h"
+
 namespace j2kcuda {
 
 enum Marker : uint16_t {
@@ -35,6 +37,10 @@ constexpr uint32_t kSotBytes = 12;
 // The bit of Rsiz that announces CAP, which HT codestreams have.
 constexpr uint32_t kHtRsiz = 0x4000;
 
+// In CAP: the bit of Pcap for Part 2, and the bit of that part's word for the progression PRCL.
+constexpr uint32_t kPart2Pcap = 0x40000000;
+constexpr uint32_t kPrclCcap = 0x4000;
+
 constexpr bool is_marker(uint32_t code) { return code >= 0xFF30 && code < 0xFFFF; }
 
 // Reserved markers that have no length field and are to be skipped (A.1.3).
@@ -44,6 +50,6 @@ constexpr bool is_bare_marker(uint32_t code) { return code >= 0xFF30 && code <= 
 // Skipping such a feature would give wrong pixels.
 void refuse_foreign_marker(uint32_t code);
 void refuse_foreign_rsiz(uint32_t rsiz);
-void refuse_foreign_parts(uint32_t pcap);
+void refuse_foreign_parts(Bytes cap);
 
 }  // namespace j2kcuda

@@ -62,7 +62,7 @@ ImageSize parse_siz(Bytes body) {
 }
 
 Progression parse_progression(uint8_t code) {
-  if (code > static_cast<uint8_t>(Progression::kCprl)) {
+  if (code > static_cast<uint8_t>(Progression::kPrcl)) {
     fail(StatusCode::kInvalid, "there is no progression order ", code);
   }
   return static_cast<Progression>(code);
@@ -183,7 +183,7 @@ Quantisation::Step Quantisation::step(int subband) const {
 ImageSize parse_image_size(std::span<const MarkerSegment> segments) {
   ImageSize size = parse_siz(segments.front().body);
   for (const MarkerSegment& segment : segments) {
-    if (segment.marker == kCap) refuse_foreign_parts(ByteReader(segment.body, "CAP marker segment").u32());
+    if (segment.marker == kCap) refuse_foreign_parts(segment.body);
     // CPF holds the source's Rsiz plus one (T.814 A.6).
     if (segment.marker == kCpf && segment.body.size() == 2 && big_endian_16(segment.body.data()) > 0) {
       size.profile = big_endian_16(segment.body.data()) - 1;

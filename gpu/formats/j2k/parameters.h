@@ -27,7 +27,8 @@ struct ImageSize {
   [[nodiscard]] bool is_cinema() const { return profile >= 3 && profile <= 6; }
 };
 
-enum class Progression : uint8_t { kLrcp, kRlcp, kRpcl, kPcrl, kCprl };
+// PRCL is of Part 2.
+enum class Progression : uint8_t { kLrcp, kRlcp, kRpcl, kPcrl, kCprl, kPrcl };
 
 struct ProgressionVolume {
   int first_resolution = 0;

@@ -36,8 +36,10 @@ class SegmentRewriter {
     }
     if (changes.size() > UINT16_MAX - 2)
       fail(StatusCode::kUnsupported, "a tile has more progression changes than one POC marker segment holds");
-    for (size_t at = 1 + index_bytes_; at < changes.size(); at += 5 + 2 * index_bytes_)
+    for (size_t at = 1 + index_bytes_; at < changes.size(); at += 5 + 2 * index_bytes_) {
       set_one_layer(&changes[at]);
+      keep_to_part_1(changes[at + 3 + index_bytes_]);
+    }
     if (!changes.empty()) out.segment(kPoc, [&] { out.bytes(changes); });
   }
 
@@ -54,8 +56,14 @@ class SegmentRewriter {
     field[1] = 1;
   }
 
+  // PRCL would have to be announced in CAP, and few decoders have it.
+  static void keep_to_part_1(uint8_t& order) {
+    if (order == static_cast<uint8_t>(Progression::kPrcl)) order = static_cast<uint8_t>(Progression::kPcrl);
+  }
+
   void rewrite_cod(std::vector<uint8_t>& body) const {
     body[0] = (body[0] & ~(kSopFlag | kEphFlag)) | packet_markers_;
+    keep_to_part_1(body[1]);
     set_one_layer(&body[2]);
     rewrite_style(body[8]);
   }

@@ -11,6 +11,7 @@ std::array<int64_t, 4> sort_key(Progression order, const PrecinctPosition& p) {
     case Progression::kRpcl: return {p.resolution, p.y, p.x, p.component};
     case Progression::kPcrl: return {p.y, p.x, p.component, p.resolution};
     case Progression::kCprl: return {p.component, p.y, p.x, p.resolution};
+    case Progression::kPrcl: return {p.y, p.x, p.resolution, p.component};
     default: return {p.resolution, p.component, p.precinct, 0};
   }
 }
