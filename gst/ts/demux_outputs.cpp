@@ -1,0 +1,219 @@
+#include "ts/demux_outputs.h"
+
+#include <gst/audio/audio.h>
+
+#include "common/caps/transport_caps.h"
+#include "common/element/logging.h"
+#include "common/memory/wrapped_bytes.h"
+#include "ts/stream_caps.h"
+#include "ts/video_caps.h"
+
+namespace j2kcuda::gst {
+namespace {
+
+constexpr int kVideoTrack = ProgrammeReader::kVideoTrack;
+
+void add_timecode(const ts::Timecode& code, const ts::VideoFormat& format, GstBuffer* buffer) {
+  if (format.frames == 0 || format.seconds == 0) return;
+  GstVideoTimeCode timecode{};
+  gst_video_time_code_init(
+      &timecode, format.frames, format.seconds, nullptr,
+      format.is_interlaced ? GST_VIDEO_TIME_CODE_FLAGS_INTERLACED : GST_VIDEO_TIME_CODE_FLAGS_NONE, code[0],
+      code[1], code[2], code[3], format.is_interlaced ? 1 : 0);
+  if (gst_video_time_code_is_valid(&timecode)) gst_buffer_add_video_time_code_meta(buffer, &timecode);
+}
+
+}  // namespace
+
+TsOutputs::TsOutputs(GstElement* element, MakePad make_pad)
+    : element_(element), make_pad_(std::move(make_pad)) {
+  gst_segment_init(&segment_, GST_FORMAT_TIME);
+}
+
+GstFlowReturn TsOutputs::push(const TsProgramme& programme, int track, ts::Unit unit,
+                              std::optional<ts::Ticks> ticks) {
+  if (programme.has_other_sound && !std::exchange(has_warned_, true))
+    GST_ELEMENT_WARNING(element_, STREAM, DEMUX,
+                        ("Sound that is not SMPTE 302M is skipped; tsdemux can give it."), (nullptr));
+  const std::optional<int64_t> time = ticks ? std::optional(nanoseconds_of(*ticks)) : std::nullopt;
+  tracks_[track].is_discontinuous |= unit.follows_loss;
+  const GstFlowReturn flow = track == kVideoTrack ? push_frame(programme.video, std::move(unit), time)
+                                                  : push_sound(track, unit, time);
+  if (time) keep_pads_together(programme, *time);
+  if (std::ranges::all_of(tracks_, [](const auto& each) { return each.second.is_past_end; }))
+    return GST_FLOW_EOS;
+  // The pad that the application waits for may be yet to come.
+  return flow == GST_FLOW_NOT_LINKED && !has_all_pads_ ? GST_FLOW_OK : flow;
+}
+
+GstFlowReturn TsOutputs::push_frame(const ts::VideoFormat& described, ts::Unit unit,
+                                    std::optional<int64_t> time) {
+  Track& track = tracks_[kVideoTrack];
+  const size_t header_size = unit.header.size;
+  const SharedBytes bytes = share_bytes(std::move(unit.bytes));
+  ts::AccessUnit frame = ts::read_access_unit(Bytes(*bytes).subspan(header_size), described);
+  const Structure container = container_caps(frame);
+  // Without a header, only a whole frame shows how many fields there are.
+  const bool keeps_caps = !frame.has_header && !frame.is_whole && describer_.caps() != nullptr;
+  bool has_changed = false;
+  if (!frame.codestreams.empty() && !keeps_caps)
+    guarded([&] { has_changed = describer_.describe(container.get(), frame.codestreams[0]); });
+  if (frame.codestreams.empty() || describer_.caps() == nullptr) {
+    J2K_DEBUG(element_, "a frame with no readable header is dropped");
+    track.is_discontinuous = true;
+    return GST_FLOW_OK;
+  }
+  if (has_changed) set_caps(kVideoTrack, describer_.caps());
+  const GstStructure* caps = gst_caps_get_structure(describer_.caps(), 0);
+  const auto period = static_cast<int64_t>(frame_period(caps));
+  if (!time && period > 0) time = track.end;
+  if (!is_in_segment(track, time, period)) return GST_FLOW_OK;
+
+  // A lone field stands in for its partner, so that nothing downstream pairs it with the next frame's.
+  const bool has_two_fields = int_field(caps, "fields") == 2;
+  if (has_two_fields && frame.codestreams.size() == 1) {
+    frame.codestreams.push_back(frame.codestreams[0]);
+    frame.is_whole = false;
+  }
+  GstFlowReturn flow = GST_FLOW_OK;
+  for (size_t i = 0; i < (has_two_fields ? 1 : frame.codestreams.size()) && goes_on(flow); ++i) {
+    GstBuffer* buffer = wrap_bytes(bytes, frame.codestreams[i]);
+    if (has_two_fields) buffer = gst_buffer_append(buffer, wrap_bytes(bytes, frame.codestreams[1]));
+    if (time) GST_BUFFER_PTS(buffer) = std::max<int64_t>(*time, 0);
+    if (period > 0) GST_BUFFER_DURATION(buffer) = period;
+    if (!frame.is_whole) GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
+    if (frame.timecode) add_timecode(*frame.timecode, frame.format, buffer);
+    flow = push_buffer(track, buffer);
+  }
+  return flow;
+}
+
+GstFlowReturn TsOutputs::push_sound(int index, const ts::Unit& unit, std::optional<int64_t> time) {
+  Track& track = tracks_[index];
+  ts::Sound sound;
+  guarded([&] { sound = ts::read_sound(unit.payload()); });
+  // After a loss that the counter missed, the unit is only short, and nothing tells where its samples belong.
+  if (sound.samples.empty() || unit.is_cut) {
+    track.is_discontinuous = true;
+    return GST_FLOW_OK;
+  }
+  if (std::exchange(track.sound, sound.format) != sound.format) {
+    // The pairs say nothing of loudspeakers.
+    const Mini<GstCaps> caps(
+        gst_caps_from_string(concat("audio/x-raw, layout=interleaved, format=S", sound.format.depth,
+                                    "LE, rate=", ts::kSampleRate, ", channels=", sound.format.channels,
+                                    ", channel-mask=(bitmask)", sound.format.channels == 2 ? 3 : 0)
+                                 .c_str()));
+    set_caps(index, caps.get());
+  }
+  const size_t instant = sound.format.bytes_per_instant();
+  const auto duration = static_cast<int64_t>(sound.samples.size() / instant * GST_SECOND / ts::kSampleRate);
+  if (!time) time = track.end;
+  if (!is_in_segment(track, time, duration)) return GST_FLOW_OK;
+  const SharedBytes samples = share_bytes(std::move(sound.samples));
+  GstBuffer* buffer = wrap_bytes(samples, *samples);
+  if (time) GST_BUFFER_PTS(buffer) = std::max<int64_t>(*time, 0);
+  GST_BUFFER_DURATION(buffer) = duration;
+  buffer = gst_audio_buffer_clip(buffer, &segment_, ts::kSampleRate, static_cast<gint>(instant));
+  return buffer != nullptr ? push_buffer(track, buffer) : GST_FLOW_OK;
+}
+
+void TsOutputs::set_caps(int index, GstCaps* caps) {
+  J2K_DEBUG(element_, "output: ", caps_text(caps));
+  GstPad*& pad = tracks_[index].pad;
+  if (pad != nullptr) {
+    gst_pad_push_event(pad, gst_event_new_caps(caps));
+    return;
+  }
+  const std::string name = index == kVideoTrack ? "video" : concat("audio_", index);
+  pad = make_pad_(index == kVideoTrack ? "video" : "audio_%u", name);
+  gst_pad_set_active(pad, TRUE);
+  // decodebin orders the streams by their ids.
+  GstEvent* start = gst_event_new_stream_start(
+      take_string(gst_pad_create_stream_id_printf(pad, element_, "%02d", index + 1)).c_str());
+  gst_event_set_group_id(start, group_);
+  gst_pad_push_event(pad, start);
+  gst_pad_push_event(pad, gst_event_new_caps(caps));
+  gst_flow_combiner_add_pad(flows_.get(), pad);
+  gst_element_add_pad(element_, pad);
+}
+
+void TsOutputs::set_segment(const GstSegment& segment, guint32 seqnum) {
+  segment_ = segment;
+  seqnum_ = seqnum;
+  position_ = static_cast<int64_t>(segment.start);
+  gst_flow_combiner_reset(flows_.get());
+  for (auto& [index, track] : tracks_) track = {.pad = track.pad, .sound = track.sound};
+}
+
+void TsOutputs::open_segment(Track& track) {
+  if (!std::exchange(track.needs_segment, false)) return;
+  GstEvent* event = gst_event_new_segment(&segment_);
+  if (seqnum_ != GST_SEQNUM_INVALID) gst_event_set_seqnum(event, seqnum_);
+  gst_pad_push_event(track.pad, event);
+}
+
+bool TsOutputs::is_in_segment(Track& track, std::optional<int64_t> time, int64_t duration) {
+  constexpr int64_t kStampError = GST_SECOND / 90'000;
+  if (!time) return true;
+  track.end = *time + duration;
+  track.is_past_end =
+      GST_CLOCK_TIME_IS_VALID(segment_.stop) && *time + kStampError >= static_cast<int64_t>(segment_.stop);
+  const auto start = static_cast<int64_t>(segment_.start);
+  return !track.is_past_end && (*time + kStampError >= start || *track.end > start + kStampError);
+}
+
+GstFlowReturn TsOutputs::push_buffer(Track& track, GstBuffer* buffer) {
+  open_segment(track);
+  if (std::exchange(track.is_discontinuous, false)) GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
+  if (GST_BUFFER_PTS_IS_VALID(buffer))
+    position_ = std::max(position_.load(), static_cast<int64_t>(GST_BUFFER_PTS(buffer)));
+  J2K_LOG(element_, GST_PAD_NAME(track.pad), " at ", time_text(GST_BUFFER_PTS(buffer)), " has ",
+          gst_buffer_get_size(buffer), " bytes");
+  return gst_flow_combiner_update_pad_flow(flows_.get(), track.pad, gst_pad_push(track.pad, buffer));
+}
+
+// A stream that is listed may never come, or may stop, and nothing downstream should wait for it.
+void TsOutputs::keep_pads_together(const TsProgramme& programme, int64_t time) {
+  constexpr int64_t kPatience = 2 * GST_SECOND;
+  if (!first_time_) first_time_ = time;
+  const size_t pads =
+      std::ranges::count_if(tracks_, [](const auto& each) { return each.second.pad != nullptr; });
+  const size_t listed =
+      programme.sound_pids.size() + (programme.video_pid || !programme.unnamed_pids.empty() ? 1 : 0);
+  if (!has_all_pads_ && pads > 0 && (pads >= listed || time - *first_time_ > kPatience)) {
+    has_all_pads_ = true;
+    gst_element_no_more_pads(element_);
+  }
+  constexpr int64_t kLongestLag = GST_SECOND * 3 / 4;  // A queue holds a second.
+  for (auto& [index, track] : tracks_) {
+    const int64_t end = std::max(track.end.value_or(0), static_cast<int64_t>(segment_.start));
+    if (track.pad == nullptr || time - end < kLongestLag) continue;
+    if (!is_in_segment(track, end, time - end - kLongestLag * 3 / 4)) continue;
+    open_segment(track);
+    gst_pad_push_event(track.pad, gst_event_new_gap(end, *track.end - end));
+    track.is_discontinuous = true;
+  }
+}
+
+bool TsOutputs::end(Mini<GstEvent> event) {
+  if (seqnum_ != GST_SEQNUM_INVALID && gst_event_is_writable(event.get()))
+    gst_event_set_seqnum(event.get(), seqnum_);
+  std::erase_if(tracks_, [](const auto& each) { return each.second.pad == nullptr; });
+  if (tracks_.empty()) return false;
+  if (!std::exchange(has_all_pads_, true)) gst_element_no_more_pads(element_);
+  for (auto& [index, track] : tracks_) {
+    open_segment(track);
+    gst_pad_push_event(track.pad, gst_event_ref(event.get()));
+  }
+  return true;
+}
+
+void TsOutputs::remove_pads() {
+  gst_flow_combiner_clear(flows_.get());
+  for (const auto& [index, track] : std::exchange(tracks_, {})) {
+    if (track.pad != nullptr) gst_element_remove_pad(element_, track.pad);
+  }
+}
+
+}  // namespace j2kcuda::gst
