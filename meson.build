@@ -16,9 +16,11 @@ cpp.check_header('dlpack/dlpack.h', required: true)
 # The hand-off library is built here and not in gst/, where GStreamer would take it for a plugin.
 handoff_includes = include_directories('gst/handoff/include')
 handoff_library = shared_library('j2kcuda-handoff',
-  'gst/handoff/capsule.cpp', 'gst/handoff/reader.cpp', 'gst/handoff/sample.cpp', 'gst/common/memory/cuda_bridge.cpp',
+  'gst/handoff/array_frame.cpp', 'gst/handoff/array_memory.cpp', 'gst/handoff/capsule.cpp', 'gst/handoff/consumer_stream.cpp',
+  'gst/handoff/frame.cpp', 'gst/handoff/reader.cpp', 'gst/handoff/running_pipeline.cpp', 'gst/handoff/sample.cpp',
+  'gst/handoff/writer.cpp', 'gst/common/memory/cuda_bridge.cpp',
   include_directories: [handoff_includes, include_directories('gst')],
-  dependencies: [core, gstreamer, gstreamer_cuda, dependency('gstreamer-app-1.0', include_type: 'system')],
+  dependencies: [core, gstreamer, gstreamer_cuda, dl, dependency('gstreamer-app-1.0', include_type: 'system')],
   cpp_args: cuda_define,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),

@@ -8,22 +8,25 @@ if have_cuda
   gstreamer_cuda = [dependency('gstreamer-cuda-1.0', include_type: 'system'), cuda_headers]
 endif
 cuda_define = '-DJ2KCUDA_HAVE_CUDA=@0@'.format(have_cuda.to_int())
+analytics = dependency('gstreamer-analytics-1.0', version: '>= 1.26', required: false, include_type: 'system')
+dl = dependency('dl')
 
 plugin_files = {
   'common/caps': ['coded_caps', 'input_caps', 'video_formats'],
   'common/element': ['frame_pump', 'processor', 'reporting', 'session'],
   'common/framing': ['container_labels', 'frame_assembler', 'frame_gatherer', 'frame_shape', 'matroska_labels'],
-  'common/memory': ['cuda_bridge', 'frame_memory', 'host_allocator'],
+  'common/memory': ['cuda_bridge', 'deepstream', 'frame_memory', 'host_allocator', 'nvmm_memory'],
   'common/tracks': ['picture_caps', 'sound_layout', 'timing', 'track_pad'],
   'decode': ['decode_session', 'decoder', 'decoder_settings', 'frame_in_flight', 'frame_presenter',
     'output_choice', 'output_colour', 'output_planner', 'output_size', 'part_outputs', 'validator'],
   'encode': ['encode_session', 'encoder', 'encoder_caps', 'encoder_settings'],
-  'inference': ['image_statistics', 'raw_video', 'side_input', 'statistics_report', 'statistics_session',
-    'tensor_converter', 'tensor_output', 'tensor_properties', 'tensor_session'],
+  'inference': ['frame_keeper', 'image_statistics', 'raw_video', 'side_input', 'statistics_report', 'statistics_session',
+    'tensor_converter', 'tensor_meta', 'tensor_output', 'tensor_properties', 'tensor_session'],
   'mxf': ['demuxer', 'outputs', 'session'],
   'package': ['contents', 'read_ahead', 'session', 'source', 'track_player'],
   'parse': ['autoplugging', 'frame_parser', 'typefind'],
   'rtp': ['depayloader'],
+  'sequence': ['session', 'source'],
   'transcode': ['caps', 'input_framer', 'presenter', 'session', 'settings', 'transcoder'],
   'ts': ['guard'],
 }
@@ -35,8 +38,8 @@ foreach folder, names : plugin_files
 endforeach
 
 plugin = shared_module('gstj2kcuda', plugin_sources,
-  dependencies: [packages, gstreamer, gstreamer_cuda],
-  cpp_args: cuda_define,
+  dependencies: [packages, gstreamer, gstreamer_cuda, analytics, dl],
+  cpp_args: [cuda_define, '-DJ2KCUDA_HAVE_TENSOR_META=@0@'.format(analytics.found().to_int())],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_rpath: '$ORIGIN/..',

@@ -47,14 +47,14 @@ install_linters() {
 
 # Makes build-tools/python for the Python tests. PyPI's PyTorch brings 3 GB of CUDA, so conda-forge's comes first.
 install_test_python() {
-  [[ -x build-tools/python/bin/pydicom ]] && return
+  [[ -x build-tools/python/bin/pydicom && -x build-tools/python/bin/transformers ]] && return
   if ! conda_environment build-tools/python python=3.12 pip pytorch-cpu nomkl timm numpy; then
     install_packages python3-venv
     python3 -m venv build-tools/python
     build-tools/python/bin/pip install --quiet timm numpy
   fi
   build-tools/python/bin/python -m pip install --quiet --root-user-action=ignore pytest 'ray>=2.61' psutil tqdm types-tqdm mypy \
-    'jpylyzer>=2.2' 'pydicom>=3'
+    'jpylyzer>=2.2' 'pydicom>=3' transformers
 }
 
 # configure [OPTION...]: sets up build/, or changes its options.

@@ -58,7 +58,7 @@ Station::Station(int gpu)
       housekeeper_([this](const std::stop_token& stop) { keep_house(stop); }) {}
 
 void Station::wait_for_others() const {
-  if (has_gpu()) engine_->device()->wait_for_all();
+  if (has_gpu()) engine_->device()->fence_all().reset();
 }
 
 Memory Station::array_memory(size_t bytes, int device) {
@@ -98,12 +98,8 @@ void Station::reclaim_dropped() {
   const std::vector<MemoryPool::Block> blocks = std::exchange(dropped_, {});
   lock.unlock();
   if (blocks.empty()) return;
-  if (!guarded([&] { wait_for_others(); }).ok()) {
-    lock.lock();
-    dropped_.insert(dropped_.end(), blocks.begin(), blocks.end());
-    lock.unlock();
-    return std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  }
+  // A device that can record nothing runs nothing either.
+  guarded([&] { wait_for_others(); });
   for (const MemoryPool::Block& block : blocks) device_memory_.give_back(block);
 }
 

@@ -3,11 +3,13 @@
 #include "common/caps/coded_caps.h"
 #include "common/element/element_type.h"
 #include "common/element/orientation.h"
+#include "common/element/sequence_meta.h"
 
 namespace j2kcuda::gst {
 namespace {
 
 std::string frame_name(const FrameInFlight& frame) {
+  if (const auto file = SequenceMeta::of(frame.frame->input_buffer)) return file->name;
   if (!GST_CLOCK_TIME_IS_VALID(frame.frame->pts)) return concat("Frame ", frame.number);
   return concat("Frame ", frame.number, " at ", time_text(frame.frame->pts));
 }

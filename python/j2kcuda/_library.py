@@ -9,7 +9,10 @@ from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_uint, c_uint8,
 from pathlib import Path
 from typing import Any
 
+from j2kcuda._process import FORKED, claim_process, owns_threads
+
 NAME = "libj2kcuda-handoff.so.0"
+NO_TIME = 2**64 - 1
 
 
 class PipelineError(RuntimeError):
@@ -45,6 +48,29 @@ class ItemInfo(ctypes.Structure):
     )
 
 
+class FrameInfo(ctypes.Structure):
+    _fields_ = (
+        ("device_type", c_int),
+        ("device_id", c_int),
+        ("format", c_char_p),
+        ("size", c_int * 2),
+        ("planes", c_int),
+        ("rate", c_int * 2),
+    )
+
+
+class LentArray(ctypes.Structure):
+    _fields_ = (("tensor", c_void_p), ("release", c_void_p), ("owner", c_void_p))
+
+
+class Sample:
+    """Owns a reference to a GstSample, and takes its place as an argument."""
+
+    def __init__(self, sample: c_void_p) -> None:
+        self._as_parameter_ = sample
+        release_with(self, library().gst_mini_object_unref, sample)
+
+
 class ErrorSlot:
     """Takes the place of a GError** argument."""
 
@@ -68,24 +94,18 @@ def find_library() -> str:
 
 
 def library() -> ctypes.CDLL:
-    loaded, process = load_library()
-    if process != os.getpid():
-        raise PipelineError(
-            "j2kcuda was used before this process was forked, and neither GStreamer's threads nor CUDA survive a fork. "
-            'Start workers with multiprocessing\'s "spawn" method (multiprocessing_context="spawn" in a DataLoader).'
-        )
-    return loaded
+    if not claim_process():
+        raise PipelineError(FORKED)
+    return load_library()
 
 
 def release_with(owner: object, release: Callable[[Any], None], handle: Any) -> "weakref.finalize[[], object]":
     """A forked child leaves the handle alone, since it would wait for threads that it does not have."""
-    process = os.getpid()
-    return weakref.finalize(owner, lambda: release(handle) if os.getpid() == process else None)
+    return weakref.finalize(owner, lambda: release(handle) if owns_threads() else None)
 
 
 @functools.cache
-def load_library() -> tuple[ctypes.CDLL, int]:
-    """Also gives the process that loaded it."""
+def load_library() -> ctypes.CDLL:
     try:
         loaded = ctypes.CDLL(find_library())
     except OSError as error:
@@ -96,14 +116,27 @@ def load_library() -> tuple[ctypes.CDLL, int]:
     signatures: dict[str, tuple[Any, ...]] = {
         "j2kcuda_sample_get_batch": (c_int, c_void_p, POINTER(BatchInfo), c_void_p),
         "j2kcuda_sample_get_item": (c_int, c_void_p, c_uint, POINTER(ItemInfo)),
+        "j2kcuda_sample_get_file": (c_char_p, c_void_p, c_uint, POINTER(c_uint64)),
         "j2kcuda_sample_to_dlpack": (c_void_p, c_void_p, c_void_p, c_void_p),
+        "j2kcuda_sample_get_frame": (c_void_p, c_void_p, c_uint),
+        "j2kcuda_frame_get_info": (c_int, c_void_p, POINTER(FrameInfo), c_void_p),
+        "j2kcuda_frame_to_dlpack": (c_void_p, c_void_p, c_int, c_void_p, c_void_p),
         "j2kcuda_reader_open": (c_void_p, c_char_p, c_void_p),
         "j2kcuda_reader_next": (c_int, c_void_p, c_uint64, POINTER(c_void_p), c_void_p),
         "j2kcuda_reader_close": (None, c_void_p),
+        "j2kcuda_writer_open": (c_void_p, c_char_p, c_void_p),
+        "j2kcuda_writer_wait": (c_int, c_void_p, c_uint64, c_void_p),
+        "j2kcuda_writer_push": (c_int, c_void_p, POINTER(LentArray), c_uint, c_char_p, c_uint64, c_void_p, c_void_p),
+        "j2kcuda_writer_end": (None, c_void_p),
+        "j2kcuda_writer_close": (None, c_void_p),
+        "j2kcuda_python_add_version": (c_void_p, c_void_p),
+        "gst_sample_get_caps": (c_void_p, c_void_p),
+        "gst_caps_to_string": (c_void_p, c_void_p),
+        "g_free": (None, c_void_p),
         "gst_mini_object_unref": (None, c_void_p),
         "g_error_free": (None, c_void_p),
     }
     for name, (result, *arguments) in signatures.items():
         function = getattr(loaded, name)
         function.restype, function.argtypes = result, arguments
-    return loaded, os.getpid()
+    return loaded

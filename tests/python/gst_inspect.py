@@ -13,6 +13,7 @@ INHERITED = {
     "GstVideoEncoder": "min-force-key-unit-interval qos",
     "GstAggregator": "emit-signals latency min-upstream-latency start-time start-time-selection",
     "GstRTPBaseDepayload": "auto-header-extension extensions max-reorder source-info stats",
+    "GstBaseSrc": "automatic-eos blocksize do-timestamp num-buffers typefind",
     "GstBaseParse": "disable-clip disable-passthrough",
 }
 STATES = {"changeable only in NULL or READY": "READY", "PAUSED or PLAYING": "PLAYING", "writable": "NULL"}
@@ -29,6 +30,10 @@ class Property:
 @functools.cache
 def inspect(name):
     return subprocess.check_output(["gst-inspect-1.0", name], env=os.environ | {"LC_ALL": "C"}, text=True)
+
+
+def has(element):
+    return subprocess.run(["gst-inspect-1.0", element], capture_output=True, check=False).returncode == 0
 
 
 def section(element, heading):
