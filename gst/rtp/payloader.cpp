@@ -177,6 +177,9 @@ void init_class(GstRTPBasePayloadClass* klass) {
       "GstJ2kRtpFormat", kFormats);
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
   klass->sink_event = sink_event;
+  klass->set_caps = [](GstRTPBasePayload*, GstCaps*) -> gboolean {
+    return TRUE;
+  };  // The first frame decides.
 }
 
 // The base class's own function would want caps before the first frame has shown which format it needs.

@@ -54,7 +54,8 @@ GstFlowReturn TsOutputs::push_frame(const ts::VideoFormat& described, ts::Unit u
   ts::AccessUnit frame = ts::read_access_unit(Bytes(*bytes).subspan(header_size), described);
   const Structure container = container_caps(frame);
   // Without a header, only a whole frame shows how many fields there are.
-  const bool keeps_caps = !frame.has_header && !frame.is_whole && describer_.caps() != nullptr;
+  const bool keeps_caps =
+      !frame.has_header && (unit.is_cut || !frame.is_whole) && describer_.caps() != nullptr;
   bool has_changed = false;
   if (!frame.codestreams.empty() && !keeps_caps)
     guarded([&] { has_changed = describer_.describe(container.get(), frame.codestreams[0]); });

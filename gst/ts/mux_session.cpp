@@ -37,6 +37,8 @@ void TsMuxSession::remove_pad(GstPad* pad) {
   gst_pad_set_active(pad, FALSE);
   lock.lock();
   if (sound_.erase(pad) == 0) video_ = {};
+  // No other thread may be left to send what waited for that pad.
+  if (video_.has_ended && !is_stopped_) send_what_is_ready(lock);
   has_changed_.notify_all();
 }
 
@@ -107,10 +109,10 @@ GstFlowReturn TsMuxSession::add_sound(GstPad* pad, GstBuffer* buffer) {
   }
   send_what_is_ready(lock);
   has_changed_.wait(lock, [&] {
-    return is_stopped_ || input.is_flushing || flow_ != GST_FLOW_OK ||
+    return is_stopped_ || input.is_flushing || input_flow() != GST_FLOW_OK ||
            input.queue.samples() <= kMostWaitingSamples;
   });
-  return is_stopped_ || input.is_flushing ? GST_FLOW_FLUSHING : flow_;
+  return is_stopped_ || input.is_flushing ? GST_FLOW_FLUSHING : input_flow();
 }
 
 bool TsMuxSession::handle_event(GstPad* pad, Mini<GstEvent> event) {
@@ -157,7 +159,7 @@ bool TsMuxSession::handle_flush(GstPad* pad, Mini<GstEvent> event) {
   Input& input = input_of(pad);
   if (GST_EVENT_TYPE(event.get()) == GST_EVENT_FLUSH_START) {
     const bool is_first = !is_any_flushing();
-    input.is_flushing = true;
+    input.is_flushing = is_in_flush_ = true;
     flow_ = GST_FLOW_FLUSHING;
     has_changed_.notify_all();
     lock.unlock();
@@ -181,13 +183,12 @@ bool TsMuxSession::handle_flush(GstPad* pad, Mini<GstEvent> event) {
   const bool is_taken = gst_pad_push_event(source_, event.release());
   lock.lock();
   flow_ = GST_FLOW_OK;
+  is_in_flush_ = false;
   return is_taken;
 }
 
 GstFlowReturn TsMuxSession::send_what_is_ready(Lock& lock) {
-  // During a flush, a pad that is through it may already bring the next data.
-  if (is_sending_ || flow_ != GST_FLOW_OK)
-    return flow_ == GST_FLOW_FLUSHING && !is_stopped_ ? GST_FLOW_OK : flow_;
+  if (is_sending_ || flow_ != GST_FLOW_OK) return input_flow();
   is_sending_ = true;
   if (!sender_) sender_.emplace(element_, source_, settings_);
   while (flow_ == GST_FLOW_OK) {
@@ -213,7 +214,7 @@ GstFlowReturn TsMuxSession::send_what_is_ready(Lock& lock) {
   }
   is_sending_ = false;
   has_changed_.notify_all();
-  return flow_;
+  return input_flow();
 }
 
 std::optional<ts::Ticks> TsMuxSession::first_sound() const {

@@ -47,6 +47,8 @@ class TsMuxSession {
   GstFlowReturn send_what_is_ready(Lock& lock);
   std::optional<TsSlot> next_slot();
   [[nodiscard]] std::optional<ts::Ticks> first_sound() const;
+  // A pad that is through a flush may bring the next data while another is still in it.
+  [[nodiscard]] GstFlowReturn input_flow() const { return is_in_flush_ ? GST_FLOW_OK : flow_; }
   GstFlowReturn report(const Status& status);
 
   GstElement* const element_;
@@ -73,6 +75,7 @@ class TsMuxSession {
   GstFlowReturn flow_ = GST_FLOW_OK;
   bool is_live_ = false;
   bool is_sending_ = false;
+  bool is_in_flush_ = false;
   bool is_stopped_ = false;
   bool has_sent_end_ = false;
 };

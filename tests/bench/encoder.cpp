@@ -2,6 +2,7 @@
 // through j2kcudaenc, with those frames' coder, levels and block size.
 #include <map>
 
+#include "bench/device_frames.h"
 #include "bench/frames.h"
 #include "bench/timed_pipeline.h"
 #include "runtime/error.h"
@@ -10,26 +11,6 @@ namespace j2kcuda::bench {
 namespace {
 
 // The workload's pictures as our decoder gives them.
-std::vector<Mini<GstSample>> decode_on_device(const Pictures& pictures) {
-  // Enough that the input does not stay in the device's cache.
-  constexpr size_t kInputBytes = size_t{256} << 20;
-  const Object<GstElement> pipeline = start_pipeline(
-      concat("appsrc name=source caps=image/x-jpc,framerate=24/1 ! ", kDeviceDecoder, " ! ",
-             pictures.shapes[0].depth == 8 ? "video/x-raw(memory:CUDAMemory),format=RGBP" : kDeviceCaps,
-             " ! appsink name=sink sync=false async=false"));
-  std::vector<Mini<GstSample>> samples;
-  for (size_t bytes = 0; bytes < kInputBytes;) {
-    for (const Blob& frame : pictures.frames)
-      gst_app_src_push_buffer(GST_APP_SRC(element_of(pipeline, "source").get()), wrap_frame(frame));
-    for (size_t i = 0; i < pictures.frames.size(); ++i) {
-      samples.emplace_back(gst_app_sink_pull_sample(GST_APP_SINK(element_of(pipeline, "sink").get())));
-      bytes += gst_buffer_get_size(gst_sample_get_buffer(samples.back().get()));
-    }
-  }
-  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
-  return samples;
-}
-
 std::string coding_of(const CodingStyle& style) {
   return concat("coder=", (style.block_style & kHighThroughput) != 0 ? "ht" : "classic",
                 " levels=", style.levels, " block-width=", 1 << style.block_width_log2,

@@ -1,4 +1,4 @@
-// Typefinding, RTP, the cutting of buffers into JPEG 2000 and JPEG frames, and a JPEG's header.
+// Typefinding, the cutting of buffers into JPEG 2000 and JPEG frames, and a JPEG's header.
 #pragma once
 
 #include <gst/base/gsttypefindhelper.h>
@@ -9,7 +9,6 @@
 #include "formats/jpeg/jpeg.h"
 #include "formats/matroska/video_labels.h"
 #include "fuzz/checks.h"
-#include "rtp/reassembly.h"
 #include "transcode/input_framer.h"
 
 namespace j2kcuda::fuzz::framing_target {
@@ -67,23 +66,6 @@ inline void frame_for_transcoding(Bytes data, const FramingChoices& choices, Gst
   check(framer.drain());
 }
 
-// The data is the packets' payloads, and the times' bits say where the timestamp moves on.
-inline void depayload(Bytes data, const FramingChoices& choices) {
-  gst::RtpReassembly frame;
-  const auto check = [&](GstBuffer* taken) {
-    const Mini<GstBuffer> buffer(taken);
-    require(!buffer || gst_buffer_get_size(taken) <= data.size() ||
-                GST_BUFFER_FLAG_IS_SET(taken, GST_BUFFER_FLAG_CORRUPTED),
-            "a frame with made-up bytes is flagged");
-  };
-  uint32_t timestamp = 0;
-  cut_into_buffers(data, choices, [&](Mini<GstBuffer> packet) {
-    timestamp += GST_BUFFER_PTS_IS_VALID(packet.get()) ? 1 : 0;
-    check(frame.add(gst::MappedBuffer(packet.get()).bytes(), timestamp, 0));
-  });
-  check(frame.take());
-}
-
 // On a source that checks each read, as a queue of buffers does not.
 template <class Follower>
 void follow(Bytes data, size_t step) {
@@ -102,7 +84,6 @@ inline bool run(Bytes bytes) {
 
   const Mini<GstCaps> caps(gst_caps_from_string(kCaps[choices.caps % std::size(kCaps)]));
   frame_for_transcoding(data, choices, caps.get());
-  depayload(data, choices);
   matroska::read_video_labels(CheckedSource(data), 1);
   const size_t step = choices.buffer_bytes[0] + 1;
   if (is_jpeg(data)) {

@@ -14,6 +14,8 @@
 #include "fuzz/mxf_target.h"
 #include "fuzz/pictures_target.h"
 #include "fuzz/playlist_target.h"
+#include "fuzz/rtp_target.h"
+#include "fuzz/ts_target.h"
 
 GST_DEBUG_CATEGORY(j2kcuda_debug);
 
@@ -40,6 +42,8 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
                                                                 {"pictures", pictures_target::run},
                                                                 {"playlist", playlist_target::run},
                                                                 {"keys", keys_target::run},
+                                                                {"ts", ts_target::run},
+                                                                {"rtp", rtp_target::run},
                                                                 {"encrypted", encrypted_target::run}};
   const char* name = std::getenv("J2KCUDA_FUZZ_TARGET");
   require(name != nullptr && targets.contains(name),
@@ -51,7 +55,8 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
   gst_init(nullptr, nullptr);
   g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
   GST_DEBUG_CATEGORY_INIT(j2kcuda_debug, "j2kcuda", 0, "j2kcuda");
-  require(j2kcuda::gst::add_typefinders(nullptr), "the typefinders can be registered");
+  require(j2kcuda::gst::add_typefinders(nullptr) && j2kcuda::gst::add_ts_typefinder(nullptr),
+          "the typefinders can be registered");
   return 0;
 }
 

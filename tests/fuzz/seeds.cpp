@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "formats/j2k/markers.h"
+#include "fuzz/broadcast_seeds.h"
 #include "fuzz/inputs.h"
 #include "package/encrypting.h"
 #include "runtime/error.h"
@@ -312,6 +313,10 @@ void seed_pictures(Seeds seeds) {
   }
 }
 
+void seed_transport(Seeds seeds, std::vector<Blob> (*make)(Bytes)) {
+  for (const Blob& seed : make(own_stream(make_canvas(16, 8, 1, 8), {}))) seeds.add(seed);
+}
+
 }  // namespace
 }  // namespace j2kcuda::test
 
@@ -328,6 +333,8 @@ int main(int argc, char** argv) try {
   seed_playlist(Seeds(folder / "playlist"));
   seed_keys(Seeds(folder / "keys"));
   seed_encrypted(Seeds(folder / "encrypted"));
+  seed_transport(Seeds(folder / "ts"), j2kcuda::fuzz::ts_seeds);
+  seed_transport(Seeds(folder / "rtp"), j2kcuda::fuzz::rtp_seeds);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";

@@ -9,8 +9,8 @@
 #include <numeric>
 #include <set>
 
+#include "formats/rtp/reassembly.h"
 #include "ingest/helpers.h"
-#include "rtp/reassembly.h"
 
 namespace j2kcuda::test {
 namespace {
@@ -97,7 +97,10 @@ class Live : public ElementTest {
 
   // Some frames more than are looked at, since MPEG-TS ends a frame only when the next begins. All are
   // drawn before the first is sent, since videotestsrc may be slower than the frame rate.
-  static std::string sending(bool is_rtp, int port) {
+  static std::string sending(const std::string& packer, int port) {
+    const std::string setting = packer == "mpegtsmux"  ? concat(" alignment=", is_cuda() ? 7 : 1)
+                                : packer == "j2ktsmux" ? ""
+                                                       : concat(" mtu=", is_cuda() ? 1400 : 150);
     return concat(
         "videotestsrc is-live=true horizontal-speed=2 num-buffers=", frames() + 3,
         " ! video/x-raw,format=I422_10LE,framerate=", kRate, "/1,",
@@ -105,27 +108,25 @@ class Live : public ElementTest {
         " ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 min-threshold-buffers=1000 ! clocksync "
         "sync-to-first=true ! queue ! j2kcudaenc ",
         with("profile=broadcast"), " bitrate=", is_cuda() ? 100000 : 640, " ! tee name=coded ! queue ! ",
-        is_rtp ? concat("rtpj2kpay mtu=", is_cuda() ? 1400 : 150)
-               : concat("mpegtsmux alignment=", is_cuda() ? 7 : 1),
-        " ! identity name=network ! udpsink async=false host=127.0.0.1 port=", port, " coded. ! queue");
+        packer, setting, " ! identity name=network ! udpsink async=false host=127.0.0.1 port=", port,
+        " coded. ! queue");
   }
 
   // tsdemux follows the packets' times of arrival, which a busy machine would make uneven.
   static std::string receiving(const std::string& unpacker) {
-    const bool is_rtp = unpacker != "tsdemux";
+    const bool is_rtp = unpacker.ends_with("depay");
     return concat(
         "udpsrc name=socket address=127.0.0.1 port=0 reuse=false buffer-size=4000000 do-timestamp=",
         is_rtp ? "true" : "false", " ! ",
         is_rtp
             ? "application/x-rtp,media=video,clock-rate=90000,encoding-name=JPEG2000,sampling=YCbCr-4:2:2 ! "
               "rtpjitterbuffer mode=none latency=100 ! "
-            : "video/mpegts,systemstream=true ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! "
-              "j2ktsguard ! ",
-        unpacker, " ! j2kcudadec name=decoder ", with());
+            : "video/mpegts,systemstream=true ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! ",
+        unpacker == "tsdemux" ? "j2ktsguard ! " : "", unpacker, " ! j2kcudadec name=decoder ", with());
   }
 
-  static void check(const std::string& unpacker, bool loses) {
-    const bool is_rtp = unpacker != "tsdemux";
+  static void check(const std::string& packer, const std::string& unpacker, bool loses) {
+    const bool is_rtp = unpacker.ends_with("depay");
     Viewer viewer;
     Pipeline receiver(receiving(unpacker), [&](Pipeline& pipeline) {
       g_object_set(pipeline.element("sink").get(), "drop", TRUE, nullptr);
@@ -134,7 +135,7 @@ class Live : public ElementTest {
     int port = 0;
     g_object_get(receiver.element("socket").get(), "port", &port, nullptr);
     Network network{loses};
-    Pipeline sender(sending(is_rtp, port),
+    Pipeline sender(sending(packer, port),
                     [&](Pipeline& pipeline) { watch(pipeline, "network", Network::probe, &network); });
     const std::vector<Mini<GstSample>> coded = pull_to_end(sender);
 
@@ -175,11 +176,13 @@ class Live : public ElementTest {
 INSTANTIATE_TEST_SUITE_P(, Live, testing::Values("cpu", "cuda"),
                          [](const auto& test) { return std::string(test.param); });
 
-TEST_P(Live, RtpArrivesExactly) { check("j2krtpdepay", false); }
-TEST_P(Live, RtpGoesOnAfterLostPackets) { check("j2krtpdepay", true); }
-TEST_P(Live, TheStockDepayloaderGoesOnAfterLostPackets) { check("rtpj2kdepay", true); }
-TEST_P(Live, MpegTsArrivesExactly) { check("tsdemux", false); }
-TEST_P(Live, MpegTsGoesOnAfterLostPackets) { check("tsdemux", true); }
+TEST_P(Live, RtpArrivesExactly) { check("rtpj2kpay", "j2krtpdepay", false); }
+TEST_P(Live, RtpGoesOnAfterLostPackets) { check("rtpj2kpay", "j2krtpdepay", true); }
+TEST_P(Live, TheStockDepayloaderGoesOnAfterLostPackets) { check("rtpj2kpay", "rtpj2kdepay", true); }
+TEST_P(Live, OurRtpArrivesExactly) { check("j2krtppay", "j2krtpdepay", false); }
+TEST_P(Live, OurMpegTsArrivesExactly) { check("j2ktsmux", "j2ktsdemux", false); }
+TEST_P(Live, MpegTsArrivesExactly) { check("mpegtsmux", "tsdemux", false); }
+TEST_P(Live, MpegTsGoesOnAfterLostPackets) { check("mpegtsmux", "tsdemux", true); }
 
 // Only a frame of over 64 KiB has no length in its PES header.
 TEST(TsGuard, TheStreamSurvivesALossThatTheCounterMisses) {
@@ -204,43 +207,59 @@ TEST(TsGuard, TheStreamSurvivesALossThatTheCounterMisses) {
               testing::Contains(HasSubstr("packets were probably lost")).Times(fails_alone ? 1 : 0));
 }
 
-// Adds those bytes of the frame, all under one timestamp. Returns the frame that they have ended, if any.
-Mini<GstBuffer> add_packet(gst::RtpReassembly& reassembly, const Blob& frame, size_t begin, size_t length) {
-  Blob payload(8);
-  write_number(payload, 5, 3, begin % (1 << 24));
-  std::copy_n(&frame[begin], std::min(length, frame.size() - begin), std::back_inserter(payload));
-  return Mini<GstBuffer>(reassembly.add(payload, 7, 0));
-}
+// RFC 5371's packets, all under one timestamp and with no marker.
+class Rfc5371Receiver {
+ public:
+  void add(const Blob& frame, size_t begin, size_t length) {
+    Blob payload(8);
+    write_number(payload, 5, 3, begin % (1 << 24));
+    std::copy_n(&frame[begin], std::min(length, frame.size() - begin), std::back_inserter(payload));
+    reassembly_.add({.sequence = sequence_++, .payload = payload}, keep_);
+  }
+
+  std::vector<rtp::Codestream> finish() {
+    reassembly_.finish(keep_);
+    return kept_;
+  }
+
+ private:
+  rtp::Reassembly reassembly_{rtp::Format::kRfc5371};
+  uint16_t sequence_ = 0;
+  std::vector<rtp::Codestream> kept_;
+  const rtp::Reassembly::Emit keep_ = [this](rtp::Codestream whole) { kept_.push_back(std::move(whole)); };
+};
 
 TEST(RtpDepayloader, FollowsOffsetsPast24Bits) {
   Blob frame(17 << 20);
   for (size_t i = 0; i < frame.size(); i += 4099) frame[i] = static_cast<uint8_t>(i);
+  write_number(frame, frame.size() - 2, 2, 0xFFD9);
   for (const size_t length : {60000, 32768}) {
-    gst::RtpReassembly reassembly;
-    for (size_t at = 0; at < frame.size(); at += length)
-      ASSERT_FALSE(add_packet(reassembly, frame, at, length));
-    const Mini<GstBuffer> whole(reassembly.take());
-    EXPECT_TRUE(bytes_of(whole.get()) == frame);
-    EXPECT_FALSE(GST_BUFFER_FLAG_IS_SET(whole.get(), GST_BUFFER_FLAG_CORRUPTED));
+    Rfc5371Receiver receiver;
+    for (size_t at = 0; at < frame.size(); at += length) receiver.add(frame, at, length);
+    const std::vector<rtp::Codestream> whole = receiver.finish();
+    ASSERT_EQ(whole.size(), 1U);
+    EXPECT_TRUE(whole[0].bytes == frame);
+    EXPECT_FALSE(whole[0].is_damaged);
   }
 }
 
 TEST(RtpDepayloader, FillsNoLongHole) {
   const Blob frame(8 << 20, 1);
-  gst::RtpReassembly reassembly;
-  for (const size_t at : {0, 7 << 20}) ASSERT_FALSE(add_packet(reassembly, frame, at, 10));
-  const Mini<GstBuffer> cut(reassembly.take());
-  EXPECT_EQ(gst_buffer_get_size(cut.get()), 10U);
-  EXPECT_TRUE(GST_BUFFER_FLAG_IS_SET(cut.get(), GST_BUFFER_FLAG_CORRUPTED));
+  Rfc5371Receiver receiver;
+  for (const size_t at : {0, 7 << 20}) receiver.add(frame, at, 10);
+  const std::vector<rtp::Codestream> cut = receiver.finish();
+  ASSERT_EQ(cut.size(), 1U);
+  EXPECT_EQ(cut[0].bytes.size(), 10U);
+  EXPECT_TRUE(cut[0].is_damaged);
 }
 
 TEST(RtpDepayloader, SplicesNoFieldsWhenALossSpansTheirBorder) {
-  gst::RtpReassembly reassembly;
-  ASSERT_FALSE(add_packet(reassembly, Blob(400, 1), 0, 300));
-  const Mini<GstBuffer> first = add_packet(reassembly, Blob(400, 2), 100, 300);
-  ASSERT_TRUE(first);
-  EXPECT_EQ(bytes_of(first.get()), Blob(300, 1));
-  EXPECT_EQ(reassembly.take(), nullptr);
+  Rfc5371Receiver receiver;
+  receiver.add(Blob(400, 1), 0, 300);
+  receiver.add(Blob(400, 2), 100, 300);
+  const std::vector<rtp::Codestream> first = receiver.finish();
+  ASSERT_EQ(first.size(), 1U);
+  EXPECT_EQ(first[0].bytes, Blob(300, 1));
 }
 
 TEST(RtpDepayloader, TakesNoCodedBytesForAStart) {

@@ -27,8 +27,7 @@ Ticks Multiplexer::send_slot(Ticks start, Ticks end, std::vector<Payload> payloa
   std::map<uint16_t, std::deque<Progress>> queues;
   size_t packets = 14;  // For the tables, the PCRs and the last datagram's filling.
   for (Payload& payload : payloads) {
-    size_t size = 0;
-    for (const Bytes piece : payload.pieces) size += piece.size();
+    const size_t size = total_size(payload.pieces);
     packets += size / kPayloadBytes + 1;
     queues[payload.pid].push_back({std::move(payload), size});
   }

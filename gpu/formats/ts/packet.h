@@ -28,6 +28,13 @@ constexpr Ticks ticks_between(Ticks from, Ticks to) {
   return wrapped(to - from + kClockPeriod / 2) - kClockPeriod / 2;
 }
 
+template <class Pieces>
+size_t total_size(const Pieces& pieces) {
+  size_t size = 0;
+  for (const Bytes piece : pieces) size += piece.size();
+  return size;
+}
+
 struct Packet {
   uint16_t pid = kNullPid;
   uint8_t counter = 0;

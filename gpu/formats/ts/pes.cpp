@@ -78,7 +78,12 @@ void UnitAssembler::finish(const Emit& emit) {
   if (!header) return;
   unit.header = *header;
   unit.is_cut |= unit.bytes.size() < header->packet_size;
-  if (!unit.is_cut && header->packet_size != 0) unit.bytes.resize(header->packet_size);
+  if (!unit.is_cut && header->packet_size != 0) {
+    // Data beyond its end shows a loss that the counter missed, after which the next unit's bytes have come.
+    unit.is_cut = std::ranges::any_of(Bytes(unit.bytes).subspan(header->packet_size),
+                                      [](uint8_t byte) { return byte != 0xFF; });
+    unit.bytes.resize(header->packet_size);
+  }
   emit(std::move(unit));
 }
 

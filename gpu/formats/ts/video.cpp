@@ -3,6 +3,7 @@
 #include "formats/j2k/boxes.h"
 #include "formats/j2k/framing.h"
 #include "formats/j2k/outline.h"
+#include "formats/ts/packet.h"
 #include "io/byte_reader.h"
 #include "io/byte_writer.h"
 
@@ -62,8 +63,9 @@ void read_header_tags(Bytes header, AccessUnit& unit) {
         format.seconds = seconds;
       }
     } else if (tag == box_type("brat") && in.remaining() >= 12) {
-      in.take(8);
-      if (!is_header_tag(header.last(in.remaining()))) in.take(4);  // The second field's size.
+      in.u32();  // The bit rate.
+      unit.stated_bytes = in.u32();
+      if (!is_header_tag(header.last(in.remaining()))) unit.stated_bytes += in.u32();  // The second field's.
     } else if (tag == box_type("tcod") && in.remaining() >= 4) {
       unit.timecode = {in.u8(), in.u8(), in.u8(), in.u8()};
     } else if (tag == box_type("strp") && in.remaining() >= 4) {
@@ -73,6 +75,15 @@ void read_header_tags(Bytes header, AccessUnit& unit) {
       return;
     }
   }
+}
+
+// A tile-part need not state its length, and then only the header shows a loss that the counter has missed.
+// Some senders write a bit rate there, so no other difference counts.
+bool lacks_packets(const AccessUnit& unit) {
+  constexpr uint64_t kCounterBytes = 16 * kPayloadBytes;
+  const uint64_t bytes = total_size(unit.codestreams);
+  const uint64_t missing = unit.stated_bytes - std::min(unit.stated_bytes, bytes);
+  return missing > 0 && missing % kCounterBytes == 0 && missing < 1024 * kCounterBytes;
 }
 
 // The first that starts within a short way, past any header or box.
@@ -178,7 +189,7 @@ AccessUnit read_access_unit(Bytes payload, const VideoFormat& described) {
   if (!unit.has_header && unit.format.stripes == 1 && unit.codestreams.size() == 2)
     unit.format.is_interlaced = true;
   const size_t expected = unit.format.is_interlaced ? most : most / 2;
-  unit.is_whole &= unit.codestreams.size() == expected;
+  unit.is_whole &= unit.codestreams.size() == expected && !lacks_packets(unit);
   if (unit.codestreams.size() > expected) unit.codestreams.resize(expected);
   return unit;
 }
@@ -187,8 +198,7 @@ std::vector<uint8_t> write_access_unit_header(const VideoFormat& format, const T
                                               std::span<const Bytes> codestreams) {
   std::vector<uint8_t> header;
   ByteWriter out(header);
-  size_t bytes = 0;
-  for (const Bytes codestream : codestreams) bytes += codestream.size();
+  const size_t bytes = total_size(codestreams);
   const size_t second = format.is_interlaced ? codestreams.back().size() : 0;
   out.text("elsmfrat").u16(format.seconds).u16(format.frames);
   out.text("brat").u32(format.max_bit_rate).u32(bytes - second);

@@ -54,11 +54,12 @@ struct AccessUnit {
   bool has_header = false;  // FFmpeg writes none.
   VideoFormat format;       // The descriptor's, overruled by what the header says.
   std::optional<Timecode> timecode;
+  uint64_t stated_bytes = 0;
   std::vector<Bytes> codestreams;
   bool is_whole = false;  // They are as many as they should be, and each ends where its lengths say.
 };
 
-// Takes any bytes. The sizes in the header are not used, since senders write other things there.
+// Takes any bytes. The codestreams are found by their own lengths, since the header's sizes may be wrong.
 AccessUnit read_access_unit(Bytes payload, const VideoFormat& described = {});
 
 // What goes before the codestreams.

@@ -1,0 +1,58 @@
+"""contribution-send and contribution-receive, on loopback."""
+
+import contextlib
+import socket
+import subprocess
+import time
+
+import gst_inspect
+import pytest
+
+PICTURE = (
+    "video/x-raw,width=64,height=32,framerate=30000/1001,interlace-mode=interleaved,field-order=bottom-field-first"
+)
+
+
+def free_port():
+    """With the next but one free too."""
+    while True:
+        with socket.socket(type=socket.SOCK_DGRAM) as first, socket.socket(type=socket.SOCK_DGRAM) as second:
+            first.bind(("127.0.0.1", 0))
+            with contextlib.suppress(OSError, OverflowError):
+                second.bind(("127.0.0.1", first.getsockname()[1] + 2))
+                return str(first.getsockname()[1])
+
+
+@contextlib.contextmanager
+def running(*command):
+    with subprocess.Popen(command) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("transport", ["rtp", "ts", "srt"])
+def test_interlace_the_frame_rate_and_sound_arrive(tmp_path, examples, transport):
+    if transport == "srt" and not gst_inspect.has("srtsrc"):
+        pytest.skip("GStreamer's SRT plugin is not installed")
+    link = transport, "127.0.0.1", free_port()
+    pictures, sound = tmp_path / "pictures", tmp_path / "sound"
+    # A frame with other caps would stop the receiver.
+    sinks = f"{PICTURE} ! filesink location={pictures} --sound audio/x-raw,format=S16LE ! filesink location={sound}"
+    sources = f"videotestsrc is-live=true ! {PICTURE} --sound audiotestsrc is-live=true wave=square volume=0.5"
+    with (
+        running(examples / "contribution-receive", *link, *sinks.split()) as receiver,
+        running(examples / "contribution-send", *link, "1000", *sources.split()) as sender,
+    ):
+        deadline = time.monotonic() + 60
+        while not all(each.exists() and each.stat().st_size > 60_000 for each in (pictures, sound)):
+            assert receiver.poll() is None and sender.poll() is None and time.monotonic() < deadline
+            time.sleep(0.05)
+    assert all(abs(abs(sample) - 16384) <= 2 for sample in memoryview(sound.read_bytes()[:60_000]).cast("h"))
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1 ! fakesink", "127.0.0.1?mode=listener"])
+def test_an_address_is_only_an_address(examples, address):
+    command = [examples / "contribution-send", "srt", address, "5000", "1000", "videotestsrc"]
+    assert subprocess.run(command, capture_output=True, timeout=60, check=False).returncode == 2
