@@ -4,7 +4,7 @@
 # check_link ADDRESS PORT: sets $srt_uri. Both go into a pipeline, which must not read them as anything else.
 # shellcheck disable=SC2034
 check_link() {
-  [[ $1 =~ ^[[:alnum:]:._-]+$ && $2 =~ ^[1-9][0-9]{0,4}$ ]] && (($2 <= 65533)) || usage_error
+  [[ $1 =~ ^[[:alnum:]:._-]+$ && $2 =~ ^[1-9][0-9]{0,4}$ && $2 -le 65533 ]] || usage_error
   if [[ $1 == *:* ]]; then srt_uri="srt://[$1]:$2"; else srt_uri=srt://$1:$2; fi
 }
 
