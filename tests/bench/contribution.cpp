@@ -127,7 +127,7 @@ bool report(std::span<const Journal::Times> times, double period, int socket_byt
             << spread(milliseconds(&Times::entered, &Times::encoded)) << R"(, "link": )"
             << spread(milliseconds(&Times::encoded, &Times::received)) << R"(, "decoder": )"
             << spread(milliseconds(&Times::received, &Times::decoded)) << R"(, "socket_bytes": )"
-            << socket_bytes << "}" << std::endl;
+            << socket_bytes << "}\n";
   return late == 0 && whole[whole.size() * 99 / 100] < target;
 }
 
