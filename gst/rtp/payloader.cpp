@@ -67,7 +67,6 @@ class Sender {
     if (!gst_pad_check_reconfigure(element_->srcpad) && parameters_ &&
         gst_structure_is_equal(parameters.get(), parameters_.get()))
       return true;
-    is_live_ = is_upstream_live(element_->sinkpad);
     gst_rtp_base_payload_set_options(element_, "video", TRUE, encoding_name(*format_), rtp::kClockRate);
     const bool is_taken = gst_rtp_base_payload_set_outcaps_structure(element_, parameters.get());
     parameters_ = is_taken ? std::move(parameters) : nullptr;
@@ -87,7 +86,7 @@ class Sender {
     int64_t total = 0;
     for (const Bytes codestream : frame.codestreams) total += std::ssize(codestream);
     const bool stamps_fields = format_ == rtp::Format::kRfc9828 && scanning != rtp::Scanning::kSegmented;
-    pacer_.begin_frame(static_cast<int64_t>(pts), is_live_);
+    pacer_.begin_frame(static_cast<int64_t>(pts));
     int64_t sent = 0;
     for (size_t index = 0; index < frame.codestreams.size(); ++index) {
       const Bytes codestream = frame.codestreams[index];
@@ -131,11 +130,10 @@ class Sender {
   Structure parameters_;
   uint32_t pushed_ = 0;  // Packets, since RFC 9828 has more bits of their numbers than the base class.
   GstClockTime next_pts_ = 0;
-  bool is_live_ = false;
-  PacketPacer pacer_{[this](GstBufferList* packets) {
-    pushed_ += gst_buffer_list_length(packets);
-    return gst_rtp_base_payload_push_list(element_, packets);
-  }};
+  PacketPacer pacer_{element_->srcpad, [this](GstBufferList* packets) {
+                       pushed_ += gst_buffer_list_length(packets);
+                       return gst_rtp_base_payload_push_list(element_, packets);
+                     }};
 };
 
 struct State {

@@ -10,7 +10,7 @@ TsSender::TsSender(GstElement* element, GstPad* source, const TsMuxSettings& set
       source_(source),
       settings_(settings),
       bit_rate_(uint64_t{settings.bitrate} * 1000),
-      pacer_([source](GstBufferList* datagrams) { return gst_pad_push_list(source, datagrams); }),
+      pacer_(source, [source](GstBufferList* datagrams) { return gst_pad_push_list(source, datagrams); }),
       multiplexer_(bit_rate_, [this](Bytes datagram, ts::Ticks time) { add_datagram(datagram, time); }) {}
 
 void TsSender::open_stream() {
@@ -73,7 +73,7 @@ GstFlowReturn TsSender::send(const TsSlot& slot) {
           {pid, {made.emplace_back(ts::write_pes_header(time + delay_, sound.size())), sound}});
     }
   }
-  pacer_.begin_frame(nanoseconds_of(slot.start), slot.is_live);
+  pacer_.begin_frame(nanoseconds_of(slot.start));
   const ts::Ticks data_end = multiplexer_.send_slot(slot.start, slot.end, std::move(payloads));
   J2K_LOG(element_, slot.frame ? "frame" : "no frame", " at ", nanoseconds_of(slot.start), " ns");
   const GstFlowReturn flow = pacer_.flush();

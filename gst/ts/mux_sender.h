@@ -16,7 +16,6 @@ struct TsSlot {
   ts::Ticks start = 0;
   ts::Ticks end = 0;
   bool is_jump = false;  // It does not follow the one before.
-  bool is_live = false;
   ts::VideoFormat format;
   std::optional<TsFrame> frame;
   std::map<uint16_t, std::vector<SoundPiece>> sound;  // By PID, with every track.

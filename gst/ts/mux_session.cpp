@@ -68,7 +68,7 @@ GstFlowReturn TsMuxSession::chain(GstPad* pad, Mini<GstBuffer> buffer) {
                  digits(meta->tc.frames)};
   }
   if (describer_.caps() == nullptr) {
-    const bool is_live = is_upstream_live(pad);
+    const bool is_live = live_latency(pad).has_value();
     const Lock lock(mutex_);
     is_live_ = is_live;
   }
@@ -229,7 +229,7 @@ std::optional<ts::Ticks> TsMuxSession::first_sound() const {
 // last.
 std::optional<TsSlot> TsMuxSession::next_slot() {
   if (frames_.empty() && (!format_ || !position_)) return std::nullopt;
-  TsSlot slot{.is_live = is_live_, .format = frames_.empty() ? *format_ : frames_.front().format};
+  TsSlot slot{.format = frames_.empty() ? *format_ : frames_.front().format};
   const ts::Ticks period = ts::kSecond * slot.format.seconds / slot.format.frames;
   const std::optional<ts::Ticks> sound_start = first_sound();
   if (frames_.empty()) {
