@@ -156,6 +156,15 @@ install_subdir('include/j2kcuda', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'j2kcuda', libraries: ['-L${libdir}', '-lj2kcuda'],
   description: 'JPEG 2000 and HTJ2K on NVIDIA GPUs')
 
+# Only the plugin sends and receives streams.
+transports = declare_dependency(dependencies: core,
+  link_with: static_library('transports',
+    'formats/rtp/field_pairing.cpp', 'formats/rtp/payload.cpp', 'formats/rtp/reassembly.cpp',
+    'formats/ts/file_index.cpp', 'formats/ts/multiplexer.cpp', 'formats/ts/packet.cpp', 'formats/ts/pes.cpp',
+    'formats/ts/sections.cpp', 'formats/ts/sound.cpp', 'formats/ts/video.cpp',
+    gnu_symbol_visibility: 'hidden',
+    dependencies: core))
+
 # Packages and decryption are built into the plugin and the command, so that a program which only decodes needs
 # neither libxml2 nor OpenSSL.
 package_dependencies = [core, dependency('libxml-2.0', include_type: 'system'),

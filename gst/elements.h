@@ -24,6 +24,10 @@ bool add_package_sink(GstPlugin* plugin);
 bool add_sequence_source(GstPlugin* plugin);
 bool add_frame_parser(GstPlugin* plugin);
 bool add_rtp_depayloader(GstPlugin* plugin);
+bool add_rtp_payloader(GstPlugin* plugin);
+bool add_ts_demuxer(GstPlugin* plugin);
+bool add_ts_muxer(GstPlugin* plugin);
+bool add_ts_typefinder(GstPlugin* plugin);
 bool add_ts_guard(GstPlugin* plugin);
 bool add_typefinders(GstPlugin* plugin);
 

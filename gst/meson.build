@@ -3,6 +3,8 @@ foreach name : ['gstreamer-1.0', 'gstreamer-audio-1.0', 'gstreamer-base-1.0', 'g
   gstreamer += dependency(name, version: '>= 1.22', include_type: 'system')
 endforeach
 
+mpegts = dependency('gstreamer-mpegts-1.0', version: '>= 1.22', include_type: 'system')
+
 gstreamer_cuda = []
 if have_cuda
   gstreamer_cuda = [dependency('gstreamer-cuda-1.0', include_type: 'system'), cuda_headers]
@@ -25,10 +27,11 @@ plugin_files = {
   'mxf': ['demuxer', 'outputs', 'session'],
   'package': ['contents', 'read_ahead', 'session', 'source', 'track_player'],
   'parse': ['autoplugging', 'frame_parser', 'typefind'],
-  'rtp': ['depayloader'],
+  'rtp': ['depayloader', 'payloader', 'session_caps'],
   'sequence': ['session', 'source'],
   'transcode': ['caps', 'input_framer', 'presenter', 'session', 'settings', 'transcoder'],
-  'ts': ['guard'],
+  'ts': ['demux_outputs', 'demux_session', 'demuxer', 'guard', 'mux_inputs', 'mux_sender', 'mux_session', 'muxer',
+    'programme_reader', 'programmes', 'tables', 'typefind', 'video_caps'],
 }
 plugin_sources = files('plugin.cpp')
 foreach folder, names : plugin_files
@@ -45,7 +48,7 @@ writing_elements = static_library('writing-elements',
 
 plugin = shared_module('gstj2kcuda', plugin_sources,
   link_with: writing_elements,
-  dependencies: [package_writers, gstreamer, gstreamer_cuda, analytics, dl],
+  dependencies: [package_writers, transports, mpegts, gstreamer, gstreamer_cuda, analytics, dl],
   cpp_args: [cuda_define, '-DJ2KCUDA_HAVE_TENSOR_META=@0@'.format(analytics.found().to_int())],
   gnu_symbol_visibility: 'hidden',
   install: true,

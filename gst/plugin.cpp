@@ -33,7 +33,8 @@ gboolean plugin_init(GstPlugin* plugin) {
          add_tensor_converter(plugin, has_gpu) && add_image_statistics(plugin, has_gpu) &&
          add_mxf_demuxer(plugin) && add_mxf_muxer(plugin) && add_package_source(plugin) &&
          add_package_sink(plugin) && add_sequence_source(plugin) && add_frame_parser(plugin) &&
-         add_rtp_depayloader(plugin) && add_ts_guard(plugin) && add_typefinders(plugin);
+         add_rtp_depayloader(plugin) && add_rtp_payloader(plugin) && add_ts_demuxer(plugin) &&
+         add_ts_muxer(plugin) && add_ts_typefinder(plugin) && add_ts_guard(plugin) && add_typefinders(plugin);
 }
 
 }  // namespace

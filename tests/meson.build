@@ -142,11 +142,11 @@ executable('race-tests', host_sources, api_sources,
 
 element_tests = executable('element-tests', element_sources,
   cpp_args: cuda_define,
-  dependencies: [support, api, core_dependencies, command_dependencies, handoff, gstreamer, gstreamer_cuda, have_cuda ? cuda_runtime : []],
+  dependencies: [support, api, core_dependencies, command_dependencies, transports, handoff, gstreamer, gstreamer_cuda, have_cuda ? cuda_runtime : []],
   override_options: ['optimization=0'])
 
-executable('fuzz-seeds', 'fuzz/seeds.cpp',
-  dependencies: [support, api, core_dependencies, packages],
+executable('fuzz-seeds', 'fuzz/seeds.cpp', '../gst/ts/tables.cpp',
+  dependencies: [support, api, core_dependencies, packages, transports, mpegts, gstreamer],
   override_options: ['optimization=0'])
 
 test_environment = environment({

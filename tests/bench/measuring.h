@@ -31,6 +31,7 @@ inline void sleep_for(double seconds) { std::this_thread::sleep_for(std::chrono:
 
 inline std::vector<std::filesystem::path> list_frames(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(folder), {});
+  std::erase_if(paths, [](const auto& path) { return path.filename().string().starts_with('.'); });
   if (paths.empty()) throw std::runtime_error(folder.string() + " is empty");
   std::ranges::sort(paths);
   return paths;

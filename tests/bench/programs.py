@@ -62,7 +62,7 @@ def looped_files(folder, frames):
 
 def frames_to_fill(workload: Path, gigabytes: float) -> list[Path]:
     """The workload's files over and over, until they are about that large together."""
-    frames = sorted(workload.iterdir())
+    frames = sorted(workload.glob("[!.]*"))
     return frames * max(round(gigabytes * 1e9 / sum(frame.stat().st_size for frame in frames)), 1)
 
 

@@ -58,7 +58,7 @@ class Workload:
     def __init__(self, arguments, name, folder=None):
         self.arguments, self.name, self.folder = arguments, name, folder or arguments.streams / name
         self.has_peer = arguments.programs.find("bench-peer") and not arguments.no_peer
-        self.mean_bytes = statistics.mean(frame.stat().st_size for frame in self.folder.iterdir())
+        self.mean_bytes = statistics.mean(frame.stat().st_size for frame in self.folder.glob("[!.]*"))
 
     def measure(self, program, *more, **how):
         figures = self.arguments.programs.run(program, self.folder, self.arguments.seconds, *more, **how)
@@ -188,7 +188,7 @@ def time_transcoding(arguments):
         with tempfile.TemporaryDirectory() as folder:
             command = [arguments.programs.find("j2kcuda"), "transcode", arguments.streams / JPEG_SOURCE, folder]
             subprocess.run([*command, "--extension=jpg", "--quality=90"], check=True, stdout=subprocess.DEVNULL)
-            size = next(Path(folder).iterdir()).stat().st_size
+            size = next(Path(folder).glob("[!.]*")).stat().st_size
             results.append(Workload(arguments, f"jpeg-uhd, {size / 1e6:.2f} MB", Path(folder)).transcode_jpeg())
     if not arguments.only or "dct" in arguments.only:
         rates = arguments.programs.run("bench-dct")

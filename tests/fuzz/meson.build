@@ -13,7 +13,7 @@ add_project_arguments(sanitizers,
 
 includes = include_directories('..', '../../gpu', '../../gpu/include', '../../gst')
 libraries = [dependency('boost', modules: ['context'], include_type: 'system')]
-foreach name : ['gstreamer-audio-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0', 'lcms2', 'libjpeg',
+foreach name : ['gstreamer-audio-1.0', 'gstreamer-base-1.0', 'gstreamer-mpegts-1.0', 'gstreamer-video-1.0', 'lcms2', 'libjpeg',
                 'libcrypto', 'libpng', 'libxml-2.0', 'zlib']
   libraries += dependency(name, include_type: 'system')
 endforeach
@@ -31,6 +31,9 @@ groups = {
     'gpu/formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader', 'sound'],
     'gpu/formats/encryption': ['decryptor', 'kdm', 'keys'],
     'gpu/formats/package': ['asset_map', 'playlist', 'timeline', 'xml'],
+    'gpu/formats/rtp': ['field_pairing', 'payload', 'reassembly'],
+    'gpu/formats/ts': ['file_index', 'packet', 'pes', 'sections', 'sound', 'video'],
+    'gst/ts': ['programme_reader', 'programmes', 'typefind'],
     'gpu/formats/stills': ['png_chunks', 'reader'],
     'gst': ['common/framing/container_labels', 'common/framing/frame_assembler', 'common/framing/frame_gatherer', 'common/framing/matroska_labels', 'parse/typefind', 'transcode/input_framer'],
   }],

@@ -14,6 +14,9 @@ INHERITED = {
     "GstAggregator": "emit-signals latency min-upstream-latency start-time start-time-selection",
     "GstRTPBaseDepayload": "auto-header-extension extensions max-reorder source-info stats",
     "GstBaseSrc": "automatic-eos blocksize do-timestamp num-buffers typefind",
+    "GstRTPBasePayload": "auto-header-extension extensions max-ptime min-ptime mtu onvif-no-rate-control "
+    "perfect-rtptime pt ptime-multiple scale-rtptime seqnum seqnum-offset source-info ssrc stats timestamp "
+    "timestamp-offset",
     "GstBaseParse": "disable-clip disable-passthrough",
 }
 STATES = {"changeable only in NULL or READY": "READY", "PAUSED or PLAYING": "PLAYING", "writable": "NULL"}

@@ -17,7 +17,11 @@ PAGES = {
     "j2kmxfmux": "delivery.md",
     "j2kpackagesink": "delivery.md",
     "j2kpackagesrc": "packages.md",
+    "j2krtpdepay": "broadcast.md",
+    "j2krtppay": "broadcast.md",
     "j2ksequencesrc": "ingest.md",
+    "j2ktsdemux": "broadcast.md",
+    "j2ktsmux": "broadcast.md",
 }
 
 
