@@ -28,7 +28,7 @@ std::string urn_of(const Label& label) {
   std::string text = package::uuid_text(label);
   if (!label.is_universal()) return "urn:uuid:" + text;
   std::erase(text, '-');
-  for (const size_t at : {24, 16, 8}) text.insert(at, ".");
+  for (const size_t at : {24, 16, 8}) text.insert(at, 1, '.');
   return "urn:smpte:ul:" + text;
 }
 
