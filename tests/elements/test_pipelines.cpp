@@ -286,8 +286,8 @@ TEST(Examples, TheQualityReportListsDamageAndBrokenRules) {
   EXPECT_EQ(report.exit_status, 1);
   EXPECT_THAT(
       report.output,
-      HasSubstr("dci-2k: samples must be unsigned and have 12 bits, not 8 (2 times, from frame 0)\n"));
-  EXPECT_THAT(report.output, HasSubstr("Frame 1 at 0:00:00.040000000 is damaged"));
+      HasSubstr("(2 frames from frame 0): dci-2k: samples must be unsigned and have 12 bits, not 8\n"));
+  EXPECT_THAT(report.output, HasSubstr("at 00:00:00:01 (1 frame, frame 1): tile 0 is cut short"));
 }
 
 TEST(Examples, DcpToRawWritesEveryFrame) {

@@ -72,10 +72,15 @@ void PictureCheck::add(const mxf::Element& element, const SharedBytes& value) {
 void PictureCheck::begin(const Header& header) {
   mxf::Picture picture = *track_.picture();
   const ImageSize& size = header.layout->size;
+  // IMF's wrapping also carries cinema frames, in tracks that are meant for no IMF package.
+  const Profile named = profile_of(size.rsiz);
+  if (rules_.is_lone && rules_.application == mxf::Application::kImf &&
+      (named == Profile::kDci2k || named == Profile::kDci4k))
+    rules_.application.reset();
   if (rules_.profile == Profile::kNone) {
     rules_.profile = rules_.application                  ? mxf::required_profile(*rules_.application, header)
                      : picture.profile != Profile::kNone ? picture.profile
-                                                         : profile_of(size.rsiz);
+                                                         : named;
   }
   measures_.profile = kProfileNames.at(static_cast<size_t>(rules_.profile));
   if (rules_.profile == Profile::kNone)

@@ -15,6 +15,7 @@ struct TrackRules {
   std::optional<mxf::Application> application;  // That of its package, if it is in one.
   Profile profile = Profile::kNone;             // If the user names one.
   size_t thumbnails = 0;
+  bool is_lone = false;  // Then its application is only what its wrapping suggests.
 };
 
 // Throws it if it says nothing about the input.

@@ -36,7 +36,8 @@ void check_essence(const FileSource& file, HashedReader& hashed, TrackRules rule
   std::optional<mxf::Element> element = reader.next();
   const mxf::Track track = reader.tracks().front();
   const mxf::Klv header = *mxf::find_header_partition(file);
-  if (!rules.application) rules.application = application_of(mxf::read_partition(file, header), track);
+  rules.is_lone = !rules.application;
+  if (rules.is_lone) rules.application = application_of(mxf::read_partition(file, header), track);
   if (rules.application && header.key.byte(15) != 4)
     report.add_fault("damage", "its header says that it was never finished");
   report.id = track.file_id;
