@@ -33,6 +33,7 @@ class Sender {
   static constexpr size_t kRtpHeaderBytes = 12;
 
   GstFlowReturn take(CodedFrame coded) {
+    if (leave_out_if_damaged(GST_ELEMENT(element_), coded)) return GST_FLOW_OK;
     std::optional<FrameToSend> frame;
     const Status status = guarded([&] { frame.emplace(std::move(coded), gatherer.caps(), describer_); });
     if (!status.ok()) {

@@ -159,6 +159,7 @@ bool TsDemuxSession::seek(GstEvent* event) {
       (flags & GST_SEEK_FLAG_INSTANT_RATE_CHANGE) != 0)
     return false;
   const std::lock_guard lock(seek_mutex_);
+  if (GST_PAD_MODE(sink_) != GST_PAD_MODE_PULL) return false;
   // Each sink sends the same seek.
   const guint32 seqnum = gst_event_get_seqnum(event);
   if (std::exchange(last_seek_, seqnum) == seqnum) return true;

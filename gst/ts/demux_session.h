@@ -21,6 +21,8 @@ class TsDemuxSession {
 
   // For any thread.
   bool seek(GstEvent* event);
+  // A seek on another thread would start the task again after it has been stopped.
+  void wait_for_seek() { const std::lock_guard lock(seek_mutex_); }
   bool answer(GstQuery* query);
 
   void remove_pads() { outputs_.remove_pads(); }

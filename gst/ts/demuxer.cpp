@@ -89,6 +89,7 @@ gboolean activate(GstPad* sink, GstObject*) {
 gboolean activate_mode(GstPad* sink, GstObject* element, GstPadMode mode, gboolean is_active) {
   if (mode != GST_PAD_MODE_PULL) return TRUE;
   const std::shared_ptr<TsDemuxSession> session = session_of(element);
+  if (!is_active && session) session->wait_for_seek();
   return is_active ? session && session->start_pulling() : gst_pad_stop_task(sink);
 }
 

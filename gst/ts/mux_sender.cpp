@@ -49,8 +49,12 @@ GstFlowReturn TsSender::send(const TsSlot& slot) {
   if (slot.is_jump) multiplexer_.restart();
   // A frame takes up to a period to send, and live sound may come a period and a buffer after its frame. A
   // receiver may hold nothing for over a second.
-  if (!tables_ || slot.is_jump)
-    delay_ = std::min((2 * (slot.end - slot.start) / ts::kMillisecond + 40) * ts::kMillisecond, ts::kSecond);
+  if (!tables_ || slot.is_jump) {
+    const GstClockTime latency = slot.sound.empty() ? 0 : live_latency(source_).value_or(0);
+    const ts::Ticks margin = std::max(40 * ts::kMillisecond, ticks_of(static_cast<int64_t>(latency)));
+    delay_ =
+        std::min((2 * (slot.end - slot.start) + margin) / ts::kMillisecond * ts::kMillisecond, ts::kSecond);
+  }
   update_tables(slot);
 
   std::deque<std::vector<uint8_t>> made;

@@ -76,6 +76,10 @@ GstFlowReturn TsMuxSession::chain(GstPad* pad, Mini<GstBuffer> buffer) {
 }
 
 GstFlowReturn TsMuxSession::add_frame(CodedFrame coded) {
+  if (leave_out_if_damaged(element_, coded)) {
+    timecode_.reset();
+    return GST_FLOW_OK;
+  }
   const ts::Ticks time =
       running_ticks(video_.segment, GST_BUFFER_PTS(coded.parts[0].get())).value_or(next_frame_time_);
   TsFrame frame;

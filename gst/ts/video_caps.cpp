@@ -89,9 +89,12 @@ Structure container_caps(const ts::AccessUnit& frame) {
 ts::VideoFormat video_format(const FrameToSend& frame, const FrameDescriber& described,
                              const GstStructure* caps) {
   const auto [frames, seconds] = frame_rate_of(caps);
-  if (frames == 0) fail(StatusCode::kBadArgument, "MPEG-TS needs a frame rate, and the caps have none");
+  if (frames == 0)
+    fail(StatusCode::kBadArgument,
+         "MPEG-TS needs a frame rate, and the caps have none; add one with capssetter");
   if (frames < seconds || frames > UINT16_MAX || frames / seconds > 255)
-    fail(StatusCode::kBadArgument, "MPEG-TS cannot carry ", frames, "/", seconds, " frames a second");
+    fail(StatusCode::kBadArgument, "MPEG-TS cannot carry ", frames, "/", seconds,
+         " frames a second; it takes 1 to 255, with a numerator of at most 65535, such as 30000/1001");
   const bool is_striped = frame.frame.arrangement == Arrangement::kStripes;
   const Rect& area = described.size().canvas.area;
   if (is_striped && (frame.codestreams.size() > 256 || area.height() > UINT16_MAX))

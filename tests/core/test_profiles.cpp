@@ -1,6 +1,7 @@
 // Profiles, in writing and in checking; and length fields that must not read as a frame's end.
 #include "core/encoding.h"
 #include "formats/j2k/frame_writer.h"
+#include "formats/j2k/packets/progression.h"
 #include "jobs/encode/encode_choices.h"
 #include "support/codestreams.h"
 #include "support/colour_reference.h"
@@ -172,6 +173,21 @@ TEST(Checking, PassesARealCinemaFrameAndFailsItElsewhere) {
   EXPECT_THAT(rules(slice(film, 0, 500000), Profile::kDci2k), Contains(HasSubstr("whole")));
   EXPECT_THAT(rules(read_file(data_path("wild/issue171.jp2")), Profile::kImf),
               Contains(HasSubstr("mode switch")));
+}
+
+TEST(PacketOrder, PrclGoesByPositionThenResolutionThenComponent) {
+  TileCoding coding{.layers = 1, .order = Progression::kPrcl};
+  coding.components.resize(2);
+  std::vector<PrecinctPosition> precincts;
+  for (int i = 0; i < 8; ++i) {
+    precincts.push_back(
+        {.x = i % 2, .component = i / 4, .resolution = i / 2 % 2, .precinct = static_cast<uint32_t>(i)});
+  }
+  std::vector<Packet> packets;
+  append_packets(coding, precincts, packets);
+  std::vector<uint32_t> order(packets.size());
+  std::ranges::transform(packets, order.begin(), &Packet::precinct);
+  EXPECT_THAT(order, testing::ElementsAre(0, 4, 2, 6, 1, 5, 3, 7));
 }
 
 TEST(PacketNumbers, NeverHoldTheEndMarker) {

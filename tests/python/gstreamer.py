@@ -87,6 +87,7 @@ class Pipeline:
         for each in buffers:
             buffer = call("gst_buffer_new_memdup", each.data, c.c_size_t(len(each.data)))
             Head.from_address(buffer.value).pts = NO_TIME if each.pts is None else each.pts
+            Head.from_address(buffer.value).flags |= 256 * each.is_corrupt
             call("gst_app_src_push_buffer", target, buffer)
         call("gst_app_src_end_of_stream", target)
 

@@ -52,6 +52,20 @@ def test_interlace_the_frame_rate_and_sound_arrive(tmp_path, examples, transport
     assert all(abs(abs(sample) - 16384) <= 2 for sample in memoryview(sound.read_bytes()[:60_000]).cast("h"))
 
 
+def test_srt_delivers_the_last_frame(tmp_path, examples):
+    if not gst_inspect.has("srtsrc"):
+        pytest.skip("GStreamer's SRT plugin is not installed")
+    link, pictures = ("srt", "127.0.0.1", free_port()), tmp_path / "pictures"
+    source = f"videotestsrc is-live=true num-buffers=25 ! {PICTURE}"
+    sink = f"filesink buffer-mode=unbuffered location={pictures}"
+    with running(examples / "contribution-receive", *link, *sink.split()) as receiver:
+        while not pictures.exists():
+            assert receiver.poll() is None
+            time.sleep(0.05)
+        subprocess.run([examples / "contribution-send", *link, "1000", *source.split()], timeout=60, check=True)
+    assert pictures.stat().st_size == 25 * 64 * 32 * 4
+
+
 @pytest.mark.parametrize("address", ["127.0.0.1 ! fakesink", "127.0.0.1?mode=listener"])
 def test_an_address_is_only_an_address(examples, address):
     command = [examples / "contribution-send", "srt", address, "5000", "1000", "videotestsrc"]

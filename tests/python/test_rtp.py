@@ -175,3 +175,12 @@ def test_prcl_is_decoded_and_transcoded(data):
     (classic,) = run(f"{file} ! j2kcudatranscode backend=cpu coder=classic")
     assert not picture.is_corrupt and classic.data[classic.data.index(b"\xff\x52") + 5] == 3
     assert run(f"{feeding([classic])} ! {DECODER}", [classic])[0].data == picture.data
+
+
+@either_format
+def test_a_damaged_frame_is_not_sent_as_a_whole_one(form):
+    frames = coded()
+    packets = send(
+        frames, f"payload-format={form}", [Buffer(each.data, each.pts, i == 1) for i, each in enumerate(frames)]
+    )
+    assert data_of(receive(packets, form)) == data_of([frames[0], *frames[2:]])

@@ -187,6 +187,30 @@ def test_datagrams_are_paced_and_pcrs_are_close(bitrate, rate):
     assert data_of(demux(source(TS), buffers=stream)[0]) == data_of(frames)
 
 
+def test_a_frame_is_spread_over_half_its_period():
+    stream = mux(coded(size="width=128,height=64")[:1])[0]
+    assert PERIOD // 4 < stream[-1].pts - stream[0].pts < PERIOD
+
+
+def test_pcrs_stay_close_before_a_late_frame():
+    frames = [Buffer(each.data, i * SECOND // 15 + i % 2 * 25_000_000) for i, each in enumerate(coded())]
+    stream = run(f"{source('image/x-jpc,framerate=15/1')} ! j2ktsmux", frames)
+    pcrs = [pcr_of(each) for each in packets_of(joined(stream)) if pid_of(each) == PCR_PID]
+    assert 0 < max(b - a for a, b in itertools.pairwise(pcrs)) <= 27_000 * 40
+
+
+def test_a_damaged_frame_is_not_sent_as_a_whole_one():
+    frames = coded()
+    stream = mux(frames, buffers=[Buffer(each.data, each.pts, i == 1) for i, each in enumerate(frames)])[0]
+    assert data_of(demux(source(TS), buffers=stream)[0]) == data_of([frames[0], *frames[2:]])
+
+
+def test_a_file_whose_first_pcr_is_a_discontinuity_starts_at_0(tmp_path):
+    packets = [bytearray(each) for each in packets_of(joined(mux(coded())[0]))]
+    next(each for each in packets if pid_of(each) == PCR_PID)[5] |= 0x80
+    assert [each.pts for each in demux(stored(tmp_path, b"".join(packets)))[0]] == [i * PERIOD for i in range(4)]
+
+
 def test_what_cannot_be_done_is_an_error(tmp_path):
     frames = coded(size="width=128,height=64")
     assert "do not fit in 1000 kbit/s" in error_of(f"{feeding(frames)} ! j2ktsmux bitrate=1000", looped(frames, 30))

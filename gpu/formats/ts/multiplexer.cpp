@@ -19,6 +19,15 @@ void Multiplexer::set_table(uint16_t pid, Bytes section) {
 }
 
 Ticks Multiplexer::send_slot(Ticks start, Ticks end, std::vector<Payload> payloads) {
+  // Between slow frames, and before a late one, a datagram is sent for each PCR.
+  const auto send_pcrs_until = [&](Ticks time) {
+    while (bit_rate_ == 0 && pcr_due_ + 10 * kMillisecond < time) {
+      now_ = std::max(now_, pcr_due_);
+      do {
+        send_filler();
+      } while (filled_ > 0);
+    }
+  };
   if (!std::exchange(is_started_, true)) {
     now_ = pcr_due_ = tables_due_ = start;
     is_new_time_base_ = has_sent_pcr_;
@@ -31,6 +40,7 @@ Ticks Multiplexer::send_slot(Ticks start, Ticks end, std::vector<Payload> payloa
     packets += size / kPayloadBytes + 1;
     queues[payload.pid].push_back({std::move(payload), size});
   }
+  send_pcrs_until(start);
   if (bit_rate_ == 0) {
     // A receiver takes the rate between two PCRs as even, so one stands at each end of the data.
     pcr_due_ = now_ = std::max(now_, start);
@@ -52,13 +62,7 @@ Ticks Multiplexer::send_slot(Ticks start, Ticks end, std::vector<Payload> payloa
   do {
     send_filler();
   } while (filled_ > 0 || (bit_rate_ > 0 && now_ < end));
-  // Between slow frames, a datagram is sent for each PCR.
-  while (bit_rate_ == 0 && pcr_due_ + 10 * kMillisecond < end) {
-    now_ = std::max(now_, pcr_due_);
-    do {
-      send_filler();
-    } while (filled_ > 0);
-  }
+  send_pcrs_until(end);
   return data_end;
 }
 

@@ -19,7 +19,9 @@ struct ClockMark {
 
   // The mark of the next PCR. Across a jump the time goes on by the usual distance between two.
   [[nodiscard]] ClockMark followed_by(Ticks next_pcr, bool is_discontinuous) const {
-    return {next_pcr, is_discontinuous || jumps_to(next_pcr) ? time + 40 * kMillisecond : time_of(next_pcr)};
+    // A reader that starts from a mark meets its PCR again, with any flag that it has.
+    const bool jumps = (is_discontinuous && next_pcr != pcr) || jumps_to(next_pcr);
+    return {next_pcr, jumps ? time + 40 * kMillisecond : time_of(next_pcr)};
   }
 };
 

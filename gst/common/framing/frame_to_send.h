@@ -1,6 +1,7 @@
 // A gathered frame, read so that a transport can carry it.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "common/caps/frame_describer.h"
@@ -16,6 +17,18 @@ inline Mini<GstEvent> in_time(Mini<GstEvent> event) {
   if (segment.format == GST_FORMAT_TIME) return event;
   gst_segment_init(&segment, GST_FORMAT_TIME);
   return Mini<GstEvent>(gst_event_new_segment(&segment));
+}
+
+// The wire has no flag for damage, so a receiver would take such a frame for a whole one.
+inline bool leave_out_if_damaged(GstElement* element, const CodedFrame& frame) {
+  const bool is_damaged = std::ranges::any_of(frame.parts, [](const Mini<GstBuffer>& part) {
+    return part && GST_BUFFER_FLAG_IS_SET(part.get(), GST_BUFFER_FLAG_CORRUPTED);
+  });
+  if (is_damaged) {
+    GST_ELEMENT_WARNING(element, STREAM, FORMAT,
+                        ("A frame is not sent, since it arrived flagged as corrupt."), (nullptr));
+  }
+  return is_damaged;
 }
 
 class FrameToSend {
