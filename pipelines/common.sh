@@ -86,6 +86,10 @@ become_gst_launch() {
   LANGUAGE=en exec gst-launch-1.0 "${words[@]}"
 }
 
+# found_no_sound OUTPUT: OUTPUT is that of `wanted=sound launch` on a pipeline that links only the sound. gst-launch may
+# stop on the unlinked picture before it has said that the sound is missing.
+found_no_sound() { [[ $1 == *'has no sound.'* || $1 == *'reason not-linked'* ]]; }
+
 # Runs a pipeline, and shows only its progress, assumptions, warnings and errors. Returns 3 after a warning about the stream.
 launch() {
   local line patience=() status=0 has_ended=0

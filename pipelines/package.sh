@@ -81,7 +81,7 @@ elif [[ ${reader[*]: -2} == 'decodebin name=in' ]]; then
   [[ $probe == *': caps = audio/x-raw'* ]] || has_sound=0
 else
   trial=$(wanted=sound launch "${reader[@]}" "${sound[@]}" ! fakesink num-buffers=1 2>&1) || true
-  [[ $trial != *'has no sound.'* && $trial != *'reason not-linked'* ]] || has_sound=0
+  ! found_no_sound "$trial" || has_sound=0
 fi
 ((has_sound)) || echo "No sound was found." >&2
 
