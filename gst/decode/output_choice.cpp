@@ -70,12 +70,8 @@ void copy_field(const GstStructure* from, const char* field, GstStructure* to) {
 OutputSize own_size(const OutputWish& wish) {
   const PixelGrid& grid = wish.placed.grid;
   OutputSize size{static_cast<int>(grid.pixels.width()), static_cast<int>(grid.pixels.height())};
-  int width = 1;
-  int height = 1;
-  if (wish.input_caps != nullptr)
-    gst_structure_get_fraction(wish.input_caps, "pixel-aspect-ratio", &width, &height);
-  if (width > 0)
-    gst_util_fraction_multiply(width, height, grid.dx, grid.dy, &size.pixel_width, &size.pixel_height);
+  const auto [width, height] = wish.shape.pixel_aspect;
+  gst_util_fraction_multiply(width, height, grid.dx, grid.dy, &size.pixel_width, &size.pixel_height);
   return size;
 }
 

@@ -118,6 +118,7 @@ FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arran
   }
   if (const auto& stated = parts.front().index.colour; stated && arrangement == Arrangement::kWhole)
     shape.stated = stated->interlacing;
+  shape.pixel_aspect = pixel_aspect_under(input_caps_.get(), parts.front());
   settings.selection.window = window_within(display_area_, settings.selection.window);
   if (settings.selection.reduce > levels) {
     warn_once(concat("reduce is ", settings.selection.reduce, ", but the picture has only ", levels,

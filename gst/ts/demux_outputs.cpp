@@ -28,13 +28,29 @@ void add_timecode(const ts::Timecode& code, const ts::VideoFormat& format, GstBu
 TsOutputs::TsOutputs(GstElement* element, MakePad make_pad)
     : element_(element), make_pad_(std::move(make_pad)) {
   gst_segment_init(&segment_, GST_FORMAT_TIME);
+  for (int index = 0; index < kMostSoundPads; ++index) {
+    if (Object<GstPad> pad = pad_named(element, sound_pad_name(index))) requested_[index] = std::move(pad);
+  }
+}
+
+void TsOutputs::expect(size_t sound_tracks, int64_t frame_step) {
+  expected_sound_tracks_ = sound_tracks;
+  frame_step_ = frame_step;
+}
+
+void TsOutputs::warn_once(const std::string& text) {
+  if (warnings_.insert(text).second) GST_ELEMENT_WARNING(element_, STREAM, DEMUX, ("%s", text.c_str()), (nullptr));
 }
 
 GstFlowReturn TsOutputs::push(const TsProgramme& programme, int track, ts::Unit unit,
                               std::optional<ts::Ticks> ticks) {
-  if (programme.has_other_sound && !std::exchange(has_warned_, true))
-    GST_ELEMENT_WARNING(element_, STREAM, DEMUX,
-                        ("Sound that is not SMPTE 302M is skipped; tsdemux can give it."), (nullptr));
+  if (programme.has_other_sound) warn_once("Sound that is not SMPTE 302M is skipped; tsdemux can give it.");
+  // decodebin takes a pad after the last for a new programme, and waits for the old one to end.
+  if (track != kVideoTrack && has_all_pads_ && !tracks_.contains(track)) {
+    warn_once(concat("Sound that joins the programme later is skipped. To get it, name the pad ", sound_pad_name(track), " of j2ktsdemux."));
+    return GST_FLOW_OK;
+  }
+  bytes_ += unit.bytes.size();
   const std::optional<int64_t> time = ticks ? std::optional(nanoseconds_of(*ticks)) : std::nullopt;
   tracks_[track].is_discontinuous |= unit.follows_loss;
   const GstFlowReturn flow = track == kVideoTrack ? push_frame(programme.video, std::move(unit), time)
@@ -68,7 +84,9 @@ GstFlowReturn TsOutputs::push_frame(const ts::VideoFormat& described, ts::Unit u
   const GstStructure* caps = gst_caps_get_structure(describer_.caps(), 0);
   const auto period = static_cast<int64_t>(frame_period(caps));
   if (!time && period > 0) time = track.end;
-  if (!is_in_segment(track, time, period)) return GST_FLOW_OK;
+  // Without a rate, only the frame that a seek lands in gets a duration.
+  const int64_t duration = period == 0 && time && *time < static_cast<int64_t>(segment_.start) ? frame_step_ : period;
+  if (!is_in_segment(track, time, duration)) return GST_FLOW_OK;
 
   // A lone field stands in for its partner, so that nothing downstream pairs it with the next frame's.
   const bool has_two_fields = int_field(caps, "fields") == 2;
@@ -81,7 +99,7 @@ GstFlowReturn TsOutputs::push_frame(const ts::VideoFormat& described, ts::Unit u
     GstBuffer* buffer = wrap_bytes(bytes, frame.codestreams[i]);
     if (has_two_fields) buffer = gst_buffer_append(buffer, wrap_bytes(bytes, frame.codestreams[1]));
     if (time) GST_BUFFER_PTS(buffer) = std::max<int64_t>(*time, 0);
-    if (period > 0) GST_BUFFER_DURATION(buffer) = period;
+    if (duration > 0) GST_BUFFER_DURATION(buffer) = duration;
     if (!frame.is_whole) GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
     if (frame.timecode) add_timecode(*frame.timecode, frame.format, buffer);
     flow = push_buffer(track, buffer);
@@ -98,15 +116,7 @@ GstFlowReturn TsOutputs::push_sound(int index, const ts::Unit& unit, std::option
     track.is_discontinuous = true;
     return GST_FLOW_OK;
   }
-  if (std::exchange(track.sound, sound.format) != sound.format) {
-    // The pairs say nothing of loudspeakers.
-    const Mini<GstCaps> caps(
-        gst_caps_from_string(concat("audio/x-raw, layout=interleaved, format=S", sound.format.depth,
-                                    "LE, rate=", ts::kSampleRate, ", channels=", sound.format.channels,
-                                    ", channel-mask=(bitmask)", sound.format.channels == 2 ? 3 : 0)
-                                 .c_str()));
-    set_caps(index, caps.get());
-  }
+  set_sound_caps(index, sound.format);
   const size_t instant = sound.format.bytes_per_instant();
   const auto duration = static_cast<int64_t>(sound.samples.size() / instant * GST_SECOND / ts::kSampleRate);
   if (!time) time = track.end;
@@ -119,15 +129,27 @@ GstFlowReturn TsOutputs::push_sound(int index, const ts::Unit& unit, std::option
   return buffer != nullptr ? push_buffer(track, buffer) : GST_FLOW_OK;
 }
 
+void TsOutputs::set_sound_caps(int index, const ts::SoundFormat& format) {
+  if (std::exchange(tracks_[index].sound, format) == format) return;
+  // The pairs say nothing of loudspeakers.
+  const Mini<GstCaps> caps(
+      gst_caps_from_string(concat("audio/x-raw, layout=interleaved, format=S", format.depth,
+                                  "LE, rate=", ts::kSampleRate, ", channels=", format.channels,
+                                  ", channel-mask=(bitmask)", format.channels == 2 ? 3 : 0)
+                               .c_str()));
+  set_caps(index, caps.get());
+}
+
 void TsOutputs::set_caps(int index, GstCaps* caps) {
   J2K_DEBUG(element_, "output: ", caps_text(caps));
-  GstPad*& pad = tracks_[index].pad;
-  if (pad != nullptr) {
-    gst_pad_push_event(pad, gst_event_new_caps(caps));
+  Object<GstPad>& owner = tracks_[index].pad;
+  if (owner) {
+    gst_pad_push_event(owner.get(), gst_event_new_caps(caps));
     return;
   }
-  const std::string name = index == kVideoTrack ? "video" : concat("audio_", index);
-  pad = make_pad_(index == kVideoTrack ? "video" : "audio_%u", name);
+  const bool is_requested = requested_.contains(index);
+  GstPad* pad = is_requested ? requested_[index].get() : index == kVideoTrack ? make_pad_("video", "video") : make_pad_("audio_%u", sound_pad_name(index));
+  owner.reset(GST_PAD(gst_object_ref(pad)));
   gst_pad_set_active(pad, TRUE);
   // decodebin orders the streams by their ids.
   GstEvent* start = gst_event_new_stream_start(
@@ -136,7 +158,18 @@ void TsOutputs::set_caps(int index, GstCaps* caps) {
   gst_pad_push_event(pad, start);
   gst_pad_push_event(pad, gst_event_new_caps(caps));
   gst_flow_combiner_add_pad(flows_.get(), pad);
-  gst_element_add_pad(element_, pad);
+  if (!is_requested) gst_element_add_pad(element_, pad);
+}
+
+// From that track on, those that are expected or asked for and have had no sound. A gap needs caps, so they
+// are stereo until some comes.
+void TsOutputs::open_silent_pads(size_t first) {
+  for (auto index = static_cast<int>(first); index < kMostSoundPads; ++index) {
+    const bool is_expected = std::cmp_less(index, expected_sound_tracks_);
+    if ((!is_expected && !requested_.contains(index)) || tracks_[index].pad) continue;
+    if (!is_expected) warn_once(concat("The programme has no SMPTE 302M sound for the pad ", sound_pad_name(index), "."));
+    set_sound_caps(index, {2, 24});
+  }
 }
 
 void TsOutputs::set_segment(const GstSegment& segment, guint32 seqnum) {
@@ -144,14 +177,16 @@ void TsOutputs::set_segment(const GstSegment& segment, guint32 seqnum) {
   seqnum_ = seqnum;
   position_ = static_cast<int64_t>(segment.start);
   gst_flow_combiner_reset(flows_.get());
-  for (auto& [index, track] : tracks_) track = {.pad = track.pad, .sound = track.sound};
+  for (auto& [index, track] : tracks_) track = {.pad = std::move(track.pad), .sound = track.sound};
+  first_time_.reset();
+  bytes_ = 0;
 }
 
 void TsOutputs::open_segment(Track& track) {
   if (!std::exchange(track.needs_segment, false)) return;
   GstEvent* event = gst_event_new_segment(&segment_);
   if (seqnum_ != GST_SEQNUM_INVALID) gst_event_set_seqnum(event, seqnum_);
-  gst_pad_push_event(track.pad, event);
+  gst_pad_push_event(track.pad.get(), event);
 }
 
 bool TsOutputs::is_in_segment(Track& track, std::optional<int64_t> time, int64_t duration) {
@@ -169,30 +204,38 @@ GstFlowReturn TsOutputs::push_buffer(Track& track, GstBuffer* buffer) {
   if (std::exchange(track.is_discontinuous, false)) GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
   if (GST_BUFFER_PTS_IS_VALID(buffer))
     position_ = std::max(position_.load(), static_cast<int64_t>(GST_BUFFER_PTS(buffer)));
-  J2K_LOG(element_, GST_PAD_NAME(track.pad), " at ", time_text(GST_BUFFER_PTS(buffer)), " has ",
+  J2K_LOG(element_, GST_PAD_NAME(track.pad.get()), " at ", time_text(GST_BUFFER_PTS(buffer)), " has ",
           gst_buffer_get_size(buffer), " bytes");
-  return gst_flow_combiner_update_pad_flow(flows_.get(), track.pad, gst_pad_push(track.pad, buffer));
+  return gst_flow_combiner_update_pad_flow(flows_.get(), track.pad.get(), gst_pad_push(track.pad.get(), buffer));
 }
 
-// A stream that is listed may never come, or may stop, and nothing downstream should wait for it.
+// A stream may never come, or may stop, and nothing downstream should wait for it.
 void TsOutputs::keep_pads_together(const TsProgramme& programme, int64_t time) {
-  constexpr int64_t kPatience = 2 * GST_SECOND;
+  // A queue holds a second, or 10 MB.
+  constexpr int64_t kLongestLag = GST_SECOND * 3 / 4;
+  constexpr size_t kMostBytes = 8 << 20;
   if (!first_time_) first_time_ = time;
-  const size_t pads =
-      std::ranges::count_if(tracks_, [](const auto& each) { return each.second.pad != nullptr; });
-  const size_t listed =
-      programme.sound_pids.size() + (programme.video_pid || !programme.unnamed_pids.empty() ? 1 : 0);
-  if (!has_all_pads_ && pads > 0 && (pads >= listed || time - *first_time_ > kPatience)) {
-    has_all_pads_ = true;
-    gst_element_no_more_pads(element_);
+  const int64_t waited = time - *first_time_;
+  const bool has_waited = waited >= kLongestLag || (bytes_ > kMostBytes && waited > GST_SECOND / 10);
+  const size_t listed = programme.sound_pids.size();
+  if (!has_all_pads_) {
+    expected_sound_tracks_ = std::max(expected_sound_tracks_, listed);
+    open_silent_pads(has_waited ? 0 : listed);
+    const auto has_pad = [&](int index) { return tracks_.contains(index) && tracks_[index].pad; };
+    const bool awaits_video = (programme.video_pid || !programme.unnamed_pids.empty()) && !has_pad(kVideoTrack) && waited < 2 * GST_SECOND;
+    has_all_pads_ = !awaits_video && std::ranges::any_of(tracks_, [](const auto& each) { return each.second.pad != nullptr; });
+    for (int index = 0; std::cmp_less(index, listed); ++index) has_all_pads_ &= has_pad(index);
+    if (has_all_pads_) gst_element_no_more_pads(element_);
   }
-  constexpr int64_t kLongestLag = GST_SECOND * 3 / 4;  // A queue holds a second.
   for (auto& [index, track] : tracks_) {
+    if (!track.pad) continue;
+    const int64_t lag = std::cmp_greater_equal(index, listed) ? 0 : kLongestLag;
     const int64_t end = std::max(track.end.value_or(0), static_cast<int64_t>(segment_.start));
-    if (track.pad == nullptr || time - end < kLongestLag) continue;
-    if (!is_in_segment(track, end, time - end - kLongestLag * 3 / 4)) continue;
+    const bool holds_up_start = track.needs_segment && (has_waited || lag == 0) && time >= end;
+    if (time - end <= lag && !holds_up_start) continue;
+    if (!is_in_segment(track, end, std::max<int64_t>(time - end - lag * 3 / 4, 0))) continue;
     open_segment(track);
-    gst_pad_push_event(track.pad, gst_event_new_gap(end, *track.end - end));
+    gst_pad_push_event(track.pad.get(), gst_event_new_gap(end, *track.end - end));
     track.is_discontinuous = true;
   }
 }
@@ -202,10 +245,11 @@ bool TsOutputs::end(Mini<GstEvent> event) {
     gst_event_set_seqnum(event.get(), seqnum_);
   std::erase_if(tracks_, [](const auto& each) { return each.second.pad == nullptr; });
   if (tracks_.empty()) return false;
+  open_silent_pads(0);
   if (!std::exchange(has_all_pads_, true)) gst_element_no_more_pads(element_);
   for (auto& [index, track] : tracks_) {
     open_segment(track);
-    gst_pad_push_event(track.pad, gst_event_ref(event.get()));
+    gst_pad_push_event(track.pad.get(), gst_event_ref(event.get()));
   }
   return true;
 }
@@ -213,7 +257,7 @@ bool TsOutputs::end(Mini<GstEvent> event) {
 void TsOutputs::remove_pads() {
   gst_flow_combiner_clear(flows_.get());
   for (const auto& [index, track] : std::exchange(tracks_, {})) {
-    if (track.pad != nullptr) gst_element_remove_pad(element_, track.pad);
+    if (track.pad && !requested_.contains(index)) gst_element_remove_pad(element_, track.pad.get());
   }
 }
 

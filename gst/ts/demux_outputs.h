@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <map>
+#include <set>
 
 #include "common/caps/frame_describer.h"
 #include "formats/ts/sound.h"
@@ -22,6 +23,9 @@ class TsOutputs {
   // Throws for a stream that cannot be played. Gives EOS once every pad is past the segment's end.
   GstFlowReturn push(const TsProgramme& programme, int track, ts::Unit unit, std::optional<ts::Ticks> time);
 
+  // What a look at a file has shown: the most sound tracks that any part has, and how long a frame lasts.
+  void expect(size_t sound_tracks, int64_t frame_step);
+
   // It goes out before each pad's next buffer.
   void set_segment(const GstSegment& segment, guint32 seqnum);
 
@@ -35,7 +39,7 @@ class TsOutputs {
 
  private:
   struct Track {
-    GstPad* pad = nullptr;
+    Object<GstPad> pad;  // Once it has caps.
     bool needs_segment = true;
     bool is_discontinuous = true;
     bool is_past_end = false;
@@ -46,6 +50,9 @@ class TsOutputs {
   GstFlowReturn push_frame(const ts::VideoFormat& described, ts::Unit unit, std::optional<int64_t> time);
   GstFlowReturn push_sound(int index, const ts::Unit& unit, std::optional<int64_t> time);
   void set_caps(int index, GstCaps* caps);
+  void set_sound_caps(int index, const ts::SoundFormat& format);
+  void open_silent_pads(size_t first);
+  void warn_once(const std::string& text);
   void open_segment(Track& track);
   bool is_in_segment(Track& track, std::optional<int64_t> time, int64_t duration);
   GstFlowReturn push_buffer(Track& track, GstBuffer* buffer);
@@ -59,9 +66,14 @@ class TsOutputs {
   FrameDescriber describer_;
   GstSegment segment_{};
   guint32 seqnum_ = GST_SEQNUM_INVALID;
+  std::map<int, Object<GstPad>> requested_;
+  size_t expected_sound_tracks_ = 0;
+  int64_t frame_step_ = 0;
+  // Since the segment began.
   std::optional<int64_t> first_time_;
+  size_t bytes_ = 0;
   bool has_all_pads_ = false;
-  bool has_warned_ = false;
+  std::set<std::string> warnings_;
   std::atomic<int64_t> position_ = 0;
 };
 

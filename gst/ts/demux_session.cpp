@@ -12,6 +12,18 @@ struct FailedPull {
   GstFlowReturn flow;
 };
 
+// The sound streams of that part of the file which has the most. Files that were joined may differ in them.
+std::vector<uint16_t> find_sound(const ByteSource& file, int programme_number) {
+  constexpr uint64_t kSamples = 16;
+  std::vector<uint16_t> most;
+  for (uint64_t i = 0; i < kSamples; ++i) {
+    ProgrammeFinder finder(programme_number);
+    ts::scan_packets(file, file.size() / kSamples * i, [&](const ts::Packet& packet, uint64_t) { return finder.add(packet); });
+    if (finder.chosen() && finder.chosen()->sound_pids.size() > most.size()) most = finder.chosen()->sound_pids;
+  }
+  return most;
+}
+
 }  // namespace
 
 void TsDemuxSession::PulledFile::measure() {
@@ -110,9 +122,10 @@ void TsDemuxSession::open_file() {
     return programme && (programme->video_pid || programme->unnamed_pids.empty());
   });
   if (programme) {
-    std::vector<uint16_t> pids = programme->sound_pids;
-    if (programme->video_pid) pids.insert(pids.begin(), *programme->video_pid);
-    if (index_.emplace(file_, programme->pcr_pid, pids).is_usable()) {
+    const std::vector<uint16_t> sound = find_sound(file_, reader_.programmes().number().value_or(-1));
+    const bool is_usable = index_.emplace(file_, programme->pcr_pid, programme->video_pid, sound).is_usable();
+    outputs_.expect(sound.size(), nanoseconds_of(index_->frame_step()));
+    if (is_usable) {
       reader_.restart(index_->place_before(0).clock);
       duration_ = nanoseconds_of(index_->duration());
       gst_element_post_message(element_, gst_message_new_duration_changed(GST_OBJECT(element_)));
@@ -177,7 +190,7 @@ bool TsDemuxSession::seek(GstEvent* event) {
   segment_.position = std::max<guint64>(segment_.position, outputs_.position());
   const bool is_valid =
       gst_segment_do_seek(&segment_, rate, format, flags, types[0], times[0], types[1], times[1], nullptr);
-  // The duration is that of the picture, and the sound may last longer.
+  // The duration is found by sampling, and must not cut the stream short.
   segment_.duration = GST_CLOCK_TIME_NONE;
   const GstFlowReturn flow = reporting([&] {
     const ts::FileIndex::Place place = index_->place_before(ticks_of(static_cast<int64_t>(segment_.start)));

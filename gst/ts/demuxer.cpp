@@ -60,19 +60,29 @@ gboolean source_query(GstPad* pad, GstObject* element, GstQuery* query) {
   }
 }
 
+GstPad* make_pad(GstElement* element, const char* template_name, const std::string& name) {
+  GstPad* pad = gst_pad_new_from_template(gst_element_get_pad_template(element, template_name), name.c_str());
+  gst_pad_use_fixed_caps(pad);
+  gst_pad_set_query_function(pad, source_query);
+  gst_pad_set_event_function(pad, source_event);
+  return pad;
+}
+
+// A sink behind a pad that never appears would hold up the whole pipeline. So a link that names a sound pad
+// makes it at once. Links that name none wait for the stream's own pads.
+GstPad* request_pad(GstElement* element, GstPadTemplate* pad_template, const gchar* name, const GstCaps*) {
+  if (name == nullptr || !sound_pad_index(name) || pad_named(element, name) || session_of(GST_OBJECT(element)))
+    return nullptr;
+  GstPad* pad = make_pad(element, GST_PAD_TEMPLATE_NAME_TEMPLATE(pad_template), name);
+  gst_element_add_pad(element, pad);
+  return pad;
+}
+
 GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
   State& state = Type::state_of(element);
-  const auto make_pad = [element](const char* template_name, const std::string& name) {
-    GstPad* pad =
-        gst_pad_new_from_template(gst_element_get_pad_template(element, template_name), name.c_str());
-    gst_pad_use_fixed_caps(pad);
-    gst_pad_set_query_function(pad, source_query);
-    gst_pad_set_event_function(pad, source_event);
-    return pad;
-  };
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
     state.session = std::make_shared<TsDemuxSession>(element, state.sink,
-                                                     state.settings.get().programme_number, make_pad);
+                                                     state.settings.get().programme_number, std::bind_front(make_pad, element));
   const GstStateChangeReturn result = Type::base()->change_state(element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) state.session.exchange(nullptr)->remove_pads();
   return result;
@@ -97,10 +107,10 @@ void init_class(GstElementClass* klass) {
   add_pad_template(klass, "sink", GST_PAD_SINK, kJpeg2000TsCaps);
   add_pad_template(klass, "video", GST_PAD_SRC, "image/x-jpc, parsed=true; image/x-jpc-striped, parsed=true",
                    GST_PAD_SOMETIMES);
-  add_pad_template(
-      klass, "audio_%u", GST_PAD_SRC,
-      "audio/x-raw, format={S16LE, S24LE}, layout=interleaved, rate=48000, channels={2, 4, 6, 8}",
-      GST_PAD_SOMETIMES);
+  constexpr const char* kSoundCaps =
+      "audio/x-raw, format={S16LE, S24LE}, layout=interleaved, rate=48000, channels={2, 4, 6, 8}";
+  add_pad_template(klass, "audio_%u", GST_PAD_SRC, kSoundCaps, GST_PAD_SOMETIMES);
+  add_pad_template(klass, "audio_%d", GST_PAD_SRC, kSoundCaps, GST_PAD_REQUEST);
   PropertyTable<Settings>& table = GuardedSettings<Settings>::connect<Type>(klass);
   table.add({"program-number", "Programme",
              "The programme to play (-1: the first that is found to have JPEG 2000)", Mutable::kInReady},
@@ -108,6 +118,7 @@ void init_class(GstElementClass* klass) {
   table.add({"latency", "Latency", "Milliseconds allowed for a live stream's packets to be late",
              Mutable::kInReady},
             J2K_FIELD(latency), 0, 60'000);
+  klass->request_new_pad = request_pad;
   klass->change_state = change_state;
 }
 

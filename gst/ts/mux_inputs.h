@@ -17,7 +17,7 @@ struct TsFrame {
 };
 
 // Throws if the frame cannot be sent. Without a timecode of its own it gets that of its time.
-TsFrame describe_for_ts(CodedFrame coded, const GstStructure* caps, FrameDescriber& describer, ts::Ticks time,
+TsFrame describe_for_ts(GstElement* element, CodedFrame coded, const GstStructure* caps, FrameDescriber& describer, ts::Ticks time,
                         std::optional<ts::Timecode> timecode);
 
 struct SoundPiece {

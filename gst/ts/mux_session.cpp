@@ -85,24 +85,48 @@ GstFlowReturn TsMuxSession::add_frame(CodedFrame coded) {
   TsFrame frame;
   const Status status = guarded([&] {
     frame =
-        describe_for_ts(std::move(coded), gatherer_.caps(), describer_, time, std::exchange(timecode_, {}));
+        describe_for_ts(element_, std::move(coded), gatherer_.caps(), describer_, time, std::exchange(timecode_, {}));
   });
   if (!status.ok()) return report(status);
   next_frame_time_ = time + frame.period();
   Lock lock(mutex_);
   frames_.push_back(std::move(frame));
-  for (;; has_changed_.wait(lock)) {
+  for (;;) {
     if (is_stopped_ || video_.is_flushing) return GST_FLOW_FLUSHING;
     const GstFlowReturn flow = send_what_is_ready(lock);
     if (flow != GST_FLOW_OK || frames_.size() < kMostWaitingFrames) return flow;
     if (is_stopped_ || video_.is_flushing) return GST_FLOW_FLUSHING;
+    if (unstarted_pad() == nullptr) {
+      has_changed_.wait(lock);
+    } else if (!wait_for_sound_to_start(lock)) {
+      return GST_FLOW_ERROR;
+    }
   }
+}
+
+GstPad* TsMuxSession::unstarted_pad() const {
+  const auto found = std::ranges::find_if(sound_, [](const auto& each) { return !each.second.has_started; });
+  return found != sound_.end() ? found->first : nullptr;
+}
+
+// A pad behind a decodebin whose source has no sound never gets an event, not even the end.
+bool TsMuxSession::wait_for_sound_to_start(Lock& lock) {
+  constexpr std::chrono::seconds kPatience(5);
+  if (has_changed_.wait_for(lock, kPatience, [&] { return is_stopped_ || video_.is_flushing || unstarted_pad() == nullptr; }))
+    return true;
+  const std::string reason = concat("nothing feeds the pad ", GST_PAD_NAME(unstarted_pad()), "; leave it out if the source has no sound");
+  flow_ = GST_FLOW_ERROR;
+  lock.unlock();
+  report({StatusCode::kBadArgument, reason});
+  lock.lock();
+  return false;
 }
 
 GstFlowReturn TsMuxSession::add_sound(GstPad* pad, GstBuffer* buffer) {
   Lock lock(mutex_);
   SoundInput& input = sound_.at(pad);
   if (input.format.channels == 0) return GST_FLOW_NOT_NEGOTIATED;
+  input.has_sound = true;
   const Status status = guarded([&] {
     input.queue.add(input.format, MappedBuffer(buffer).bytes(),
                     running_ticks(input.segment, GST_BUFFER_PTS(buffer)));
@@ -128,6 +152,7 @@ bool TsMuxSession::handle_event(GstPad* pad, Mini<GstEvent> event) {
   Lock lock(mutex_);
   Input& input = input_of(pad);
   const auto sound = sound_.find(pad);
+  if (sound != sound_.end() && !std::exchange(sound->second.has_started, true)) has_changed_.notify_all();
   if (type == GST_EVENT_SEGMENT) {
     gst_event_copy_segment(in_time(std::move(event)).get(), &input.segment);
   } else if (type == GST_EVENT_CAPS && sound != sound_.end()) {
@@ -146,8 +171,12 @@ bool TsMuxSession::handle_event(GstPad* pad, Mini<GstEvent> event) {
     send_what_is_ready(lock);
   } else if (type == GST_EVENT_EOS) {
     input.has_ended = true;
+    const bool is_empty = sound != sound_.end() && !sound->second.has_sound;
     const GstFlowReturn flow = send_what_is_ready(lock);
+    if (&input == &video_ && flow == GST_FLOW_OK) wait_for_sound_to_start(lock);
     lock.unlock();
+    if (is_empty)
+      GST_ELEMENT_WARNING(element_, STREAM, MUX, ("No sound has come to the pad %s.", GST_PAD_NAME(pad)), (nullptr));
     if (flow != GST_FLOW_ERROR) report_last_flow(element_, flow);
   }
   return true;

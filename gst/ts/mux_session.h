@@ -36,12 +36,16 @@ class TsMuxSession {
     uint16_t pid = 0;
     ts::SoundFormat format;
     SoundQueue queue;
+    bool has_started = false;
+    bool has_sound = false;
   };
 
   using Lock = std::unique_lock<std::mutex>;
 
   Input& input_of(GstPad* pad);
   GstFlowReturn add_frame(CodedFrame coded);
+  [[nodiscard]] GstPad* unstarted_pad() const;
+  bool wait_for_sound_to_start(Lock& lock);
   GstFlowReturn add_sound(GstPad* pad, GstBuffer* buffer);
   bool handle_flush(GstPad* pad, Mini<GstEvent> event);
   GstFlowReturn send_what_is_ready(Lock& lock);

@@ -11,8 +11,6 @@
 namespace j2kcuda::gst {
 namespace ts_muxer_element {
 
-constexpr unsigned kMostSoundPads = 16;
-
 struct State {
   GuardedSettings<TsMuxSettings> settings;
   GstPad* source = nullptr;
@@ -23,26 +21,18 @@ using Type = ElementType<State>;
 
 // Nothing for the name of no sound pad.
 std::optional<uint16_t> pid_of(const char* name) {
-  guint64 index = 0;
-  if (!g_str_has_prefix(name, "audio_") ||
-      !g_ascii_string_to_unsigned(name + 6, 10, 0, kMostSoundPads - 1, &index, nullptr) ||
-      concat("audio_", index) != name)
-    return std::nullopt;
-  return kFirstSoundPid + index;
-}
-
-bool has_pad(GstElement* element, const std::string& name) {
-  return Object<GstPad>(gst_element_get_static_pad(element, name.c_str())) != nullptr;
+  const std::optional<int> index = sound_pad_index(name);
+  return index ? std::optional<uint16_t>(kFirstSoundPid + *index) : std::nullopt;
 }
 
 GstPad* request_pad(GstElement* element, GstPadTemplate* pad_template, const gchar* wanted, const GstCaps*) {
   const bool is_video = g_str_equal(GST_PAD_TEMPLATE_NAME_TEMPLATE(pad_template), "video");
-  unsigned unused = 0;
-  while (has_pad(element, concat("audio_", unused))) ++unused;
+  int unused = 0;
+  while (pad_named(element, sound_pad_name(unused))) ++unused;
   const bool is_named = wanted != nullptr && !g_str_equal(wanted, "audio_%u");
-  const std::string name = is_video ? "video" : is_named ? wanted : concat("audio_", unused);
+  const std::string name = is_video ? "video" : is_named ? wanted : sound_pad_name(unused);
   const std::optional<uint16_t> pid = pid_of(name.c_str());
-  if (has_pad(element, name) || (!is_video && !pid)) return nullptr;
+  if (pad_named(element, name) || (!is_video && !pid)) return nullptr;
   GstPad* pad = gst_pad_new_from_template(pad_template, name.c_str());
   gst_pad_set_chain_function(pad, [](GstPad* sink, GstObject* self, GstBuffer* buffer) {
     return Type::state_of(self).session.load()->chain(sink, Mini<GstBuffer>(buffer));

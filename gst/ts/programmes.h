@@ -29,6 +29,7 @@ class ProgrammeFinder {
   bool add(const ts::Packet& packet);
 
   [[nodiscard]] const std::optional<TsProgramme>& chosen() const { return chosen_; }
+  [[nodiscard]] std::optional<uint16_t> number() const { return number_; }
 
   // Whether every programme is known, with what each of its streams holds.
   [[nodiscard]] bool knows_all() const;

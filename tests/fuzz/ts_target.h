@@ -62,7 +62,7 @@ inline bool run(Bytes bytes) {
   const std::optional<gst::TsProgramme>& programme = reader.programmes().chosen();
   if (!programme || !programme->video_pid) return true;
   const CheckedSource file(input.data);
-  const ts::FileIndex index(file, programme->pcr_pid, std::array{*programme->video_pid});
+  const ts::FileIndex index(file, programme->pcr_pid, programme->video_pid, programme->sound_pids);
   if (index.is_usable())
     require(index.place_before(index.duration()).offset < file.size(), "a seek lands within the file");
   return true;

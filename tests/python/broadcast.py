@@ -4,11 +4,12 @@ import functools
 import random
 import re
 
-from gstreamer import SECOND, Buffer, run, source
+from gstreamer import SECOND, Buffer, Pipeline, run, sink, source
 
 TOP_FIRST = ",interlace-mode=interleaved,field-order=top-field-first"
 BOTTOM_FIRST = ",interlace-mode=interleaved,field-order=bottom-field-first"
 DECODER = "j2kcudadec backend=cpu"
+TS = "video/mpegts,systemstream=true"
 PERIOD = SECOND // 25
 
 
@@ -36,6 +37,36 @@ def codestreams(data):
 
 def looped(frames, count):
     return [Buffer(frames[i % len(frames)].data, i * PERIOD) for i in range(count)]
+
+
+def noise(count, form="S24LE", channels=2):
+    caps = f"audio/x-raw,format={form},rate=48000,channels={channels},channel-mask=(bitmask)0"
+    return f"audiotestsrc wave=white-noise volume=1 num-buffers={count} samplesperbuffer=960 ! {caps}"
+
+
+def mux(frames, properties="", sounds=(), buffers=None):
+    """The datagrams, and each sound's samples."""
+    tees = "".join(f" {each} ! tee name=t{i} ! {sink(f's{i}')} t{i}. ! m.audio_{i}" for i, each in enumerate(sounds))
+    with Pipeline(f"{feeding(frames)} ! j2ktsmux name=m {properties} ! {sink()}{tees}") as pipeline:
+        pipeline.feed(buffers or frames)
+        return pipeline.pull(), *(joined(pipeline.pull(f"s{i}")) for i in range(len(sounds)))
+
+
+def demux(start, pads=("video",), buffers=None, demuxer="j2ktsdemux"):
+    outputs = " ".join(f"d.{pad} ! {sink(pad)}" for pad in pads)
+    with Pipeline(f"{start} ! {demuxer} name=d {outputs}") as pipeline:
+        if buffers is not None:
+            pipeline.feed(buffers)
+        return [pipeline.pull(pad) for pad in pads]
+
+
+def joined(buffers):
+    return b"".join(data_of(buffers))
+
+
+def stored(folder, data):
+    (folder / "stream.ts").write_bytes(data)
+    return f"filesrc location={folder}/stream.ts"
 
 
 def bad_network(packets, join_at):

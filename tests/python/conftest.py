@@ -34,5 +34,12 @@ def data():
 
 
 @pytest.fixture
+def ffmpeg_9():
+    program = Path(os.environ.get("J2KCUDA_FFMPEG_9", ROOT / "build-tools/ffmpeg-9/bin/ffmpeg"))
+    need("ffmpeg-9", program.exists(), f"no FFmpeg 9 at {program}")
+    return program
+
+
+@pytest.fixture
 def examples():
     return ROOT / "pipelines"

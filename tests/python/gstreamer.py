@@ -71,6 +71,7 @@ class Pipeline:
         error = POINTER()
         self.pipeline = call("gst_parse_launch", description, c.byref(error))
         assert not error, description
+        self.warnings = []
 
     def __enter__(self):
         call("gst_element_set_state", self.pipeline, 4)
@@ -82,24 +83,28 @@ class Pipeline:
     def element(self, name):
         return call("gst_bin_get_by_name", self.pipeline, name)
 
-    def feed(self, buffers, name="in"):
+    def feed(self, buffers, name="in", ends=True):
         target = self.element(name)
         for each in buffers:
             buffer = call("gst_buffer_new_memdup", each.data, c.c_size_t(len(each.data)))
             Head.from_address(buffer.value).pts = NO_TIME if each.pts is None else each.pts
             Head.from_address(buffer.value).flags |= 256 * each.is_corrupt
             call("gst_app_src_push_buffer", target, buffer)
-        call("gst_app_src_end_of_stream", target)
+        if ends:
+            call("gst_app_src_end_of_stream", target)
 
     def error(self, wait=0):
-        """The first, if there is one by then."""
-        bus = call("gst_element_get_bus", self.pipeline)
-        message = call("gst_bus_timed_pop_filtered", bus, c.c_uint64(wait * SECOND), 2)
-        if not message:
-            return ""
-        error = POINTER()
-        call("gst_message_parse_error", message, c.byref(error), None)
-        return c.c_char_p.from_address(error.value + 8).value.decode()
+        """The first, if there is one by then. Warnings before it are kept."""
+        bus, error, warning = call("gst_element_get_bus", self.pipeline), 2, 4
+        while message := call("gst_bus_timed_pop_filtered", bus, c.c_uint64(wait * SECOND), error | warning):
+            is_error = c.c_int.from_address(message.value + 64).value == error
+            fault = POINTER()
+            call(f"gst_message_parse_{'error' if is_error else 'warning'}", message, c.byref(fault), None)
+            text = c.c_char_p.from_address(fault.value + 8).value.decode()
+            if is_error:
+                return text
+            self.warnings.append(text)
+        return ""
 
     def pull(self, name="out"):
         """All buffers up to the end. Only the first few have their caps and timecode."""

@@ -1,6 +1,7 @@
 """contribution-send and contribution-receive, on loopback."""
 
 import contextlib
+import signal
 import socket
 import subprocess
 import time
@@ -50,6 +51,25 @@ def test_interlace_the_frame_rate_and_sound_arrive(tmp_path, examples, transport
             assert receiver.poll() is None and sender.poll() is None and time.monotonic() < deadline
             time.sleep(0.05)
     assert all(abs(abs(sample) - 16384) <= 2 for sample in memoryview(sound.read_bytes()[:60_000]).cast("h"))
+
+
+@pytest.mark.parametrize("transport", ["rtp", "ts"])
+def test_a_receiver_that_wants_sound_shows_a_silent_sender_and_stops(tmp_path, examples, transport):
+    link, pictures = (transport, "127.0.0.1", free_port()), tmp_path / "pictures"
+    # These frames' stamps are uneven, as a camera's are.
+    uneven = "identity drop-probability=0.2"
+    sinks = f"{PICTURE} ! filesink location={pictures} --sound fakesink"
+    source = f"videotestsrc is-live=true ! {PICTURE} ! {uneven}"
+    with (
+        running(examples / "contribution-receive", *link, *sinks.split()) as receiver,
+        running(examples / "contribution-send", *link, "1000", *source.split()) as sender,
+    ):
+        deadline = time.monotonic() + 60
+        while not pictures.exists() or pictures.stat().st_size < 60_000:
+            assert receiver.poll() is None and sender.poll() is None and time.monotonic() < deadline
+            time.sleep(0.05)
+        receiver.send_signal(signal.SIGINT)
+        assert receiver.wait(60) == 0
 
 
 def test_srt_delivers_the_last_frame(tmp_path, examples):

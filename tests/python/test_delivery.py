@@ -69,16 +69,14 @@ def test_clairmeta_and_the_schemas_pass_a_dcp(tmp_path, cinema_frames, kind):
         (HD, "profile=imf bitrate=900", "25/1", 10),
     ],
 )
-def test_ffmpeg_reads_imf_to_the_frame_and_the_sample(tmp_path, caps, encoder, rate, frames):
-    ffmpeg = os.environ.get("J2KCUDA_FFMPEG_9")
-    need("ffmpeg-9", ffmpeg, "J2KCUDA_FFMPEG_9 does not name FFmpeg 9")
+def test_ffmpeg_reads_imf_to_the_frame_and_the_sample(tmp_path, ffmpeg_9, caps, encoder, rate, frames):
     numerator, denominator = map(int, rate.split("/"))
     video, sound = pictures(frames, caps, encoder, rate), tone(frames * 48000 * denominator // numerator, SURROUND)
     write(tmp_path / "out", video, sound, "standard=imf reel-duration=1")
     for stream, source in {"v": video, "a": sound}.items():
         launch(f"{source} ! filesink location={tmp_path / 'given'}")
         copy = ["-map", f"0:{stream}", "-c", "copy", "-f", "data", "-y", tmp_path / "read"]
-        run(ffmpeg, "-v", "error", "-f", "imf", "-i", playlist(tmp_path / "out"), *copy)
+        run(ffmpeg_9, "-v", "error", "-f", "imf", "-i", playlist(tmp_path / "out"), *copy)
         assert (tmp_path / "read").read_bytes() == (tmp_path / "given").read_bytes()
 
 

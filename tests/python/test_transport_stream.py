@@ -1,11 +1,10 @@
 """j2ktsmux and j2ktsdemux, against each other, the wire format, FFmpeg and the stock elements."""
 
 import itertools
-import os
 import random
 import struct
 import subprocess
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from broadcast import (
@@ -20,51 +19,23 @@ from broadcast import (
     codestreams,
     data_of,
     feeding,
+    demux,
+    joined,
     looped,
+    mux,
+    noise,
+    stored,
+    TS,
 )
-from conftest import ROOT, need
 from gstreamer import SECOND, Buffer, Pipeline, error_of, run, sink, source
 
-TS = "video/mpegts,systemstream=true"
 VIDEO_PID, PCR_PID, PMT_PID = 0x101, 0x100, 0x20
 CLOCK_PERIOD = 300 << 33
 
 
 @pytest.fixture
-def ffmpeg():
-    program = Path(os.environ.get("J2KCUDA_FFMPEG_9", ROOT / "build-tools/ffmpeg-9/bin/ffmpeg"))
-    need("ffmpeg-9", program.exists(), f"no FFmpeg 9 at {program}")
-    return lambda options: subprocess.check_output([program, "-v", "error", *options.split()], timeout=120)
-
-
-def noise(count, form="S24LE", channels=2):
-    caps = f"audio/x-raw,format={form},rate=48000,channels={channels},channel-mask=(bitmask)0"
-    return f"audiotestsrc wave=white-noise volume=1 num-buffers={count} samplesperbuffer=960 ! {caps}"
-
-
-def mux(frames, properties="", sounds=(), buffers=None):
-    """The datagrams, and each sound's samples."""
-    tees = "".join(f" {each} ! tee name=t{i} ! {sink(f's{i}')} t{i}. ! m.audio_{i}" for i, each in enumerate(sounds))
-    with Pipeline(f"{feeding(frames)} ! j2ktsmux name=m {properties} ! {sink()}{tees}") as pipeline:
-        pipeline.feed(buffers or frames)
-        return pipeline.pull(), *(joined(pipeline.pull(f"s{i}")) for i in range(len(sounds)))
-
-
-def demux(start, pads=("video",), buffers=None, demuxer="j2ktsdemux"):
-    outputs = " ".join(f"d.{pad} ! {sink(pad)}" for pad in pads)
-    with Pipeline(f"{start} ! {demuxer} name=d {outputs}") as pipeline:
-        if buffers is not None:
-            pipeline.feed(buffers)
-        return [pipeline.pull(pad) for pad in pads]
-
-
-def joined(buffers):
-    return b"".join(data_of(buffers))
-
-
-def stored(folder, data):
-    (folder / "stream.ts").write_bytes(data)
-    return f"filesrc location={folder}/stream.ts"
+def ffmpeg(ffmpeg_9):
+    return lambda options: subprocess.check_output([ffmpeg_9, "-v", "error", *options.split()], timeout=120)
 
 
 def packets_of(data):
@@ -265,6 +236,29 @@ def test_a_file_has_a_duration_and_seeks(tmp_path, kind):
             assert len(joined(playing.pull("s"))) == pytest.approx(4 * 1920 * 4, abs=4)
 
 
+def test_a_seek_may_race_with_stopping(tmp_path):
+    file = stored(tmp_path, joined(mux(coded(), buffers=looped(coded(), 50))[0]))
+    for _ in range(30):
+        with ThreadPoolExecutor() as thread, Pipeline(f"{file} ! j2ktsdemux ! {sink()}") as playing:
+            assert len(playing.pull()) == 50
+            thread.map(playing.seek, [PERIOD] * 4, [SECOND] * 4)
+        assert playing.error() == "" and not playing.seek(0, SECOND)
+
+
+@pytest.mark.parametrize("link", ["j2ktsmux ! j2ktsdemux", "j2krtppay ! j2krtpdepay"])
+def test_pixels_keep_their_shape(link):
+    frames = coded(TOP_FIRST + ",pixel-aspect-ratio=64/45")
+    for end in ("", f"! {DECODER}"):
+        assert caps_of(run(f"{feeding(frames)} ! {link} {end}", frames)[0])["pixel-aspect-ratio"] == "64/45"
+    bare = coded(",pixel-aspect-ratio=10/11")
+    for stated, shown in {"": "10/11", ",pixel-aspect-ratio=1/1": "1/1"}.items():
+        start = f"{source('image/x-jpc' + stated)} ! j2kcudatranscode backend=cpu coder=ht"
+        assert caps_of(run(f"{start} ! {DECODER}", bare)[0])["pixel-aspect-ratio"] == shown
+    with Pipeline(f"{source('image/x-jpc,framerate=25/1,pixel-aspect-ratio=4/3')} ! {link} ! {sink()}") as relay:
+        relay.feed(coded())
+        assert len(relay.pull()) == 4 and [each[:22] for each in relay.warnings] == ["The pixel aspect ratio"]
+
+
 def test_a_loss_that_the_counter_misses_is_flagged_and_a_repeated_packet_is_not():
     frames = coded(size="width=128,height=64")
     packets = packets_of(joined(mux(frames)[0]))
@@ -336,6 +330,16 @@ def test_ffmpegs_stream_is_read(tmp_path, ffmpeg, start):
     assert joined(run(f"{file} ! decodebin ! video/x-raw,format=I422_10LE")) == ffmpeg(f"{picture} -f rawvideo -")
     form = caps_of(sound[0])["format"].lower()
     assert joined(sound) == ffmpeg(f"-i {tmp_path}/stream.ts -map 0:a -f {form} -")
+
+
+def test_a_seek_in_ffmpegs_form_gives_the_frame_that_is_shown_then(tmp_path, ffmpeg):
+    file = stored(tmp_path, ffmpeg("-f lavfi -i testsrc=d=0.4:s=64x32 -pix_fmt yuv422p -c:v jpeg2000 -f mpegts -"))
+    with Pipeline(f"{file} ! j2ktsdemux ! {sink()}") as playing:
+        frames = data_of(playing.pull())
+        for number in (3, 9):
+            for into in (0, PERIOD // 2):
+                assert playing.seek(number * PERIOD + into, SECOND)
+                assert data_of(playing.pull()) == frames[number:]
 
 
 def test_the_stock_elements_read_ours_and_we_read_theirs():

@@ -99,7 +99,10 @@ Wrapping::Wrapping(const Header& source, const ColourHint& hint, std::shared_ptr
   const Colour original = describe_colour(source, hint);
   colour = nearest_stated(original);
   colour.orientation = orientation_of(source);
-  if (source.index.colour) colour.interlacing = source.index.colour->interlacing;
+  if (const std::optional<StatedColour>& stated = source.index.colour) {
+    colour.interlacing = stated->interlacing;
+    colour.pixel_aspect = stated->pixel_aspect;
+  }
   const bool is_ht = (layout->size.rsiz & kHtRsiz) != 0;
   if (container == Container::kFile && container_of(source.boxes) == Container::kFile) {
     leading_boxes =

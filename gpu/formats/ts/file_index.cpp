@@ -1,8 +1,7 @@
 #include "formats/ts/file_index.h"
 
-#include <set>
-
 #include "formats/ts/pes.h"
+#include "formats/ts/sound.h"
 
 namespace j2kcuda::ts {
 namespace {
@@ -18,7 +17,7 @@ double pace_of(Ticks ticks, uint64_t bytes) {
 
 }  // namespace
 
-FileIndex::FileIndex(const ByteSource& file, uint16_t pcr_pid, std::span<const uint16_t> pids)
+FileIndex::FileIndex(const ByteSource& file, uint16_t pcr_pid, std::optional<uint16_t> video_pid, std::span<const uint16_t> sound_pids)
     : file_(file), pcr_pid_(pcr_pid) {
   constexpr uint64_t kSamples = 64;
   std::vector<Sample> samples;
@@ -33,11 +32,13 @@ FileIndex::FileIndex(const ByteSource& file, uint16_t pcr_pid, std::span<const u
     samples.push_back(*sample);
     at = sample->offset + 1 + std::min(file.size() / kSamples, (file.size() - sample->offset) / 2);
   }
+  std::set<uint16_t> pids(sound_pids.begin(), sound_pids.end());
+  if (video_pid) pids.insert(*video_pid);
   if (samples.empty() || pids.empty()) return;
   std::ranges::sort(paces);
   places_.push_back({samples[0].offset, {samples[0].pcr, 0}});
   for (size_t i = 1; i < samples.size(); ++i) extend_to(samples[i], paces[paces.size() / 2]);
-  find_ends(pids);
+  find_ends(video_pid, pids);
 }
 
 std::optional<FileIndex::Sample> FileIndex::sample_from(uint64_t offset) const {
@@ -72,32 +73,39 @@ void FileIndex::extend_to(const Sample& sample, double usual_pace) {
   }
 }
 
-void FileIndex::find_ends(std::span<const uint16_t> pids) {
-  std::set<uint16_t> unseen(pids.begin(), pids.end());
+void FileIndex::find_ends(std::optional<uint16_t> video_pid, const std::set<uint16_t>& pids) {
+  std::set<uint16_t> unseen = pids;
   std::optional<Ticks> first;
-  scan_packets(file_, 0, [&](const Packet& packet, uint64_t) {
+  scan_packets(file_, 0, [&](const Packet& packet, uint64_t at) {
     if (const std::optional<Ticks> stamp = stamp_in(packet); stamp && unseen.erase(packet.pid) > 0)
-      first = std::min(first.value_or(INT64_MAX), places_.front().clock.time_of(*stamp));
+      first = std::min(first.value_or(INT64_MAX), time_at(at, *stamp));
     return unseen.empty();
   });
   if (!first) return;
   for (Place& place : places_) place.clock.time -= *first;
   for (const uint64_t tail : {1U << 20, 16U << 20}) {
-    std::optional<Ticks> last;
-    std::optional<Ticks> step;
+    std::optional<Ticks> last_frame;
     scan_packets(file_, file_.size() - std::min(file_.size(), tail), [&](const Packet& packet, uint64_t at) {
-      if (const std::optional<Ticks> stamp = stamp_in(packet); stamp && packet.pid == pids[0]) {
-        const auto after =
-            std::ranges::upper_bound(places_.begin() + 1, places_.end(), at, {}, &Place::offset);
-        const Ticks time = after[-1].clock.time_of(*stamp);
-        if (last) step = std::clamp<Ticks>(time - *last, 0, kSecond);
-        last = time;
+      const std::optional<Ticks> stamp = stamp_in(packet);
+      if (!stamp || !pids.contains(packet.pid)) return false;
+      const Ticks time = time_at(at, *stamp);
+      if (packet.pid == video_pid) {
+        frame_step_ = std::clamp<Ticks>(time - last_frame.value_or(time), 0, kSecond);
+        last_frame = time;
+      } else {
+        const size_t instants = stated_instants(packet.payload.subspan(read_pes_header(packet.payload)->size));
+        duration_ = std::max(duration_.value_or(0), time + static_cast<Ticks>(instants) * kSecond / kSampleRate);
       }
       return false;
     });
-    if (last) duration_ = std::max<Ticks>(*last + step.value_or(0), 0);
-    if (step) return;
+    if (last_frame) duration_ = std::max(duration_.value_or(0), *last_frame + frame_step_);
+    if (video_pid ? frame_step_ > 0 : duration_.has_value()) return;
   }
+}
+
+Ticks FileIndex::time_at(uint64_t offset, Ticks stamp) const {
+  const auto after = std::ranges::upper_bound(places_.begin() + 1, places_.end(), offset, {}, &Place::offset);
+  return after[-1].clock.time_of(stamp);
 }
 
 FileIndex::Place FileIndex::place_before(Ticks time) const {

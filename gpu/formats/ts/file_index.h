@@ -1,6 +1,8 @@
 // Where the times of one programme lie in a file, found from a few of its PCRs.
 #pragma once
 
+#include <set>
+
 #include "formats/ts/timeline.h"
 #include "io/byte_source.h"
 
@@ -31,14 +33,17 @@ class FileIndex {
     ClockMark clock;
   };
 
-  // The file must outlive it. `pids` are the streams', with the one that gives the duration first.
-  FileIndex(const ByteSource& file, uint16_t pcr_pid, std::span<const uint16_t> pids);
+  // The file must outlive it.
+  FileIndex(const ByteSource& file, uint16_t pcr_pid, std::optional<uint16_t> video_pid, std::span<const uint16_t> sound_pids);
 
-  // False if the file has no PCR or no stamp. Nothing else may then be called.
+  // False if the file has no PCR or no stamp. It then has no duration and no places.
   [[nodiscard]] bool is_usable() const { return duration_.has_value(); }
 
-  // Times start at the earliest stamp. The last unit is taken to last as long as the one before it.
+  // From the earliest stamp to the end of the last frame or sound.
   [[nodiscard]] Ticks duration() const { return *duration_; }
+
+  // From the last frame but one to the last, which is taken to last as long; 0 if unknown.
+  [[nodiscard]] Ticks frame_step() const { return frame_step_; }
 
   // From where to read so as to get all that is shown at that time and later.
   [[nodiscard]] Place place_before(Ticks time) const;
@@ -51,13 +56,15 @@ class FileIndex {
   };
 
   [[nodiscard]] std::optional<Sample> sample_from(uint64_t offset) const;
+  [[nodiscard]] Ticks time_at(uint64_t offset, Ticks stamp) const;
   void extend_to(const Sample& sample, double usual_pace);
-  void find_ends(std::span<const uint16_t> pids);
+  void find_ends(std::optional<uint16_t> video_pid, const std::set<uint16_t>& pids);
 
   const ByteSource& file_;
   const uint16_t pcr_pid_;
   std::vector<Place> places_;
   std::optional<Ticks> duration_;
+  Ticks frame_step_ = 0;
   int probes_left_ = 1024;
 };
 

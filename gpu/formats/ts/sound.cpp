@@ -17,16 +17,32 @@ constexpr uint8_t mirrored(uint8_t byte) {
 
 constexpr size_t pair_bytes(int depth) { return (depth + kFlagBits) / 4; }
 
+struct SoundHeader {
+  explicit SoundHeader(ByteReader& in) : bytes(in.u16()) {
+    const int fields = in.u16();
+    format = {2 + 2 * (fields >> 14), 16 + 4 * (fields >> 4 & 3)};
+  }
+
+  [[nodiscard]] size_t instants_in(size_t size) const { return std::min(bytes, size) / (pair_bytes(format.depth) * format.channels / 2); }
+
+  size_t bytes;
+  SoundFormat format;
+};
+
 }  // namespace
+
+size_t stated_instants(Bytes payload) {
+  ByteReader in(payload, "SMPTE 302M header");
+  return payload.size() >= 4 ? SoundHeader(in).instants_in(SIZE_MAX) : 0;
+}
 
 Sound read_sound(Bytes payload) {
   ByteReader in(payload, "SMPTE 302M header");
-  const size_t stated = in.u16();
-  const int fields = in.u16();
-  const int depth = 16 + 4 * (fields >> 4 & 3);
+  const SoundHeader header(in);
+  const int depth = header.format.depth;
   if (depth > 24) fail(StatusCode::kInvalid, "the SMPTE 302M header gives a reserved depth");
-  Sound sound{{2 + 2 * (fields >> 14), depth == 16 ? 16 : 24}};
-  const size_t instants = std::min(stated, in.remaining()) / (pair_bytes(depth) * sound.format.channels / 2);
+  Sound sound{{header.format.channels, depth == 16 ? 16 : 24}};
+  const size_t instants = header.instants_in(in.remaining());
   sound.samples.resize(instants * sound.format.bytes_per_instant());
   const size_t width = sound.format.sample_bytes();
   for (size_t at = 0; at < sound.samples.size();) {

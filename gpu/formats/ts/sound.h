@@ -28,6 +28,9 @@ struct Sound {
   std::vector<uint8_t> samples;  // Interleaved.
 };
 
+// By the header alone; 0 if the bytes are too few for that.
+size_t stated_instants(Bytes payload);
+
 // Gives the instants that the payload holds whole, with 20 bits widened to 24. Throws if its header is wrong.
 Sound read_sound(Bytes payload);
 

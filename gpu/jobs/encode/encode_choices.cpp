@@ -158,6 +158,7 @@ EncodeChoices choose_encoding(const InputFormat& input, const EncodeSettings& se
   }
   parameters.colour.interlacing = input.interlacing;
   parameters.colour.orientation = input.orientation;
+  parameters.colour.pixel_aspect = input.pixel_aspect;
   parameters.icc_profile = input.icc_profile;
   parameters.pixels_per_metre = input.pixels_per_metre;
   parameters.has_plain_bands = !input.further_bands.empty();

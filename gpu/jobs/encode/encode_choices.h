@@ -21,6 +21,7 @@ struct InputFormat {
   // These count only in the headers. Signed samples have half their range added, unless they are whole words.
   Interlacing interlacing = Interlacing::kNone;
   int orientation = kUpright;
+  PixelAspect pixel_aspect = kSquarePixels;
   bool is_signed = false;
   std::vector<uint8_t> icc_profile;
   std::array<double, 2> pixels_per_metre{};

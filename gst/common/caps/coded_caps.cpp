@@ -67,6 +67,13 @@ bool is_field(const GstStructure* caps, int64_t lines) {
   return stated > 0 && lines > 0 ? 4 * lines < 3 * stated : int_field(caps, "fields") != 1;
 }
 
+PixelAspect pixel_aspect_under(const GstStructure* container, const Header& header) {
+  PixelAspect aspect{};
+  if (container != nullptr) gst_structure_get_fraction(container, "pixel-aspect-ratio", &aspect[0], &aspect[1]);
+  if (aspect[0] > 0) return aspect;
+  return header.index.colour ? header.index.colour->pixel_aspect : kSquarePixels;
+}
+
 void write_display_area(const Window& area, GstStructure* caps) {
   GValue array = G_VALUE_INIT;
   gst_value_deserialize(g_value_init(&array, GST_TYPE_ARRAY),
@@ -158,6 +165,8 @@ Structure describe_frame(const GstStructure* container, const Header& header, co
                     coded_colorimetry(colour.model, colour.signal).c_str(), nullptr);
   if (colour.is_assumed)
     gst_structure_set_value(caps.get(), kAssumedField, gst_structure_get_value(caps.get(), "colorimetry"));
+  if (const PixelAspect aspect = pixel_aspect_under(container, header); aspect != kSquarePixels)
+    gst_structure_set(caps.get(), "pixel-aspect-ratio", GST_TYPE_FRACTION, aspect[0], aspect[1], nullptr);
   keep_channel_order(container, caps.get());
   if (int_field(caps.get(), "height") == 0) gst_structure_remove_field(caps.get(), "height");
   if (is_stripe(container)) gst_structure_set(caps.get(), "alignment", G_TYPE_STRING, "stripe", nullptr);

@@ -38,6 +38,9 @@ GstVideoFieldOrder stated_field_order(const GstStructure* caps);
 bool may_hold_fields(const GstStructure* caps);
 bool is_field(const GstStructure* caps, int64_t lines);
 
+// The container's, or else that of our comment.
+PixelAspect pixel_aspect_under(const GstStructure* container, const Header& header);
+
 // The part of the picture that is to be shown, as an array of x, y, width and height. Without it, the window
 // is all 0.
 constexpr const char* kDisplayAreaField = "j2k-display-area";

@@ -12,11 +12,12 @@ class FrameDescriber {
   bool describe(const GstStructure* container, Bytes codestream) {
     const Header header = headers_.read(codestream, limits::kMaxPixels);
     const Colour colour = describe_colour(header, colour_hint_under(container, header));
-    if (caps_ && header.layout == layout_ && colour == colour_ &&
+    if (caps_ && header.layout == layout_ && colour == colour_ && header.index.colour == stated_ &&
         gst_structure_is_equal(container, container_.get()))
       return false;
     layout_ = header.layout;
     colour_ = colour;
+    stated_ = header.index.colour;
     container_.reset(gst_structure_copy(container));
     Mini<GstCaps> caps(
         gst_caps_fixate(gst_caps_new_full(describe_frame(container, header, colour).release(), nullptr)));
@@ -37,10 +38,20 @@ class FrameDescriber {
     return colour_.is_assumed ? std::nullopt : std::optional(colour_.signal);
   }
 
+  // Whether only the container says what shape the pixels have.
+  [[nodiscard]] bool needs_container_for_aspect() const {
+    const auto [width, height] = stated_ ? stated_->pixel_aspect : kSquarePixels;
+    int across = width;
+    int down = height;
+    gst_structure_get_fraction(container_.get(), "pixel-aspect-ratio", &across, &down);
+    return across > 0 && gst_util_fraction_compare(across, down, width, height) != 0;
+  }
+
  private:
   HeaderReader headers_;
   std::shared_ptr<const Layout> layout_;
   Colour colour_;
+  std::optional<StatedColour> stated_;
   Structure container_;
   Mini<GstCaps> caps_;
 };

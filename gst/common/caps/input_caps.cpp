@@ -28,6 +28,7 @@ InputFormat describe_input(const GstVideoCodecState& input) {
   const std::string components = string_field(fields, kComponentsField);
   InputFormat format{info.width, info.height, describe_format(video_format), false,
                      video_format == GST_VIDEO_FORMAT_v210};
+  if (info.par_n > 0) format.pixel_aspect = {info.par_n, info.par_d};
   format.siting = read_siting(fields).value_or(siting_of(info.chroma_site));
   if (GST_VIDEO_INFO_INTERLACE_MODE(&info) == GST_VIDEO_INTERLACE_MODE_INTERLEAVED) {
     format.scan = Scan::kInterlaced;

@@ -18,6 +18,7 @@ struct FrameShape {
   Arrangement arrangement = Arrangement::kWhole;
   std::vector<Canvas> parts;                // In the order of their codestreams.
   Interlacing stated = Interlacing::kNone;  // By our comment, of a whole frame.
+  PixelAspect pixel_aspect = kSquarePixels;
 
   [[nodiscard]] int64_t lines() const;
   bool operator==(const FrameShape&) const = default;

@@ -34,7 +34,7 @@ inline bool leave_out_if_damaged(GstElement* element, const CodedFrame& frame) {
 class FrameToSend {
  public:
   // Throws if it lacks a part or cannot be read. `caps` are upstream's.
-  FrameToSend(CodedFrame coded, const GstStructure* caps, FrameDescriber& describer)
+  FrameToSend(GstElement* element, CodedFrame coded, const GstStructure* caps, FrameDescriber& describer)
       : frame(std::move(coded)) {
     if (frame.missing_parts > 0)
       fail(StatusCode::kInvalid, "it lacks a ", has_fields(frame.arrangement) ? "field" : "stripe");
@@ -42,7 +42,11 @@ class FrameToSend {
       codestreams.push_back(maps_.emplace_back(part.get()).bytes());
     if (caps == nullptr || sniff_frame_start(codestreams[0]) != FrameStart::kCodestream)
       fail(StatusCode::kInvalid, "it is no bare codestream with caps; put j2kframeparse first");
-    describer.describe(caps, codestreams[0]);
+    if (describer.describe(caps, codestreams[0]) && describer.needs_container_for_aspect()) {
+      GST_ELEMENT_WARNING(element, STREAM, FORMAT,
+                          ("The pixel aspect ratio is only in the caps, and the transport has no field for it. "
+                           "Set it at the receiver, with capssetter."), (nullptr));
+    }
   }
 
   const CodedFrame frame;

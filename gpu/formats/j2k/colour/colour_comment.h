@@ -18,12 +18,17 @@ namespace j2kcuda {
 // Of a picture whose two fields are coded together.
 enum class Interlacing { kNone, kUnknownOrder, kTopFieldFirst, kBottomFieldFirst };
 
+// Width and height.
+using PixelAspect = std::array<int, 2>;
+constexpr PixelAspect kSquarePixels = {1, 1};
+
 struct StatedColour {
   ColourModel model = ColourModel::kRgb;  // Grey, RGB, YCbCr or XYZ.
   Signal signal;
   std::optional<Siting> siting;  // Of subsampled chroma, if it is not the usual one for the signal.
   Interlacing interlacing = Interlacing::kNone;
   int orientation = kUpright;  // As Exif numbers it.
+  PixelAspect pixel_aspect = kSquarePixels;
 
   bool operator==(const StatedColour&) const = default;
 };
@@ -42,7 +47,8 @@ inline std::string write_colour_comment(const StatedColour& colour) {
                                        " cosited-y=", colour.siting->is_cosited_down)
                               : "",
                 kStatedScans.at(static_cast<size_t>(colour.interlacing)),
-                colour.orientation != kUpright ? concat(" orientation=", colour.orientation) : "");
+                colour.orientation != kUpright ? concat(" orientation=", colour.orientation) : "",
+ colour.pixel_aspect != kSquarePixels ? concat(" pixel-aspect=", colour.pixel_aspect[0], ":", colour.pixel_aspect[1]) : "");
 }
 
 // `body` is a COM marker segment's. Anything after the known fields is ignored.
@@ -81,6 +87,8 @@ inline std::optional<StatedColour> read_colour_comment(Bytes body) {
     colour.interlacing = static_cast<Interlacing>(scan - kStatedScans.begin());
   if (int number = 0; take_number(" orientation=", 1, number) && number >= 1 && number <= 8)
     colour.orientation = number;
+  if (PixelAspect aspect{}; take_number(" pixel-aspect=", 10, aspect[0]) && take_number(":", 10, aspect[1]) && std::ranges::min(aspect) > 0)
+    colour.pixel_aspect = aspect;
   return colour;
 }
 
