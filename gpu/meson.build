@@ -88,7 +88,7 @@ command_sources = files(
   'cli/describe_picture.cpp', 'cli/describe_tracks.cpp', 'cli/source_frame.cpp', 'cli/file_list.cpp', 'cli/info.cpp', 'cli/record.cpp', 'formats/stills/png_chunks.cpp',
   'cli/main.cpp', 'cli/verification.cpp', 'cli/worker.cpp', 'cli/migration/migrate.cpp', 'cli/migration/track_migration.cpp',
   'cli/checking/package_check.cpp', 'cli/checking/picture_check.cpp', 'cli/checking/report.cpp', 'cli/checking/report_page.cpp',
-  'cli/checking/track_check.cpp', 'formats/stills/reader.cpp', 'formats/stills/writer.cpp')
+  'cli/checking/track_check.cpp', 'cli/checking/track_structure.cpp', 'formats/stills/reader.cpp', 'formats/stills/writer.cpp')
 
 # nvcc is called directly: Meson's own CUDA support would also make it the linker.
 if have_cuda

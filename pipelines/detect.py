@@ -28,7 +28,6 @@ IMAGENET = "mean=0.485,0.456,0.406 std=0.229,0.224,0.225"
 RGB_CAPS = "video/x-raw(memory:CUDAMemory),format=RGB,colorimetry=sRGB; video/x-raw,format=RGB,colorimetry=sRGB"
 ENCODERS = {
     ".mj2": "j2kcudaenc backend={backend} quality=80 ! mj2mux",
-    ".mxf": "j2kcudaenc backend={backend} quality=80 ! mxfmux",
     ".mp4": "videoconvert ! video/x-raw,format=I420 ! x264enc pass=qual quantizer=20 ! mp4mux",
 }
 LINE_WIDTH = 2

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # What video-to-dcp and video-to-imf share. It takes their own options out of the arguments, and looks at the video.
-title='' rate='' is_switched=0 others=()
+title='' rate='' speed=1 is_switched=0 others=()
 while (($# > 0)); do
   [[ $1 != --title=* && $1 != --rate=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
   case $1:$# in
@@ -72,6 +72,11 @@ else
   rate=$(field framerate 0/1)
   [[ $rate != 0/* ]] || fail "$input has no constant frame rate; choose one with --rate, which drops or repeats frames"
 fi
+# 23.976, 29.97 and 59.94, as some files write them. They differ by one part in a million.
+if [[ $rate =~ ^2997/(125|100|50)$ ]]; then
+  rate=$((3000 / BASH_REMATCH[1]))000/1001
+  prepare+=(! capssetter caps="video/x-raw,framerate=$rate")
+fi
 
 open_streams
 has_sound=1
@@ -97,6 +102,6 @@ write_package() {
   open_streams
   ((!has_sound)) || branch=("${sound[@]}" ! queue ! audioconvert ! audioresample quality=10 ! audioconvert !
     "audio/x-raw,format=S24LE,layout=interleaved,rate=$2" ! capssetter 'caps=audio/x-raw,rate=48000' ! out.audio_0)
-  launch j2kpackagesink name=out standard="$1" location="$folder" title="$title" "${reader[@]}" \
+  launch j2kpackagesink name=out standard="$1" speed="$speed" location="$folder" title="$title" "${reader[@]}" \
     "${video[@]}" ! queue "${prepare[@]}" "${@:3}" ! progressreport ! out.video "${branch[@]}"
 }

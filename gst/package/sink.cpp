@@ -1,5 +1,6 @@
 // j2kpackagesink: a picture stream and its sound as a whole DCP or IMF package.
 #include <set>
+#include <thread>
 
 #include "common/element/element_type.h"
 #include "common/tracks/track_input.h"
@@ -12,11 +13,15 @@ namespace {
 // The number of the picture's pad; those of sound are their own.
 constexpr size_t kPicturePad = SIZE_MAX;
 
+struct PackageSinkSettings : package::PackageSettings {
+  double speed = 1;
+};
+
 // From the start to the end of one package. Its methods throw.
 class PackageSinkSession {
  public:
-  PackageSinkSession(GstElement* element, const package::PackageSettings& settings)
-      : element_(element), errors_(element), writer_(settings) {}
+  PackageSinkSession(GstElement* element, const PackageSinkSettings& settings)
+      : element_(element), speed_(settings.speed), errors_(element), writer_(settings) {}
 
   TrackInput& input(size_t pad) {
     const std::lock_guard lock(mutex_);
@@ -26,13 +31,30 @@ class PackageSinkSession {
         [this](package::CodedFrame frame) { writer_.add_picture(std::move(frame)); },
         [this, pad](const mxf::SoundFormat& format, double time) { writer_.begin_sound(pad, format, time); },
         [this, pad](Bytes samples) { writer_.add_sound(pad, samples); }};
-    return inputs_.try_emplace(pad, std::move(receiver)).first->second;
+    return inputs_.try_emplace(pad, std::move(receiver), speed_).first->second;
+  }
+
+  // A pad behind a decodebin whose source has no sound never gets an event, not even the end.
+  void require_fed(const std::set<size_t>& pads, bool waits) {
+    using std::chrono::steady_clock;
+    if (!deadline_) deadline_ = steady_clock::now() + std::chrono::seconds(5);
+    for (const size_t number : pads) {
+      const std::string name = concat("audio_", number);
+      const Object<GstPad> pad(gst_element_get_static_pad(element_, name.c_str()));
+      while (pad && take_string(gst_pad_get_stream_id(pad.get())).empty()) {
+        if (steady_clock::now() > *deadline_)
+          fail(StatusCode::kInvalid, "nothing feeds the pad ", name, "; leave it out if the source has no sound");
+        if (!waits) break;
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      }
+    }
   }
 
   // The last of the pads to end finishes the package.
   void end(size_t pad, const std::set<size_t>& pads) {
     errors_.check();
     input(pad).end();
+    if (pad == kPicturePad) require_fed(pads, true);
     if (pad != kPicturePad && !input(pad).has_begun()) warn(concat("no sound has come to audio_", pad));
     std::unique_lock lock(mutex_);
     if (!ended_.insert(pad).second || !std::ranges::includes(ended_, pads)) return;
@@ -48,6 +70,8 @@ class PackageSinkSession {
   }
 
   GstElement* const element_;
+  const double speed_;
+  std::optional<std::chrono::steady_clock::time_point> deadline_;  // For the picture's thread.
   const PipelineErrors errors_;
   package::PackageWriter writer_;
   std::mutex mutex_;
@@ -56,7 +80,7 @@ class PackageSinkSession {
 };
 
 struct PackageSinkState {
-  package::PackageSettings settings;
+  PackageSinkSettings settings;
   std::set<size_t> pads;  // Also under the object's lock.
   std::unique_ptr<PackageSinkSession> session;
 };
@@ -77,8 +101,10 @@ GstPad* add_track_pad(GstElement* element, GstPadTemplate* pad_template, size_t 
   GstElement* sink = make_track_sink(
       pad == kPicturePad ? kTrackPictureCaps : kTrackSoundCaps, pad == kPicturePad,
       {[=](GstCaps* caps) { return attempt([&](auto& session) { session.input(pad).set_caps(caps); }); },
-       [=](GstBuffer* buffer, const GstSegment& segment) {
-         return attempt([&](auto& session) { session.input(pad).add(buffer, segment); });
+       [=, &state](GstBuffer* buffer, const GstSegment& segment) {
+         return attempt([&](auto& session) {
+           if (pad == kPicturePad) session.require_fed(copy_under_lock(element, state.pads), false);
+           session.input(pad).add(buffer, segment); });
        },
        [=] { return attempt(refuse_seek); },
        [=, &state] {
@@ -135,7 +161,7 @@ GstStateChangeReturn change_package_sink_state(GstElement* element, GstStateChan
 }
 
 void init_package_sink_class(GstBinClass* klass) {
-  auto& table = connect_properties<PackageSinkType, package::PackageSettings>(G_OBJECT_CLASS(klass));
+  auto& table = connect_properties<PackageSinkType, PackageSinkSettings>(G_OBJECT_CLASS(klass));
   table.add({"location", "Location", "The package's folder, which must be new or empty", Mutable::kInReady},
             J2K_FIELD(location));
   table.add({"content-kind", "Content kind", "feature, trailer, short, advertisement, test, episode, ...",
@@ -145,6 +171,7 @@ void init_package_sink_class(GstBinClass* klass) {
   table.add({"reel-duration", "Reel duration", "The seconds in each picture file (0: all in one)",
              Mutable::kInReady},
             J2K_FIELD(reel_seconds), 0, 86400);
+  table.add({"speed", "Speed", "How much faster than their timestamps the streams play, such as 1.001 for 23.976 frames a second as 24", Mutable::kInReady}, J2K_FIELD(speed), 0.5, 2.0);
   const auto parsed = [](const char* caps) { return Mini<GstCaps>(gst_caps_from_string(caps)); };
   add_pad_template(klass, "video", GST_PAD_SINK, parsed(kTrackPictureCaps), GST_PAD_ALWAYS,
                    GST_TYPE_GHOST_PAD);

@@ -227,7 +227,7 @@ struct MxfFile {
           join({big_endian(kLightLevelTag + i, 2), mxf_label(0x0101010E, 0x0E20040105030101 + i)}));
     for (uint16_t tag = kAssignmentTag;
          const uint64_t item :
-         {0x0402010105000000, 0x0601010406100000, 0x0103070101000000, 0x010304010A000000, 0x0101151100000000,
+         {0x0402010105000000, 0x0601010406100000, 0x0103070101000000, 0x0103040A00000000, 0x0101151100000000,
           0x0209030201000000, 0x0209030102000000})
       primer.push_back(join({big_endian(tag++, 2), mxf_label(0x0101010E, item)}));
     Blob sets;

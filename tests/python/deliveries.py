@@ -1,9 +1,13 @@
 """Writes, damages and checks packages."""
 
+import base64
+import hashlib
 import json
+import re
 import shlex
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 HD = "format=I422_10LE,colorimetry=bt709,width=128,height=72"
 SURROUND = "channels=6,channel-mask=(bitmask)0x3f"
@@ -70,3 +74,35 @@ def change_byte(path, offset):
     data = bytearray(path.read_bytes())
     data[offset] ^= 1
     path.write_bytes(data)
+
+
+def playlist(folder):
+    return next(folder.glob("CPL_*.xml"))
+
+
+def text_of(path, name):
+    return ElementTree.parse(path).findtext(f".//{{*}}{name}")
+
+
+def hash_of(data):
+    return base64.b64encode(hashlib.sha1(data).digest()).decode()
+
+
+def edit_playlist(folder, pattern, replacement):
+    """The packing list and the asset map follow."""
+    old = playlist(folder).read_bytes()
+    new = re.sub(pattern, replacement, old.decode(), count=1, flags=re.DOTALL).encode()
+    assert new != old
+    playlist(folder).write_bytes(new)
+    for path in (*folder.glob("PKL_*"), folder / "ASSETMAP.xml"):
+        text = path.read_text().replace(hash_of(old), hash_of(new)).replace(f">{len(old)}<", f">{len(new)}<")
+        path.write_text(re.sub(r"<Length>\d+</Length>", "", text))
+
+
+def make_stereoscopic(folder):
+    """Its two reels of 24 frames become two eyes."""
+    eye = r"<Resource [^>]*>(.*?)</Resource>"
+    left, right = (re.sub(r"<Hash>.*?</Hash>\s*(<HashAlgorithm[^>]*>)?", "", each) for each in re.findall(eye, playlist(folder).read_text(), re.DOTALL)[:2])
+    hashes = [hash_of((folder / f"picture_{number}.mxf").read_bytes()) for number in (1, 2)]
+    eyes = f"<LeftEye>{left}<Hash>{hashes[0]}</Hash></LeftEye><RightEye>{right}<Hash>{hashes[1]}</Hash></RightEye>"
+    edit_playlist(folder, r"<Resource .*</Resource>", f"<Resource><IntrinsicDuration>20</IntrinsicDuration>{eyes}</Resource>")

@@ -1,10 +1,11 @@
 """j2kcuda check, on packages and tracks."""
 
 import html.parser
+import re
 import shutil
 
 import pytest
-from deliveries import change_byte, check, faults, launch, pictures, run, tone, write
+from deliveries import change_byte, check, edit_playlist, faults, launch, make_stereoscopic, pictures, run, tone, write
 
 
 @pytest.fixture
@@ -48,10 +49,57 @@ def test_damage_is_found_by_decoding_and_has_its_timecode(film, backend):
     assert [(each["frame"], each["timecode"]) for each in found] == [(3, "00:00:01:03")]
 
 
-def test_a_descriptor_that_differs_from_the_codestreams_is_found(film):
-    track = film / "picture_1.mxf"
-    change_byte(track, track.read_bytes().index(b"\x32\x03\x00\x04") + 7)
-    assert ("descriptor", track.name) in faults(check(film, status=4))
+RGB = pictures(3, "format=GBR_12LE,colorimetry=1:1:5:1,width=128,height=72")
+FIELDS = pictures(3, rate="25/1,interlace-mode=interleaved")
+PARTITION = bytes.fromhex("060e2b34 02050101 0d010201 0103")
+
+
+@pytest.mark.parametrize(
+    ("video", "mark", "offset", "said"),
+    [
+        (RGB, b"\x32\x03\x00\x04", 7, "the descriptor says 129x72"),
+        (RGB, b"\x34\x01\x00\x10", 5, "depth or subsampling"),
+        (RGB, b"\x34\x06\x00\x04", 5, "depth or subsampling"),
+        (RGB, b"\x32\x01\x00\x10", 18, "coding label"),
+        (FIELDS, b"\x33\x01\x00\x04", 7, "depth or subsampling"),
+        (FIELDS, b"\x3f\x0a\x00\x29", 33, "at 10:00:00:06 (1 frame, frame 1): its index does not lead"),
+        (RGB, PARTITION, 35, "gives a wrong offset"),
+        (RGB, PARTITION[:-1] + b"\x11", 43, "that is not there"),
+    ],
+    ids=["width", "layout", "white", "label", "depth", "index", "partition", "list"],
+)
+def test_a_wrong_descriptor_index_or_partition_is_found(tmp_path, video, mark, offset, said):
+    track = tmp_path / "a.mxf"
+    video = video.replace("! j2kcudaenc", "! timecodestamper set-internal-timecode=10:00:00:05 ! j2kcudaenc")
+    launch(f"{video} ! j2kmxfmux standard=imf ! filesink location={track}")
+    check(track)
+    change_byte(track, track.read_bytes().index(mark) + offset)
+    assert said in run("j2kcuda", "check", track, "--backend", "cpu", status=4).stdout
+
+
+def test_subtitles_and_the_right_eye_must_be_there(tmp_path):
+    film = tmp_path / "film"
+    write(film, pictures(48), options="standard=imf reel-duration=1")
+    make_stereoscopic(film)
+    assert [file["picture"]["frames"] for file in check(film)["files"] if "picture" in file] == [24, 24]
+    subtitles = "<Resource><TrackFileId>urn:uuid:12345678-1234-1234-1234-123456789012</TrackFileId></Resource>"
+    sequence = f"<SubtitlesSequence><ResourceList>{subtitles}</ResourceList></SubtitlesSequence>"
+    edit_playlist(film, "</SequenceList>", sequence + "</SequenceList>")
+    assert faults(check(film, status=4)) == {("missing", "")}
+    edit_playlist(film, "(<RightEye>.*?<Hash>)", r"\1A")
+    assert ("hash", "picture_2.mxf") in faults(check(film, status=4))
+
+
+def test_a_cinema_playlist_must_agree_with_its_tracks(data, tmp_path):
+    film = shutil.copytree(data / "packages/made_smpte_3reel_ov", tmp_path / "film", copy_function=shutil.copyfile)
+    (track,) = film.glob("sub/*sound*.mxf")
+    change_byte(track, 20_000)
+    assert faults(check(track, status=4)) == {("hash", track.name)}
+    (path,) = (each for each in film.glob("*.xml") if "<ReelList" in each.read_text())
+    text = path.read_text().replace("MainPicture>", "MainStereoscopicPicture>", 2)
+    path.write_text(re.sub("(<MainSound>.*?<EditRate>)24", r"\g<1>25", text, count=1, flags=re.DOTALL))
+    said = str(check(film, status=4))
+    assert "it has one eye" in said and "wrapped at 24 frames a second" in said
 
 
 def test_an_oversized_frame_is_found(tmp_path):
@@ -103,6 +151,14 @@ def test_the_page_is_self_contained_and_its_text_stays_text(film, tmp_path):
 )
 def test_the_samples_get_their_known_verdicts(data, name, kinds):
     assert {kind for kind, _ in faults(check(data / "packages" / name, status=4))} == kinds
+
+
+def test_good_samples_pass(data):
+    packages = data / "packages"
+    report = check(packages / "made_smpte_3reel_vf", "--base-packages", packages / "made_smpte_3reel_ov")
+    assert sum(file["picture"]["frames"] for file in report["files"] if "picture" in file) == 84
+    check(next((packages / "imf_photon_pq").glob("AUDIO*")))
+    assert faults(check(next((packages / "libdcp_smpte_stereo").glob("audio*")), status=4)) == {("format", "audio.mxf")}
 
 
 def test_an_encrypted_track_is_checked_with_its_key(data, tmp_path):

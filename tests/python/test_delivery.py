@@ -1,18 +1,16 @@
 """j2kmxfmux, j2kpackagesink and their scripts, judged by other programs where those are installed."""
 
 import importlib.util
-import os
 import shutil
 import struct
 import subprocess
 import sys
 import time
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 from conftest import need
-from deliveries import HD, SURROUND, check, launch, looped, pictures, read_back, run, tone, write
+from deliveries import HD, SURROUND, check, launch, looped, pictures, playlist, read_back, run, text_of, tone, write
 
 PQ = (
     "format=GBR_12LE,width=128,height=72,colorimetry=1:1:14:11,content-light-level=(string)900:300,"
@@ -29,14 +27,6 @@ def cinema_frames(tmp_path_factory):
         source = pictures(1, f"format=RGB,{size}", f"profile=dci-{name}")
         launch(f"{source} ! filesink location={folder / name}")
     return folder
-
-
-def playlist(folder):
-    return next(folder.glob("CPL_*.xml"))
-
-
-def text_of(path, name):
-    return ElementTree.parse(path).findtext(f".//{{*}}{name}")
 
 
 @pytest.mark.parametrize("kind", ["2k", "4k", "stereoscopic", "reels"])
@@ -58,6 +48,8 @@ def test_clairmeta_and_the_schemas_pass_a_dcp(tmp_path, cinema_frames, kind):
     }.items():
         catalog = f"XML_CATALOG_FILES={schemas / 'catalog.xml'}"
         run("env", catalog, "xmllint", "--nonet", "--noout", "--schema", *schemas.glob(schema), *out.glob(pattern))
+    if kind == "2k":
+        check(out)
     assert read_back(out, "video", tmp_path) == frame.read_bytes() * {"stereoscopic": 48, "reels": 60}.get(kind, 24)
 
 
@@ -117,6 +109,31 @@ def test_sound_goes_to_the_standards_channels(tmp_path, standard, channels, sile
     sound = check(track)["files"][0]["sound"]
     assert "".join("X" if peak is None else "-" for peak in sound["peaks_dbfs"]) == silent
     assert sound["samples"] == 8000
+
+
+@pytest.mark.parametrize("standard", ["dcp", "imf"])
+def test_each_loudspeaker_of_7_1_comes_back(tmp_path, standard):
+    samples = b"".join(bytes([0, 0, channel + 1]) for channel in range(8)) * 4000
+    (tmp_path / "given").write_bytes(samples)
+    caps = "audio/x-raw,format=S24LE,layout=interleaved,rate=48000,channels=8,channel-mask=(bitmask)0xc3f"
+    launch(f"filesrc location={tmp_path}/given blocksize={len(samples)} ! {caps} ! j2kmxfmux standard={standard} ! "
+           f"filesink location={tmp_path}/a.mxf")  # fmt: skip
+    launch(f"filesrc location={tmp_path}/a.mxf ! j2kmxfdemux ! {caps} ! filesink location={tmp_path}/read")
+    assert (tmp_path / "read").read_bytes() == samples
+
+
+def test_small_errors_of_time_do_not_add_up(tmp_path):
+    faster = pictures(30, rate="25/1") + " ! capssetter caps=image/x-jpc,framerate=24/1"
+    assert "frame 16 comes at 0.64 s" in write(tmp_path / "a", faster, status=1).stderr
+    # Each buffer of 100 ms has only the samples of 96.
+    thin = "audiotestsrc wave=square num-buffers=10 samplesperbuffer=4608 ! audio/x-raw,format=S24LE,rate=46080,channels=1"
+    write(tmp_path / "b", pictures(24), f"{thin} ! capssetter caps=audio/x-raw,rate=48000")
+    assert any(read_back(tmp_path / "b", "audio_0", tmp_path)[3 * 47_200 :])
+    write(tmp_path / "c", faster, options="standard=imf speed=0.96")
+
+
+def test_a_sound_pad_that_nothing_feeds_is_an_error(tmp_path):
+    assert "nothing feeds the pad audio_0" in write(tmp_path / "out", pictures(2), "identity", status=1).stderr
 
 
 def test_late_sound_is_delayed_and_short_sound_is_filled(tmp_path):
@@ -179,8 +196,8 @@ def test_stock_mxfmux_keeps_colour_in_our_comment(tmp_path, data):
     assert b"j2kcuda colour: model=rgb primaries=12 transfer=16" in (tmp_path / "a.mxf").read_bytes()
 
 
-def make_video(path, caps, frames, has_sound=True):
-    sound = f"{tone(48048).replace('S24LE', 'S16LE')} ! m." if has_sound else ""
+def make_video(path, caps, frames, channels="channels=2"):
+    sound = f"{tone(48048, channels).replace('S24LE', 'S16LE')} ! m." if channels else ""
     launch(f"videotestsrc num-buffers={frames} pattern=white ! video/x-raw,{caps} ! matroskamux name=m ! "
            f"filesink location={path} {sound}")  # fmt: skip
     return path
@@ -206,6 +223,21 @@ def test_video_to_dcp_takes_hdr_scope_at_23_976(tmp_path, examples):
     assert check(tmp_path / "out/sound_1.mxf")["files"][0]["sound"]["peaks_dbfs"][0] == pytest.approx(-20, abs=1)
 
 
+@pytest.mark.parametrize(
+    ("caps", "said"),
+    [
+        ("format=NV12,framerate=2997/100", {"ComponentDepth": "10", "EditRate": "30000 1001"}),
+        ("format=I420,framerate=25/1,interlace-mode=interleaved", {"FrameLayout": "SeparateFields"}),
+    ],
+)
+def test_video_to_imf_follows_the_source(tmp_path, examples, caps, said):
+    raw = f"width=128,height=72,colorimetry=bt709,{caps}"
+    video = make_video(tmp_path / "a.mkv", raw, 5, channels=SURROUND)
+    run(examples / "video-to-imf", video, tmp_path / "out")
+    assert {name: text_of(playlist(tmp_path / "out"), name) for name in said} == said
+    assert check(tmp_path / "out")["files"][1]["sound"]["peaks_dbfs"] == pytest.approx([-20] * 6, abs=0.1)
+
+
 def test_a_turned_video_is_written_upright(tmp_path, examples):
     launch(
         "videotestsrc num-buffers=5 ! video/x-raw,format=UYVY,width=128,height=72,framerate=25/1 ! "
@@ -219,7 +251,7 @@ def test_a_turned_video_is_written_upright(tmp_path, examples):
 
 
 def test_the_scripts_drop_no_frame_unasked(tmp_path, examples):
-    video = make_video(tmp_path / "a.mkv", "format=I420,width=128,height=72,framerate=12/1", 3, has_sound=False)
+    video = make_video(tmp_path / "a.mkv", "format=I420,width=128,height=72,framerate=12/1", 3, channels=None)
     for script in ("video-to-dcp", "video-to-imf"):
         assert "--rate" in run(examples / script, video, tmp_path / "out", status=1).stderr
     run(examples / "video-to-imf", video, tmp_path / "out", "--rate", "24")

@@ -1,9 +1,11 @@
 """j2kcuda transcode, on IMF packages and tracks."""
 
+import re
+import shutil
 import subprocess
 
 import pytest
-from deliveries import HD, change_byte, check, decoded, launch, pictures, read_back, run, tone, write
+from deliveries import HD, change_byte, check, decoded, hash_of, launch, make_stereoscopic, pictures, playlist, read_back, run, text_of, tone, write
 
 
 def transcode(source, result, *options, backend="cpu", status=0):
@@ -35,6 +37,39 @@ def test_a_package_goes_to_ht_and_back(tmp_path, backend, video):
     assert decoded(back, tmp_path) == decoded(source, tmp_path)
     assert "1 skipped as done" in transcode(source, ht).stdout
     assert "is not empty" in transcode(source, back, "--overwrite", status=1).stderr
+
+
+def test_ffmpeg_reads_another_makers_package_alike_after_migration(tmp_path, data, ffmpeg_9):
+    """Its playlist jumps about in the track, so the index counts."""
+    source = shutil.copytree(data / "packages/imf_countdown", tmp_path / "source", copy_function=shutil.copyfile)
+    # The playlist was edited after it was packed.
+    (packing,) = source.glob("PKL*")
+    listed = re.search(r"(?s)<Hash>([^<]*)</Hash>\s*<Size>(\d+)</Size>\s*<Type>text/xml", packing.read_text())
+    actual = playlist(source).read_bytes()
+    packing.write_text(packing.read_text().replace(listed[1], hash_of(actual)).replace(listed[2], str(len(actual))))
+    transcode(source, tmp_path / "ht", "--verify")
+    check(tmp_path / "ht")
+    reading = ("-v", "error", "-f", "imf", "-i")
+    before, after = (run(ffmpeg_9, *reading, playlist(each), "-f", "framemd5", "-").stdout for each in (source, tmp_path / "ht"))
+    assert before == after and before.count("\n0,") == 41
+    said = [text_of(playlist(tmp_path / "ht"), name) for name in ("ApplicationIdentification", "Rsiz", "PictureCompression")]
+    assert said[0].endswith("/2067-21/2021") and int(said[1]) & 0x4000 and said[2].endswith("03010801")
+
+
+def test_both_eyes_and_a_sidecar_map_get_the_new_ids(tmp_path):
+    source, ht = tmp_path / "source", tmp_path / "ht"
+    write(source, pictures(48), options="standard=imf reel-duration=1")
+    make_stereoscopic(source)
+    own = "urn:uuid:12345678-1234-1234-1234-123456789012"
+    (source / "map.xml").write_text(
+        f"<SidecarCompositionMap><Id>{own}</Id><CPLId>{text_of(playlist(source), 'Id')}</CPLId></SidecarCompositionMap>"
+    )
+    entry = f"<Asset><Id>{own}</Id><ChunkList><Chunk><Path>map.xml</Path></Chunk></ChunkList></Asset></AssetList>"
+    (source / "ASSETMAP.xml").write_text((source / "ASSETMAP.xml").read_text().replace("</AssetList>", entry))
+    transcode(source, ht)
+    check(ht)
+    assert playlist(ht).read_text().count("<HashAlgorithm") == 2
+    assert text_of(ht / "map.xml", "CPLId") == text_of(playlist(ht), "Id") != text_of(playlist(source), "Id")
 
 
 def test_a_timeline_with_repeats_is_kept(tmp_path, backend):
@@ -71,7 +106,9 @@ def test_new_hashes_do_not_hide_damage(tmp_path):
     write(tmp_path / "a", pictures(2), tone(4000))
     change_byte(tmp_path / "a/sound_1.mxf", 17000)
     assert "sound_1.mxf: its hash" in transcode(tmp_path / "a", tmp_path / "b", status=1).stderr
-    assert not (tmp_path / "b").exists()
+    change_byte(tmp_path / "a/picture_1.mxf", 16000)
+    assert "its hash" in transcode(tmp_path / "a/picture_1.mxf", tmp_path / "b.mxf", status=1).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["a"]
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,8 @@ class DeliveryCheck {
     package::MappedAsset asset;
     size_t place = 0;  // Among the report's files.
     bool is_played = false;
-    std::optional<package::Digest> packed;
+    bool is_in_playlist = false;
+    std::vector<package::Digest> packed;  // From each list that names it.
   };
 
   void add_fault(const char* kind, const std::string& file, const std::string& text) {
@@ -75,14 +76,7 @@ class DeliveryCheck {
     const package::MappedAsset track{.path = place};
     Item& item = *enter({}, &track);
     item.is_played = true;
-    // What is wrong with the package around it is not the track's fault.
-    guarded([&] {
-      const package::AssetMap map(std::array{place.parent_path()});
-      for (const package::PackedAsset& packed : package::read_packing_lists(map)) {
-        const package::MappedAsset* asset = map.find(packed.id);
-        if (asset != nullptr && asset->path.lexically_normal() == place) item.packed = packed.digest;
-      }
-    });
+    item.packed = package::promised_digests(place);
   }
 
   void survey_package() {
@@ -101,25 +95,31 @@ class DeliveryCheck {
     application_ =
         first.standard == package::Standard::kImf ? mxf::Application::kImf : mxf::Application::kDcp;
     for (const package::Composition& composition : delivery_->compositions()) {
-      for_each_resource(composition, [&](const package::Resource& resource) {
-        if (Item* item = enter(resource.file, map.find(resource.file))) item->is_played = true;
-      });
+      const auto enter_used = [&](const package::Resource& resource, bool is_played) {
+        Item* item = enter(resource.file, map.find(resource.file));
+        if (item == nullptr) return;
+        item->is_in_playlist = true;
+        item->is_played |= is_played;
+      };
+      for_each_resource(composition, [&](const package::Resource& resource) { enter_used(resource, true); });
+      for (const package::Resource& eye : composition.right_eyes) enter_used(eye, true);
+      for (const package::Resource& other : composition.other_files) enter_used(other, false);
     }
     for (const package::MappedAsset& asset : map.own()) enter(asset.id, &asset);
     attempt("document", [&] {
       for (const package::PackedAsset& packed : package::read_packing_lists(map)) {
-        if (Item* item = enter(packed.id, map.find(packed.id))) item->packed = packed.digest;
+        if (Item* item = enter(packed.id, map.find(packed.id))) item->packed.push_back(packed.digest);
       }
       for (const std::filesystem::path& base : source.bases) {
         for (const package::PackedAsset& packed :
              package::read_packing_lists(package::AssetMap(std::array{base}))) {
           const auto item = items_.find(packed.id);
-          if (item != items_.end() && !item->second.packed) item->second.packed = packed.digest;
+          if (item != items_.end() && item->second.packed.empty()) item->second.packed.push_back(packed.digest);
         }
       }
       for (const auto& [id, item] : items_) {
-        if (!item.packed &&
-            (item.is_played || package::xml_root_of(item.asset.path) == package::kPlaylistRoot))
+        if (item.packed.empty() &&
+            (item.is_in_playlist || package::xml_root_of(item.asset.path) == package::kPlaylistRoot))
           file_of(item).add_fault("hash", "no packing list names it");
       }
     });
@@ -167,48 +167,58 @@ class DeliveryCheck {
 
   void compare_with_lists(const Item& item, FileReport& file) const {
     if (file.hash.empty()) return;
-    if (item.packed && item.packed->size != file.bytes)
-      file.add_fault("size",
-                     concat("it has ", file.bytes, " bytes, and the packing list says ", item.packed->size));
+    for (const package::Digest& packed : item.packed) {
+      if (packed.size != file.bytes)
+        file.add_fault("size", concat("it has ", file.bytes, " bytes, and the packing list says ", packed.size));
+      if (packed.hash != file.hash)
+        file.add_fault("hash", concat("its hash is ", file.hash, ", and the packing list says ", package::quoted_text(packed.hash)));
+    }
     if (item.asset.stated_bytes != 0 && item.asset.stated_bytes != file.bytes)
       file.add_fault(
           "size", concat("it has ", file.bytes, " bytes, and the asset map says ", item.asset.stated_bytes));
-    if (item.packed && item.packed->hash != file.hash)
-      file.add_fault("hash", concat("its hash is ", file.hash, ", and the packing list says ",
-                                    package::quoted_text(item.packed->hash)));
     if (delivery_ && file.id && file.id != item.asset.id)
       file.add_fault("descriptor", concat("its own id is ", package::uuid_text(*file.id),
                                           ", and the playlist asks for ", package::uuid_text(item.asset.id)));
   }
 
+  void compare_with_playlist(const package::Resource& resource) {
+    const auto item = items_.find(resource.file);
+    if (item == items_.end()) return;
+    FileReport& file = file_of(item->second);
+    if (!resource.hash.empty() && !file.hash.empty() && resource.hash != file.hash &&
+        std::ranges::count(item->second.packed, resource.hash, &package::Digest::hash) == 0)
+      file.add_fault("hash", concat("its hash is ", file.hash, ", and the playlist says ", package::quoted_text(resource.hash)));
+    if (resource.duration == 0) return;
+    const bool is_dcp = application_ == mxf::Application::kDcp;
+    // A frame that cannot be decrypted has no samples to count.
+    const uint64_t stored = is_dcp || file.picture ? file.frames
+                            : file.sound ? mxf::rescale(file.samples, {file.sound->rate}, resource.rate)
+                                         : 0;
+    if (stored != 0 && resource.intrinsic_duration != 0 && stored != resource.intrinsic_duration)
+      file.add_fault("duration", concat("it lasts ", stored, " edit units, and the playlist says ", resource.intrinsic_duration));
+    if (is_dcp && file.sound && file.rate != resource.rate)
+      file.add_fault("descriptor", concat("it is wrapped at ", file.rate.value(), " frames a second, and the playlist says ", resource.rate.value()));
+    if (file.picture && file.picture->is_stereoscopic != resource.is_stereoscopic)
+      file.add_fault("descriptor", resource.is_stereoscopic ? "it has one eye, and the playlist says two" : "it has two eyes, and the playlist says one");
+  }
+
   void check_composition(const package::Composition& composition) {
     bool is_whole = true;
     for_each_resource(composition, [&](const package::Resource& resource) {
-      const auto item = items_.find(resource.file);
-      is_whole &= item != items_.end();
-      if (item == items_.end()) return;
-      FileReport& file = file_of(item->second);
-      is_whole &= file.id.has_value();
-      if (!resource.hash.empty() && !file.hash.empty() && resource.hash != file.hash &&
-          !(item->second.packed && item->second.packed->hash == resource.hash))
-        file.add_fault("hash", concat("its hash is ", file.hash, ", and the playlist says ",
-                                      package::quoted_text(resource.hash)));
-      // A frame that cannot be decrypted has no samples to count.
-      const bool is_by_frames = application_ == mxf::Application::kDcp || file.picture;
-      const uint64_t stored = is_by_frames ? file.frames
-                              : file.sound ? mxf::rescale(file.samples, {file.sound->rate}, resource.rate)
-                                           : 0;
-      if (stored != 0 && resource.intrinsic_duration != 0 && stored != resource.intrinsic_duration)
-        file.add_fault("duration", concat("it lasts ", stored, " edit units, and the playlist says ",
-                                          resource.intrinsic_duration));
+      is_whole &= items_.contains(resource.file) && file_of(items_.at(resource.file)).id;
+      compare_with_playlist(resource);
     });
+    for (const auto* files : {&composition.right_eyes, &composition.other_files}) {
+      for (const package::Resource& resource : *files) compare_with_playlist(resource);
+    }
     for (size_t i = 0; i < composition.segments.size() && application_ == mxf::Application::kDcp; ++i) {
       if (static_cast<double>(composition.segments[i].frames) < composition.rate.value())
         add_fault("duration", "", concat("reel ", i + 1, " lasts less than a second"));
     }
-    for (const std::string& what : composition.unplayed)
-      report_.findings.push_back(
-          {false, "unchecked", "of its " + what + " only the sizes and hashes are checked"});
+    for (const std::string& what : composition.unplayed) {
+      if (what != package::kRightEyeKind)
+        report_.findings.push_back({false, "unchecked", "of its " + what + " only the sizes and hashes are checked"});
+    }
     if (!is_whole) return;
     attempt("duration", [&] {
       const package::Package opened(delivery_->assets(), composition, [&](const std::string& text) {
@@ -217,9 +227,10 @@ class DeliveryCheck {
     });
   }
 
-  // Where a playlist first shows that frame, or else the frame's place in its file.
+  // Where a playlist first shows that frame, or else the file's own timecode.
   [[nodiscard]] std::string timecode_in(const Uuid& id, const FileReport& file, uint64_t frame) const {
-    if (!delivery_) return timecode_of(frame, file.rate);
+    const std::string in_file = mxf::timecode_text({file.start.frames + frame, file.start.drops_frames}, file.rate);
+    if (!delivery_) return in_file;
     for (const package::Composition& composition : delivery_->compositions()) {
       for (const package::Segment& segment : composition.segments) {
         std::vector<const std::vector<package::Resource>*> sequences{&segment.pictures};
@@ -236,7 +247,7 @@ class DeliveryCheck {
         }
       }
     }
-    return timecode_of(frame, file.rate) + " of the file";
+    return in_file + " of the file";
   }
 
   void gather_findings() {

@@ -1,5 +1,6 @@
 #include "cli/checking/picture_check.h"
 
+#include <bit>
 #include <utility>
 
 #include "formats/j2k/colour/colorimetry_names.h"
@@ -17,6 +18,16 @@ std::string colorimetry_of(const Colour& colour) {
                                               : colorimetry_numbers(colour.signal);
 }
 
+// What the descriptor leaves out, or gives as 0, says nothing.
+bool has_samples_of(const mxf::LocalSet& descriptor, const std::vector<Component>& components) {
+  enum Tag : uint16_t { kDepth = 0x3301, kSubsampling = 0x3302, kPixelLayout = 0x3401, kWhite = 0x3406 };
+  const Bytes layout = descriptor.bytes(kPixelLayout);
+  const std::array<uint64_t, 3> depths{descriptor.number(kDepth).value_or(0), layout.size() > 1 ? layout[1] : 0U,
+                                       static_cast<uint64_t>(std::bit_width(descriptor.number(kWhite).value_or(0)))};
+  return std::ranges::all_of(depths, [&](uint64_t depth) { return depth == 0 || std::cmp_equal(depth, components[0].depth); }) &&
+         std::cmp_equal(descriptor.number(kSubsampling).value_or(1), components[components.size() / 2].dx);
+}
+
 }  // namespace
 
 void pass_on_machine_failure(const Status& status) {
@@ -24,9 +35,9 @@ void pass_on_machine_failure(const Status& status) {
     fail(status.code, status.message);
 }
 
-PictureCheck::PictureCheck(const ByteSource& file, const mxf::Track& track, const TrackRules& rules,
+PictureCheck::PictureCheck(const TrackHeader& header, const mxf::Track& track, const TrackRules& rules,
                            const Options& options, FileReport& report)
-    : track_(track),
+    : header_(header), track_(track),
       rules_(rules),
       options_(options),
       report_(report),
@@ -38,14 +49,7 @@ PictureCheck::PictureCheck(const ByteSource& file, const mxf::Track& track, cons
   measures_.width = track.picture()->width;
   measures_.height = track.picture()->height;
   measures_.profile = "unknown";
-  std::optional<mxf::Klv> klv = mxf::find_header_partition(file);
-  while ((klv = mxf::read_klv(file, klv->end)) && !is_partition(klv->kind) && !is_content(klv->kind)) {
-    if (klv->kind == mxf::Kind::kPrimer) primer_ = mxf::Primer(mxf::read_value(file, *klv));
-    if (klv->kind != mxf::Kind::kMetadataSet) continue;
-    const mxf::LocalSet set(klv->key, mxf::read_value(file, *klv));
-    if (mxf::is_picture_descriptor(set)) descriptor_ = set;
-    if (set.type() == mxf::kJpeg2000SubDescriptor) sub_descriptor_ = set;
-  }
+  measures_.is_stereoscopic = track.picture()->is_stereoscopic;
 }
 
 void PictureCheck::add(const mxf::Element& element, const SharedBytes& value) {
@@ -85,6 +89,8 @@ void PictureCheck::begin(const Header& header) {
   measures_.profile = kProfileNames.at(static_cast<size_t>(rules_.profile));
   if (rules_.profile == Profile::kNone)
     report_.findings.push_back({false, "profile", "it names no profile; give one to check its rules"});
+  if (rules_.profile == Profile::kImfHt && !mxf::is_in_rpcl(header))
+    report_.findings.push_back({false, "profile", "its progression is not RPCL, which later editions of IMF demand of HT"});
   const uint64_t cap =
       profile_caps(rules_.profile, size.rsiz, mxf::codestream_rate(track_.frame_rate, codestreams_per_frame_))
           .frame;
@@ -113,25 +119,18 @@ void PictureCheck::check_descriptor(const Header& header, uint64_t frame) {
   if (!fits(picture.width, area.width()) || !fits(picture.height, height))
     differs(concat("the descriptor says ", picture.width, "x", picture.height, ", and the codestream ",
                    area.width(), "x", height));
-  if (!descriptor_ || !rules_.application) return;
-  if (const mxf::Label coding = descriptor_->label(mxf::kCodingField.tag);
-      coding.starts(0x04010202030108, 7) != ((size.rsiz & kHtRsiz) != 0))
-    differs("the descriptor's coding label names the other block coder");
-  const std::vector<Component>& components = size.canvas.components;
-  constexpr uint16_t kDepthTag = 0x3301;
-  constexpr uint16_t kSubsamplingTag = 0x3302;
-  if (descriptor_->number(kDepthTag).value_or(components[0].depth) !=
-          static_cast<uint64_t>(components[0].depth) ||
-      descriptor_->number(kSubsamplingTag).value_or(1) !=
-          static_cast<uint64_t>(components[components.size() / 2].dx))
+  if (!header_.descriptor || !rules_.application) return;
+  if (!mxf::fits_coding(header_.descriptor->label(mxf::kCodingField.tag), size.rsiz))
+    differs("the descriptor's coding label names another block coder, profile or level");
+  if (!has_samples_of(*header_.descriptor, size.canvas.components))
     differs("the descriptor's depth or subsampling is not the codestream's");
-  if (!sub_descriptor_) return differs("the descriptor has no JPEG 2000 sub-descriptor");
+  if (!header_.sub_descriptor) return differs("the descriptor has no JPEG 2000 sub-descriptor");
   for (const mxf::Property& property : mxf::coding_parameters(header)) {
     const std::string_view name = property.field.name;
     // A DCP's steps may change from frame to frame.
     if (name == "QuantizationDefault" && rules_.application == mxf::Application::kDcp) continue;
     // Some are optional, and some writers pad the list of precincts.
-    const Bytes stated = sub_descriptor_->bytes(primer_.find(property.field));
+    const Bytes stated = header_.sub_descriptor->bytes(header_.primer.find(property.field));
     if (!stated.empty() &&
         !std::ranges::equal(stated.first(std::min(stated.size(), property.value.size())), property.value))
       differs(concat("the descriptor's ", name, " is not the codestream's"));

@@ -5,9 +5,8 @@
 
 #include "cli/checking/hashed_reader.h"
 #include "cli/checking/picture_content.h"
+#include "cli/checking/track_structure.h"
 #include "cli/commands.h"
-#include "formats/mxf/element.h"
-#include "formats/mxf/writing/picture_sets.h"
 
 namespace j2kcuda::cli {
 
@@ -24,7 +23,7 @@ void pass_on_machine_failure(const Status& status);
 // It adds to the report. Its methods throw only if the device or the memory fails.
 class PictureCheck {
  public:
-  PictureCheck(const ByteSource& file, const mxf::Track& track, const TrackRules& rules,
+  PictureCheck(const TrackHeader& header, const mxf::Track& track, const TrackRules& rules,
                const Options& options, FileReport& report);
 
   void add(const mxf::Element& element, const SharedBytes& value);
@@ -45,15 +44,13 @@ class PictureCheck {
   void submit(const Header& header, uint64_t frame, const SharedBytes& codestream, bool is_first);
   void collect();
 
+  const TrackHeader& header_;
   const mxf::Track track_;
   TrackRules rules_;
   const Options options_;
   FileReport& report_;
   PictureMeasures& measures_;
   PictureContent content_;
-  mxf::Primer primer_;
-  std::optional<mxf::LocalSet> descriptor_;
-  std::optional<mxf::LocalSet> sub_descriptor_;
   HeaderReader headers_;
   std::shared_ptr<const Layout> described_;
   size_t codestreams_per_frame_ = 1;

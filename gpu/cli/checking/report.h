@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/mxf/writing/file_writer.h"
 #include "formats/package/playlist.h"
 
 namespace j2kcuda::cli {
@@ -29,6 +30,7 @@ struct Thumbnail {
 struct PictureMeasures {
   int width = 0;
   int height = 0;
+  bool is_stereoscopic = false;
   std::string profile;
   // In Mbit/s.
   double cap = 0;  // 0 if there is none.
@@ -51,6 +53,7 @@ struct FileReport {
   std::string hash;
   std::optional<mxf::Label> id;  // Of a track whose header could be read.
   mxf::Rational rate;
+  mxf::StartTimecode start;
   uint64_t frames = 0;
   uint64_t samples = 0;
   std::optional<PictureMeasures> picture;

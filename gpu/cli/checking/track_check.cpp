@@ -17,15 +17,12 @@ void check_sound_format(const mxf::Sound& sound, mxf::Application application, F
                                       sound.channels));
 }
 
-// Which standard a lone track says that it is made to.
-std::optional<mxf::Application> application_of(const mxf::Partition& partition, const mxf::Track& track) {
-  const mxf::Picture* picture = track.picture();
-  if (partition.is_atom() && picture != nullptr && picture->model == ColourModel::kXyz)
-    return mxf::Application::kDcp;
-  const bool is_imf = std::ranges::any_of(partition.containers, [](const mxf::Label& container) {
-    return mxf::jpeg2000_wrapping(container) == mxf::Wrapping::kProgressive;
-  });
-  return is_imf ? std::optional(mxf::Application::kImf) : std::nullopt;
+// Counted at another rate than the frames', it is of no use here.
+mxf::StartTimecode start_of(const std::optional<mxf::LocalSet>& timecode, const mxf::Rational& rate) {
+  enum Tag : uint16_t { kStart = 0x1501, kBase = 0x1502, kDropsFrames = 0x1503 };
+  const uint64_t base = std::llround(rate.value());
+  if (!timecode || timecode->number(kBase) != base) return {};
+  return {timecode->number(kStart).value_or(0) % mxf::kMaxFrames, base % 30 == 0 && timecode->number(kDropsFrames) > 0};
 }
 
 void check_essence(const FileSource& file, HashedReader& hashed, TrackRules rules, const KeysFor& keys,
@@ -35,11 +32,12 @@ void check_essence(const FileSource& file, HashedReader& hashed, TrackRules rule
       true);
   std::optional<mxf::Element> element = reader.next();
   const mxf::Track track = reader.tracks().front();
-  const mxf::Klv header = *mxf::find_header_partition(file);
+  const TrackHeader header(file);
   rules.is_lone = !rules.application;
-  if (rules.is_lone) rules.application = application_of(mxf::read_partition(file, header), track);
-  if (rules.application && header.key.byte(15) != 4)
-    report.add_fault("damage", "its header says that it was never finished");
+  if (rules.is_lone) rules.application = header.application_of(track);
+  std::optional<StructureCheck> structure;
+  if (rules.application) structure.emplace(file, header, track, report);
+  report.start = start_of(header.timecode, track.frame_rate);
   report.id = track.file_id;
   report.rate = track.frame_rate;
   if (track.sound() && rules.application) check_sound_format(*track.sound(), *rules.application, report);
@@ -50,12 +48,13 @@ void check_essence(const FileSource& file, HashedReader& hashed, TrackRules rule
   }
   std::optional<PictureCheck> pictures;
   std::optional<SoundMeter> meter;
-  if (track.picture()) pictures.emplace(file, track, rules, options, report);
+  if (track.picture()) pictures.emplace(header, track, rules, options, report);
   if (track.sound()) meter.emplace(*track.sound());
   for (; element; element = reader.next()) {
     if (element->track != 0) continue;
     report.frames = element->frame + 1;
     SharedBytes value = hashed.take(element->offset, element->length);
+    if (structure) structure->add(*element);
     const Status status = guarded([&] {
       if (!decryptor) return;
       const auto clear = std::make_shared<std::vector<uint8_t>>(

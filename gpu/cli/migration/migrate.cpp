@@ -2,6 +2,8 @@
 
 #include <sys/file.h>
 
+#include <future>
+
 #include "cli/migration/track_migration.h"
 #include "cli/source_frame.h"
 #include "formats/package/packing_list.h"
@@ -128,7 +130,12 @@ void migrate_into(Outcome& outcome, const Task& task, const ConvertArguments& ar
   if (is_package) {
     outcome.note = package::migrate_package(source, stage.path(), recode);
   } else {
-    recode(source, stage.path(), mxf::random_uuid());
+    std::atomic<bool> has_failed = false;
+    std::future<void> hashing = std::async(std::launch::async, [&] { package::require_digests(source, package::promised_digests(source), &has_failed); });
+    const Status status = guarded([&] { recode(source, stage.path(), mxf::random_uuid()); });
+    has_failed = !status.ok();
+    if (has_failed) fail(status.code, status.message);
+    hashing.get();
   }
   std::tie(record.result_hash, outcome.output_bytes) = fingerprint_and_size(stage.path());
   check_result_name(source, result, is_package, arguments.overwrites);

@@ -138,22 +138,15 @@ class RecodedElements {
     if (!wants_ht() && result.note.starts_with("profile")) fail(StatusCode::kInvalid, result.note);
     mxf::require_profile(header, mxf::required_profile(mxf::Application::kImf, header), rate,
                          "only decoding and encoding it again can change that");
-    if (wants_ht() && !is_in_rpcl(header))
+    if (wants_ht() && !mxf::is_in_rpcl(header))
       fail(StatusCode::kInvalid,
-           "in the profile imf-ht the progression must be RPCL, which is given only to frames "
-           "that name an IMF or broadcast profile");
+           "in the profile imf-ht the progression must be RPCL, which is given only to classic frames "
+           "that name an IMF or broadcast profile; take HT frames through --coder classic first");
     if (is_new && !mxf::have_same_values(mxf::coding_parameters(header), parameters_))
       fail(StatusCode::kInvalid, "its frames are not all coded alike, so no descriptor can be true of them");
     if (arguments_.verifies &&
         std::isfinite(verifier_.compare_with_source(element.result(part), element.codestreams[part], 0, {})))
       fail(StatusCode::kInvalid, "verification failed: the result's samples are not the source's");
-  }
-
-  static bool is_in_rpcl(const Header& header) {
-    TileCoding coding;
-    coding.components.resize(header.layout->size.canvas.components.size());
-    apply_coding_segments(header.index.segments, coding);
-    return coding.order == Progression::kRpcl;
   }
 
   const ConvertArguments& arguments_;

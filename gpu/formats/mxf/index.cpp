@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
-#include <set>
 
 #include "formats/mxf/track.h"
 
@@ -16,19 +15,6 @@ enum IndexTag : uint16_t {
   kStartPosition = 0x3F0C,
   kIndexDuration = 0x3F0D,
 };
-
-// From the random index pack, which ends the file with its own size.
-std::set<uint64_t> listed_partitions(const ByteSource& source, uint64_t origin) {
-  std::array<uint8_t, 4> tail{};
-  source.read(source.size() - tail.size(), tail);
-  const std::optional<Klv> klv = read_klv(source, source.size() - std::min(number_of(tail), source.size()));
-  std::set<uint64_t> starts;
-  if (!klv || klv->kind != Kind::kPartitionList) return starts;
-  const std::vector<uint8_t> value = read_value(source, *klv);
-  for (ByteReader in(value, "random index pack"); in.remaining() >= 12;)
-    starts.insert(origin + number_of(in.take(12).subspan(4)));
-  return starts;
-}
 
 // From the footer, by way of each one's predecessor.
 void add_chained_partitions(const ByteSource& source, const Klv& header, std::set<uint64_t>& starts) {
@@ -47,6 +33,18 @@ const typename Map::value_type* at_or_before(const Map& map, uint64_t key) {
 }
 
 }  // namespace
+
+std::set<uint64_t> listed_partitions(const ByteSource& source, uint64_t origin) {
+  std::array<uint8_t, 4> tail{};
+  source.read(source.size() - tail.size(), tail);
+  const std::optional<Klv> klv = read_klv(source, source.size() - std::min(number_of(tail), source.size()));
+  std::set<uint64_t> starts;
+  if (!klv || klv->kind != Kind::kPartitionList) return starts;
+  const std::vector<uint8_t> value = read_value(source, *klv);
+  for (ByteReader in(value, "random index pack"); in.remaining() >= 12;)
+    starts.insert(origin + number_of(in.take(12).subspan(4)));
+  return starts;
+}
 
 Index::Index(const ByteSource& source, const Klv& header) {
   std::set<uint64_t> starts;

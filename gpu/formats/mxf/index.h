@@ -1,9 +1,14 @@
 // Index tables (SMPTE ST 377-1, section 11): where in the file each edit unit starts.
 #pragma once
 
+#include <set>
+
 #include "formats/mxf/partition.h"
 
 namespace j2kcuda::mxf {
+
+// Their starts, from the random index pack, which ends the file with its own size. Throws.
+std::set<uint64_t> listed_partitions(const ByteSource& source, uint64_t origin);
 
 class Index {
  public:

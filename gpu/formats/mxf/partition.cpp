@@ -30,7 +30,8 @@ Partition read_partition(const ByteSource& source, const Klv& klv) {
   const std::vector<uint8_t> value = read_value(source, klv);
   ByteReader in(value, "partition pack");
   Partition partition;
-  in.take(16);  // Versions, the alignment grid and its own offset.
+  in.take(8);  // Versions, and the alignment grid.
+  partition.own = number_of(in.take(8));
   partition.previous = number_of(in.take(8));
   partition.footer = number_of(in.take(8));
   in.take(20);  // The sizes of its metadata and index, and the index's identifier.

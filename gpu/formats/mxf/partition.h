@@ -25,6 +25,7 @@ constexpr bool is_pcm_container(const Label& container) { return container.start
 constexpr bool is_encrypted_container(const Label& container) { return container.starts(0x0D010301020B, 6); }
 
 struct Partition {
+  uint64_t own = 0;
   uint64_t previous = 0;
   uint64_t footer = 0;       // 0 if it is not known.
   uint64_t body_offset = 0;  // Bytes of its essence container that lie in earlier partitions.

@@ -13,7 +13,6 @@ enum SoundTag : uint16_t {
 // Properties whose tags the primer gives.
 constexpr uint64_t kChannelAssignment = 0x0402010105000000;
 constexpr uint64_t kLabelMeaning = 0x0103070101000000;
-constexpr uint64_t kLabelledChannel = 0x010304010A000000;
 constexpr uint64_t kLabelGroup = 0x0103070106000000;
 constexpr uint64_t kSpokenLanguage = 0x0301010203150000;
 

@@ -5,6 +5,9 @@
 
 namespace j2kcuda::mxf {
 
+// The property of a label that gives its channel, counted from 1.
+constexpr uint64_t kLabelledChannel = 0x0103040A00000000;
+
 // Throws unless it is PCM.
 Sound read_sound(const Metadata& metadata, const LocalSet& descriptor, const Label& container);
 

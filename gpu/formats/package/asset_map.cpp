@@ -72,6 +72,15 @@ fs::path asset_map_in(const fs::path& folder) {
   return {};
 }
 
+std::filesystem::path folder_around(const std::filesystem::path& file) {
+  std::error_code ignored;
+  const std::filesystem::path own = std::filesystem::absolute(file, ignored).parent_path();
+  for (std::filesystem::path above = own;; above = above.parent_path()) {
+    if (!asset_map_in(above).empty()) return above;
+    if (!above.has_relative_path()) return own;
+  }
+}
+
 AssetMap::AssetMap(std::span<const fs::path> folders) {
   std::error_code error;
   std::vector<fs::path> roots;

@@ -22,6 +22,9 @@ std::vector<MappedAsset> read_asset_list(const XmlDocument& map);
 // Empty if the folder has none.
 std::filesystem::path asset_map_in(const std::filesystem::path& folder);
 
+// The nearest folder above the file that has an asset map, or else its own.
+std::filesystem::path folder_around(const std::filesystem::path& file);
+
 class AssetMap {
  public:
   // The package's own folder comes first, then those that it draws on. Throws.

@@ -16,12 +16,7 @@ std::vector<std::filesystem::path> folders_of(const Location& location) {
   if (!is_directory(status)) {
     if (!names_package(location.path))
       fail(StatusCode::kInvalid, location.path.string(), " is neither a folder nor a composition playlist");
-    // A playlist may lie in a subfolder.
-    folder = std::filesystem::absolute(folder, error).parent_path();
-    for (std::filesystem::path above = folder; asset_map_in(folder).empty() && above.has_relative_path();) {
-      above = above.parent_path();
-      if (!asset_map_in(above).empty()) folder = above;
-    }
+    folder = folder_around(location.path);
   }
   std::vector folders{folder};
   folders.insert(folders.end(), location.bases.begin(), location.bases.end());

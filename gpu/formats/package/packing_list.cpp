@@ -38,4 +38,21 @@ std::vector<PackedAsset> read_packing_lists(const AssetMap& map) {
   return assets;
 }
 
+std::vector<Digest> promised_digests(const std::filesystem::path& file) {
+  std::vector<Digest> digests;
+  guarded([&] {
+    const AssetMap map(std::array{folder_around(file)});
+    for (const PackedAsset& packed : read_packing_lists(map)) {
+      const MappedAsset* asset = map.find(packed.id);
+      if (asset != nullptr && asset->path.lexically_normal() == file) digests.push_back(packed.digest);
+    }
+  });
+  return digests;
+}
+
+void require_digests(const std::filesystem::path& file, std::span<const Digest> digests, const std::atomic<bool>* is_cancelled) {
+  if (!digests.empty() && std::ranges::count(digests, digest_of(file, is_cancelled)) != std::ssize(digests))
+    fail(StatusCode::kInvalid, "its hash or size is not the packing list's, so it is damaged");
+}
+
 }  // namespace j2kcuda::package

@@ -116,6 +116,10 @@ class PlaylistReader {
     if (resource.duration > 0 && resource.repeats > 0) sequence.push_back(resource);
   }
 
+  static void note_file(const XmlElement& element, std::string_view id, std::vector<Resource>& files) {
+    if (const std::optional<Uuid> file = parse_uuid(element[id].text)) files.push_back({.file = *file, .hash = hash_in(element)});
+  }
+
   std::vector<Resource>& sound_sequence(const Uuid& track_id) {
     const size_t track = sound_tracks_.try_emplace(track_id, sound_tracks_.size()).first->second;
     if (track == kMaxSoundTracks)
@@ -151,12 +155,14 @@ class PlaylistReader {
         std::vector<Resource>& sequence = is_picture ? segment().pictures : sound_sequence({});
         if (!sequence.empty())
           fail(StatusCode::kInvalid, "it has more than one ", is_picture ? "picture" : "sound");
-        const Resource resource = read_stretch(asset, "Duration");
+        Resource resource = read_stretch(asset, "Duration");
+        resource.is_stereoscopic = asset.name == "MainStereoscopicPicture";
         add(resource, read_uuid(asset, "Id"), sequence);
         if (composition.frames == 0 && (is_picture || composition.rate.numerator == 0))
           composition.rate = resource.rate;
       } else if (asset.name != "MainMarkers" && asset.name != "CompositionMetadataAsset") {
         composition.unplayed.insert(kind_of_track(asset.name));
+        note_file(asset, "Id", composition.other_files);
       }
     }
     if (const XmlElement* markers = assets.find("MainMarkers");
@@ -187,6 +193,7 @@ class PlaylistReader {
           start = read_markers(resource, resource, stretch(resource), start);
       } else {
         composition.unplayed.insert(kind_of_track(sequence.name));
+        for (const XmlElement& resource : resources) note_file(resource, "TrackFileId", composition.other_files);
       }
     }
   }
@@ -196,7 +203,11 @@ class PlaylistReader {
     const auto left = std::ranges::find(element.children, "LeftEye", &XmlElement::name);
     if (left != element.children.end()) {
       resource.entry += read_count(*left, "EntryPoint").value_or(0);
-      composition.unplayed.insert("pictures for the right eye");
+      resource.intrinsic_duration = read_count(*left, "IntrinsicDuration").value_or(0);
+      resource.hash = hash_in(*left);
+      composition.unplayed.insert(kRightEyeKind);
+      const auto right = std::ranges::find(element.children, "RightEye", &XmlElement::name);
+      if (right != element.children.end()) note_file(*right, "TrackFileId", composition.right_eyes);
     }
     add(resource, read_uuid(left != element.children.end() ? *left : element, "TrackFileId"),
         segment().pictures);

@@ -28,6 +28,7 @@ struct Resource {
   bool is_encrypted = false;        // As far as the playlist says.
   uint64_t intrinsic_duration = 0;  // Of the whole file, likewise.
   std::string hash;                 // Empty if the playlist gives none.
+  bool is_stereoscopic = false;     // The file holds both eyes.
 };
 
 // A DCP's reel, or an IMF segment.
@@ -65,10 +66,14 @@ struct Composition {
   size_t sound_tracks = 0;
   std::vector<Marker> markers;     // In the order of their frames.
   std::set<std::string> unplayed;  // What else it has, such as "subtitles".
+  // The files of those, with no stretch.
+  std::vector<Resource> right_eyes;
+  std::vector<Resource> other_files;
 
   [[nodiscard]] const char* segment_word() const { return standard == Standard::kImf ? "segment" : "reel"; }
 };
 
+constexpr const char* kRightEyeKind = "pictures for the right eye";
 constexpr const char* kPlaylistRoot = "CompositionPlaylist";
 
 // Throws.

@@ -128,9 +128,15 @@ void TrackInput::add(GstBuffer* buffer, const GstSegment& segment) {
     guint64 running = 0;
     const int sign =
         gst_segment_to_running_time_full(&segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer), &running);
-    if (sign != 0) time = sign * static_cast<double>(running) / GST_SECOND;
+    if (sign != 0) time = sign * static_cast<double>(running) / GST_SECOND / speed_;
   }
   picture_ ? add_picture(buffer, time) : add_sound(MappedBuffer(buffer).bytes(), time);
+}
+
+// Against all that has been written, so that small errors cannot add up.
+double TrackInput::lateness(std::optional<double> time, double written) {
+  if (time && !origin_) origin_ = *time - written;
+  return time ? *time - *origin_ - written : 0;
 }
 
 void TrackInput::add_picture(GstBuffer* buffer, std::optional<double> time) {
@@ -147,10 +153,9 @@ void TrackInput::add_picture(GstBuffer* buffer, std::optional<double> time) {
   }
   // A track has no timestamps, so a missing frame would put all that follows out of step with the sound.
   const double period = 1 / picture_->rate.value();
-  if (time && due_ && std::abs(*time - *due_) > 0.6 * period)
-    fail(StatusCode::kInvalid, "frame ", frames_, " comes at ", *time, " s and not at ", *due_,
-         " s; a track needs every frame at a constant rate, so add videorate before the encoder");
-  due_ = time ? std::optional(*time + period) : std::nullopt;
+  if (const double late = lateness(time, static_cast<double>(frames_) * period); std::abs(late) > 0.6 * period)
+    fail(StatusCode::kInvalid, "frame ", frames_, " comes at ", *time, " s and not at ", *time - late,
+         " s; a track needs every frame at a constant rate, so add videorate before the encoder, or give the script --rate");
   ++frames_;
   if (!std::exchange(has_begun_, true)) {
     if (const GstVideoTimeCodeMeta* meta = gst_buffer_get_video_time_code_meta(buffer);
@@ -174,14 +179,12 @@ void TrackInput::add_sound(Bytes samples, std::optional<double> time) {
   constexpr double kLongestGap = 3600;
   if (!std::exchange(has_begun_, true)) receiver_.begin_sound(*sound_, time.value_or(0));
   const size_t block = sound_->block_bytes();
-  const double gap = time && due_ ? *time - *due_ : 0;
-  const size_t count = samples.size() / block;
-  const double end = time.value_or(0) + static_cast<double>(count) / sound_->rate;
-  due_ = time ? std::optional(gap < -kJitter ? std::max(end, *due_) : end) : std::nullopt;
+  const double gap = lateness(time, static_cast<double>(sound_bytes_) / static_cast<double>(block) / sound_->rate);
   if (gap > kLongestGap)
     fail(StatusCode::kInvalid, "the sound has a gap of over an hour; correct its timestamps");
   size_t bytes = std::abs(gap) > kJitter ? block * std::llround(std::abs(gap) * sound_->rate) : 0;
-  if (gap < 0) return receiver_.add_sound(samples.subspan(std::min(bytes, samples.size())));
+  if (gap < 0) samples = samples.subspan(std::min(std::exchange(bytes, 0), samples.size()));
+  sound_bytes_ += bytes + samples.size();
   for (std::vector<uint8_t> silence; bytes > 0; bytes -= silence.size()) {
     silence.resize(std::min(bytes, 4096 * block));
     receiver_.add_sound(silence);

@@ -64,7 +64,8 @@ struct TrackReceiver {
 // Its methods throw.
 class TrackInput {
  public:
-  explicit TrackInput(TrackReceiver receiver) : receiver_(std::move(receiver)) {}
+  // Timestamps are divided by `speed`.
+  explicit TrackInput(TrackReceiver receiver, double speed = 1) : receiver_(std::move(receiver)), speed_(speed) {}
 
   void set_caps(const GstCaps* caps);
   void add(GstBuffer* buffer, const GstSegment& segment);
@@ -73,15 +74,18 @@ class TrackInput {
   [[nodiscard]] bool has_begun() const { return has_begun_; }
 
  private:
+  double lateness(std::optional<double> time, double written);
   void add_picture(GstBuffer* buffer, std::optional<double> time);
   void add_sound(Bytes samples, std::optional<double> time);
 
   const TrackReceiver receiver_;
+  const double speed_;
   std::optional<mxf::PictureFormat> picture_;
   std::optional<mxf::SoundFormat> sound_;
   bool has_begun_ = false;
   uint64_t frames_ = 0;
-  std::optional<double> due_;  // When the next buffer should start.
+  uint64_t sound_bytes_ = 0;
+  std::optional<double> origin_;  // When the track starts, by the first buffer that has a time.
   std::optional<package::CodedFrame> left_eye_;
 };
 

@@ -99,6 +99,13 @@ Profile required_profile(Application application, const Header& header) {
   return profile_of(size.rsiz) == Profile::kBroadcast ? Profile::kBroadcast : Profile::kImf;
 }
 
+bool is_in_rpcl(const Header& header) {
+  TileCoding coding;
+  coding.components.resize(header.layout->size.canvas.components.size());
+  apply_coding_segments(header.index.segments, coding);
+  return coding.order == Progression::kRpcl;
+}
+
 FrameRate codestream_rate(const Rational& frame_rate, size_t codestreams_per_frame) {
   return {static_cast<uint32_t>(frame_rate.numerator * codestreams_per_frame),
           static_cast<uint32_t>(frame_rate.denominator)};

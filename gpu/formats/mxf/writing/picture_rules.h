@@ -11,6 +11,9 @@ enum class Application { kDcp, kImf };
 // The one that a codestream of such a track must meet.
 Profile required_profile(Application application, const Header& header);
 
+// IMF wants that progression of HT.
+bool is_in_rpcl(const Header& header);
+
 // The rate at which the byte caps apply to each codestream.
 FrameRate codestream_rate(const Rational& frame_rate, size_t codestreams_per_frame);
 

@@ -145,6 +145,14 @@ void add_colour(Set& set, const Picture& picture, const Canvas& canvas) {
 
 }  // namespace
 
+bool fits_coding(const Label& label, uint32_t rsiz) {
+  const bool names_ht = label.starts(0x04010202030108, 7);
+  if (names_ht || (rsiz & kHtRsiz) != 0) return names_ht && (rsiz & kHtRsiz) != 0;
+  const bool names_profile = label.starts(0x040102020301, 6) && label.byte(16) != 0 && label.byte(16) != 0x7F;
+  Label wanted;
+  return !names_profile || !guarded([&] { wanted = coding_label(rsiz); }).ok() || wanted.item == label.item;
+}
+
 std::vector<Property> coding_parameters(const Header& header) {
   const auto body_of = [&](uint16_t marker) {
     const auto found = std::ranges::find(header.index.segments, marker, &MarkerSegment::marker);
@@ -200,7 +208,7 @@ std::vector<Set> picture_sets(Application application, const Picture& picture, c
   Set parameters(kJpeg2000SubDescriptor, "JPEG2000SubDescriptor");
   std::ranges::copy(coding.parameters, std::back_inserter(parameters.properties));
   if (application == Application::kImf)
-    add_layout(parameters, {0, 14, 0x040106030E000000, "J2CLayout"}, *picture.model,
+    add_layout(parameters, kLayoutField, *picture.model,
                canvas.components[0].depth);
   std::vector sets{descriptor, parameters};
   if (picture.is_stereoscopic) sets.emplace_back(0x63, "StereoscopicPictureSubDescriptor");

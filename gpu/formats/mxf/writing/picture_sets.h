@@ -8,6 +8,7 @@ namespace j2kcuda::mxf {
 
 constexpr uint8_t kJpeg2000SubDescriptor = 0x5A;
 constexpr Field kCodingField{0x3201, 2, 0x0401060100000000, "PictureCompression"};
+constexpr Field kLayoutField{0, 14, 0x040106030E000000, "J2CLayout"};
 // Those of the sub-descriptor that only HT has.
 inline constexpr std::array kHtFields{Field{0, 14, 0x040106030F000000, "J2KExtendedCapabilities"},
                                       Field{0, 14, 0x0401060310000000, "J2KProfile"},
@@ -22,6 +23,9 @@ struct Coding {
   std::vector<Property> parameters;  // Of the sub-descriptor.
   bool is_ht;
 };
+
+// Whether a coding label can be true of the codestream. One that names no profile can, unless it is HT.
+bool fits_coding(const Label& label, uint32_t rsiz);
 
 // Those that repeat SIZ, CAP, COD and QCD.
 std::vector<Property> coding_parameters(const Header& header);

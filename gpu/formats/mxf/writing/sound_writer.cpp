@@ -101,7 +101,7 @@ std::vector<Set> sound_sets(Application application, const SoundField& field, in
                              random_uuid(), concat("ch", speaker_symbol(speaker)), kNames.at(number),
                              naming));
     sets.back()
-        .number({0, 14, 0x0103040A00000000, "MCAChannelID"}, c + 1, 4)
+        .number({0, 14, kLabelledChannel, "MCAChannelID"}, c + 1, 4)
         .label({0, 14, 0x0103070106000000, "SoundfieldGroupLinkID"}, group);
   }
   return sets;

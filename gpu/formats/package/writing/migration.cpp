@@ -14,6 +14,9 @@
 namespace j2kcuda::package {
 namespace {
 
+// The documents that name ids. Each kind may hold the hashes of those before it.
+constexpr std::array kDocumentRoots{kPlaylistRoot, "OutputProfileList", "SidecarCompositionMap", kPackingListRoot};
+
 std::optional<Uuid> id_in(const XmlNode& parent, std::string_view child) {
   const std::optional<XmlNode> node = parent.find(child);
   return node ? parse_uuid(node->text()) : std::nullopt;
@@ -57,7 +60,7 @@ void allow_ht(const XmlNode& playlist) {
     node.rename_namespace("http://www.smpte-ra.org/schemas/2067-2/2016", kCore);
     node.rename_namespace("http://www.smpte-ra.org/schemas/2067-3/2013",
                           "http://www.smpte-ra.org/schemas/2067-3/2016");
-    if (node.name() == "Resource" && node.find("Hash") && !node.find("HashAlgorithm"))
+    if (node.find("TrackFileId") && node.find("Hash") && !node.find("HashAlgorithm"))
       node.add_hash_algorithm();
     if (node.name() != "ApplicationIdentification") return;
     std::istringstream names(node.text());
@@ -82,10 +85,12 @@ class PackageMigration {
 
   std::string run(const RecodeTrack& recode) {
     survey();
-    const std::vector<PackedAsset> packed = read_packing_lists(delivery_.assets());
+    std::map<Uuid, std::vector<Digest>> listed;
+    for (const PackedAsset& packed : read_packing_lists(delivery_.assets())) listed[packed.id].push_back(packed.digest);
     for (const MappedAsset& asset : delivery_.assets().own()) {
-      if (const auto listed = std::ranges::find(packed, asset.id, &PackedAsset::id); listed != packed.end())
-        in_background([this, &asset, digest = listed->digest] { check_source(asset, digest); });
+      in_background([this, &asset, digests = std::move(listed[asset.id])] {
+        in_file(asset.path, [&] { require_digests(asset.path, digests, &is_cancelled_); });
+      });
       if (pictures_.contains(asset.id)) {
         in_background([this, &asset, &recode] { migrate_picture(asset, recode); });
       } else if (!ids_.contains(asset.id)) {
@@ -93,8 +98,7 @@ class PackageMigration {
       }
     }
     for (; !work_.empty(); work_.pop_front()) work_.front().get();
-    // Each kind of document holds the hashes of those before it.
-    for (const char* root : {kPlaylistRoot, "OutputProfileList", kPackingListRoot}) {
+    for (const char* root : kDocumentRoots) {
       for (const MappedAsset* asset : documents_[root]) {
         rewrite(asset->path, place_for(*asset));
         digests_[ids_.at(asset->id)] = digest_of(place_for(*asset));
@@ -129,7 +133,7 @@ class PackageMigration {
       fail(StatusCode::kInvalid, "it is missing");
     if (asset.is_split) fail(StatusCode::kUnsupported, "the asset map splits it into several chunks");
     const std::string root = xml_root_of(asset.path);
-    if (root == kPlaylistRoot || root == kPackingListRoot || root == "OutputProfileList") {
+    if (std::ranges::count(kDocumentRoots, root) > 0) {
       documents_[root].push_back(&asset);
       ids_[asset.id] = mxf::random_uuid();
     }
@@ -164,13 +168,6 @@ class PackageMigration {
     lock.lock();
     codings_.emplace(asset.id, *coding);
     digests_[id] = digest;
-  }
-
-  void check_source(const MappedAsset& asset, const Digest& listed) {
-    in_file(asset.path, [&] {
-      if (digest_of(asset.path, &is_cancelled_) != listed)
-        fail(StatusCode::kInvalid, "its hash or size is not the packing list's, so it is damaged");
-    });
   }
 
   void in_background(std::function<void()> work) {
@@ -246,7 +243,6 @@ class PackageMigration {
       if (const std::string text = with_new_ids(node.text()); text != node.text()) node.set_text(text);
     });
     root.visit([&](const XmlNode& asset) {
-      if (asset.name() != "Asset" && asset.name() != "Resource") return;
       const auto found =
           digests_.find(id_in(asset, asset.name() == "Asset" ? "Id" : "TrackFileId").value_or(Uuid()));
       if (found == digests_.end()) return;
