@@ -127,6 +127,9 @@ struct EncodeReport {
   uint32_t budget_binds;
   uint32_t overflowed;  // Some block did not fit its slot.
   uint32_t misfit;      // Some sample did not fit the depth.
+  // As keys of rate points: that of the first round of estimated HT blocks, and the highest of all rounds.
+  uint32_t first_threshold;
+  uint32_t highest_threshold;
 };
 
 struct EncodeTables {

@@ -4,6 +4,7 @@
 Exits with 1 if a checked output is wrong or a target is missed.
 """
 
+import itertools
 import sys
 
 from programs import SINK, Programs, make_parser, print_card
@@ -19,11 +20,14 @@ CHANNELS = 192
 
 def time_caps(programs, streams):
     print("| Workload | Cap | Frames/s | Repeats | PSNR |\n|---|--:|--:|--:|--:|")
-    for workload, cap in CAPS.items():
-        ours = programs.run("bench-encoder", streams / workload, 1, f"max-frame-bytes={cap}", held=True)
+    for (workload, cap), coder in itertools.product(CAPS.items(), ("classic", "ht")):
+        name, settings = f"{workload}, {coder}", f"max-frame-bytes={cap} coder={coder}"
+        ours = programs.run("bench-encoder", streams / workload, 1, settings, held=True)
         repeats = float(ours["setting"].split()[0])
-        print(f"| {workload} | {cap:,} | {ours['fps']:,.0f} | {repeats:.2f} % | {ours['psnr']:.1f} |", flush=True)
-        yield repeats < MOST_REPEATS and ours["checked"] > 0 and ours["psnr"] >= LEAST_PSNR and ours["bytes"] <= cap
+        print(f"| {name} | {cap:,} | {ours['fps']:,.0f} | {repeats:.2f} % | {ours['psnr']:.1f} |", flush=True)
+        yield (
+            repeats < MOST_REPEATS and ours["checked"] > 0 and ours["psnr"] >= LEAST_PSNR and ours["most_bytes"] <= cap
+        )
 
 
 def measure_memory(programs, streams):

@@ -33,6 +33,7 @@ class EncoderRun final : public TimedPipeline {
 
   // Keeps the first frames of the checked pictures that come after a check is due.
   bool receive(GstBuffer* buffer, uint64_t frame, bool check_is_due) override {
+    most_bytes_ = std::max(most_bytes_, gst_buffer_get_size(buffer));
     const size_t picture = frame % pictures_.frames.size();
     if (!check_is_due || picture >= kCheckedFrames) return false;
     if (!kept_.contains(picture)) kept_.emplace(picture, gst_buffer_ref(buffer));
@@ -42,6 +43,7 @@ class EncoderRun final : public TimedPipeline {
   void check_outputs(Figures& figures) override {
     for (const auto& [picture, buffer] : kept_)
       figures.judge(test::bytes_of(buffer.get()), picture_of(pictures_.frames[picture]));
+    figures.most_bytes = most_bytes_;
     const Object<GstElement> encoder = element("encoder");
     figures.setting =
         concat(100.0 * test::statistic(encoder.get(), "repeats") / test::statistic(encoder.get(), "frames"),
@@ -51,6 +53,7 @@ class EncoderRun final : public TimedPipeline {
   const Pictures& pictures_;
   std::vector<Mini<GstSample>> inputs_;
   std::map<size_t, Mini<GstBuffer>> kept_;
+  size_t most_bytes_ = 0;
 };
 
 }  // namespace

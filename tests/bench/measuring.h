@@ -72,7 +72,8 @@ struct Figures {
   double device_mebibytes = 0;  // Beyond an idle context's.
   int checked = 0;
   int64_t peak_error = 0;
-  double bytes = 0;  // Encoding only: the sums over what was checked.
+  size_t most_bytes = 0;  // Of all frames, checked or not.
+  double bytes = 0;       // Encoding only: the sums over what was checked.
   double psnr = 0;
   std::string setting;
 
@@ -119,7 +120,8 @@ struct Figures {
     std::cout << R"({"fps": )" << frames_per_second << R"(, "cores": )" << cores << R"(, "latency_ms": )"
               << latency_ms << R"(, "device_mib": )" << device_mebibytes << R"(, "checked": )" << checked
               << R"(, "peak_error": )" << peak_error << R"(, "bytes": )" << bytes / std::max(checked, 1)
-              << R"(, "psnr": )" << psnr / std::max(checked, 1) << R"(, "setting": ")" << setting << "\"}\n";
+              << R"(, "most_bytes": )" << most_bytes << R"(, "psnr": )" << psnr / std::max(checked, 1)
+              << R"(, "setting": ")" << setting << "\"}\n";
   }
 };
 

@@ -21,7 +21,8 @@ class RateShortcuts : public BackendTest {
         InputFormat{image[0].width, image[0].height, interleaved_format(ColourModel::kGrey, false, 8)},
         settings, limits::kDefaultMaxPixels);
     auto& budgets = const_cast<Budgets&>(plan->tables().budgets);
-    EXPECT_EQ(budgets.may_estimate, settings.coder == Coder::kHt);
+    EXPECT_EQ(budgets.may_estimate,
+              settings.coder == Coder::kHt && 32 * settings.max_bytes >= image[0].samples.size());
     if (!takes_shortcuts)
       (settings.coder == Coder::kHt ? budgets.may_estimate : budgets.may_skip_planes) = false;
     Blob samples = raw_planes(image);
@@ -50,14 +51,21 @@ TEST_P(RateShortcuts, SampledSizesMeetTheCapAtOnceAndCostLittle) {
   EXPECT_NEAR(sampled.psnr, encode(image, kSampled, false).psnr, 0.15);
 }
 
-// Most blocks' samples miss their one dot.
-TEST_P(RateShortcuts, WhatTheSampleMissesIsCodedAndHeldToTheCap) {
-  Image image = make_image(make_canvas(640, 448, 1, 8), Content::kBlack);
-  Random random(1);
-  for (int dot = 0; dot < 150; ++dot) image[0].at(random.between(0, 639), random.between(0, 447)) = 255;
+// Most blocks' samples miss their one dot, so the first rounds take the bytes of the last. That would cost 1
+// dB.
+TEST_P(RateShortcuts, APictureThatItsSamplesMisjudgeIsSizedInFull) {
+  Image image = make_image(make_canvas(640, 448, 1, 8));
+  std::fill_n(image[0].samples.begin(), 640 * 320, 0);
+  Random random(160);
+  for (int dot = 0; dot < 160; ++dot) image[0].at(random.between(0, 639), random.between(0, 319)) = 255;
   EncodeSettings settings = kSampled;
+  settings.max_bytes = 15000;
+  const Capped sampled = encode(image, settings);
+  EXPECT_EQ(sampled.repeats, 1U);
+  EXPECT_NEAR(sampled.psnr, encode(image, settings, false).psnr, 0.02);
+  // Under this cap nothing is estimated.
   settings.max_bytes = 5000;
-  EXPECT_GT(encode(image, settings).psnr, encode(image, settings, false).psnr - 0.5);
+  EXPECT_EQ(encode(image, settings).repeats, 0U);
 }
 
 // Stripes take far fewer bytes than their magnitudes suggest, and the grain beside them then needs more

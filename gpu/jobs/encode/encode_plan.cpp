@@ -134,6 +134,12 @@ uint32_t budget_under(uint64_t cap, uint64_t overhead) {
                   : static_cast<uint32_t>(std::min<uint64_t>(cap - std::min(cap, overhead), kNoBudget - 1));
 }
 
+uint64_t samples_of(const Layout& layout) {
+  uint64_t samples = 0;
+  for (const TileComponent& component : layout.tile_components) samples += component.area.area();
+  return samples;
+}
+
 }  // namespace
 
 EncodePlan::EncodePlan(const InputFormat& input, const EncodeSettings& settings, uint64_t max_pixels)
@@ -184,8 +190,11 @@ void EncodePlan::check_profile_and_caps(Budgets& budgets) const {
   for (size_t c = 0; c < kCappedComponents; ++c)
     budgets.components[c] = budget_under(caps.component, writer.component_sizes()[c] + caps.component / 400);
   budgets.may_skip_planes = caps.frame != 0;
+  // Under a quarter of a bit to a sample, a block has too few significant values to be judged by some of
+  // them.
   budgets.may_estimate = budgets.may_skip_planes && form_.parameters.is_ht() && caps.component == 0 &&
-                         choices_.squared_error == 0 && form_.layout.blocks >= kFewestEstimatedBlocks;
+                         choices_.squared_error == 0 && form_.layout.blocks >= kFewestEstimatedBlocks &&
+                         32 * caps.frame >= samples_of(form_.layout);
 }
 
 void EncodePlan::lay_out(EncodeTables tables) {
@@ -230,9 +239,7 @@ void EncodePlan::lay_out(EncodeTables tables) {
   workspace_bytes_ = arena.end();
 
   if (choices_.squared_error > 0) {
-    double samples = 0;
-    for (const TileComponent& component : form_.layout.tile_components)
-      samples += static_cast<double>(component.area.area());
+    const auto samples = static_cast<double>(samples_of(form_.layout));
     // Errors of under a fiftieth vanish when the samples are rounded.
     if (subbands.finest_error > std::max(choices_.squared_error, 0.02) * samples) {
       fail(StatusCode::kBadArgument, "a psnr of ", settings_.psnr,

@@ -20,7 +20,7 @@ class RateController {
     constexpr int kMostRaises = 3;
     // A picture that its samples have misjudged is sized in full.
     if (budgets.may_estimate) {
-      budgets.may_estimate = frame.size() <= caps_.frame &&
+      budgets.may_estimate = frame.size() <= caps_.frame && is_even(report) &&
                              (is_filled(frame) || (report.budget_binds | report.lowest_plane) == 0);
       return budgets.may_estimate;
     }
@@ -48,6 +48,13 @@ class RateController {
  private:
   [[nodiscard]] bool is_filled(const FrameWriter& frame) const {
     return frame.size() + caps_.frame / 40 >= caps_.frame;
+  }
+
+  // Otherwise the first rounds have taken so much that the later blocks are far coarser, or left out.
+  static bool is_even(const EncodeReport& report) {
+    // A key is the bits of a slope, which a bit-plane makes four times as steep.
+    constexpr uint32_t kOneBitPlane = 2 << 23;
+    return report.highest_threshold - report.first_threshold <= kOneBitPlane;
   }
 
   // The margin grows, so that in the end no block is left, and the plan has seen to it that then all fits.

@@ -92,7 +92,11 @@ class RateDecision {
     for (int c = 0; c < kCappedComponents; ++c)
       floors_[c] = larger(for_quality, threshold_for_bytes(tables_.budgets.components[c], c));
     uint32_t threshold = threshold_for_bytes(budget_left(), kAllComponents);
-    if (team_.index() == 0 && threshold > 0) tables_.report.budget_binds = 1;
+    if (EncodeReport& report = tables_.report; team_.index() == 0 && threshold > 0) {
+      report.budget_binds = 1;
+      if (round_ == 0) report.first_threshold = threshold;
+      report.highest_threshold = larger(report.highest_threshold, threshold);
+    }
     const int last = tables_.layers - 1;
     // Lossless needs even the passes that remove no error.
     if (!tables_.reversible) record_layer(last, threshold);

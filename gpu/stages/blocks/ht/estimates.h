@@ -2,8 +2,8 @@
 //
 // So small a sample gives good sizes for a whole frame, but choosing by its errors would lose up to 4 dB: it
 // drops whatever it happens to miss. So a step's gain comes mostly from a model, and the sample's own errors
-// count only as far as it has significant values or covers the block. That is within 0.1 dB of sizing
-// everything.
+// count only as far as it has significant values or covers the block. docs/design.md has what that
+// costs.
 #pragma once
 
 #include "stages/blocks/ht/pair.h"
