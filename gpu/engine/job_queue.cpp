@@ -157,7 +157,7 @@ void JobQueue::admit(Job& job) {
 
 bool JobQueue::take_memory(Job& job) {
   check_not_cancelled(job);
-  job.workspace = workspaces_.take(job.needs.workspace_bytes);
+  job.workspace = workspaces_.take(job.needs.workspace_bytes, job.needs.pictures);
   if (job.workspace.empty() || !engine_->device()) return !job.workspace.empty();
   job.staging = staging_.take(report_offset(job) + Job::kReportBytes);
   if (job.staging.empty()) workspaces_.give_back(std::exchange(job.workspace, {}));

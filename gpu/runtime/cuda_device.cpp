@@ -147,8 +147,8 @@ class CudaDevice final : public Device {
     check_kernels_load(device_id);
     check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_id),
           "reading the device's properties");
-    size_t free_bytes = 0;
-    check(cudaMemGetInfo(&free_bytes, &total_bytes_), "reading the device's memory size");
+    size_t free = 0;
+    check(cudaMemGetInfo(&free, &total_bytes_), "reading the device's memory size");
   }
 
   void* allocate(MemoryKind kind, size_t bytes) override {
@@ -204,6 +204,13 @@ class CudaDevice final : public Device {
 
   [[nodiscard]] int multiprocessors() const override { return multiprocessors_; }
   [[nodiscard]] size_t total_bytes() const override { return total_bytes_; }
+  [[nodiscard]] size_t free_bytes() const override {
+    const ContextScope scope(context_);
+    size_t free = 0;
+    size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "reading the device's free memory");
+    return free;
+  }
 
  private:
   // Without an event it waits for the whole device, which keeps a core spinning.

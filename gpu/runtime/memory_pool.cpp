@@ -38,16 +38,16 @@ MemoryPool::MemoryPool(std::shared_ptr<Device> device, MemoryKind kind, size_t c
 
 MemoryPool::~MemoryPool() { release(evict(0)); }
 
-MemoryPool::Block MemoryPool::take(size_t bytes) {
-  check_memory_cap(bytes, cap_);
+MemoryPool::Block MemoryPool::take(size_t bytes, size_t pictures) {
+  check_memory_cap(bytes / pictures, cap_);
   std::unique_lock lock(mutex_);
   if (const Block block = take_idle(bytes); !block.empty()) return block;
-  const size_t size = std::min(size_class(bytes), cap_);
-  if (size > cap_ - used_bytes_) return {};
+  const size_t size = std::max(std::min(size_class(bytes), cap_), bytes);
+  if (used_bytes_ > 0 && (size > room() || would_crowd_out_others(size))) return {};
 
   // The bytes count as used from here, so that the slow calls need no lock.
   used_bytes_ += size;
-  std::vector<Block> evicted = evict(cap_ - used_bytes_);
+  std::vector<Block> evicted = evict(room());
   lock.unlock();
   release(evicted);
   uint8_t* memory = nullptr;
@@ -77,7 +77,7 @@ void MemoryPool::give_back(Block block) {
   used_bytes_ -= block.size();
   idle_bytes_ += block.size();
   idle_.push_back({block, Clock::now()});
-  const std::vector<Block> evicted = evict(SIZE_MAX);
+  const std::vector<Block> evicted = evict(room());
   lock.unlock();
   release(evicted);
 }
@@ -97,6 +97,14 @@ size_t MemoryPool::held_bytes() const {
 uint64_t MemoryPool::allocations() const {
   const std::lock_guard lock(mutex_);
   return allocations_;
+}
+
+// A pool that has a block can go on, only more slowly. Another element's pool may not have its first yet.
+// Pools with no cap hold results, whose takers cannot wait.
+bool MemoryPool::would_crowd_out_others(size_t bytes) const {
+  constexpr size_t kReserve = size_t{1} << 30;
+  return device_ && kind_ == MemoryKind::kDevice && cap_ != SIZE_MAX &&
+         device_->free_bytes() + idle_bytes_ < bytes + kReserve;
 }
 
 // The most recently used block that fits without wasting more than half of it.

@@ -1,6 +1,7 @@
 // Recycles large allocations, so that a running stream makes none.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -30,8 +31,8 @@ class MemoryPool {
   ~MemoryPool();
 
   // Returns an empty block if the request can be met only after others are given back. Throws if it
-  // cannot be met at all.
-  Block take(size_t bytes);
+  // cannot be met at all. A block for several pictures may have the cap for each, if it is the only one.
+  Block take(size_t bytes, size_t pictures = 1);
   void give_back(Block block);
   // Frees the idle blocks.
   void trim();
@@ -46,6 +47,8 @@ class MemoryPool {
     Clock::time_point since;
   };
 
+  [[nodiscard]] bool would_crowd_out_others(size_t bytes) const;
+  [[nodiscard]] size_t room() const { return cap_ - std::min(cap_, used_bytes_); }
   Block take_idle(size_t bytes);
   std::vector<Block> evict(size_t keep_at_most);
   uint8_t* allocate(size_t bytes);

@@ -1,4 +1,4 @@
-// The engine's own means: small downloads and the worker pool.
+// The engine's own means: small downloads, the memory pool and the worker pool.
 #include <future>
 #include <latch>
 
@@ -6,6 +6,7 @@
 #include "runtime/memory_pool.h"
 #include "runtime/transfers.h"
 #include "runtime/worker_pool.h"
+#include "support/rigged_device.h"
 
 namespace j2kcuda::test {
 namespace {
@@ -38,6 +39,35 @@ TEST(DownloadKernel, WritesEachPieceAndNothingBetween) {
   queue->wait();
   EXPECT_TRUE(std::ranges::equal(landing, expected));
   pinned.give_back(landing);
+}
+
+TEST(Pools, OneThatHasABlockLeavesTheLastOfTheDeviceToOthers) {
+  NEED_GPU();
+  constexpr size_t kBytes = 1 << 20;
+  const auto device = std::make_shared<RiggedDevice>();
+  MemoryPool first(device, MemoryKind::kDevice, 8 * kBytes);
+  MemoryPool second(device, MemoryKind::kDevice, 8 * kBytes);
+  const std::array held{first.take(kBytes), first.take(kBytes)};
+  device->stated_free_bytes = 1 << 30;
+  EXPECT_TRUE(first.take(kBytes).empty());
+  const MemoryPool::Block other = second.take(kBytes);
+  EXPECT_EQ(held[1].size() + other.size(), 2 * kBytes);
+  second.give_back(other);
+  for (const MemoryPool::Block& block : held) first.give_back(block);
+}
+
+TEST(Pools, ABlockForTwoPicturesMayPassTheCapAlone) {
+  constexpr size_t kCap = 1 << 20;
+  MemoryPool pool(nullptr, MemoryKind::kPinned, kCap);
+  EXPECT_THROW(pool.take(kCap + 1), Error);
+  const MemoryPool::Block small = pool.take(1);
+  EXPECT_TRUE(pool.take(2 * kCap, 2).empty());
+  pool.give_back(small);
+  const MemoryPool::Block large = pool.take(2 * kCap, 2);
+  EXPECT_EQ(pool.held_bytes(), 2 * kCap);
+  EXPECT_TRUE(pool.take(1).empty());
+  pool.give_back(large);
+  EXPECT_EQ(pool.held_bytes(), 0U);
 }
 
 TEST(Workers, BriefTasksDoNotWaitForALongOne) {

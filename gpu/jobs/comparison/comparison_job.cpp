@@ -38,7 +38,7 @@ Job::Needs ComparisonJob::plan(bool has_device) {
   Arena arena(sizeof task_);
   arena.place(task_.planes, planes_.size());
   errors_offset_ = arena.take(planes_.size() * sizeof(SquaredError), kTableAlignment);
-  Needs all{.upload_bytes = arena.end()};
+  Needs all{.upload_bytes = arena.end(), .pictures = sides_.size()};
   arena.place(task_.chunk_sums, chunks);
   for (size_t index = 0; index < sides_.size(); ++index) plan_side(index, arena, all);
   all.workspace_bytes = arena.end();
