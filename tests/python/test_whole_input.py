@@ -182,6 +182,12 @@ def test_a_link_that_leads_nowhere_is_named(tmp_path):
     assert "reel2: it is a link that leads nowhere" in j2kcuda("encode", "in", "out", status=1)
 
 
+def test_a_png_chunk_that_is_longer_than_its_file_takes_no_memory(tmp_path):
+    whole = png(tmp_path / "a.png").read_bytes()
+    (tmp_path / "a.png").write_bytes(whole[:33] + struct.pack(">I4s", 2**31 - 1, b"eXIf") + whole[33:])
+    assert "cut short in a chunk" in j2kcuda("encode", "a.png", "a.jp2", status=1)
+
+
 def test_a_png_with_a_damaged_chunk_or_a_second_picture_fails(tmp_path):
     whole = png(tmp_path / "a.png", **METADATA).read_bytes()
     for content, cause in ((whole.replace(b"MM\0*", b"MM\0+"), "eXIf"), (whole * 2, "more than one picture")):

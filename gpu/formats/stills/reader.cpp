@@ -105,6 +105,11 @@ class PngReader {
   static void on_read(png_structp png, png_bytep to, size_t count) {
     Bytes& rest = static_cast<PngReader*>(png_get_io_ptr(png))->rest_;
     if (count > rest.size()) png_error(png, "it is cut short");
+    // libpng takes the memory for some chunks by their stated length, whatever its limit. Pixels are read in
+    // pieces.
+    if ((png_get_io_state(png) & PNG_IO_CHUNK_HDR) != 0 && count == 8 &&
+        big_endian_32(rest.data()) > rest.size() && std::memcmp(&rest[4], "IDAT", 4) != 0)
+      png_error(png, "it is cut short in a chunk");
     std::memcpy(to, rest.data(), count);
     rest = rest.subspan(count);
   }
