@@ -120,6 +120,22 @@ std::vector<Task> tasks_of(const ConvertArguments& arguments, const Sequence& se
   return tasks;
 }
 
+// A folder need not be a sequence, so a gap in its numbers is no failure.
+void note_gaps(std::span<const Task> tasks) {
+  std::set<fs::path> folders;
+  for (const Task& task : tasks) folders.insert(task.input.parent_path());
+  for (const fs::path& folder : folders) {
+    guarded([&] {
+      const Sequence sequence(folder);
+      uint64_t index = 0;
+      while (index < sequence.size() && sequence.gap_at(index).size() == 0) ++index;
+      if (index < sequence.size())
+        complain("if its folder is one sequence, ", sequence.name(index), ": ",
+                 sequence.describe_gap(sequence.gap_at(index)));
+    });
+  }
+}
+
 }  // namespace
 
 bool is_sequence(const fs::path& input) {
@@ -210,6 +226,7 @@ std::vector<Task> list_tasks(const ConvertArguments& arguments) {
   walk(arguments, {}, tasks, others);
   for (const auto& [extension, count] : others)
     complain("not converted, since this command does not look for them: ", count, " named *", extension);
+  note_gaps(tasks);
   std::ranges::sort(tasks, comes_naturally_before,
                     [](const Task& task) { return std::string_view(task.input.native()); });
   Batches(arguments).check(tasks);

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "io/file_kind.h"
-#include "runtime/error.h"
+#include "io/file_source.h"
 
 namespace j2kcuda {
 namespace {
@@ -45,11 +45,21 @@ std::filesystem::path base_of(const std::filesystem::path& list, const std::vect
 
 std::vector<std::string> read_name_list(const std::filesystem::path& list) {
   constexpr size_t kMostShownBytes = 100;
+  const auto require_text = [](const std::vector<uint8_t>& bytes) {
+    if (std::ranges::count(bytes, 0) > 0)
+      fail(StatusCode::kBadArgument,
+           "it holds zero bytes; a list must be UTF-8 text, with a path on each line");
+  };
+  // A track that is named by mistake is refused by its start.
+  if (std::error_code ignored; std::filesystem::is_regular_file(list, ignored)) {
+    const FileSource file(list, FileSource::kNoHelpers);
+    std::vector<uint8_t> start(std::min<size_t>(file.size(), 4096));
+    file.read(0, start);
+    require_text(start);
+  }
   const std::vector<uint8_t> bytes = read_file(list);
+  require_text(bytes);
   std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (text.find('\0') != text.npos)
-    fail(StatusCode::kBadArgument,
-         "it holds zero bytes; a list must be UTF-8 text, with a path on each line");
   std::vector<std::string> names;
   for (size_t line = 1; !text.empty(); ++line) {
     const std::string_view name = name_on(take_line(text));

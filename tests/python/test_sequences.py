@@ -29,6 +29,12 @@ def test_a_pattern_takes_its_range_and_names_its_gaps(backend: str) -> None:
     assert last_pixel(Path("out/f11.j2c")) == [11, 0, 0]
 
 
+def test_a_gap_in_a_folder_is_noted() -> None:
+    assert "missing" not in j2kcuda("transcode", "shot", "whole")
+    os.remove("shot/f10.j2c")
+    assert "shot/f10.j2c: it is missing" in j2kcuda("transcode", "shot", "out")
+
+
 def test_a_long_gap_is_one_failure() -> None:
     printed = j2kcuda("transcode", "shot/f%d.j2c", "out", "--last-number=2000000000", status=1)
     assert "shot/f12.j2c: it is missing, as are all 1999999989 files from it to shot/f2000000000.j2c" in printed
