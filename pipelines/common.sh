@@ -86,6 +86,34 @@ become_gst_launch() {
   LANGUAGE=en exec gst-launch-1.0 "${words[@]}"
 }
 
+# preroll FUNCTION: the function sets $start to the start of a pipeline. This sets $probe to what gst-launch says up to the
+# first buffer, and returns whether one came. It stops there, since decodebin may never end while a stream is not linked.
+preroll() {
+  local start=() line
+  "$1"
+  probe=
+  exec 4< <(become_gst_launch -v -t "${start[@]}" ! fakesink name=probe 2>&1)
+  local prober=$!
+  while IFS= read -r line <&4; do
+    probe+=$line$'\n'
+    [[ $line != 'Setting pipeline to PLAYING'* && $line != ERROR:* && $line != *'Delayed linking failed'* ]] || break
+  done
+  kill "$prober" 2>/dev/null || true
+  exec 4<&-
+  [[ $line == 'Setting pipeline to PLAYING'* ]]
+}
+
+# find_caps FUNCTION: as preroll, and sets $caps to those of the buffer, or to nothing. gst-launch leaves out a line about
+# caps when another thread has one at the same moment, so it may take a few tries.
+find_caps() {
+  caps=
+  for _ in {1..20}; do
+    preroll "$1" || true
+    caps=$(sed -n 's/^[^ ]*:probe.GstPad:sink: caps = //p' <<<"$probe" | tail -n 1)
+    [[ -z $caps && $probe == *'Setting pipeline to PLAYING'* ]] || break
+  done
+}
+
 # found_no_sound OUTPUT: OUTPUT is that of `wanted=sound launch` on a pipeline that links only the sound. gst-launch may
 # stop on the unlinked picture before it has said that the sound is missing.
 found_no_sound() { [[ $1 == *'has no sound.'* || $1 == *'reason not-linked'* ]]; }

@@ -38,18 +38,10 @@ open_streams() {
   fi
 }
 
-open_streams
-# It is stopped at its first picture, since decodebin may never end while one of its streams is not linked.
-probe=
-exec 4< <(become_gst_launch -v -t "${reader[@]}" "${video[@]}" ! fakesink name=probe 2>&1)
-prober=$!
-while IFS= read -r line <&4; do
-  probe+=$line$'\n'
-  [[ $line != 'Setting pipeline to PLAYING'* && $line != ERROR:* && $line != *'Delayed linking failed'* ]] || break
-done
-kill "$prober" 2>/dev/null || true
-exec 4<&-
-caps=$(sed -n 's/^[^ ]*:probe.GstPad:sink: caps = //p' <<<"$probe" | tail -n 1)
+video_start() { open_streams && start=("${reader[@]}" "${video[@]}"); }
+sound_start() { open_streams && start=("${reader[@]}" "${sound[@]}"); }
+
+find_caps video_start
 [[ $caps ]] || fail "$input has no picture that can be decoded. $(grep -m 1 '^ERROR' <<<"$probe" || true)"
 [[ $probe != *'No decoder available for type '?audio/* ]] || fail "GStreamer has no decoder for the sound of $input"
 
@@ -78,15 +70,13 @@ if [[ $rate =~ ^2997/(125|100|50)$ ]]; then
   prepare+=(! capssetter caps="video/x-raw,framerate=$rate")
 fi
 
-open_streams
-has_sound=1
-if is_sequence "$input"; then
-  has_sound=0
-elif [[ ${reader[*]: -2} == 'decodebin name=in' ]]; then
-  [[ $probe == *': caps = audio/x-raw'* ]] || has_sound=0
-else
-  trial=$(wanted=sound launch "${reader[@]}" "${sound[@]}" ! fakesink num-buffers=1 2>&1) || true
-  ! found_no_sound "$trial" || has_sound=0
+has_sound=0
+if ! is_sequence "$input"; then
+  if preroll sound_start; then
+    has_sound=1
+  elif [[ $probe != *'Delayed linking failed'* ]] && ! found_no_sound "$probe"; then
+    fail "the sound of $input cannot be read. $(grep -m 1 '^ERROR' <<<"$probe" || true)"
+  fi
 fi
 ((has_sound)) || echo "No sound was found." >&2
 
