@@ -138,6 +138,17 @@ struct Offers {
   std::vector<ColourOffer> colours;
 };
 
+// These are added to format_cost, which weighs what a format loses. The cheapest candidate wins.
+enum OutputCost : int {
+  kTieBreak = 1,
+  kIgnoresCarrier = 100,
+  kSystemMemoryForSamples = 250,
+  kChangesAlphaDepth = 2'000,
+  kSystemMemory = 1'000'000,
+  kLosesBandsOrSamples = 2'000'000,
+  kHostSurface = 10'000'000,
+};
+
 class Chooser {
  public:
   Chooser(const OutputWish& wish, const Offers& offers)
@@ -181,8 +192,8 @@ class Chooser {
   [[nodiscard]] int cost_of(OutputMemory memory) const {
     switch (memory) {
       case OutputMemory::kCuda: return 0;
-      case OutputMemory::kNvmm: return wish_.has_device_nvmm ? 1 : 10000000;
-      default: return colours_.keeps_samples() ? 250 : 1000000;
+      case OutputMemory::kNvmm: return wish_.has_device_nvmm ? kTieBreak : kHostSurface;
+      default: return colours_.keeps_samples() ? kSystemMemoryForSamples : kSystemMemory;
     }
   }
 
@@ -213,18 +224,21 @@ class Chooser {
         continue;
       // The carrier comes just after a plain format that fits exactly. A consumer that names it wants every
       // bit, even if that takes system memory.
-      int cost = format_cost(content, format) + colour->cost + (carries ? 1 : named ? 100 : 0);
+      int cost = format_cost(content, format) + colour->cost +
+                 (carries ? int{kTieBreak}
+                  : named ? int{kIgnoresCarrier}
+                          : 0);
       cost += cost_of(memory);
       // Another depth would change the values.
       if (content.has_alpha && content.model != ColourModel::kYcbcr &&
           format.colours.front().depth != content.depth &&
           std::ranges::any_of(offers_.colours, &ColourOffer::takes_alpha_carrier))
-        cost += 2000;
+        cost += kChangesAlphaDepth;
       // An encoder needs the bands as they are, and a lossless one their samples, in whatever memory.
       const bool is_whole = colours_.keeps() == Keeps::kSamples && !is_scaled
                                 ? changed_samples(wish_, format).empty()
                                 : colours_.keeps() == Keeps::kPicture || has_same_bands(wish_.colour, format);
-      if (!is_whole) cost += 2000000;
+      if (!is_whole) cost += kLosesBandsOrSamples;
       if (!best_ || cost < best_->cost)
         best_ = {cost, index, size, video_format, std::move(format), content, std::move(*colour)};
     }
