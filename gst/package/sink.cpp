@@ -43,7 +43,8 @@ class PackageSinkSession {
       const Object<GstPad> pad(gst_element_get_static_pad(element_, name.c_str()));
       while (pad && take_string(gst_pad_get_stream_id(pad.get())).empty()) {
         if (steady_clock::now() > *deadline_)
-          fail(StatusCode::kInvalid, "nothing feeds the pad ", name, "; leave it out if the source has no sound");
+          fail(StatusCode::kInvalid, "nothing feeds the pad ", name,
+               "; leave it out if the source has no sound");
         if (!waits) break;
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
       }
@@ -104,7 +105,8 @@ GstPad* add_track_pad(GstElement* element, GstPadTemplate* pad_template, size_t 
        [=, &state](GstBuffer* buffer, const GstSegment& segment) {
          return attempt([&](auto& session) {
            if (pad == kPicturePad) session.require_fed(copy_under_lock(element, state.pads), false);
-           session.input(pad).add(buffer, segment); });
+           session.input(pad).add(buffer, segment);
+         });
        },
        [=] { return attempt(refuse_seek); },
        [=, &state] {
@@ -171,7 +173,11 @@ void init_package_sink_class(GstBinClass* klass) {
   table.add({"reel-duration", "Reel duration", "The seconds in each picture file (0: all in one)",
              Mutable::kInReady},
             J2K_FIELD(reel_seconds), 0, 86400);
-  table.add({"speed", "Speed", "How much faster than their timestamps the streams play, such as 1.001 for 23.976 frames a second as 24", Mutable::kInReady}, J2K_FIELD(speed), 0.5, 2.0);
+  table.add({"speed", "Speed",
+             "How much faster than their timestamps the streams play, such as 1.001 for 23.976 frames a "
+             "second as 24",
+             Mutable::kInReady},
+            J2K_FIELD(speed), 0.5, 2.0);
   const auto parsed = [](const char* caps) { return Mini<GstCaps>(gst_caps_from_string(caps)); };
   add_pad_template(klass, "video", GST_PAD_SINK, parsed(kTrackPictureCaps), GST_PAD_ALWAYS,
                    GST_TYPE_GHOST_PAD);

@@ -35,7 +35,8 @@ class Sender {
   GstFlowReturn take(CodedFrame coded) {
     if (leave_out_if_damaged(GST_ELEMENT(element_), coded)) return GST_FLOW_OK;
     std::optional<FrameToSend> frame;
-    const Status status = guarded([&] { frame.emplace(GST_ELEMENT(element_), std::move(coded), gatherer.caps(), describer_); });
+    const Status status =
+        guarded([&] { frame.emplace(GST_ELEMENT(element_), std::move(coded), gatherer.caps(), describer_); });
     if (!status.ok()) {
       GST_ELEMENT_ERROR(element_, STREAM, FORMAT, ("A frame cannot be sent: %s.", status.message.c_str()),
                         (nullptr));

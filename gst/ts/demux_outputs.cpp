@@ -39,7 +39,8 @@ void TsOutputs::expect(size_t sound_tracks, int64_t frame_step) {
 }
 
 void TsOutputs::warn_once(const std::string& text) {
-  if (warnings_.insert(text).second) GST_ELEMENT_WARNING(element_, STREAM, DEMUX, ("%s", text.c_str()), (nullptr));
+  if (warnings_.insert(text).second)
+    GST_ELEMENT_WARNING(element_, STREAM, DEMUX, ("%s", text.c_str()), (nullptr));
 }
 
 GstFlowReturn TsOutputs::push(const TsProgramme& programme, int track, ts::Unit unit,
@@ -47,7 +48,8 @@ GstFlowReturn TsOutputs::push(const TsProgramme& programme, int track, ts::Unit 
   if (programme.has_other_sound) warn_once("Sound that is not SMPTE 302M is skipped; tsdemux can give it.");
   // decodebin takes a pad after the last for a new programme, and waits for the old one to end.
   if (track != kVideoTrack && has_all_pads_ && !tracks_.contains(track)) {
-    warn_once(concat("Sound that joins the programme later is skipped. To get it, name the pad ", sound_pad_name(track), " of j2ktsdemux."));
+    warn_once(concat("Sound that joins the programme later is skipped. To get it, name the pad ",
+                     sound_pad_name(track), " of j2ktsdemux."));
     return GST_FLOW_OK;
   }
   bytes_ += unit.bytes.size();
@@ -85,7 +87,8 @@ GstFlowReturn TsOutputs::push_frame(const ts::VideoFormat& described, ts::Unit u
   const auto period = static_cast<int64_t>(frame_period(caps));
   if (!time && period > 0) time = track.end;
   // Without a rate, only the frame that a seek lands in gets a duration.
-  const int64_t duration = period == 0 && time && *time < static_cast<int64_t>(segment_.start) ? frame_step_ : period;
+  const int64_t duration =
+      period == 0 && time && *time < static_cast<int64_t>(segment_.start) ? frame_step_ : period;
   if (!is_in_segment(track, time, duration)) return GST_FLOW_OK;
 
   // A lone field stands in for its partner, so that nothing downstream pairs it with the next frame's.
@@ -132,11 +135,10 @@ GstFlowReturn TsOutputs::push_sound(int index, const ts::Unit& unit, std::option
 void TsOutputs::set_sound_caps(int index, const ts::SoundFormat& format) {
   if (std::exchange(tracks_[index].sound, format) == format) return;
   // The pairs say nothing of loudspeakers.
-  const Mini<GstCaps> caps(
-      gst_caps_from_string(concat("audio/x-raw, layout=interleaved, format=S", format.depth,
-                                  "LE, rate=", ts::kSampleRate, ", channels=", format.channels,
-                                  ", channel-mask=(bitmask)", format.channels == 2 ? 3 : 0)
-                               .c_str()));
+  const Mini<GstCaps> caps(gst_caps_from_string(
+      concat("audio/x-raw, layout=interleaved, format=S", format.depth, "LE, rate=", ts::kSampleRate,
+             ", channels=", format.channels, ", channel-mask=(bitmask)", format.channels == 2 ? 3 : 0)
+          .c_str()));
   set_caps(index, caps.get());
 }
 
@@ -148,7 +150,9 @@ void TsOutputs::set_caps(int index, GstCaps* caps) {
     return;
   }
   const bool is_requested = requested_.contains(index);
-  GstPad* pad = is_requested ? requested_[index].get() : index == kVideoTrack ? make_pad_("video", "video") : make_pad_("audio_%u", sound_pad_name(index));
+  GstPad* pad = is_requested           ? requested_[index].get()
+                : index == kVideoTrack ? make_pad_("video", "video")
+                                       : make_pad_("audio_%u", sound_pad_name(index));
   owner.reset(GST_PAD(gst_object_ref(pad)));
   gst_pad_set_active(pad, TRUE);
   // decodebin orders the streams by their ids.
@@ -167,7 +171,8 @@ void TsOutputs::open_silent_pads(size_t first) {
   for (auto index = static_cast<int>(first); index < kMostSoundPads; ++index) {
     const bool is_expected = std::cmp_less(index, expected_sound_tracks_);
     if ((!is_expected && !requested_.contains(index)) || tracks_[index].pad) continue;
-    if (!is_expected) warn_once(concat("The programme has no SMPTE 302M sound for the pad ", sound_pad_name(index), "."));
+    if (!is_expected)
+      warn_once(concat("The programme has no SMPTE 302M sound for the pad ", sound_pad_name(index), "."));
     set_sound_caps(index, {2, 24});
   }
 }
@@ -206,7 +211,8 @@ GstFlowReturn TsOutputs::push_buffer(Track& track, GstBuffer* buffer) {
     position_ = std::max(position_.load(), static_cast<int64_t>(GST_BUFFER_PTS(buffer)));
   J2K_LOG(element_, GST_PAD_NAME(track.pad.get()), " at ", time_text(GST_BUFFER_PTS(buffer)), " has ",
           gst_buffer_get_size(buffer), " bytes");
-  return gst_flow_combiner_update_pad_flow(flows_.get(), track.pad.get(), gst_pad_push(track.pad.get(), buffer));
+  return gst_flow_combiner_update_pad_flow(flows_.get(), track.pad.get(),
+                                           gst_pad_push(track.pad.get(), buffer));
 }
 
 // A stream may never come, or may stop, and nothing downstream should wait for it.
@@ -222,8 +228,10 @@ void TsOutputs::keep_pads_together(const TsProgramme& programme, int64_t time) {
     expected_sound_tracks_ = std::max(expected_sound_tracks_, listed);
     open_silent_pads(has_waited ? 0 : listed);
     const auto has_pad = [&](int index) { return tracks_.contains(index) && tracks_[index].pad; };
-    const bool awaits_video = (programme.video_pid || !programme.unnamed_pids.empty()) && !has_pad(kVideoTrack) && waited < 2 * GST_SECOND;
-    has_all_pads_ = !awaits_video && std::ranges::any_of(tracks_, [](const auto& each) { return each.second.pad != nullptr; });
+    const bool awaits_video = (programme.video_pid || !programme.unnamed_pids.empty()) &&
+                              !has_pad(kVideoTrack) && waited < 2 * GST_SECOND;
+    has_all_pads_ = !awaits_video &&
+                    std::ranges::any_of(tracks_, [](const auto& each) { return each.second.pad != nullptr; });
     for (int index = 0; std::cmp_less(index, listed); ++index) has_all_pads_ &= has_pad(index);
     if (has_all_pads_) gst_element_no_more_pads(element_);
   }

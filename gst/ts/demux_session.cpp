@@ -18,8 +18,10 @@ std::vector<uint16_t> find_sound(const ByteSource& file, int programme_number) {
   std::vector<uint16_t> most;
   for (uint64_t i = 0; i < kSamples; ++i) {
     ProgrammeFinder finder(programme_number);
-    ts::scan_packets(file, file.size() / kSamples * i, [&](const ts::Packet& packet, uint64_t) { return finder.add(packet); });
-    if (finder.chosen() && finder.chosen()->sound_pids.size() > most.size()) most = finder.chosen()->sound_pids;
+    ts::scan_packets(file, file.size() / kSamples * i,
+                     [&](const ts::Packet& packet, uint64_t) { return finder.add(packet); });
+    if (finder.chosen() && finder.chosen()->sound_pids.size() > most.size())
+      most = finder.chosen()->sound_pids;
   }
   return most;
 }

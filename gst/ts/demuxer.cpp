@@ -71,7 +71,8 @@ GstPad* make_pad(GstElement* element, const char* template_name, const std::stri
 // A sink behind a pad that never appears would hold up the whole pipeline. So a link that names a sound pad
 // makes it at once. Links that name none wait for the stream's own pads.
 GstPad* request_pad(GstElement* element, GstPadTemplate* pad_template, const gchar* name, const GstCaps*) {
-  if (name == nullptr || !sound_pad_index(name) || pad_named(element, name) || session_of(GST_OBJECT(element)))
+  if (name == nullptr || !sound_pad_index(name) || pad_named(element, name) ||
+      session_of(GST_OBJECT(element)))
     return nullptr;
   GstPad* pad = make_pad(element, GST_PAD_TEMPLATE_NAME_TEMPLATE(pad_template), name);
   gst_element_add_pad(element, pad);
@@ -81,8 +82,8 @@ GstPad* request_pad(GstElement* element, GstPadTemplate* pad_template, const gch
 GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
   State& state = Type::state_of(element);
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
-    state.session = std::make_shared<TsDemuxSession>(element, state.sink,
-                                                     state.settings.get().programme_number, std::bind_front(make_pad, element));
+    state.session = std::make_shared<TsDemuxSession>(
+        element, state.sink, state.settings.get().programme_number, std::bind_front(make_pad, element));
   const GstStateChangeReturn result = Type::base()->change_state(element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) state.session.exchange(nullptr)->remove_pads();
   return result;

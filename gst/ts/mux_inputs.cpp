@@ -2,9 +2,10 @@
 
 namespace j2kcuda::gst {
 
-TsFrame describe_for_ts(GstElement* element, CodedFrame coded, const GstStructure* caps, FrameDescriber& describer, ts::Ticks time,
-                        std::optional<ts::Timecode> timecode) {
-  TsFrame frame{.coded = std::make_unique<FrameToSend>(element, std::move(coded), caps, describer), .time = time};
+TsFrame describe_for_ts(GstElement* element, CodedFrame coded, const GstStructure* caps,
+                        FrameDescriber& describer, ts::Ticks time, std::optional<ts::Timecode> timecode) {
+  TsFrame frame{.coded = std::make_unique<FrameToSend>(element, std::move(coded), caps, describer),
+                .time = time};
   frame.format = video_format(*frame.coded, describer, caps);
   const int64_t number = (time + frame.period() / 2) / frame.period();
   const int64_t rate = (frame.format.frames + frame.format.seconds - 1) / frame.format.seconds;

@@ -17,8 +17,8 @@ struct TsFrame {
 };
 
 // Throws if the frame cannot be sent. Without a timecode of its own it gets that of its time.
-TsFrame describe_for_ts(GstElement* element, CodedFrame coded, const GstStructure* caps, FrameDescriber& describer, ts::Ticks time,
-                        std::optional<ts::Timecode> timecode);
+TsFrame describe_for_ts(GstElement* element, CodedFrame coded, const GstStructure* caps,
+                        FrameDescriber& describer, ts::Ticks time, std::optional<ts::Timecode> timecode);
 
 struct SoundPiece {
   ts::SoundFormat format;

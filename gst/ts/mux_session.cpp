@@ -84,8 +84,8 @@ GstFlowReturn TsMuxSession::add_frame(CodedFrame coded) {
       running_ticks(video_.segment, GST_BUFFER_PTS(coded.parts[0].get())).value_or(next_frame_time_);
   TsFrame frame;
   const Status status = guarded([&] {
-    frame =
-        describe_for_ts(element_, std::move(coded), gatherer_.caps(), describer_, time, std::exchange(timecode_, {}));
+    frame = describe_for_ts(element_, std::move(coded), gatherer_.caps(), describer_, time,
+                            std::exchange(timecode_, {}));
   });
   if (!status.ok()) return report(status);
   next_frame_time_ = time + frame.period();
@@ -112,9 +112,11 @@ GstPad* TsMuxSession::unstarted_pad() const {
 // A pad behind a decodebin whose source has no sound never gets an event, not even the end.
 bool TsMuxSession::wait_for_sound_to_start(Lock& lock) {
   constexpr std::chrono::seconds kPatience(5);
-  if (has_changed_.wait_for(lock, kPatience, [&] { return is_stopped_ || video_.is_flushing || unstarted_pad() == nullptr; }))
+  if (has_changed_.wait_for(lock, kPatience,
+                            [&] { return is_stopped_ || video_.is_flushing || unstarted_pad() == nullptr; }))
     return true;
-  const std::string reason = concat("nothing feeds the pad ", GST_PAD_NAME(unstarted_pad()), "; leave it out if the source has no sound");
+  const std::string reason = concat("nothing feeds the pad ", GST_PAD_NAME(unstarted_pad()),
+                                    "; leave it out if the source has no sound");
   flow_ = GST_FLOW_ERROR;
   lock.unlock();
   report({StatusCode::kBadArgument, reason});
@@ -176,7 +178,8 @@ bool TsMuxSession::handle_event(GstPad* pad, Mini<GstEvent> event) {
     if (&input == &video_ && flow == GST_FLOW_OK) wait_for_sound_to_start(lock);
     lock.unlock();
     if (is_empty)
-      GST_ELEMENT_WARNING(element_, STREAM, MUX, ("No sound has come to the pad %s.", GST_PAD_NAME(pad)), (nullptr));
+      GST_ELEMENT_WARNING(element_, STREAM, MUX, ("No sound has come to the pad %s.", GST_PAD_NAME(pad)),
+                          (nullptr));
     if (flow != GST_FLOW_ERROR) report_last_flow(element_, flow);
   }
   return true;

@@ -101,8 +101,8 @@ def edit_playlist(folder, pattern, replacement):
 
 def make_stereoscopic(folder):
     """Its two reels of 24 frames become two eyes."""
-    eye = r"<Resource [^>]*>(.*?)</Resource>"
-    left, right = (re.sub(r"<Hash>.*?</Hash>\s*(<HashAlgorithm[^>]*>)?", "", each) for each in re.findall(eye, playlist(folder).read_text(), re.DOTALL)[:2])
-    hashes = [hash_of((folder / f"picture_{number}.mxf").read_bytes()) for number in (1, 2)]
-    eyes = f"<LeftEye>{left}<Hash>{hashes[0]}</Hash></LeftEye><RightEye>{right}<Hash>{hashes[1]}</Hash></RightEye>"
-    edit_playlist(folder, r"<Resource .*</Resource>", f"<Resource><IntrinsicDuration>20</IntrinsicDuration>{eyes}</Resource>")
+    left, right = re.findall(r"<Resource [^>]*>(.*?)</Resource>", playlist(folder).read_text(), re.DOTALL)
+    eyes = re.sub("<HashAlgorithm[^>]*>", "", f"<LeftEye>{left}</LeftEye><RightEye>{right}</RightEye>")
+    edit_playlist(
+        folder, r"<Resource .*</Resource>", f"<Resource><IntrinsicDuration>20</IntrinsicDuration>{eyes}</Resource>"
+    )

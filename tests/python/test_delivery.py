@@ -124,9 +124,11 @@ def test_each_loudspeaker_of_7_1_comes_back(tmp_path, standard):
 
 def test_small_errors_of_time_do_not_add_up(tmp_path):
     faster = pictures(30, rate="25/1") + " ! capssetter caps=image/x-jpc,framerate=24/1"
-    assert "frame 16 comes at 0.64 s" in write(tmp_path / "a", faster, status=1).stderr
+    assert "so add videorate" in write(tmp_path / "a", faster, status=1).stderr
     # Each buffer of 100 ms has only the samples of 96.
-    thin = "audiotestsrc wave=square num-buffers=10 samplesperbuffer=4608 ! audio/x-raw,format=S24LE,rate=46080,channels=1"
+    thin = (
+        "audiotestsrc wave=square num-buffers=10 samplesperbuffer=4608 ! audio/x-raw,format=S24LE,rate=46080,channels=1"
+    )
     write(tmp_path / "b", pictures(24), f"{thin} ! capssetter caps=audio/x-raw,rate=48000")
     assert any(read_back(tmp_path / "b", "audio_0", tmp_path)[3 * 47_200 :])
     write(tmp_path / "c", faster, options="standard=imf speed=0.96")
@@ -226,13 +228,13 @@ def test_video_to_dcp_takes_hdr_scope_at_23_976(tmp_path, examples):
 @pytest.mark.parametrize(
     ("caps", "said"),
     [
-        ("format=NV12,framerate=2997/100", {"ComponentDepth": "10", "EditRate": "30000 1001"}),
+        ("format=YV12,framerate=2997/100", {"ComponentDepth": "10", "EditRate": "30000 1001"}),
         ("format=I420,framerate=25/1,interlace-mode=interleaved", {"FrameLayout": "SeparateFields"}),
     ],
 )
 def test_video_to_imf_follows_the_source(tmp_path, examples, caps, said):
     raw = f"width=128,height=72,colorimetry=bt709,{caps}"
-    video = make_video(tmp_path / "a.mkv", raw, 5, channels=SURROUND)
+    video = make_video(tmp_path / "a.mkv", raw, 25, channels=SURROUND)
     run(examples / "video-to-imf", video, tmp_path / "out")
     assert {name: text_of(playlist(tmp_path / "out"), name) for name in said} == said
     assert check(tmp_path / "out")["files"][1]["sound"]["peaks_dbfs"] == pytest.approx([-20] * 6, abs=0.1)

@@ -5,7 +5,22 @@ import shutil
 import subprocess
 
 import pytest
-from deliveries import HD, change_byte, check, decoded, hash_of, launch, make_stereoscopic, pictures, playlist, read_back, run, text_of, tone, write
+from deliveries import (
+    HD,
+    change_byte,
+    check,
+    decoded,
+    hash_of,
+    launch,
+    make_stereoscopic,
+    pictures,
+    playlist,
+    read_back,
+    run,
+    text_of,
+    tone,
+    write,
+)
 
 
 def transcode(source, result, *options, backend="cpu", status=0):
@@ -50,9 +65,13 @@ def test_ffmpeg_reads_another_makers_package_alike_after_migration(tmp_path, dat
     transcode(source, tmp_path / "ht", "--verify")
     check(tmp_path / "ht")
     reading = ("-v", "error", "-f", "imf", "-i")
-    before, after = (run(ffmpeg_9, *reading, playlist(each), "-f", "framemd5", "-").stdout for each in (source, tmp_path / "ht"))
+    before, after = (
+        run(ffmpeg_9, *reading, playlist(each), "-f", "framemd5", "-").stdout for each in (source, tmp_path / "ht")
+    )
     assert before == after and before.count("\n0,") == 41
-    said = [text_of(playlist(tmp_path / "ht"), name) for name in ("ApplicationIdentification", "Rsiz", "PictureCompression")]
+    said = [
+        text_of(playlist(tmp_path / "ht"), name) for name in ("ApplicationIdentification", "Rsiz", "PictureCompression")
+    ]
     assert said[0].endswith("/2067-21/2021") and int(said[1]) & 0x4000 and said[2].endswith("03010801")
 
 

@@ -12,20 +12,20 @@ from broadcast import (
     DECODER,
     PERIOD,
     TOP_FIRST,
+    TS,
     assert_only_flagged_frames_are_wrong,
     bad_network,
     caps_of,
     coded,
     codestreams,
     data_of,
-    feeding,
     demux,
+    feeding,
     joined,
     looped,
     mux,
     noise,
     stored,
-    TS,
 )
 from gstreamer import SECOND, Buffer, Pipeline, error_of, run, sink, source
 

@@ -114,7 +114,8 @@ class DeliveryCheck {
         for (const package::PackedAsset& packed :
              package::read_packing_lists(package::AssetMap(std::array{base}))) {
           const auto item = items_.find(packed.id);
-          if (item != items_.end() && item->second.packed.empty()) item->second.packed.push_back(packed.digest);
+          if (item != items_.end() && item->second.packed.empty())
+            item->second.packed.push_back(packed.digest);
         }
       }
       for (const auto& [id, item] : items_) {
@@ -169,9 +170,11 @@ class DeliveryCheck {
     if (file.hash.empty()) return;
     for (const package::Digest& packed : item.packed) {
       if (packed.size != file.bytes)
-        file.add_fault("size", concat("it has ", file.bytes, " bytes, and the packing list says ", packed.size));
+        file.add_fault("size",
+                       concat("it has ", file.bytes, " bytes, and the packing list says ", packed.size));
       if (packed.hash != file.hash)
-        file.add_fault("hash", concat("its hash is ", file.hash, ", and the packing list says ", package::quoted_text(packed.hash)));
+        file.add_fault("hash", concat("its hash is ", file.hash, ", and the packing list says ",
+                                      package::quoted_text(packed.hash)));
     }
     if (item.asset.stated_bytes != 0 && item.asset.stated_bytes != file.bytes)
       file.add_fault(
@@ -187,7 +190,8 @@ class DeliveryCheck {
     FileReport& file = file_of(item->second);
     if (!resource.hash.empty() && !file.hash.empty() && resource.hash != file.hash &&
         std::ranges::count(item->second.packed, resource.hash, &package::Digest::hash) == 0)
-      file.add_fault("hash", concat("its hash is ", file.hash, ", and the playlist says ", package::quoted_text(resource.hash)));
+      file.add_fault("hash", concat("its hash is ", file.hash, ", and the playlist says ",
+                                    package::quoted_text(resource.hash)));
     if (resource.duration == 0) return;
     const bool is_dcp = application_ == mxf::Application::kDcp;
     // A frame that cannot be decrypted has no samples to count.
@@ -195,11 +199,14 @@ class DeliveryCheck {
                             : file.sound ? mxf::rescale(file.samples, {file.sound->rate}, resource.rate)
                                          : 0;
     if (stored != 0 && resource.intrinsic_duration != 0 && stored != resource.intrinsic_duration)
-      file.add_fault("duration", concat("it lasts ", stored, " edit units, and the playlist says ", resource.intrinsic_duration));
+      file.add_fault("duration", concat("it lasts ", stored, " edit units, and the playlist says ",
+                                        resource.intrinsic_duration));
     if (is_dcp && file.sound && file.rate != resource.rate)
-      file.add_fault("descriptor", concat("it is wrapped at ", file.rate.value(), " frames a second, and the playlist says ", resource.rate.value()));
+      file.add_fault("descriptor", concat("it is wrapped at ", file.rate.value(),
+                                          " frames a second, and the playlist says ", resource.rate.value()));
     if (file.picture && file.picture->is_stereoscopic != resource.is_stereoscopic)
-      file.add_fault("descriptor", resource.is_stereoscopic ? "it has one eye, and the playlist says two" : "it has two eyes, and the playlist says one");
+      file.add_fault("descriptor", resource.is_stereoscopic ? "it has one eye, and the playlist says two"
+                                                            : "it has two eyes, and the playlist says one");
   }
 
   void check_composition(const package::Composition& composition) {
@@ -217,7 +224,8 @@ class DeliveryCheck {
     }
     for (const std::string& what : composition.unplayed) {
       if (what != package::kRightEyeKind)
-        report_.findings.push_back({false, "unchecked", "of its " + what + " only the sizes and hashes are checked"});
+        report_.findings.push_back(
+            {false, "unchecked", "of its " + what + " only the sizes and hashes are checked"});
     }
     if (!is_whole) return;
     attempt("duration", [&] {
@@ -229,7 +237,8 @@ class DeliveryCheck {
 
   // Where a playlist first shows that frame, or else the file's own timecode.
   [[nodiscard]] std::string timecode_in(const Uuid& id, const FileReport& file, uint64_t frame) const {
-    const std::string in_file = mxf::timecode_text({file.start.frames + frame, file.start.drops_frames}, file.rate);
+    const std::string in_file =
+        mxf::timecode_text({file.start.frames + frame, file.start.drops_frames}, file.rate);
     if (!delivery_) return in_file;
     for (const package::Composition& composition : delivery_->compositions()) {
       for (const package::Segment& segment : composition.segments) {

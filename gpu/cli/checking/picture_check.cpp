@@ -22,9 +22,12 @@ std::string colorimetry_of(const Colour& colour) {
 bool has_samples_of(const mxf::LocalSet& descriptor, const std::vector<Component>& components) {
   enum Tag : uint16_t { kDepth = 0x3301, kSubsampling = 0x3302, kPixelLayout = 0x3401, kWhite = 0x3406 };
   const Bytes layout = descriptor.bytes(kPixelLayout);
-  const std::array<uint64_t, 3> depths{descriptor.number(kDepth).value_or(0), layout.size() > 1 ? layout[1] : 0U,
-                                       static_cast<uint64_t>(std::bit_width(descriptor.number(kWhite).value_or(0)))};
-  return std::ranges::all_of(depths, [&](uint64_t depth) { return depth == 0 || std::cmp_equal(depth, components[0].depth); }) &&
+  const std::array<uint64_t, 3> depths{
+      descriptor.number(kDepth).value_or(0), layout.size() > 1 ? layout[1] : 0U,
+      static_cast<uint64_t>(std::bit_width(descriptor.number(kWhite).value_or(0)))};
+  return std::ranges::all_of(
+             depths,
+             [&](uint64_t depth) { return depth == 0 || std::cmp_equal(depth, components[0].depth); }) &&
          std::cmp_equal(descriptor.number(kSubsampling).value_or(1), components[components.size() / 2].dx);
 }
 
@@ -37,7 +40,8 @@ void pass_on_machine_failure(const Status& status) {
 
 PictureCheck::PictureCheck(const TrackHeader& header, const mxf::Track& track, const TrackRules& rules,
                            const Options& options, FileReport& report)
-    : header_(header), track_(track),
+    : header_(header),
+      track_(track),
       rules_(rules),
       options_(options),
       report_(report),
@@ -90,7 +94,8 @@ void PictureCheck::begin(const Header& header) {
   if (rules_.profile == Profile::kNone)
     report_.findings.push_back({false, "profile", "it names no profile; give one to check its rules"});
   if (rules_.profile == Profile::kImfHt && !mxf::is_in_rpcl(header))
-    report_.findings.push_back({false, "profile", "its progression is not RPCL, which later editions of IMF demand of HT"});
+    report_.findings.push_back(
+        {false, "profile", "its progression is not RPCL, which later editions of IMF demand of HT"});
   const uint64_t cap =
       profile_caps(rules_.profile, size.rsiz, mxf::codestream_rate(track_.frame_rate, codestreams_per_frame_))
           .frame;

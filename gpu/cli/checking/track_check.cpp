@@ -22,7 +22,8 @@ mxf::StartTimecode start_of(const std::optional<mxf::LocalSet>& timecode, const 
   enum Tag : uint16_t { kStart = 0x1501, kBase = 0x1502, kDropsFrames = 0x1503 };
   const uint64_t base = std::llround(rate.value());
   if (!timecode || timecode->number(kBase) != base) return {};
-  return {timecode->number(kStart).value_or(0) % mxf::kMaxFrames, base % 30 == 0 && timecode->number(kDropsFrames) > 0};
+  return {timecode->number(kStart).value_or(0) % mxf::kMaxFrames,
+          base % 30 == 0 && timecode->number(kDropsFrames) > 0};
 }
 
 void check_essence(const FileSource& file, HashedReader& hashed, TrackRules rules, const KeysFor& keys,

@@ -16,7 +16,8 @@ void check_partitions(const ByteSource& file, const mxf::Klv& header) {
     const std::optional<mxf::Klv> klv = mxf::read_klv(file, start);
     const uint64_t offset = start - header.start;
     if (!klv || !is_partition(klv->kind) || (klv->kind == mxf::Kind::kFooterPartition) != (offset == footer))
-      fail(StatusCode::kInvalid, "its random index pack lists a partition at byte ", start, " that is not there");
+      fail(StatusCode::kInvalid, "its random index pack lists a partition at byte ", start,
+           " that is not there");
     const mxf::Partition partition = mxf::read_partition(file, *klv);
     if (partition.own != offset || partition.previous != std::exchange(previous, offset) ||
         (partition.footer != 0 && partition.footer != footer))
@@ -42,17 +43,18 @@ TrackHeader::TrackHeader(const ByteSource& file)
 
 std::optional<mxf::Application> TrackHeader::application_of(const mxf::Track& track) const {
   const mxf::Picture* picture = track.picture();
-  if (partition.is_atom() && (picture != nullptr ? picture->model == ColourModel::kXyz : !track.is_clip_wrapped))
+  if (partition.is_atom() &&
+      (picture != nullptr ? picture->model == ColourModel::kXyz : !track.is_clip_wrapped))
     return mxf::Application::kDcp;
   // Other files wrap fields and clips of sound as IMF does, but lack its layout and its labels.
   const bool has_layout = sub_descriptor && !sub_descriptor->bytes(primer.find(mxf::kLayoutField)).empty();
-  const bool is_imf =
-      picture == nullptr
-          ? !partition.is_atom() && track.is_clip_wrapped && !track.sound()->labels.empty()
-          : std::ranges::any_of(partition.containers, [&](const mxf::Label& container) {
-              const std::optional<mxf::Wrapping> wrapping = mxf::jpeg2000_wrapping(container);
-              return wrapping == mxf::Wrapping::kProgressive || (wrapping >= mxf::Wrapping::kFieldsApart && has_layout);
-            });
+  const bool is_imf = picture == nullptr
+                          ? !partition.is_atom() && track.is_clip_wrapped && !track.sound()->labels.empty()
+                          : std::ranges::any_of(partition.containers, [&](const mxf::Label& container) {
+                              const std::optional<mxf::Wrapping> wrapping = mxf::jpeg2000_wrapping(container);
+                              return wrapping == mxf::Wrapping::kProgressive ||
+                                     (wrapping >= mxf::Wrapping::kFieldsApart && has_layout);
+                            });
   return is_imf ? std::optional(mxf::Application::kImf) : std::nullopt;
 }
 
@@ -74,8 +76,10 @@ void StructureCheck::add(const mxf::Element& element) {
   if (index_.edit_units() == 0 || track_.is_clip_wrapped || element.part != 0) return;
   // An edit unit may start with an item of another kind.
   const std::optional<uint64_t> start = index_.locate(element.frame * track_.edit_units_per_frame);
-  const std::optional<mxf::Klv> klv = start >= earliest && start < element.offset ? mxf::read_klv(file_, *start) : std::nullopt;
-  if (!klv || !is_content(klv->kind)) report_.add_fault("damage", "its index does not lead to the frame", element.frame);
+  const std::optional<mxf::Klv> klv =
+      start >= earliest && start < element.offset ? mxf::read_klv(file_, *start) : std::nullopt;
+  if (!klv || !is_content(klv->kind))
+    report_.add_fault("damage", "its index does not lead to the frame", element.frame);
 }
 
 }  // namespace j2kcuda::cli

@@ -1,4 +1,5 @@
-// What check reads of a track file that playing it does not need: its header's own words, its partitions and its index.
+// What check reads of a track file that playing it does not need: its header's own words, its partitions and
+// its index.
 #pragma once
 
 #include "cli/checking/report.h"
@@ -26,7 +27,8 @@ struct TrackHeader {
 // A server finds its way by these, so both standards demand them. It adds to the report.
 class StructureCheck {
  public:
-  StructureCheck(const ByteSource& file, const TrackHeader& header, const mxf::Track& track, FileReport& report);
+  StructureCheck(const ByteSource& file, const TrackHeader& header, const mxf::Track& track,
+                 FileReport& report);
 
   // The first track's elements, in their order.
   void add(const mxf::Element& element);

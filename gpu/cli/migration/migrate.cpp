@@ -131,7 +131,9 @@ void migrate_into(Outcome& outcome, const Task& task, const ConvertArguments& ar
     outcome.note = package::migrate_package(source, stage.path(), recode);
   } else {
     std::atomic<bool> has_failed = false;
-    std::future<void> hashing = std::async(std::launch::async, [&] { package::require_digests(source, package::promised_digests(source), &has_failed); });
+    std::future<void> hashing = std::async(std::launch::async, [&] {
+      package::require_digests(source, package::promised_digests(source), &has_failed);
+    });
     const Status status = guarded([&] { recode(source, stage.path(), mxf::random_uuid()); });
     has_failed = !status.ok();
     if (has_failed) fail(status.code, status.message);

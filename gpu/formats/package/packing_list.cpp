@@ -50,7 +50,8 @@ std::vector<Digest> promised_digests(const std::filesystem::path& file) {
   return digests;
 }
 
-void require_digests(const std::filesystem::path& file, std::span<const Digest> digests, const std::atomic<bool>* is_cancelled) {
+void require_digests(const std::filesystem::path& file, std::span<const Digest> digests,
+                     const std::atomic<bool>* is_cancelled) {
   if (!digests.empty() && std::ranges::count(digests, digest_of(file, is_cancelled)) != std::ssize(digests))
     fail(StatusCode::kInvalid, "its hash or size is not the packing list's, so it is damaged");
 }

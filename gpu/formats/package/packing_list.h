@@ -26,6 +26,7 @@ std::vector<PackedAsset> read_packing_lists(const AssetMap& map);
 std::vector<Digest> promised_digests(const std::filesystem::path& file);
 
 // Throws unless the file has each of them. With none it is not read.
-void require_digests(const std::filesystem::path& file, std::span<const Digest> digests, const std::atomic<bool>* is_cancelled);
+void require_digests(const std::filesystem::path& file, std::span<const Digest> digests,
+                     const std::atomic<bool>* is_cancelled);
 
 }  // namespace j2kcuda::package

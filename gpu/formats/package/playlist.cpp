@@ -117,7 +117,8 @@ class PlaylistReader {
   }
 
   static void note_file(const XmlElement& element, std::string_view id, std::vector<Resource>& files) {
-    if (const std::optional<Uuid> file = parse_uuid(element[id].text)) files.push_back({.file = *file, .hash = hash_in(element)});
+    if (const std::optional<Uuid> file = parse_uuid(element[id].text))
+      files.push_back({.file = *file, .hash = hash_in(element)});
   }
 
   std::vector<Resource>& sound_sequence(const Uuid& track_id) {
@@ -193,7 +194,8 @@ class PlaylistReader {
           start = read_markers(resource, resource, stretch(resource), start);
       } else {
         composition.unplayed.insert(kind_of_track(sequence.name));
-        for (const XmlElement& resource : resources) note_file(resource, "TrackFileId", composition.other_files);
+        for (const XmlElement& resource : resources)
+          note_file(resource, "TrackFileId", composition.other_files);
       }
     }
   }

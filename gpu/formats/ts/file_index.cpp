@@ -17,7 +17,8 @@ double pace_of(Ticks ticks, uint64_t bytes) {
 
 }  // namespace
 
-FileIndex::FileIndex(const ByteSource& file, uint16_t pcr_pid, std::optional<uint16_t> video_pid, std::span<const uint16_t> sound_pids)
+FileIndex::FileIndex(const ByteSource& file, uint16_t pcr_pid, std::optional<uint16_t> video_pid,
+                     std::span<const uint16_t> sound_pids)
     : file_(file), pcr_pid_(pcr_pid) {
   constexpr uint64_t kSamples = 64;
   std::vector<Sample> samples;
@@ -93,8 +94,10 @@ void FileIndex::find_ends(std::optional<uint16_t> video_pid, const std::set<uint
         frame_step_ = std::clamp<Ticks>(time - last_frame.value_or(time), 0, kSecond);
         last_frame = time;
       } else {
-        const size_t instants = stated_instants(packet.payload.subspan(read_pes_header(packet.payload)->size));
-        duration_ = std::max(duration_.value_or(0), time + static_cast<Ticks>(instants) * kSecond / kSampleRate);
+        const size_t instants =
+            stated_instants(packet.payload.subspan(read_pes_header(packet.payload)->size));
+        duration_ =
+            std::max(duration_.value_or(0), time + static_cast<Ticks>(instants) * kSecond / kSampleRate);
       }
       return false;
     });

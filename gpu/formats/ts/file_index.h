@@ -34,7 +34,8 @@ class FileIndex {
   };
 
   // The file must outlive it.
-  FileIndex(const ByteSource& file, uint16_t pcr_pid, std::optional<uint16_t> video_pid, std::span<const uint16_t> sound_pids);
+  FileIndex(const ByteSource& file, uint16_t pcr_pid, std::optional<uint16_t> video_pid,
+            std::span<const uint16_t> sound_pids);
 
   // False if the file has no PCR or no stamp. It then has no duration and no places.
   [[nodiscard]] bool is_usable() const { return duration_.has_value(); }

@@ -23,7 +23,9 @@ struct SoundHeader {
     format = {2 + 2 * (fields >> 14), 16 + 4 * (fields >> 4 & 3)};
   }
 
-  [[nodiscard]] size_t instants_in(size_t size) const { return std::min(bytes, size) / (pair_bytes(format.depth) * format.channels / 2); }
+  [[nodiscard]] size_t instants_in(size_t size) const {
+    return std::min(bytes, size) / (pair_bytes(format.depth) * format.channels / 2);
+  }
 
   size_t bytes;
   SoundFormat format;

@@ -69,7 +69,8 @@ bool is_field(const GstStructure* caps, int64_t lines) {
 
 PixelAspect pixel_aspect_under(const GstStructure* container, const Header& header) {
   PixelAspect aspect{};
-  if (container != nullptr) gst_structure_get_fraction(container, "pixel-aspect-ratio", &aspect[0], &aspect[1]);
+  if (container != nullptr)
+    gst_structure_get_fraction(container, "pixel-aspect-ratio", &aspect[0], &aspect[1]);
   if (aspect[0] > 0) return aspect;
   return header.index.colour ? header.index.colour->pixel_aspect : kSquarePixels;
 }

@@ -43,9 +43,11 @@ class FrameToSend {
     if (caps == nullptr || sniff_frame_start(codestreams[0]) != FrameStart::kCodestream)
       fail(StatusCode::kInvalid, "it is no bare codestream with caps; put j2kframeparse first");
     if (describer.describe(caps, codestreams[0]) && describer.needs_container_for_aspect()) {
-      GST_ELEMENT_WARNING(element, STREAM, FORMAT,
-                          ("The pixel aspect ratio is only in the caps, and the transport has no field for it. "
-                           "Set it at the receiver, with capssetter."), (nullptr));
+      GST_ELEMENT_WARNING(
+          element, STREAM, FORMAT,
+          ("The pixel aspect ratio is only in the caps, and the transport has no field for it. "
+           "Set it at the receiver, with capssetter."),
+          (nullptr));
     }
   }
 

@@ -153,9 +153,11 @@ void TrackInput::add_picture(GstBuffer* buffer, std::optional<double> time) {
   }
   // A track has no timestamps, so a missing frame would put all that follows out of step with the sound.
   const double period = 1 / picture_->rate.value();
-  if (const double late = lateness(time, static_cast<double>(frames_) * period); std::abs(late) > 0.6 * period)
+  if (const double late = lateness(time, static_cast<double>(frames_) * period);
+      std::abs(late) > 0.6 * period)
     fail(StatusCode::kInvalid, "frame ", frames_, " comes at ", *time, " s and not at ", *time - late,
-         " s; a track needs every frame at a constant rate, so add videorate before the encoder, or give the script --rate");
+         " s; a track needs every frame at a constant rate, so add videorate before the encoder, or give the "
+         "script --rate");
   ++frames_;
   if (!std::exchange(has_begun_, true)) {
     if (const GstVideoTimeCodeMeta* meta = gst_buffer_get_video_time_code_meta(buffer);
@@ -179,7 +181,8 @@ void TrackInput::add_sound(Bytes samples, std::optional<double> time) {
   constexpr double kLongestGap = 3600;
   if (!std::exchange(has_begun_, true)) receiver_.begin_sound(*sound_, time.value_or(0));
   const size_t block = sound_->block_bytes();
-  const double gap = lateness(time, static_cast<double>(sound_bytes_) / static_cast<double>(block) / sound_->rate);
+  const double gap =
+      lateness(time, static_cast<double>(sound_bytes_) / static_cast<double>(block) / sound_->rate);
   if (gap > kLongestGap)
     fail(StatusCode::kInvalid, "the sound has a gap of over an hour; correct its timestamps");
   size_t bytes = std::abs(gap) > kJitter ? block * std::llround(std::abs(gap) * sound_->rate) : 0;

@@ -65,7 +65,8 @@ struct TrackReceiver {
 class TrackInput {
  public:
   // Timestamps are divided by `speed`.
-  explicit TrackInput(TrackReceiver receiver, double speed = 1) : receiver_(std::move(receiver)), speed_(speed) {}
+  explicit TrackInput(TrackReceiver receiver, double speed = 1)
+      : receiver_(std::move(receiver)), speed_(speed) {}
 
   void set_caps(const GstCaps* caps);
   void add(GstBuffer* buffer, const GstSegment& segment);

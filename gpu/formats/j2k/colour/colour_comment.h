@@ -48,7 +48,9 @@ inline std::string write_colour_comment(const StatedColour& colour) {
                               : "",
                 kStatedScans.at(static_cast<size_t>(colour.interlacing)),
                 colour.orientation != kUpright ? concat(" orientation=", colour.orientation) : "",
- colour.pixel_aspect != kSquarePixels ? concat(" pixel-aspect=", colour.pixel_aspect[0], ":", colour.pixel_aspect[1]) : "");
+                colour.pixel_aspect != kSquarePixels
+                    ? concat(" pixel-aspect=", colour.pixel_aspect[0], ":", colour.pixel_aspect[1])
+                    : "");
 }
 
 // `body` is a COM marker segment's. Anything after the known fields is ignored.
@@ -87,7 +89,8 @@ inline std::optional<StatedColour> read_colour_comment(Bytes body) {
     colour.interlacing = static_cast<Interlacing>(scan - kStatedScans.begin());
   if (int number = 0; take_number(" orientation=", 1, number) && number >= 1 && number <= 8)
     colour.orientation = number;
-  if (PixelAspect aspect{}; take_number(" pixel-aspect=", 10, aspect[0]) && take_number(":", 10, aspect[1]) && std::ranges::min(aspect) > 0)
+  if (PixelAspect aspect{}; take_number(" pixel-aspect=", 10, aspect[0]) && take_number(":", 10, aspect[1]) &&
+                            std::ranges::min(aspect) > 0)
     colour.pixel_aspect = aspect;
   return colour;
 }

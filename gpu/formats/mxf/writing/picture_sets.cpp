@@ -208,8 +208,7 @@ std::vector<Set> picture_sets(Application application, const Picture& picture, c
   Set parameters(kJpeg2000SubDescriptor, "JPEG2000SubDescriptor");
   std::ranges::copy(coding.parameters, std::back_inserter(parameters.properties));
   if (application == Application::kImf)
-    add_layout(parameters, kLayoutField, *picture.model,
-               canvas.components[0].depth);
+    add_layout(parameters, kLayoutField, *picture.model, canvas.components[0].depth);
   std::vector sets{descriptor, parameters};
   if (picture.is_stereoscopic) sets.emplace_back(0x63, "StereoscopicPictureSubDescriptor");
   return sets;

@@ -15,7 +15,8 @@ namespace j2kcuda::package {
 namespace {
 
 // The documents that name ids. Each kind may hold the hashes of those before it.
-constexpr std::array kDocumentRoots{kPlaylistRoot, "OutputProfileList", "SidecarCompositionMap", kPackingListRoot};
+constexpr std::array kDocumentRoots{kPlaylistRoot, "OutputProfileList", "SidecarCompositionMap",
+                                    kPackingListRoot};
 
 std::optional<Uuid> id_in(const XmlNode& parent, std::string_view child) {
   const std::optional<XmlNode> node = parent.find(child);
@@ -86,7 +87,8 @@ class PackageMigration {
   std::string run(const RecodeTrack& recode) {
     survey();
     std::map<Uuid, std::vector<Digest>> listed;
-    for (const PackedAsset& packed : read_packing_lists(delivery_.assets())) listed[packed.id].push_back(packed.digest);
+    for (const PackedAsset& packed : read_packing_lists(delivery_.assets()))
+      listed[packed.id].push_back(packed.digest);
     for (const MappedAsset& asset : delivery_.assets().own()) {
       in_background([this, &asset, digests = std::move(listed[asset.id])] {
         in_file(asset.path, [&] { require_digests(asset.path, digests, &is_cancelled_); });
