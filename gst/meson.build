@@ -30,7 +30,7 @@ plugin_files = {
   'rtp': ['depayloader', 'payloader', 'session_caps'],
   'sequence': ['session', 'source'],
   'transcode': ['caps', 'input_framer', 'presenter', 'session', 'settings', 'transcoder'],
-  'ts': ['demux_outputs', 'demux_session', 'demuxer', 'guard', 'mux_inputs', 'mux_sender', 'mux_session', 'muxer',
+  'ts': ['demux_outputs', 'demux_session', 'demuxer', 'file_survey', 'guard', 'mux_inputs', 'mux_sender', 'mux_session', 'muxer',
     'programme_reader', 'programmes', 'tables', 'typefind', 'video_caps'],
 }
 plugin_sources = files('plugin.cpp')

@@ -18,7 +18,9 @@ void flag_output(FrameInFlight& frame) {
   GstBuffer* output = frame.output.get();
   copy_view_flags(frame.frame->input_buffer, output);
   const GstVideoInfo& info = frame.video->info;
-  if (GST_VIDEO_INFO_IS_INTERLACED(&info)) GST_BUFFER_FLAG_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  // Without the second flag, the first would say that the bottom field comes first.
+  if (GST_VIDEO_INFO_FIELD_ORDER(&info) != GST_VIDEO_FIELD_ORDER_UNKNOWN)
+    GST_BUFFER_FLAG_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED);
   if (GST_VIDEO_INFO_FIELD_ORDER(&info) == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST)
     GST_BUFFER_FLAG_SET(output, GST_VIDEO_BUFFER_FLAG_TFF);
 }

@@ -34,6 +34,18 @@ struct EncodeSession::Output {
 
 namespace {
 
+// Some decoders state the order only on their buffers. Returns whether it has become known.
+bool take_field_order(GstBuffer* buffer, GstVideoInfo& info) {
+  if (info.interlace_mode != GST_VIDEO_INTERLACE_MODE_INTERLEAVED ||
+      GST_VIDEO_INFO_FIELD_ORDER(&info) != GST_VIDEO_FIELD_ORDER_UNKNOWN ||
+      !GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED))
+    return false;
+  GST_VIDEO_INFO_FIELD_ORDER(&info) = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF)
+                                          ? GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST
+                                          : GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
+  return true;
+}
+
 bool takes_files(const GstCaps* downstream) {
   return gst_caps_can_intersect(downstream, Mini<GstCaps>(gst_caps_new_empty_simple("image/jp2")).get());
 }
@@ -174,6 +186,7 @@ GstFlowReturn EncodeSession::update_output(const EncoderSettings& settings) {
 
 GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSettings& settings) {
   file_meta_ = FileMeta::of(codec_frame->input_buffer);
+  if (take_field_order(codec_frame->input_buffer, input_->info)) output_.reset();
   if (const GstFlowReturn flow = update_output(settings); flow != GST_FLOW_OK) return flow;
   const FrameMemory& memory = processor->memory_of(codec_frame->input_buffer, input_->caps);
   const GstVideoInfo& info = input_->info;

@@ -33,8 +33,8 @@ TsOutputs::TsOutputs(GstElement* element, MakePad make_pad)
   }
 }
 
-void TsOutputs::expect(size_t sound_tracks, int64_t frame_step) {
-  expected_sound_tracks_ = sound_tracks;
+void TsOutputs::expect(std::vector<ts::SoundFormat> sounds, int64_t frame_step) {
+  expected_sounds_ = std::move(sounds);
   frame_step_ = frame_step;
 }
 
@@ -162,18 +162,20 @@ void TsOutputs::set_caps(int index, GstCaps* caps) {
   gst_pad_push_event(pad, start);
   gst_pad_push_event(pad, gst_event_new_caps(caps));
   gst_flow_combiner_add_pad(flows_.get(), pad);
+  gst_flow_combiner_reset(flows_.get());  // It would go on saying that nothing is linked.
   if (!is_requested) gst_element_add_pad(element_, pad);
 }
 
 // From that track on, those that are expected or asked for and have had no sound. A gap needs caps, so they
-// are stereo until some comes.
+// are stereo until some comes, unless a file has shown their format.
 void TsOutputs::open_silent_pads(size_t first) {
   for (auto index = static_cast<int>(first); index < kMostSoundPads; ++index) {
-    const bool is_expected = std::cmp_less(index, expected_sound_tracks_);
+    const bool is_expected = std::cmp_less(index, expected_sounds_.size());
     if ((!is_expected && !requested_.contains(index)) || tracks_[index].pad) continue;
     if (!is_expected)
       warn_once(concat("The programme has no SMPTE 302M sound for the pad ", sound_pad_name(index), "."));
-    set_sound_caps(index, {2, 24});
+    set_sound_caps(index, is_expected && expected_sounds_[index].channels > 0 ? expected_sounds_[index]
+                                                                              : ts::SoundFormat{2, 24});
   }
 }
 
@@ -215,6 +217,22 @@ GstFlowReturn TsOutputs::push_buffer(Track& track, GstBuffer* buffer) {
                                            gst_pad_push(track.pad.get(), buffer));
 }
 
+void TsOutputs::open_pads(const TsProgramme& programme, bool has_waited) {
+  const size_t listed = programme.sound_pids.size();
+  expected_sounds_.resize(std::max(expected_sounds_.size(), listed));
+  open_silent_pads(has_waited ? 0 : listed);
+  const auto has_pad = [&](int index) { return tracks_.contains(index) && tracks_[index].pad; };
+  if (has_waited && programme.video_pid && !has_pad(kVideoTrack)) {
+    Structure stated = container_caps({.format = programme.video});
+    gst_structure_set(stated.get(), "parsed", G_TYPE_BOOLEAN, TRUE, nullptr);
+    set_caps(kVideoTrack, Mini<GstCaps>(gst_caps_new_full(stated.release(), nullptr)).get());
+  }
+  const bool awaits_video = (programme.video_pid || !programme.unnamed_pids.empty()) && !has_waited;
+  has_all_pads_ = has_pad(kVideoTrack) || (!awaits_video && listed > 0);
+  for (int index = 0; std::cmp_less(index, listed); ++index) has_all_pads_ &= has_pad(index);
+  if (has_all_pads_) gst_element_no_more_pads(element_);
+}
+
 // A stream may never come, or may stop, and nothing downstream should wait for it.
 void TsOutputs::keep_pads_together(const TsProgramme& programme, int64_t time) {
   // A queue holds a second, or 10 MB.
@@ -224,17 +242,7 @@ void TsOutputs::keep_pads_together(const TsProgramme& programme, int64_t time) {
   const int64_t waited = time - *first_time_;
   const bool has_waited = waited >= kLongestLag || (bytes_ > kMostBytes && waited > GST_SECOND / 10);
   const size_t listed = programme.sound_pids.size();
-  if (!has_all_pads_) {
-    expected_sound_tracks_ = std::max(expected_sound_tracks_, listed);
-    open_silent_pads(has_waited ? 0 : listed);
-    const auto has_pad = [&](int index) { return tracks_.contains(index) && tracks_[index].pad; };
-    const bool awaits_video = (programme.video_pid || !programme.unnamed_pids.empty()) &&
-                              !has_pad(kVideoTrack) && waited < 2 * GST_SECOND;
-    has_all_pads_ = !awaits_video &&
-                    std::ranges::any_of(tracks_, [](const auto& each) { return each.second.pad != nullptr; });
-    for (int index = 0; std::cmp_less(index, listed); ++index) has_all_pads_ &= has_pad(index);
-    if (has_all_pads_) gst_element_no_more_pads(element_);
-  }
+  if (!has_all_pads_) open_pads(programme, has_waited);
   for (auto& [index, track] : tracks_) {
     if (!track.pad) continue;
     const int64_t lag = std::cmp_greater_equal(index, listed) ? 0 : kLongestLag;

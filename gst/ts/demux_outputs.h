@@ -23,8 +23,8 @@ class TsOutputs {
   // Throws for a stream that cannot be played. Gives EOS once every pad is past the segment's end.
   GstFlowReturn push(const TsProgramme& programme, int track, ts::Unit unit, std::optional<ts::Ticks> time);
 
-  // What a look at a file has shown: the most sound tracks that any part has, and how long a frame lasts.
-  void expect(size_t sound_tracks, int64_t frame_step);
+  // What a look at a file has shown: its sound tracks, and how long a frame lasts.
+  void expect(std::vector<ts::SoundFormat> sounds, int64_t frame_step);
 
   // It goes out before each pad's next buffer.
   void set_segment(const GstSegment& segment, guint32 seqnum);
@@ -52,6 +52,7 @@ class TsOutputs {
   void set_caps(int index, GstCaps* caps);
   void set_sound_caps(int index, const ts::SoundFormat& format);
   void open_silent_pads(size_t first);
+  void open_pads(const TsProgramme& programme, bool has_waited);
   void warn_once(const std::string& text);
   void open_segment(Track& track);
   bool is_in_segment(Track& track, std::optional<int64_t> time, int64_t duration);
@@ -67,7 +68,7 @@ class TsOutputs {
   GstSegment segment_{};
   guint32 seqnum_ = GST_SEQNUM_INVALID;
   std::map<int, Object<GstPad>> requested_;
-  size_t expected_sound_tracks_ = 0;
+  std::vector<ts::SoundFormat> expected_sounds_;
   int64_t frame_step_ = 0;
   // Since the segment began.
   std::optional<int64_t> first_time_;

@@ -3,6 +3,7 @@
 #include "common/element/element_type.h"
 #include "common/framing/frame_assembler.h"
 #include "common/memory/mapped_buffer.h"
+#include "ts/file_survey.h"
 #include "ts/stream_caps.h"
 
 namespace j2kcuda::gst {
@@ -11,20 +12,6 @@ namespace {
 struct FailedPull {
   GstFlowReturn flow;
 };
-
-// The sound streams of that part of the file which has the most. Files that were joined may differ in them.
-std::vector<uint16_t> find_sound(const ByteSource& file, int programme_number) {
-  constexpr uint64_t kSamples = 16;
-  std::vector<uint16_t> most;
-  for (uint64_t i = 0; i < kSamples; ++i) {
-    ProgrammeFinder finder(programme_number);
-    ts::scan_packets(file, file.size() / kSamples * i,
-                     [&](const ts::Packet& packet, uint64_t) { return finder.add(packet); });
-    if (finder.chosen() && finder.chosen()->sound_pids.size() > most.size())
-      most = finder.chosen()->sound_pids;
-  }
-  return most;
-}
 
 }  // namespace
 
@@ -48,8 +35,7 @@ TsDemuxSession::TsDemuxSession(GstElement* element, GstPad* sink, int programme_
       programme_number_(programme_number),
       outputs_(element, std::move(make_pad)),
       reader_(programme_number, [this](int track, ts::Unit unit, std::optional<ts::Ticks> time) {
-        if (goes_on(flow_))
-          flow_ = outputs_.push(*reader_.programmes().chosen(), track, std::move(unit), time);
+        if (goes_on(flow_)) flow_ = outputs_.push(reader_.programme(), track, std::move(unit), time);
       }) {
   gst_segment_init(&input_segment_, GST_FORMAT_BYTES);
   gst_segment_init(&segment_, GST_FORMAT_TIME);
@@ -69,6 +55,7 @@ GstFlowReturn TsDemuxSession::reporting(const std::function<void()>& work) {
 }
 
 GstFlowReturn TsDemuxSession::feed(GstBuffer* buffer, std::optional<ts::Ticks> arrival) {
+  has_had_data_ = true;
   return reporting([&] {
     reader_.feed(MappedBuffer(buffer).bytes(), arrival);
     if (reader_.programmes().lacks_wanted())
@@ -106,8 +93,11 @@ bool TsDemuxSession::handle_event(Mini<GstEvent> event) {
 void TsDemuxSession::end(Mini<GstEvent> event) {
   const GstFlowReturn flow = reporting([&] { reader_.finish(); });
   if (outputs_.end(std::move(event))) return report_last_flow(element_, flow);
-  GST_ELEMENT_ERROR(element_, STREAM, WRONG_TYPE,
-                    ("The stream holds no JPEG 2000 video and no SMPTE 302M sound in MPEG-TS."), (nullptr));
+  GST_ELEMENT_ERROR(
+      element_, STREAM, WRONG_TYPE,
+      ("%s", has_had_data_ ? "The stream holds no JPEG 2000 video and no SMPTE 302M sound in MPEG-TS."
+                           : "The stream has ended before any data came."),
+      (nullptr));
 }
 
 bool TsDemuxSession::start_pulling() {
@@ -124,9 +114,9 @@ void TsDemuxSession::open_file() {
     return programme && (programme->video_pid || programme->unnamed_pids.empty());
   });
   if (programme) {
-    const std::vector<uint16_t> sound = find_sound(file_, reader_.programmes().number().value_or(-1));
-    const bool is_usable = index_.emplace(file_, programme->pcr_pid, programme->video_pid, sound).is_usable();
-    outputs_.expect(sound.size(), nanoseconds_of(index_->frame_step()));
+    const TsFileSurvey survey = survey_ts_file(file_, reader_.programmes().number().value_or(-1));
+    const bool is_usable = index_.emplace(file_, survey.parts).is_usable();
+    outputs_.expect(survey.sounds, nanoseconds_of(index_->frame_step()));
     if (is_usable) {
       reader_.restart(index_->place_before(0).clock);
       duration_ = nanoseconds_of(index_->duration());

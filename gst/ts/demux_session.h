@@ -55,6 +55,7 @@ class TsDemuxSession {
   GstSegment input_segment_{};
   GstSegment segment_{};
   PulledFile file_{sink_};
+  bool has_had_data_ = false;
   bool is_open_ = false;
   uint64_t offset_ = 0;
   std::optional<ts::FileIndex> index_;

@@ -98,26 +98,29 @@ GstFlowReturn TsMuxSession::add_frame(CodedFrame coded) {
     if (is_stopped_ || video_.is_flushing) return GST_FLOW_FLUSHING;
     if (unstarted_pad() == nullptr) {
       has_changed_.wait(lock);
-    } else if (!wait_for_sound_to_start(lock)) {
+    } else if (!wait_for_all_to_start(video_, lock)) {
       return GST_FLOW_ERROR;
     }
   }
 }
 
-GstPad* TsMuxSession::unstarted_pad() const {
+const char* TsMuxSession::unstarted_pad() const {
+  if (!video_.has_started) return "video";
   const auto found = std::ranges::find_if(sound_, [](const auto& each) { return !each.second.has_started; });
-  return found != sound_.end() ? found->first : nullptr;
+  return found != sound_.end() ? GST_PAD_NAME(found->first) : nullptr;
 }
 
-// A pad behind a decodebin whose source has no sound never gets an event, not even the end.
-bool TsMuxSession::wait_for_sound_to_start(Lock& lock) {
+// A pad behind a decodebin whose source lacks that stream never gets an event, not even the end.
+bool TsMuxSession::wait_for_all_to_start(const Input& waiting, Lock& lock) {
   constexpr std::chrono::seconds kPatience(5);
-  if (has_changed_.wait_for(lock, kPatience,
-                            [&] { return is_stopped_ || video_.is_flushing || unstarted_pad() == nullptr; }))
+  if (has_changed_.wait_for(lock, kPatience, [&] {
+        return is_stopped_ || waiting.is_flushing || flow_ != GST_FLOW_OK || unstarted_pad() == nullptr;
+      }))
     return true;
-  const std::string reason = concat("nothing feeds the pad ", GST_PAD_NAME(unstarted_pad()),
-                                    "; leave it out if the source has no sound");
+  const std::string reason = concat("nothing feeds the pad ", unstarted_pad(),
+                                    video_.has_started ? "; leave it out if the source has no sound" : "");
   flow_ = GST_FLOW_ERROR;
+  has_changed_.notify_all();
   lock.unlock();
   report({StatusCode::kBadArgument, reason});
   lock.lock();
@@ -138,6 +141,7 @@ GstFlowReturn TsMuxSession::add_sound(GstPad* pad, GstBuffer* buffer) {
     return report(status);
   }
   send_what_is_ready(lock);
+  if (input.queue.samples() > kMostWaitingSamples && !video_.has_started) wait_for_all_to_start(input, lock);
   has_changed_.wait(lock, [&] {
     return is_stopped_ || input.is_flushing || input_flow() != GST_FLOW_OK ||
            input.queue.samples() <= kMostWaitingSamples;
@@ -154,7 +158,7 @@ bool TsMuxSession::handle_event(GstPad* pad, Mini<GstEvent> event) {
   Lock lock(mutex_);
   Input& input = input_of(pad);
   const auto sound = sound_.find(pad);
-  if (sound != sound_.end() && !std::exchange(sound->second.has_started, true)) has_changed_.notify_all();
+  if (!std::exchange(input.has_started, true)) has_changed_.notify_all();
   if (type == GST_EVENT_SEGMENT) {
     gst_event_copy_segment(in_time(std::move(event)).get(), &input.segment);
   } else if (type == GST_EVENT_CAPS && sound != sound_.end()) {
@@ -175,7 +179,7 @@ bool TsMuxSession::handle_event(GstPad* pad, Mini<GstEvent> event) {
     input.has_ended = true;
     const bool is_empty = sound != sound_.end() && !sound->second.has_sound;
     const GstFlowReturn flow = send_what_is_ready(lock);
-    if (&input == &video_ && flow == GST_FLOW_OK) wait_for_sound_to_start(lock);
+    if (flow == GST_FLOW_OK && (&input == &video_ || !video_.has_started)) wait_for_all_to_start(input, lock);
     lock.unlock();
     if (is_empty)
       GST_ELEMENT_WARNING(element_, STREAM, MUX, ("No sound has come to the pad %s.", GST_PAD_NAME(pad)),
@@ -203,6 +207,7 @@ bool TsMuxSession::handle_flush(GstPad* pad, Mini<GstEvent> event) {
   }
   has_changed_.wait(lock, [&] { return !is_sending_; });
   input = {};
+  input.has_started = true;
   if (const auto sound = sound_.find(pad); sound != sound_.end()) {
     sound->second.queue = {};
   } else {

@@ -28,6 +28,7 @@ class TsMuxSession {
     Input() { gst_segment_init(&segment, GST_FORMAT_TIME); }
 
     GstSegment segment{};
+    bool has_started = false;
     bool has_ended = false;
     bool is_flushing = false;
   };
@@ -36,7 +37,6 @@ class TsMuxSession {
     uint16_t pid = 0;
     ts::SoundFormat format;
     SoundQueue queue;
-    bool has_started = false;
     bool has_sound = false;
   };
 
@@ -44,8 +44,8 @@ class TsMuxSession {
 
   Input& input_of(GstPad* pad);
   GstFlowReturn add_frame(CodedFrame coded);
-  [[nodiscard]] GstPad* unstarted_pad() const;
-  bool wait_for_sound_to_start(Lock& lock);
+  [[nodiscard]] const char* unstarted_pad() const;
+  bool wait_for_all_to_start(const Input& waiting, Lock& lock);
   GstFlowReturn add_sound(GstPad* pad, GstBuffer* buffer);
   bool handle_flush(GstPad* pad, Mini<GstEvent> event);
   GstFlowReturn send_what_is_ready(Lock& lock);

@@ -1,6 +1,22 @@
 #include "ts/programme_reader.h"
 
 namespace j2kcuda::gst {
+namespace {
+
+// A stream that stays keeps its track, so that no pad changes its language. New ones take the lowest that are
+// free.
+std::vector<uint16_t> place_sound(std::vector<uint16_t> tracks, const std::vector<uint16_t>& listed) {
+  for (uint16_t& pid : tracks) pid = std::ranges::count(listed, pid) > 0 ? pid : ts::kNullPid;
+  for (const uint16_t pid : listed) {
+    if (std::ranges::count(tracks, pid) > 0) continue;
+    const auto free = std::ranges::find(tracks, ts::kNullPid);
+    (free != tracks.end() ? *free : tracks.emplace_back()) = pid;
+  }
+  while (!tracks.empty() && tracks.back() == ts::kNullPid) tracks.pop_back();
+  return tracks;
+}
+
+}  // namespace
 
 void ProgrammeReader::feed(Bytes bytes, std::optional<ts::Ticks> arrival) {
   if (arrival) arrival_ = arrival;
@@ -25,16 +41,19 @@ void ProgrammeReader::feed(Bytes bytes, std::optional<ts::Ticks> arrival) {
 
 void ProgrammeReader::read_tables(const ts::Packet& packet) {
   if (!programmes_.add(packet)) return;
-  const TsProgramme& programme = *programmes_.chosen();
+  TsProgramme programme = *programmes_.chosen();
+  programme.sound_pids = place_sound(programme_.sound_pids, programme.sound_pids);
   std::map<uint16_t, Stream> streams;
   const auto keep = [&](uint16_t pid, int track) {
     const auto old = streams_.find(pid);
     const bool is_same = old != streams_.end() && old->second.track == track;
-    streams.try_emplace(pid, is_same ? std::move(old->second) : Stream{track});
+    streams.try_emplace(pid, is_same ? std::move(streams_.extract(old).mapped()) : Stream{track});
   };
   if (programme.video_pid) keep(*programme.video_pid, kVideoTrack);
   for (size_t i = 0; i < programme.sound_pids.size(); ++i) keep(programme.sound_pids[i], static_cast<int>(i));
+  finish();  // Those that have gone.
   streams_ = std::move(streams);
+  programme_ = std::move(programme);
 }
 
 void ProgrammeReader::note_pcr(const ts::Packet& packet, std::optional<ts::Ticks> arrival) {

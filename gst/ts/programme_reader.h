@@ -8,7 +8,7 @@ namespace j2kcuda::gst {
 
 class ProgrammeReader {
  public:
-  static constexpr int kVideoTrack = -1;  // The sound tracks count from 0, in the order of the PMT.
+  static constexpr int kVideoTrack = -1;  // The sound tracks count from 0.
   using Emit = std::function<void(int track, ts::Unit unit, std::optional<ts::Ticks> time)>;
 
   ProgrammeReader(int wanted_programme, Emit emit) : programmes_(wanted_programme), emit_(std::move(emit)) {}
@@ -26,6 +26,8 @@ class ProgrammeReader {
   void read_tables(const ts::Packet& packet);
 
   [[nodiscard]] const ProgrammeFinder& programmes() const { return programmes_; }
+  // The chosen one, with each sound PID in its track's place, and the null PID for a track that has gone.
+  [[nodiscard]] const TsProgramme& programme() const { return programme_; }
 
  private:
   struct Stream {
@@ -38,6 +40,7 @@ class ProgrammeReader {
 
   ts::PacketFinder packets_;
   ProgrammeFinder programmes_;
+  TsProgramme programme_;
   const Emit emit_;
   std::map<uint16_t, Stream> streams_;
   std::optional<ts::ClockMark> clock_;

@@ -5,6 +5,7 @@
 #include "formats/ts/file_index.h"
 #include "formats/ts/sound.h"
 #include "fuzz/checks.h"
+#include "ts/file_survey.h"
 #include "ts/programme_reader.h"
 
 namespace j2kcuda::fuzz::ts_target {
@@ -51,7 +52,7 @@ inline bool run(Bytes bytes) {
   mend_checksums(input.data);
   gst::ProgrammeReader reader(input.choices[0] % 4 - 1, [&](int track, const ts::Unit& unit, auto) {
     if (track != gst::ProgrammeReader::kVideoTrack) return check_sound(unit.payload());
-    check_frame(unit.payload(), reader.programmes().chosen()->video);
+    check_frame(unit.payload(), reader.programme().video);
   });
   const size_t piece = 1 + 8 * size_t{input.choices[1]};
   for (size_t at = 0; at < input.data.size(); at += piece) {
@@ -59,10 +60,8 @@ inline bool run(Bytes bytes) {
                 (input.choices[0] & 4) != 0 ? std::optional<ts::Ticks>(at * 10'000) : std::nullopt);
   }
   reader.finish();
-  const std::optional<gst::TsProgramme>& programme = reader.programmes().chosen();
-  if (!programme || !programme->video_pid) return true;
   const CheckedSource file(input.data);
-  const ts::FileIndex index(file, programme->pcr_pid, programme->video_pid, programme->sound_pids);
+  const ts::FileIndex index(file, gst::survey_ts_file(file, input.choices[0] % 4 - 1).parts);
   if (index.is_usable())
     require(index.place_before(index.duration()).offset < file.size(), "a seek lands within the file");
   return true;

@@ -37,6 +37,7 @@ class Buffer:
     is_corrupt: bool = False
     caps: str = ""
     timecode: str = ""
+    flags: int = 0  # To send.
 
 
 def text_of(function, *arguments):
@@ -88,7 +89,7 @@ class Pipeline:
         for each in buffers:
             buffer = call("gst_buffer_new_memdup", each.data, c.c_size_t(len(each.data)))
             Head.from_address(buffer.value).pts = NO_TIME if each.pts is None else each.pts
-            Head.from_address(buffer.value).flags |= 256 * each.is_corrupt
+            Head.from_address(buffer.value).flags |= 256 * each.is_corrupt | each.flags
             call("gst_app_src_push_buffer", target, buffer)
         if ends:
             call("gst_app_src_end_of_stream", target)

@@ -1,11 +1,14 @@
 """Transport streams whose sound is absent, late, or longer than their pictures."""
 
+import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from broadcast import PERIOD, TS, coded, data_of, demux, feeding, joined, looped, mux, noise, stored
-from gstreamer import SECOND, Buffer, Pipeline, error_of, sink, source
+from broadcast import DECODER, PERIOD, TS, coded, data_of, demux, feeding, joined, looped, mux, noise, stored
+from gstreamer import SECOND, Buffer, Pipeline, error_of, run, sink, source
 
+RAW_PADS = "d. ! video/x-raw", "d. ! audio/x-raw"
 SOUND = "audio/x-raw,format=S16LE,rate=48000,channels=2,layout=interleaved"
 
 
@@ -50,7 +53,7 @@ def test_a_named_pad_gets_sound_that_joins_later(tmp_path, silent, with_sound, p
 
 def test_decodebin_plays_a_silent_file_that_is_joined_to_one_with_sound(tmp_path, silent, with_sound):
     file = stored(tmp_path, silent + with_sound[0])
-    pictures, sound, _ = play(tmp_path, file, "decodebin", ("d. ! video/x-raw", "d. ! audio/x-raw"))
+    pictures, sound, _ = play(tmp_path, file, "decodebin", RAW_PADS)
     assert (len(pictures), sound) == (160 * 32 * 16 * 4, with_sound[1])
     said = launch(f"{file} ! queue ! decodebin ! video/x-raw ! filesink location={tmp_path}/pushed")
     assert (tmp_path / "pushed").read_bytes() == pictures and "name the pad audio_0" in said
@@ -64,6 +67,37 @@ def test_listed_sound_may_start_late(tmp_path):
         file = stored(tmp_path, joined(sender.pull()))
     _, sound, said = play(tmp_path, file)
     assert sound == late.data and "WARNING" not in said
+    launch(f"{file} ! j2ktsdemux name=d d.audio_0 ! wavenc ! filesink location={tmp_path}/a.wav")
+    assert late.data in (tmp_path / "a.wav").read_bytes()
+
+
+def test_pictures_may_start_late(tmp_path):
+    late = [Buffer(each.data, each.pts + 3 * SECOND) for each in coded()]
+    stream, samples = mux(coded(), sounds=[noise(160, "S16LE")], buffers=late)
+    file = stored(tmp_path, joined(stream))
+    pictures = joined(run(f"{feeding(coded())} ! {DECODER}", late))
+    for demuxer, pads in {"j2ktsdemux": ("d.video ! j2kcudadec", "d.audio_0"), "decodebin": RAW_PADS}.items():
+        assert play(tmp_path, file, demuxer, pads)[:2] == (pictures, samples)
+
+
+def test_a_stream_keeps_its_pad_when_another_goes(tmp_path):
+    both, _, second = mux(coded(), sounds=[noise(8, "S16LE"), noise(8, "S24LE", 4)])
+    only = run(f"{noise(8, 'S24LE', 4)} ! m.audio_1 {feeding(coded())} ! j2ktsmux name=m", coded())
+    first, kept = demux(stored(tmp_path, joined(both + only)), ["audio_0", "audio_1"])
+    assert (len(joined(first)), len(joined(kept))) == (8 * 960 * 4, 2 * len(second))
+
+
+@pytest.mark.parametrize("ours_is_first", [False, True])
+def test_files_of_two_muxers_may_be_joined(tmp_path, with_sound, ours_is_first):
+    frames = coded("", "profile=broadcast bitrate=2000")
+    theirs = joined(run(f"{feeding(frames)} ! mpegtsmux", looped(frames, 80)))
+    file = stored(tmp_path, with_sound[0] + theirs if ours_is_first else theirs + with_sound[0])
+    with Pipeline(f"{file} ! j2ktsdemux name=d d.video ! {sink()}") as playing:
+        video = playing.pull()
+        assert (len(video), video[0].pts) == (160, 0)
+        assert playing.duration() == pytest.approx(video[-1].pts + PERIOD, abs=1000)
+        assert video[-1].pts == pytest.approx(159 * PERIOD, abs=3 * PERIOD)
+        assert playing.seek(video[140].pts, video[142].pts) and data_of(playing.pull()) == data_of(video[140:142])
 
 
 def test_the_duration_and_seeks_cover_sound_that_outlasts_the_pictures(tmp_path):
@@ -76,11 +110,15 @@ def test_the_duration_and_seeks_cover_sound_that_outlasts_the_pictures(tmp_path)
         assert joined(playing.pull("s")) == samples[24_000 * 4 :]
 
 
-@pytest.mark.parametrize("count", [4, 80])
-def test_the_muxer_names_a_sound_pad_that_nothing_feeds(count):
+def test_the_muxer_names_a_pad_that_nothing_feeds():
+    """At the other stream's end, and when too much of that waits."""
     frames = coded()
-    unfed = f"identity ! m.audio_0 {feeding(frames)} ! j2ktsmux name=m"
-    assert "nothing feeds the pad audio_0" in error_of(unfed, looped(frames, count))
+    with ThreadPoolExecutor(4) as threads:
+        no_sound = f"identity ! m.audio_0 {feeding(frames)} ! j2ktsmux name=m"
+        errors = [threads.submit(error_of, no_sound, looped(frames, count)) for count in (4, 80)]
+        errors += [threads.submit(error_of, f"{noise(count)} ! m.audio_0 j2ktsmux name=m") for count in (4, 400)]
+    named = [re.search(r"nothing feeds the pad (\w+)", each.result())[1] for each in errors]
+    assert named == ["audio_0", "audio_0", "video", "video"]
 
 
 def test_the_muxer_warns_of_sound_that_ends_empty():

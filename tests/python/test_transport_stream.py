@@ -100,6 +100,14 @@ def test_pictures_and_sound_come_back(tmp_path, fields):
     assert [each.timecode for each in video][3].replace(".", ":") == "00:00:00:03"
 
 
+@pytest.mark.parametrize(("flags", "order"), [(1 << 20, "bottom"), (3 << 20, "top")])
+def test_a_field_order_that_only_the_buffers_state_comes_back(flags, order):
+    raw = source("video/x-raw,format=GRAY8,width=16,height=8,framerate=25/1,interlace-mode=interleaved")
+    rows = (b"\0" * 16 + b"\xff" * 16) * 4
+    (back,) = run(f"{raw} ! j2kcudaenc backend=cpu ! j2ktsmux ! j2ktsdemux ! {DECODER}", [Buffer(rows, 0, flags=flags)])
+    assert (back.data, caps_of(back)["field-order"]) == (rows, f"{order}-field-first")
+
+
 def test_hdr_and_timecode_come_back():
     hdr = {
         "colorimetry": "bt2100-hlg",

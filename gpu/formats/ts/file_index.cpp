@@ -17,9 +17,9 @@ double pace_of(Ticks ticks, uint64_t bytes) {
 
 }  // namespace
 
-FileIndex::FileIndex(const ByteSource& file, uint16_t pcr_pid, std::optional<uint16_t> video_pid,
-                     std::span<const uint16_t> sound_pids)
-    : file_(file), pcr_pid_(pcr_pid) {
+FileIndex::FileIndex(const ByteSource& file, std::vector<FilePart> parts)
+    : file_(file), parts_(std::move(parts)) {
+  for (const FilePart& part : parts_) pcr_pids_.insert(part.pcr_pid);
   constexpr uint64_t kSamples = 64;
   std::vector<Sample> samples;
   std::vector<double> paces;
@@ -33,19 +33,17 @@ FileIndex::FileIndex(const ByteSource& file, uint16_t pcr_pid, std::optional<uin
     samples.push_back(*sample);
     at = sample->offset + 1 + std::min(file.size() / kSamples, (file.size() - sample->offset) / 2);
   }
-  std::set<uint16_t> pids(sound_pids.begin(), sound_pids.end());
-  if (video_pid) pids.insert(*video_pid);
-  if (samples.empty() || pids.empty()) return;
+  if (samples.empty()) return;
   std::ranges::sort(paces);
   places_.push_back({samples[0].offset, {samples[0].pcr, 0}});
   for (size_t i = 1; i < samples.size(); ++i) extend_to(samples[i], paces[paces.size() / 2]);
-  find_ends(video_pid, pids);
+  if (find_start()) find_end();
 }
 
 std::optional<FileIndex::Sample> FileIndex::sample_from(uint64_t offset) const {
   std::optional<Sample> sample;
   scan_packets(file_, offset, [&](const Packet& packet, uint64_t at) {
-    if (packet.pid == pcr_pid_ && packet.pcr) sample = {at, *packet.pcr, packet.is_discontinuous};
+    if (packet.pcr && pcr_pids_.contains(packet.pid)) sample = {at, *packet.pcr, packet.is_discontinuous};
     return sample.has_value();
   });
   return sample;
@@ -74,26 +72,35 @@ void FileIndex::extend_to(const Sample& sample, double usual_pace) {
   }
 }
 
-void FileIndex::find_ends(std::optional<uint16_t> video_pid, const std::set<uint16_t>& pids) {
-  std::set<uint16_t> unseen = pids;
+const FilePart& FileIndex::part_at(uint64_t offset) const {
+  return std::ranges::upper_bound(parts_.begin() + 1, parts_.end(), offset, {}, &FilePart::offset)[-1];
+}
+
+bool FileIndex::find_start() {
+  std::set<uint16_t> unseen(parts_[0].sound_pids.begin(), parts_[0].sound_pids.end());
+  if (parts_[0].video_pid) unseen.insert(*parts_[0].video_pid);
   std::optional<Ticks> first;
   scan_packets(file_, 0, [&](const Packet& packet, uint64_t at) {
     if (const std::optional<Ticks> stamp = stamp_in(packet); stamp && unseen.erase(packet.pid) > 0)
       first = std::min(first.value_or(INT64_MAX), time_at(at, *stamp));
     return unseen.empty();
   });
-  if (!first) return;
-  for (Place& place : places_) place.clock.time -= *first;
+  for (Place& place : places_) place.clock.time -= first.value_or(0);
+  return first.has_value();
+}
+
+void FileIndex::find_end() {
   for (const uint64_t tail : {1U << 20, 16U << 20}) {
     std::optional<Ticks> last_frame;
     scan_packets(file_, file_.size() - std::min(file_.size(), tail), [&](const Packet& packet, uint64_t at) {
       const std::optional<Ticks> stamp = stamp_in(packet);
-      if (!stamp || !pids.contains(packet.pid)) return false;
+      if (!stamp) return false;
+      const FilePart& part = part_at(at);
       const Ticks time = time_at(at, *stamp);
-      if (packet.pid == video_pid) {
+      if (packet.pid == part.video_pid) {
         frame_step_ = std::clamp<Ticks>(time - last_frame.value_or(time), 0, kSecond);
         last_frame = time;
-      } else {
+      } else if (std::ranges::count(part.sound_pids, packet.pid) > 0) {
         const size_t instants =
             stated_instants(packet.payload.subspan(read_pes_header(packet.payload)->size));
         duration_ =
@@ -102,7 +109,7 @@ void FileIndex::find_ends(std::optional<uint16_t> video_pid, const std::set<uint
       return false;
     });
     if (last_frame) duration_ = std::max(duration_.value_or(0), *last_frame + frame_step_);
-    if (video_pid ? frame_step_ > 0 : duration_.has_value()) return;
+    if (parts_.back().video_pid ? frame_step_ > 0 : duration_.has_value()) return;
   }
 }
 

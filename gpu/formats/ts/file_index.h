@@ -26,6 +26,14 @@ void scan_packets(const ByteSource& file, uint64_t offset, Take take) {
   }
 }
 
+// The programme's streams, from an offset at which its tables were seen.
+struct FilePart {
+  uint64_t offset = 0;
+  uint16_t pcr_pid = kNullPid;
+  std::optional<uint16_t> video_pid;
+  std::vector<uint16_t> sound_pids;
+};
+
 class FileIndex {
  public:
   struct Place {
@@ -33,9 +41,8 @@ class FileIndex {
     ClockMark clock;
   };
 
-  // The file must outlive it.
-  FileIndex(const ByteSource& file, uint16_t pcr_pid, std::optional<uint16_t> video_pid,
-            std::span<const uint16_t> sound_pids);
+  // The file must outlive it. The parts are in its order.
+  FileIndex(const ByteSource& file, std::vector<FilePart> parts);
 
   // False if the file has no PCR or no stamp. It then has no duration and no places.
   [[nodiscard]] bool is_usable() const { return duration_.has_value(); }
@@ -59,10 +66,13 @@ class FileIndex {
   [[nodiscard]] std::optional<Sample> sample_from(uint64_t offset) const;
   [[nodiscard]] Ticks time_at(uint64_t offset, Ticks stamp) const;
   void extend_to(const Sample& sample, double usual_pace);
-  void find_ends(std::optional<uint16_t> video_pid, const std::set<uint16_t>& pids);
+  [[nodiscard]] const FilePart& part_at(uint64_t offset) const;
+  bool find_start();
+  void find_end();
 
   const ByteSource& file_;
-  const uint16_t pcr_pid_;
+  const std::vector<FilePart> parts_;
+  std::set<uint16_t> pcr_pids_;
   std::vector<Place> places_;
   std::optional<Ticks> duration_;
   Ticks frame_step_ = 0;
