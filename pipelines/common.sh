@@ -4,6 +4,7 @@ set -eu
 
 show_help() {
   sed -n '2,/^$/s/^# //p' "$0"
+  [[ -z ${script_help-} ]] || echo "$script_help"
   [[ -z ${more_help-} ]] || echo "$more_help"
 }
 
@@ -75,15 +76,24 @@ deliver() {
 become_gst_launch() {
   local word value words=()
   for word; do
-    if [[ $word =~ ^(location|title|cpl|base-packages|key-file|kdm|private-key|faststart-file)= ]]; then
+    if [[ $word =~ ^(location|title|issuer|language|content-kind|cpl|base-packages|key-file|kdm|private-key|faststart-file)= ]]; then
       value=${word#*=}
-      [[ $value != \"* || $word == cpl=* || $word == title=* ]] || value=./$value
+      [[ $value != \"* || $word =~ ^(cpl|title|issuer|language|content-kind)= ]] || value=./$value
       value=${value//\\/\\\\}
       word=${word%%=*}=\"${value//\"/\\\"}\"
     fi
     words+=("$word")
   done
   LANGUAGE=en exec gst-launch-1.0 "${words[@]}"
+}
+
+# openh264dec gives wrong pictures for ordinary files, and faad starts 21 ms early.
+shun_wrong_decoders() { export GST_PLUGIN_FEATURE_RANK=openh264dec:NONE,faad:NONE${GST_PLUGIN_FEATURE_RANK:+,$GST_PLUGIN_FEATURE_RANK}; }
+
+# require_decoder video|audio: fails if $probe says that there is none for such a stream.
+require_decoder() {
+  [[ ! $probe =~ (No\ decoder\ available\ for\ type\ .|no\ suitable\ plugins.*Missing\ decoder:[^$'\n']*\()($1/[-[:alnum:]]+) ]] ||
+    fail "GStreamer has no good decoder for ${BASH_REMATCH[2]}; install gstreamer1.0-libav"
 }
 
 # preroll FUNCTION: the function sets $start to the start of a pipeline. This sets $probe to what gst-launch says up to the
@@ -98,9 +108,11 @@ preroll() {
     probe+=$line$'\n'
     [[ $line != 'Setting pipeline to PLAYING'* && $line != ERROR:* && $line != *'Delayed linking failed'* ]] || break
   done
+  # An error's reason comes a few lines later.
+  while [[ $probe == *ERROR:* ]] && IFS= read -r -t 2 line <&4; do probe+=$line$'\n'; done
   kill "$prober" 2>/dev/null || true
   exec 4<&-
-  [[ $line == 'Setting pipeline to PLAYING'* ]]
+  [[ $probe == *'Setting pipeline to PLAYING'* ]]
 }
 
 # find_caps FUNCTION: as preroll, and sets $caps to those of the buffer, or to nothing. gst-launch leaves out a line about

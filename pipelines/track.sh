@@ -23,7 +23,7 @@ while (($# > 0)); do
     --framerate) framerate=$2 && shift ;;
     --cpl) playlist=("cpl=$2") && shift ;;
     --base-packages) bases+=${bases:+:}$2 && shift ;;
-    --*) usage_error ;;
+    --*) echo "${0##*/}: there is no option $1" >&2 && usage_error ;;
     *) arguments+=("$1") ;;
   esac
   shift

@@ -15,13 +15,18 @@ constexpr size_t kPicturePad = SIZE_MAX;
 
 struct PackageSinkSettings : package::PackageSettings {
   double speed = 1;
+  bool requires_duration = false;
 };
 
 // From the start to the end of one package. Its methods throw.
 class PackageSinkSession {
  public:
   PackageSinkSession(GstElement* element, const PackageSinkSettings& settings)
-      : element_(element), speed_(settings.speed), errors_(element), writer_(settings) {}
+      : element_(element),
+        speed_(settings.speed),
+        requires_duration_(settings.requires_duration),
+        errors_(element),
+        writer_(settings) {}
 
   TrackInput& input(size_t pad) {
     const std::lock_guard lock(mutex_);
@@ -60,18 +65,35 @@ class PackageSinkSession {
     std::unique_lock lock(mutex_);
     if (!ended_.insert(pad).second || !std::ranges::includes(ended_, pads)) return;
     lock.unlock();
+    if (requires_duration_) require_duration();
     writer_.finish([this](const std::string& text) { warn(text); });
   }
 
   std::atomic<bool> has_failed = false;
 
  private:
+  // A demuxer ends a file that is cut short as if it were whole, and qtdemux 1.22 some that were trimmed.
+  void require_duration() const {
+    constexpr double kTolerance = 0.1;
+    gint64 stated = 0;
+    const Object<GstPad> pad(gst_element_get_static_pad(element_, "video"));
+    if (!gst_pad_peer_query_duration(pad.get(), GST_FORMAT_TIME, &stated)) return;
+    const double wanted = static_cast<double>(stated) / GST_SECOND / speed_;
+    double end = 0;
+    for (const auto& [number, input] : inputs_) end = std::max(end, input.end_time());
+    if (end < wanted - kTolerance)
+      fail(StatusCode::kInvalid, "the source says that it lasts ", wanted, " s, and only ", end,
+           " s have come; if it is whole, convert it with another program, and else give the script "
+           "--no-strict");
+  }
+
   void warn(const std::string& text) const {
     GST_ELEMENT_WARNING(element_, STREAM, MUX, ("%s", text.c_str()), (nullptr));
   }
 
   GstElement* const element_;
   const double speed_;
+  const bool requires_duration_;
   std::optional<std::chrono::steady_clock::time_point> deadline_;  // For the picture's thread.
   const PipelineErrors errors_;
   package::PackageWriter writer_;
@@ -178,6 +200,9 @@ void init_package_sink_class(GstBinClass* klass) {
              "second as 24",
              Mutable::kInReady},
             J2K_FIELD(speed), 0.5, 2.0);
+  table.add({"require-duration", "Require duration", "Fail if less comes than the source says that it has",
+             Mutable::kInReady},
+            J2K_FIELD(requires_duration));
   const auto parsed = [](const char* caps) { return Mini<GstCaps>(gst_caps_from_string(caps)); };
   add_pad_template(klass, "video", GST_PAD_SINK, parsed(kTrackPictureCaps), GST_PAD_ALWAYS,
                    GST_TYPE_GHOST_PAD);

@@ -97,9 +97,10 @@ def test_a_cinema_playlist_must_agree_with_its_tracks(data, tmp_path):
     assert faults(check(track, status=4)) == {("hash", track.name)}
     (path,) = (each for each in film.glob("*.xml") if "<ReelList" in each.read_text())
     text = path.read_text().replace("MainPicture>", "MainStereoscopicPicture>", 2)
+    text = text.replace("<FrameRate>24", "<FrameRate>25").replace("2048 858<", "1998 1080<")
     path.write_text(re.sub("(<MainSound>.*?<EditRate>)24", r"\g<1>25", text, count=1, flags=re.DOTALL))
     said = str(check(film, status=4))
-    assert "it has one eye" in said and "wrapped at 24 frames a second" in said
+    assert all(each in said for each in ("one eye", "wrapped at 24 frames", "FrameRate is 25", "AspectRatio is 1.85"))
 
 
 def test_an_oversized_frame_is_found(tmp_path):

@@ -10,13 +10,28 @@ from pathlib import Path
 
 import pytest
 from conftest import need
-from deliveries import HD, SURROUND, check, launch, looped, pictures, playlist, read_back, run, text_of, tone, write
+from deliveries import (
+    HD,
+    SURROUND,
+    check,
+    decoded,
+    launch,
+    looped,
+    pictures,
+    playlist,
+    read_back,
+    run,
+    text_of,
+    tone,
+    write,
+)
 
 PQ = (
     "format=GBR_12LE,width=128,height=72,colorimetry=1:1:14:11,content-light-level=(string)900:300,"
     "mastering-display-info=(string)34000:16000:13250:34500:7500:3000:15635:16450:40000000:50"
 )
 INTERLACED = HD + ",interlace-mode=interleaved,field-order="
+SMALL = "width=128,height=72,colorimetry=bt709"
 STEREO = "framerate=24/1,multiview-mode=frame-by-frame"
 
 
@@ -238,6 +253,43 @@ def test_video_to_imf_follows_the_source(tmp_path, examples, caps, said):
     run(examples / "video-to-imf", video, tmp_path / "out")
     assert {name: text_of(playlist(tmp_path / "out"), name) for name in said} == said
     assert check(tmp_path / "out")["files"][1]["sound"]["peaks_dbfs"] == pytest.approx([-20] * 6, abs=0.1)
+
+
+def test_video_to_imf_keeps_video_levels_and_takes_its_options(tmp_path, examples):
+    video = make_video(
+        tmp_path / "a.mkv", f"format=I420,{SMALL},framerate=30000/1001", 30, "channels=6,channel-mask=(bitmask)0"
+    )
+    options = "--speakers=5.1", "--timecode", "01:00:00;00", "--issuer", "A & B", "--content-kind=short"
+    run(examples / "video-to-imf", video, tmp_path / "out", *options)
+    assert set(memoryview(decoded(tmp_path / "out", tmp_path)).cast("H")) == {940, 512}
+    said = [text_of(playlist(tmp_path / "out"), name) for name in ("TimecodeStartAddress", "Issuer", "ContentKind")]
+    assert said == ["01:00:00;00", "A & B", "short"]
+
+
+def test_the_scripts_refuse_a_cut_file_and_a_second_sound_track(tmp_path, examples):
+    video = make_video(tmp_path / "cut.mkv", f"format=I420,{SMALL},framerate=25/1", 25, channels=None)
+    video.write_bytes(video.read_bytes()[:200_000])
+    assert "lasts 1 s, and only 0.56 s" in run(examples / "video-to-imf", video, tmp_path / "out", status=1).stderr
+    run(examples / "video-to-imf", video, tmp_path / "out", "--no-strict")
+    video = make_video(
+        tmp_path / "two.mkv", f"format=I420,{SMALL},framerate=25/1", 25, f"channels=1 ! m. {tone(48000)}"
+    )
+    assert "more than one sound track" in run(examples / "video-to-imf", video, tmp_path / "two", status=1).stderr
+
+
+def test_a_package_as_the_source_keeps_its_light_level(tmp_path, examples):
+    write(tmp_path / "a", pictures(2, PQ))
+    run(examples / "video-to-imf", tmp_path / "a", tmp_path / "b")
+    assert [text_of(playlist(tmp_path / "b"), name) for name in ("MaxCLL", "MaxFALL")] == ["900", "300"]
+
+
+def test_ffmpeg_seeks_in_a_dcp_without_complaint(tmp_path, cinema_frames, ffmpeg_9):
+    write(tmp_path / "out", looped(cinema_frames / "2k", 24), options="standard=dcp")
+    for name in ("picture_1.mxf", "sound_1.mxf"):
+        said = run(
+            ffmpeg_9, "-v", "error", "-ss", "0.5", "-i", tmp_path / "out" / name, "-c", "copy", "-f", "framecrc", "-"
+        )
+        assert (said.stdout.count("\n0,"), said.stderr) == (12, "")
 
 
 def test_a_turned_video_is_written_upright(tmp_path, examples):

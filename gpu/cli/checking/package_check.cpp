@@ -184,6 +184,25 @@ class DeliveryCheck {
                                           ", and the playlist asks for ", package::uuid_text(item.asset.id)));
   }
 
+  static void compare_picture_with_playlist(const package::Resource& resource, const PictureMeasures& picture,
+                                            FileReport& file) {
+    if (picture.is_stereoscopic != resource.is_stereoscopic)
+      file.add_fault("descriptor", resource.is_stereoscopic ? "it has one eye, and the playlist says two"
+                                                            : "it has two eyes, and the playlist says one");
+    const double rate = file.rate.value() * (picture.is_stereoscopic ? 2 : 1);
+    if (resource.frame_rate > 0 && std::abs(resource.frame_rate - rate) > 0.001)
+      file.add_fault("descriptor",
+                     concat("it has ", rate, " pictures a second, and the playlist's FrameRate is ",
+                            resource.frame_rate));
+    // Some writers give the shape of what lies within black borders.
+    const double aspect = 1.0 * picture.width / std::max(picture.height, 1);
+    if (resource.aspect > 0 && std::abs(resource.aspect - aspect) > 0.03 &&
+        std::ranges::count(file.findings, "aspect", &Finding::kind) == 0)
+      file.findings.push_back({false, "aspect",
+                               concat("it is ", picture.width, "x", picture.height,
+                                      ", and the playlist's ScreenAspectRatio is ", resource.aspect)});
+  }
+
   void compare_with_playlist(const package::Resource& resource) {
     const auto item = items_.find(resource.file);
     if (item == items_.end()) return;
@@ -204,9 +223,7 @@ class DeliveryCheck {
     if (is_dcp && file.sound && file.rate != resource.rate)
       file.add_fault("descriptor", concat("it is wrapped at ", file.rate.value(),
                                           " frames a second, and the playlist says ", resource.rate.value()));
-    if (file.picture && file.picture->is_stereoscopic != resource.is_stereoscopic)
-      file.add_fault("descriptor", resource.is_stereoscopic ? "it has one eye, and the playlist says two"
-                                                            : "it has two eyes, and the playlist says one");
+    if (file.picture) compare_picture_with_playlist(resource, *file.picture, file);
   }
 
   void check_composition(const package::Composition& composition) {
@@ -230,7 +247,9 @@ class DeliveryCheck {
     if (!is_whole) return;
     attempt("duration", [&] {
       const package::Package opened(delivery_->assets(), composition, [&](const std::string& text) {
-        if (text.find("its own id") == std::string::npos) add_fault("duration", "", text);
+        // The rest of it says what a player does about that.
+        if (text.find("its own id") == std::string::npos)
+          add_fault("duration", "", text.substr(0, text.find(", so ")));
       });
     });
   }

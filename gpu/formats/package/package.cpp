@@ -127,6 +127,9 @@ Package::Package(const AssetMap& map, Composition composition, const mxf::Warn& 
     }
     if (use.track.sound() && composition_.standard != Standard::kImf)
       mxf::assume_cinema_order(std::get<mxf::Sound>(use.track.essence));
+    if (auto* picture = std::get_if<mxf::Picture>(&use.track.essence);
+        picture != nullptr && composition_.light_level)
+      picture->light_level = composition_.light_level;
     assets_.emplace(use.id, Asset{use.mapped->path, std::move(use.track)});
   }
   const TrackOfFile track_of = [this](const Uuid& id) -> const mxf::Track& { return assets_.at(id).track; };

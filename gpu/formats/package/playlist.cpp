@@ -36,6 +36,25 @@ Rational read_rate(const XmlElement& parent, std::optional<Rational> inherited =
   return {rate.numerator / divisor, rate.denominator / divisor};
 }
 
+// Two numbers, or one.
+double read_ratio(const XmlElement& element) {
+  std::istringstream in(element.text);
+  double dividend = 0;
+  double divisor = 0;
+  in >> dividend >> divisor;
+  return divisor > 0 ? dividend / divisor : dividend;
+}
+
+std::optional<mxf::LightLevel> read_light_level(const XmlElement& extensions) {
+  mxf::LightLevel level;
+  for (const XmlElement& each : extensions.children) {
+    if (each.name == "MaxCLL" || each.name == "MaxFALL")
+      std::from_chars(each.text.data(), each.text.data() + each.text.size(),
+                      each.name == "MaxCLL" ? level.content : level.frame_average);
+  }
+  return level.content > 0 ? std::optional(level) : std::nullopt;
+}
+
 // All but its file.
 Resource read_stretch(const XmlElement& element, std::string_view duration,
                       std::optional<Rational> rate = {}) {
@@ -84,6 +103,7 @@ class PlaylistReader {
     if (is_imf) {
       composition.rate = read_rate(playlist);
       read_timecode(playlist["CompositionTimecode"]);
+      composition.light_level = read_light_level(playlist["ExtensionProperties"]);
     }
     const std::vector<XmlElement>& segments = playlist[is_imf ? "SegmentList" : "ReelList"].children;
     if (segments.size() > kMaxSegments)
@@ -158,6 +178,8 @@ class PlaylistReader {
           fail(StatusCode::kInvalid, "it has more than one ", is_picture ? "picture" : "sound");
         Resource resource = read_stretch(asset, "Duration");
         resource.is_stereoscopic = asset.name == "MainStereoscopicPicture";
+        resource.frame_rate = read_ratio(asset["FrameRate"]);
+        resource.aspect = read_ratio(asset["ScreenAspectRatio"]);
         add(resource, read_uuid(asset, "Id"), sequence);
         if (composition.frames == 0 && (is_picture || composition.rate.numerator == 0))
           composition.rate = resource.rate;

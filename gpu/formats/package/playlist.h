@@ -29,6 +29,9 @@ struct Resource {
   uint64_t intrinsic_duration = 0;  // Of the whole file, likewise.
   std::string hash;                 // Empty if the playlist gives none.
   bool is_stereoscopic = false;     // The file holds both eyes.
+  // What a DCP says of its picture besides; 0 if that cannot be read.
+  double frame_rate = 0;
+  double aspect = 0;
 };
 
 // A DCP's reel, or an IMF segment.
@@ -62,6 +65,7 @@ struct Composition {
   Rational rate;
   uint64_t frames = 0;
   Timecode start;
+  std::optional<mxf::LightLevel> light_level;
   std::vector<Segment> segments;
   size_t sound_tracks = 0;
   std::vector<Marker> markers;     // In the order of their frames.

@@ -133,10 +133,18 @@ void TrackInput::add(GstBuffer* buffer, const GstSegment& segment) {
   picture_ ? add_picture(buffer, time) : add_sound(MappedBuffer(buffer).bytes(), time);
 }
 
+// In seconds.
+double TrackInput::written() const {
+  if (picture_) return static_cast<double>(frames_) / picture_->rate.value();
+  return sound_
+             ? static_cast<double>(sound_bytes_) / static_cast<double>(sound_->block_bytes() * sound_->rate)
+             : 0;
+}
+
 // Against all that has been written, so that small errors cannot add up.
-double TrackInput::lateness(std::optional<double> time, double written) {
-  if (time && !origin_) origin_ = *time - written;
-  return time ? *time - *origin_ - written : 0;
+double TrackInput::lateness(std::optional<double> time) {
+  if (time && !origin_) origin_ = *time - written();
+  return time ? *time - *origin_ - written() : 0;
 }
 
 void TrackInput::add_picture(GstBuffer* buffer, std::optional<double> time) {
@@ -153,8 +161,7 @@ void TrackInput::add_picture(GstBuffer* buffer, std::optional<double> time) {
   }
   // A track has no timestamps, so a missing frame would put all that follows out of step with the sound.
   const double period = 1 / picture_->rate.value();
-  if (const double late = lateness(time, static_cast<double>(frames_) * period);
-      std::abs(late) > 0.6 * period)
+  if (const double late = lateness(time); std::abs(late) > 0.6 * period)
     fail(StatusCode::kInvalid, "frame ", frames_, " comes at ", *time, " s and not at ", *time - late,
          " s; a track needs every frame at a constant rate, so add videorate before the encoder, or give the "
          "script --rate");
@@ -181,8 +188,7 @@ void TrackInput::add_sound(Bytes samples, std::optional<double> time) {
   constexpr double kLongestGap = 3600;
   if (!std::exchange(has_begun_, true)) receiver_.begin_sound(*sound_, time.value_or(0));
   const size_t block = sound_->block_bytes();
-  const double gap =
-      lateness(time, static_cast<double>(sound_bytes_) / static_cast<double>(block) / sound_->rate);
+  const double gap = lateness(time);
   if (gap > kLongestGap)
     fail(StatusCode::kInvalid, "the sound has a gap of over an hour; correct its timestamps");
   size_t bytes = std::abs(gap) > kJitter ? block * std::llround(std::abs(gap) * sound_->rate) : 0;

@@ -73,9 +73,12 @@ class TrackInput {
   void end() const;
 
   [[nodiscard]] bool has_begun() const { return has_begun_; }
+  // The time at which what has come ends.
+  [[nodiscard]] double end_time() const { return origin_.value_or(0) + written(); }
 
  private:
-  double lateness(std::optional<double> time, double written);
+  [[nodiscard]] double written() const;
+  double lateness(std::optional<double> time);
   void add_picture(GstBuffer* buffer, std::optional<double> time);
   void add_sound(Bytes samples, std::optional<double> time);
 

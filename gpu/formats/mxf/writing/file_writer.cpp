@@ -20,6 +20,13 @@ Label operational_pattern(Application application) {
                                           : registered_label(1, 0x0D01020101010100);
 }
 
+// FFmpeg takes an OP-Atom file with one label for a clip, and then misreads its index. So a DCP's has the
+// label for any mixture too, as other writers' do.
+std::vector<Label> containers_of(const FileLayout& layout) {
+  if (layout.application != Application::kDcp) return {layout.container};
+  return {registered_label(3, 0x0D010301027F0100), layout.container};
+}
+
 Blob timestamp_now() {
   const time_t now = time(nullptr);
   tm utc{};
@@ -94,17 +101,19 @@ void FileWriter::add(std::span<const Bytes> parts) {
 }
 
 Blob FileWriter::partition_pack(size_t number, uint64_t index_bytes) const {
-  constexpr uint64_t kPackBytes = 124;
+  std::vector<Blob> containers;
+  for (const Label& label : containers_of(layout_)) containers.push_back(bytes_of(label));
+  const uint64_t pack_bytes = 108 + kLabelBytes * containers.size();
   const uint64_t start = partitions_[number];
   const uint64_t kind = number == 0 ? 2 : start == footer_ ? 4 : 3;
   const uint64_t status = footer_ != 0 ? 4 : 1;
   const Blob value =
       joined({big_endian(1, 2), big_endian(layout_.application == Application::kDcp ? 2 : 3, 2),
               big_endian(1, 4), big_endian(start, 8), big_endian(number > 0 ? partitions_[number - 1] : 0, 8),
-              big_endian(footer_, 8), big_endian(number == 0 ? kHeaderBytes - kPackBytes : 0, 8),
+              big_endian(footer_, 8), big_endian(number == 0 ? kHeaderBytes - pack_bytes : 0, 8),
               big_endian(index_bytes, 8), big_endian(index_bytes > 0 ? kIndexId : 0, 4), big_endian(0, 8),
               big_endian(number == 1 ? kBodyId : 0, 4), bytes_of(operational_pattern(layout_.application)),
-              batch_of({bytes_of(layout_.container)}, kLabelBytes)});
+              batch_of(containers, kLabelBytes)});
   return klv_of(pack_key(0x0D01020101000000 + (kind << 16) + (status << 8)), value);
 }
 
@@ -191,7 +200,7 @@ std::vector<Set> FileWriter::metadata() const {
       .references({0x3B06, 2, 0x0601010406040000}, {identification.instance})
       .label({0x3B03, 2, 0x0601010402010000}, storage.instance)
       .label({0x3B09, 5, 0x0102020300000000}, operational_pattern(layout_.application))
-      .references({0x3B0A, 5, 0x0102021002010000}, {layout_.container})
+      .references({0x3B0A, 5, 0x0102021002010000}, containers_of(layout_))
       .references({0x3B0B, 5, 0x0102021002020000}, {});
   std::vector sets{preface, identification, storage, essence, material, source};
   std::ranges::move(rest, std::back_inserter(sets));

@@ -17,7 +17,7 @@ void PictureWriter::add(std::span<const Bytes> codestreams) {
            "a frame must be one bare codestream; put j2kframeparse before this element");
     require_profile(header, required_profile(application_, header), codestream_rate(format_.rate, wanted),
                     application_ == Application::kDcp
-                        ? "encode with profile=dci-2k or dci-4k, at this frame rate"
+                        ? "encode with profile=dci-2k or dci-4k, at this frame rate, or set standard=imf"
                         : "encode with profile=imf or imf-ht, at this frame rate");
     if (!file_) begin(header);
     if (header.layout == checked_layout_) continue;

@@ -39,6 +39,9 @@ SoundField choose_field(Application application, const std::vector<Speaker>& giv
         }))
       return field;
   }
+  if (!is_dcp && std::ranges::count(given, Speaker::kUnknown) > 0)
+    fail(StatusCode::kInvalid, "the sound's ", given.size(),
+         " channels have no positions; give their caps a channel-mask, or give the script --speakers");
   fail(StatusCode::kInvalid, "the sound's ", given.size(),
        " channels must be those of mono, stereo, 5.1 or 7.1",
        is_dcp ? ", or at most 16 with no positions" : "", "; mix them with audioconvert");
