@@ -90,11 +90,21 @@ become_gst_launch() {
 # openh264dec gives wrong pictures for ordinary files, and faad starts 21 ms early.
 shun_wrong_decoders() { export GST_PLUGIN_FEATURE_RANK=openh264dec:NONE,faad:NONE${GST_PLUGIN_FEATURE_RANK:+,$GST_PLUGIN_FEATURE_RANK}; }
 
-# require_decoder video|audio: fails if $probe says that there is none for such a stream.
-require_decoder() {
-  [[ ! $probe =~ (No\ decoder\ available\ for\ type\ .|no\ suitable\ plugins.*Missing\ decoder:[^$'\n']*\()($1/[-[:alnum:]]+) ]] ||
-    fail "GStreamer has no good decoder for ${BASH_REMATCH[2]}; install gstreamer1.0-libav"
+# Fails if $probe says that a decoder is missing, unless it is for subtitles or data.
+require_decoders() {
+  local missing
+  missing=$(sed -n 's/^Missing element: //p' <<<"$probe" | grep -Eiv -m 1 'meta/|application/|text|subtitle|subpicture|caption') || return 0
+  fail "GStreamer has no good $missing; install gstreamer1.0-libav"
 }
+
+# convert_colours CAPS: sets $converter to elements that convert as the decoder does, by way of lossless frames. videoconvert
+# cannot map colours, and repeats the bits of limited range: it makes 943 of 235, and tints black.
+# shellcheck disable=SC2034
+convert_colours() {
+  converter=(! videoconvert ! j2kcudaenc coder=ht ! j2kcudadec ! "$1")
+}
+
+is_rgb_format() { [[ $1 =~ RGB|BGR|GBR|r210 ]]; }
 
 # preroll FUNCTION: the function sets $start to the start of a pipeline. This sets $probe to what gst-launch says up to the
 # first buffer, and returns whether one came. It stops there, since decodebin may never end while a stream is not linked.

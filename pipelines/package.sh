@@ -56,8 +56,7 @@ second_sound_start() { sound_start && start+=(! queue ! fakesink "${sound[@]/aud
 
 shun_wrong_decoders
 find_caps video_start
-require_decoder video
-require_decoder audio
+require_decoders
 [[ $caps ]] || fail "$input has no picture that can be decoded. $(grep -m 1 '^ERROR' <<<"$probe" || true)"
 requires_duration=$is_strict
 # MPEG-TS states no duration, and GStreamer's guess may be too long.
@@ -99,7 +98,7 @@ if ! is_sequence "$input"; then
   if preroll sound_start; then
     has_sound=1
     ! preroll second_sound_start || leaves_sound_out=1
-  elif [[ $probe != *'Delayed linking failed'* ]] && ! found_no_sound "$probe"; then
+  elif require_decoders && [[ $probe != *'Delayed linking failed'* ]] && ! found_no_sound "$probe"; then
     fail "the sound of $input cannot be read. $(grep -m 1 '^ERROR' <<<"$probe" || true)"
   fi
 fi
@@ -109,11 +108,6 @@ if ((leaves_sound_out)); then
   [[ $is_strict == false ]] || fail "$reason; merge them first, as with FFmpeg's amerge, or give --no-strict"
   echo "WARNING: $reason." >&2
 fi
-
-# convert_colours CAPS: sets $converter to elements that do it as the decoder does, by way of lossless frames.
-convert_colours() {
-  converter=(! videoconvert ! j2kcudaenc coder=ht ! j2kcudadec ! "$1")
-}
 
 # write_package STANDARD SAMPLES ELEMENT... PROFILE: the sound is resampled to so many samples for each second of the video, which
 # are played at 48 kHz.

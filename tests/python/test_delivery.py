@@ -213,9 +213,9 @@ def test_stock_mxfmux_keeps_colour_in_our_comment(tmp_path, data):
     assert b"j2kcuda colour: model=rgb primaries=12 transfer=16" in (tmp_path / "a.mxf").read_bytes()
 
 
-def make_video(path, caps, frames, channels="channels=2"):
+def make_video(path, caps, frames, channels="channels=2", pattern="white"):
     sound = f"{tone(48048, channels).replace('S24LE', 'S16LE')} ! m." if channels else ""
-    launch(f"videotestsrc num-buffers={frames} pattern=white ! video/x-raw,{caps} ! matroskamux name=m ! "
+    launch(f"videotestsrc num-buffers={frames} pattern={pattern} ! video/x-raw,{caps} ! matroskamux name=m ! "
            f"filesink location={path} {sound}")  # fmt: skip
     return path
 
@@ -264,6 +264,24 @@ def test_video_to_imf_keeps_video_levels_and_takes_its_options(tmp_path, example
     assert set(memoryview(decoded(tmp_path / "out", tmp_path)).cast("H")) == {940, 512}
     said = [text_of(playlist(tmp_path / "out"), name) for name in ("TimecodeStartAddress", "Issuer", "ContentKind")]
     assert said == ["01:00:00;00", "A & B", "short"]
+
+
+@pytest.mark.parametrize("script", ["video-to-dci", "video-to-dcp"])
+def test_black_video_is_black_in_the_cinema(tmp_path, examples, script):
+    frames = 24 if script == "video-to-dcp" else 1
+    video = make_video(tmp_path / "a.mkv", f"format=I420,{SMALL},framerate=24/1", frames, None, "black")
+    run(examples / script, video, tmp_path / "out")
+    first = next((tmp_path / "out").glob("[0p]*"))
+    launch(f"filesrc location={first} ! parsebin ! identity eos-after=2 ! j2kcudadec xyz-output=raw ! "
+           f"filesink location={tmp_path}/raw")  # fmt: skip
+    assert set((tmp_path / "raw").read_bytes()) == {0}
+
+
+def test_the_scripts_name_a_missing_decoder_of_sound(tmp_path, examples):
+    video = make_video(tmp_path / "a.mkv", f"format=I420,{SMALL},framerate=24/1", 24, "channels=1 ! flacenc")
+    ranks = "GST_PLUGIN_FEATURE_RANK=flacdec:NONE,avdec_flac:NONE"
+    said = run("env", ranks, examples / "video-to-imf", video, tmp_path / "out", status=1).stderr
+    assert "no good Free Lossless Audio Codec" in said
 
 
 def test_the_scripts_refuse_a_cut_file_and_a_second_sound_track(tmp_path, examples):
