@@ -204,11 +204,14 @@ class CudaDevice final : public Device {
 
   [[nodiscard]] int multiprocessors() const override { return multiprocessors_; }
   [[nodiscard]] size_t total_bytes() const override { return total_bytes_; }
-  [[nodiscard]] size_t free_bytes() const override {
-    const ContextScope scope(context_);
-    size_t free = 0;
+  [[nodiscard]] size_t free_bytes() const noexcept override {
+    size_t free = SIZE_MAX;
     size_t total = 0;
-    check(cudaMemGetInfo(&free, &total), "reading the device's free memory");
+    // If it fails, so will the allocation that it is asked for.
+    guarded([&] {
+      const ContextScope scope(context_);
+      check(cudaMemGetInfo(&free, &total), "reading the device's free memory");
+    });
     return free;
   }
 

@@ -75,7 +75,7 @@ class Device {
   virtual std::shared_ptr<void> fence_all() { return fence(nullptr); }
   [[nodiscard]] virtual int multiprocessors() const = 0;
   [[nodiscard]] virtual size_t total_bytes() const { return 0; }
-  [[nodiscard]] virtual size_t free_bytes() const { return SIZE_MAX / 2; }
+  [[nodiscard]] virtual size_t free_bytes() const noexcept { return SIZE_MAX; }
 };
 
 // Why the device cannot run our kernels, or nothing if it can. The first call loads a kernel to find out, in

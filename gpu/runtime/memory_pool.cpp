@@ -43,13 +43,23 @@ MemoryPool::Block MemoryPool::take(size_t bytes, size_t pictures) {
   std::unique_lock lock(mutex_);
   if (const Block block = take_idle(bytes); !block.empty()) return block;
   const size_t size = std::max(std::min(size_class(bytes), cap_), bytes);
-  if (used_bytes_ > 0 && (size > room() || would_crowd_out_others(size))) return {};
+  const bool is_first = used_bytes_ == 0;
+  if (!is_first && size > room()) return {};
 
   // The bytes count as used from here, so that the slow calls need no lock.
   used_bytes_ += size;
   std::vector<Block> evicted = evict(room());
   lock.unlock();
   release(evicted);
+  if (!is_first && would_crowd_out_others(size)) {
+    lock.lock();
+    // If the other blocks have come back meanwhile, nothing would end the caller's wait.
+    if (used_bytes_ > size) {
+      used_bytes_ -= size;
+      return take_idle(bytes);
+    }
+    lock.unlock();
+  }
   uint8_t* memory = nullptr;
   Status failure = guarded([&] { memory = allocate(size); });
   if (memory == nullptr && failure.ok()) {
@@ -104,7 +114,7 @@ uint64_t MemoryPool::allocations() const {
 bool MemoryPool::would_crowd_out_others(size_t bytes) const {
   constexpr size_t kReserve = size_t{1} << 30;
   return device_ && kind_ == MemoryKind::kDevice && cap_ != SIZE_MAX &&
-         device_->free_bytes() + idle_bytes_ < bytes + kReserve;
+         device_->free_bytes() < bytes + kReserve;
 }
 
 // The most recently used block that fits without wasting more than half of it.

@@ -24,9 +24,9 @@ class RiggedDevice final : public Device {
   std::unique_ptr<DeviceQueue> make_queue() override { return std::make_unique<RiggedQueue>(*this); }
   void wait_for(CudaStream stream) override { real_->wait_for(stream); }
   [[nodiscard]] int multiprocessors() const override { return real_->multiprocessors(); }
-  [[nodiscard]] size_t free_bytes() const override { return stated_free_bytes; }
+  [[nodiscard]] size_t free_bytes() const noexcept override { return stated_free_bytes; }
 
-  std::atomic<size_t> stated_free_bytes = SIZE_MAX / 2;
+  std::atomic<size_t> stated_free_bytes = SIZE_MAX;
   std::atomic<MemoryKind> scarce_kind = MemoryKind::kDevice;
   std::atomic<int> allocations_left = INT32_MAX;
   std::atomic<int> calls_before_failure = -1;  // Only that one call fails.
