@@ -1,6 +1,7 @@
 #include "ts/file_survey.h"
 
 #include "formats/ts/pes.h"
+#include "runtime/error.h"
 #include "ts/programmes.h"
 
 namespace j2kcuda::gst {

@@ -295,11 +295,14 @@ TEST(PackageChoice, PlaybinPlaysAPackagesUri) {
       imf_playlist(imf_segment(sequence("MainImage", resource(10, 0, 1, 500)) +
                                sequence("MainAudio", sound, 1) + sequence("MainAudio", sound, 2))));
   for (const char* player : {"playbin", "playbin3"}) {
-    const Outcome outcome = run_launch(
-        concat("-v ", player, " uri=dcp://", film.path(), " video-sink=fakesink audio-sink=fakesink"));
+    const TemporaryFolder out;
+    const Outcome outcome =
+        run_program({"timeout", "60", "gst-launch-1.0", player, concat("uri=dcp://", film.path()),
+                     "video-sink=capsfilter caps=video/x-raw ! filesink location=" + out / "pictures",
+                     "audio-sink=capsfilter caps=audio/x-raw ! filesink location=" + out / "sound"});
     EXPECT_EQ(outcome.exit_status, 0) << outcome.errors;
-    EXPECT_THAT(outcome.output, testing::AllOf(testing::ContainsRegex("fakesink.*caps = video/x-raw"),
-                                               testing::ContainsRegex("fakesink.*caps = audio/x-raw")));
+    EXPECT_FALSE(read_file(out / "pictures").empty());
+    EXPECT_FALSE(read_file(out / "sound").empty());
   }
 }
 

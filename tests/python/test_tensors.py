@@ -1,8 +1,11 @@
 """cudatensorconvert's values, against NumPy in float64 and PyTorch's interpolate."""
 
+from ctypes import c_char_p, c_void_p
+
 import numpy as np
 import pytest
 import torch
+from gst_calls import call, element, playing, wait_for_end
 from numpy.testing import assert_allclose, assert_array_equal
 from video import COLORIMETRIES, FORMATS, SITES, Video, convert, launch, values
 
@@ -200,6 +203,8 @@ def test_auto_reduce_leaves_enough_for_every_branch(ramps, widths, decoded):
     branches = " ".join(
         f"t. ! queue ! cudatensorconvert backend=cpu width={width} height=1 ! fakesink" for width in widths
     )
-    run = launch(f"-v {ramps} backend=cpu auto-reduce=true ! tee name=t {branches}")
-    assert run.returncode == 0
-    assert f"width=(int){decoded}," in [line for line in run.stdout.splitlines() if "decoder.GstPad:src" in line][-1]
+    with playing(f"{ramps} backend=cpu auto-reduce=true ! tee name=t {branches}") as pipeline:
+        wait_for_end(pipeline)
+        pad = call("gst_element_get_static_pad", c_void_p, element(pipeline, "decoder"), b"src")
+        caps = call("gst_caps_to_string", c_char_p, call("gst_pad_get_current_caps", c_void_p, pad))
+    assert f"width=(int){decoded}," in caps.decode()

@@ -4,6 +4,7 @@ import shutil
 import struct
 import zlib
 
+import gstreamer
 import pytest
 from conftest import need
 from jpylyzer import jpylyzer
@@ -275,8 +276,7 @@ def test_each_field_becomes_a_valid_file(tmp_path, examples):
 
 def test_matroskas_labels_are_obeyed():
     ffmpeg(f"{PQ} -vf setfield=bff -field_order bb -aspect 16:9 t.mkv")
-    shown = run("gst-launch-1.0", "-v", "filesrc", "location=t.mkv", "!", "decodebin", "!", "fakesink").stdout
-    caps = [line for line in shown.splitlines() if "fakesink0" in line and "caps" in line][-1]
+    caps = gstreamer.run("filesrc location=t.mkv ! decodebin")[0].caps
     for label in ("bt2100-pq", "pixel-aspect-ratio=(fraction)4/3", "bottom-field-first", "height=(int)48"):
         assert label in caps
 

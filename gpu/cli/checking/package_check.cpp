@@ -256,8 +256,7 @@ class DeliveryCheck {
 
   // Where a playlist first shows that frame, or else the file's own timecode.
   [[nodiscard]] std::string timecode_in(const Uuid& id, const FileReport& file, uint64_t frame) const {
-    const std::string in_file =
-        mxf::timecode_text({file.start.frames + frame, file.start.drops_frames}, file.rate);
+    std::string in_file = mxf::timecode_text({file.start.frames + frame, file.start.drops_frames}, file.rate);
     if (!delivery_) return in_file;
     for (const package::Composition& composition : delivery_->compositions()) {
       for (const package::Segment& segment : composition.segments) {

@@ -74,7 +74,7 @@ fs::path asset_map_in(const fs::path& folder) {
 
 std::filesystem::path folder_around(const std::filesystem::path& file) {
   std::error_code ignored;
-  const std::filesystem::path own = std::filesystem::absolute(file, ignored).parent_path();
+  std::filesystem::path own = std::filesystem::absolute(file, ignored).parent_path();
   for (std::filesystem::path above = own;; above = above.parent_path()) {
     if (!asset_map_in(above).empty()) return above;
     if (!above.has_relative_path()) return own;
