@@ -101,6 +101,7 @@ void OutputPlanner::set_input_caps(GstCaps* caps) {
   input_caps_.reset(gst_structure_copy(gst_caps_get_structure(caps, 0)));
   hint_ = read_colour_hint(input_caps_.get());
   display_area_ = read_display_area(input_caps_.get());
+  pixel_aspect_ = read_pixel_aspect(input_caps_.get());
   forget_choices();
 }
 
@@ -118,7 +119,7 @@ FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arran
   }
   if (const auto& stated = parts.front().index.colour; stated && arrangement == Arrangement::kWhole)
     shape.stated = stated->interlacing;
-  shape.pixel_aspect = pixel_aspect_under(input_caps_.get(), parts.front());
+  shape.pixel_aspect = pixel_aspect_.value_or(pixel_aspect_of(parts.front().index.colour));
   settings.selection.window = window_within(display_area_, settings.selection.window);
   if (settings.selection.reduce > levels) {
     warn_once(concat("reduce is ", settings.selection.reduce, ", but the picture has only ", levels,

@@ -74,6 +74,7 @@ class OutputPlanner {
   Structure input_caps_;
   ColourHint hint_;
   Window display_area_;
+  std::optional<PixelAspect> pixel_aspect_;
   std::vector<Choice> choices_;
   uint64_t frames_ = 0;
   std::string last_warning_;

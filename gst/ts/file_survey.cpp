@@ -30,17 +30,15 @@ TsFileSurvey survey_ts_file(const ByteSource& file, int programme_number) {
     const std::optional<TsProgramme>& programme = finder.chosen();
     const uint64_t next =
         at + std::max<uint64_t>(std::min(file.size() / kSamples, (file.size() - at) / 2), ts::kPacketBytes);
-    bool is_known = false;
     ts::scan_packets(file, at, [&](const ts::Packet& packet, uint64_t offset) {
       const bool has_changed = finder.add(packet);
       if (!programme || (!programme->video_pid && !programme->unnamed_pids.empty())) return false;
       if (has_changed && (survey.parts.empty() || survey.parts.back().offset < offset))
         survey.parts.push_back({offset, programme->pcr_pid, programme->video_pid, programme->sound_pids});
-      is_known = true;
       return note_sound(packet, programme->sound_pids, survey.sounds) || offset >= next;
     });
     // Private data that never starts a unit must not cost the file its duration.
-    if (!is_known && programme && survey.parts.empty())
+    if (programme && survey.parts.empty())
       survey.parts.push_back({at, programme->pcr_pid, programme->video_pid, programme->sound_pids});
     at = next;
   }

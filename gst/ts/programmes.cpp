@@ -6,12 +6,12 @@
 #include "formats/ts/sound.h"
 #include "io/byte_reader.h"
 #include "ts/mpegts_library.h"
+#include "ts/stream_caps.h"
 
 namespace j2kcuda::gst {
 namespace {
 
 constexpr size_t kMostProgrammes = 256;
-constexpr size_t kMostSoundStreams = 16;
 
 Mini<GstMpegtsSection> parse_section(uint16_t pid, Bytes bytes) {
   return Mini<GstMpegtsSection>(
@@ -41,7 +41,7 @@ void add_stream(const GstMpegtsPMTStream& stream, TsProgramme& programme) {
   if (stream.stream_type == ts::kVideoStreamType && !programme.video_pid) {
     programme.video_pid = stream.pid;
     programme.video = format;
-  } else if (is_sound && programme.sound_pids.size() < kMostSoundStreams) {
+  } else if (is_sound && std::ssize(programme.sound_pids) < kMostSoundPads) {
     programme.sound_pids.push_back(stream.pid);
   } else if (stream.stream_type == ts::kPrivateStreamType && !is_named) {
     programme.unnamed_pids.push_back(stream.pid);

@@ -33,6 +33,13 @@ def running(*command):
             process.kill()
 
 
+def wait_for_data(files, *processes):
+    deadline = time.monotonic() + 60
+    while not all(each.exists() and each.stat().st_size > 60_000 for each in files):
+        assert all(each.poll() is None for each in processes) and time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 @pytest.mark.parametrize("transport", ["rtp", "ts", "srt"])
 def test_interlace_the_frame_rate_and_sound_arrive(tmp_path, examples, transport):
     if transport == "srt" and not gst_inspect.has("srtsrc"):
@@ -46,10 +53,7 @@ def test_interlace_the_frame_rate_and_sound_arrive(tmp_path, examples, transport
         running(examples / "contribution-receive", *link, *sinks.split()) as receiver,
         running(examples / "contribution-send", *link, "1000", *sources.split()) as sender,
     ):
-        deadline = time.monotonic() + 60
-        while not all(each.exists() and each.stat().st_size > 60_000 for each in (pictures, sound)):
-            assert receiver.poll() is None and sender.poll() is None and time.monotonic() < deadline
-            time.sleep(0.05)
+        wait_for_data([pictures, sound], receiver, sender)
     assert all(abs(abs(sample) - 16384) <= 2 for sample in memoryview(sound.read_bytes()[:60_000]).cast("h"))
 
 
@@ -64,10 +68,7 @@ def test_a_receiver_that_wants_sound_shows_a_silent_sender_and_stops(tmp_path, e
         running(examples / "contribution-receive", *link, *sinks.split()) as receiver,
         running(examples / "contribution-send", *link, "1000", *source.split()) as sender,
     ):
-        deadline = time.monotonic() + 60
-        while not pictures.exists() or pictures.stat().st_size < 60_000:
-            assert receiver.poll() is None and sender.poll() is None and time.monotonic() < deadline
-            time.sleep(0.05)
+        wait_for_data([pictures], receiver, sender)
         receiver.send_signal(signal.SIGINT)
         assert receiver.wait(60) == 0
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "cli/printing.h"
-#include "formats/mxf/writing/file_writer.h"
 
 namespace j2kcuda::cli {
 namespace {

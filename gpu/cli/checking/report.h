@@ -74,7 +74,7 @@ struct Report {
 };
 
 // HH:MM:SS:FF of a frame, counted from `start`.
-std::string timecode_of(uint64_t frame, const mxf::Rational& rate, const package::Timecode& start = {});
+std::string timecode_of(uint64_t frame, const mxf::Rational& rate, const package::Timecode& start);
 // With one decimal, or "silent".
 std::string level_text(double decibels);
 

@@ -67,12 +67,10 @@ bool is_field(const GstStructure* caps, int64_t lines) {
   return stated > 0 && lines > 0 ? 4 * lines < 3 * stated : int_field(caps, "fields") != 1;
 }
 
-PixelAspect pixel_aspect_under(const GstStructure* container, const Header& header) {
+std::optional<PixelAspect> read_pixel_aspect(const GstStructure* caps) {
   PixelAspect aspect{};
-  if (container != nullptr)
-    gst_structure_get_fraction(container, "pixel-aspect-ratio", &aspect[0], &aspect[1]);
-  if (aspect[0] > 0) return aspect;
-  return header.index.colour ? header.index.colour->pixel_aspect : kSquarePixels;
+  gst_structure_get_fraction(caps, "pixel-aspect-ratio", &aspect[0], &aspect[1]);
+  return aspect[0] > 0 ? std::optional(aspect) : std::nullopt;
 }
 
 void write_display_area(const Window& area, GstStructure* caps) {
@@ -166,7 +164,8 @@ Structure describe_frame(const GstStructure* container, const Header& header, co
                     coded_colorimetry(colour.model, colour.signal).c_str(), nullptr);
   if (colour.is_assumed)
     gst_structure_set_value(caps.get(), kAssumedField, gst_structure_get_value(caps.get(), "colorimetry"));
-  if (const PixelAspect aspect = pixel_aspect_under(container, header); aspect != kSquarePixels)
+  if (const PixelAspect aspect = read_pixel_aspect(container).value_or(pixel_aspect_of(header.index.colour));
+      aspect != kSquarePixels)
     gst_structure_set(caps.get(), "pixel-aspect-ratio", GST_TYPE_FRACTION, aspect[0], aspect[1], nullptr);
   keep_channel_order(container, caps.get());
   if (int_field(caps.get(), "height") == 0) gst_structure_remove_field(caps.get(), "height");

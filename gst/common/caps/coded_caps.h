@@ -38,8 +38,11 @@ GstVideoFieldOrder stated_field_order(const GstStructure* caps);
 bool may_hold_fields(const GstStructure* caps);
 bool is_field(const GstStructure* caps, int64_t lines);
 
-// The container's, or else that of our comment.
-PixelAspect pixel_aspect_under(const GstStructure* container, const Header& header);
+// The pixel aspect ratio that the caps state, if any. It overrules the one in a codestream's colour comment.
+std::optional<PixelAspect> read_pixel_aspect(const GstStructure* caps);
+inline PixelAspect pixel_aspect_of(const std::optional<StatedColour>& comment) {
+  return comment ? comment->pixel_aspect : kSquarePixels;
+}
 
 // The part of the picture that is to be shown, as an array of x, y, width and height. Without it, the window
 // is all 0.

@@ -40,11 +40,9 @@ class FrameDescriber {
 
   // Whether only the container says what shape the pixels have.
   [[nodiscard]] bool needs_container_for_aspect() const {
-    const auto [width, height] = stated_ ? stated_->pixel_aspect : kSquarePixels;
-    int across = width;
-    int down = height;
-    gst_structure_get_fraction(container_.get(), "pixel-aspect-ratio", &across, &down);
-    return across > 0 && gst_util_fraction_compare(across, down, width, height) != 0;
+    const auto [width, height] = pixel_aspect_of(stated_);
+    const std::optional<PixelAspect> given = read_pixel_aspect(container_.get());
+    return given && gst_util_fraction_compare((*given)[0], (*given)[1], width, height) != 0;
   }
 
  private:
