@@ -109,8 +109,8 @@ uint64_t MemoryPool::allocations() const {
   return allocations_;
 }
 
-// A pool that has a block can go on, only more slowly. Another element's pool may not have its first yet.
-// Pools with no cap hold results, whose takers cannot wait.
+// Whether so many more bytes would leave too little of the device for another element's first block. Pools
+// with no cap are exempt, since they hold results and their callers cannot wait.
 bool MemoryPool::would_crowd_out_others(size_t bytes) const {
   constexpr size_t kReserve = size_t{1} << 30;
   return device_ && kind_ == MemoryKind::kDevice && cap_ != SIZE_MAX &&

@@ -18,7 +18,7 @@ void flag_output(FrameInFlight& frame) {
   GstBuffer* output = frame.output.get();
   copy_view_flags(frame.frame->input_buffer, output);
   const GstVideoInfo& info = frame.video->info;
-  // Without the second flag, the first would say that the bottom field comes first.
+  // INTERLACED without TFF means bottom field first, so a frame of unknown order gets neither flag.
   if (GST_VIDEO_INFO_FIELD_ORDER(&info) != GST_VIDEO_FIELD_ORDER_UNKNOWN)
     GST_BUFFER_FLAG_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED);
   if (GST_VIDEO_INFO_FIELD_ORDER(&info) == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST)

@@ -46,7 +46,8 @@ void TsOutputs::warn_once(const std::string& text) {
 GstFlowReturn TsOutputs::push(const TsProgramme& programme, int track, ts::Unit unit,
                               std::optional<ts::Ticks> ticks) {
   if (programme.has_other_sound) warn_once("Sound that is not SMPTE 302M is skipped; tsdemux can give it.");
-  // decodebin takes a pad after the last for a new programme, and waits for the old one to end.
+  // decodebin takes a pad that comes after no-more-pads for a new programme, and stalls until the old one
+  // ends.
   if (track != kVideoTrack && has_all_pads_ && !tracks_.contains(track)) {
     warn_once(concat("Sound that joins the programme later is skipped. To get it, name the pad ",
                      sound_pad_name(track), " of j2ktsdemux."));
@@ -162,12 +163,12 @@ void TsOutputs::set_caps(int index, GstCaps* caps) {
   gst_pad_push_event(pad, start);
   gst_pad_push_event(pad, gst_event_new_caps(caps));
   gst_flow_combiner_add_pad(flows_.get(), pad);
-  gst_flow_combiner_reset(flows_.get());  // It would go on saying that nothing is linked.
+  gst_flow_combiner_reset(flows_.get());  // It remembers NOT_LINKED from before this pad.
   if (!is_requested) gst_element_add_pad(element_, pad);
 }
 
-// From that track on, those that are expected or asked for and have had no sound. A gap needs caps, so they
-// are stereo until some comes, unless a file has shown their format.
+// Opens the sound pads from index `first` on that are expected or requested and have had no sound. A gap
+// event needs caps, so a pad says 24-bit stereo unless the survey of a file has found its format.
 void TsOutputs::open_silent_pads(size_t first) {
   for (auto index = static_cast<int>(first); index < kMostSoundPads; ++index) {
     const bool is_expected = std::cmp_less(index, expected_sounds_.size());

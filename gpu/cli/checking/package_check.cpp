@@ -247,7 +247,7 @@ class DeliveryCheck {
     if (!is_whole) return;
     attempt("duration", [&] {
       const package::Package opened(delivery_->assets(), composition, [&](const std::string& text) {
-        // The rest of it says what a player does about that.
+        // These are a player's warnings. What follows ", so" says how it plays on, which check does not.
         if (text.find("its own id") == std::string::npos)
           add_fault("duration", "", text.substr(0, text.find(", so ")));
       });

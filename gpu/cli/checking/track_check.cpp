@@ -17,7 +17,7 @@ void check_sound_format(const mxf::Sound& sound, mxf::Application application, F
                                       sound.channels));
 }
 
-// Counted at another rate than the frames', it is of no use here.
+// The track's first timecode; zero if it has none, or one that counts at another rate than its frames.
 mxf::StartTimecode start_of(const std::optional<mxf::LocalSet>& timecode, const mxf::Rational& rate) {
   enum Tag : uint16_t { kStart = 0x1501, kBase = 0x1502, kDropsFrames = 0x1503 };
   const uint64_t base = std::llround(rate.value());

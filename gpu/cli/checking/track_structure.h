@@ -24,7 +24,8 @@ struct TrackHeader {
   std::optional<mxf::LocalSet> timecode;
 };
 
-// A server finds its way by these, so both standards demand them. It adds to the report.
+// Checks the partitions, the random index pack and the index, by which a server seeks. Faults go to the
+// report.
 class StructureCheck {
  public:
   StructureCheck(const ByteSource& file, const TrackHeader& header, const mxf::Track& track,

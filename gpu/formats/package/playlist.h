@@ -70,7 +70,7 @@ struct Composition {
   size_t sound_tracks = 0;
   std::vector<Marker> markers;     // In the order of their frames.
   std::set<std::string> unplayed;  // What else it has, such as "subtitles".
-  // The files of those, with no stretch.
+  // The files of the unplayed tracks. Only their ids and hashes are filled in.
   std::vector<Resource> right_eyes;
   std::vector<Resource> other_files;
 

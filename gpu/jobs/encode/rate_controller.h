@@ -50,9 +50,11 @@ class RateController {
     return frame.size() + caps_.frame / 40 >= caps_.frame;
   }
 
-  // Otherwise the first rounds have taken so much that the later blocks are far coarser, or left out.
+  // False if a later round of HT blocks was cut over a bit-plane coarser than the first, which then took its
+  // bytes.
   static bool is_even(const EncodeReport& report) {
-    // A key is the bits of a slope, which a bit-plane makes four times as steep.
+    // A threshold holds the bits of a float, so this adds 2 to its exponent: one bit-plane is four times the
+    // slope.
     constexpr uint32_t kOneBitPlane = 2 << 23;
     return report.highest_threshold - report.first_threshold <= kOneBitPlane;
   }

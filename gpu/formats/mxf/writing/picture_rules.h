@@ -11,7 +11,7 @@ enum class Application { kDcp, kImf };
 // The one that a codestream of such a track must meet.
 Profile required_profile(Application application, const Header& header);
 
-// IMF wants that progression of HT.
+// Whether the main header has the progression RPCL, which IMF wants for HT.
 bool is_in_rpcl(const Header& header);
 
 // The rate at which the byte caps apply to each codestream.
