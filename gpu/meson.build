@@ -31,7 +31,7 @@ host_files = {
     'parameters', 'profiles', 'recoded_form', 'scan', 'wrapping'],
   'formats/j2k/colour': ['colorimetry_names', 'colour_boxes', 'colour_description'],
   'formats/j2k/packets': ['packet_writer', 'packets', 'progression'],
-  'formats/jpeg': ['framing', 'reader', 'sequential_scan', 'writer'],
+  'formats/jpeg': ['framing', 'reader', 'segments', 'sequential_scan', 'writer'],
   'formats/matroska': ['video_labels'],
   'formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader', 'sound'],
   'io': ['files', 'name_list', 'name_pattern', 'sequence'],

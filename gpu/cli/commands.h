@@ -62,6 +62,7 @@ struct ConvertArguments : CodecArguments {
   bool verifies = false;
   double least_psnr = 20;
   bool overwrites = false;
+  bool allows_gaps = false;
   std::optional<bool> shows_progress;  // By default on a terminal.
 };
 

@@ -120,19 +120,27 @@ std::vector<Task> tasks_of(const ConvertArguments& arguments, const Sequence& se
   return tasks;
 }
 
-// A folder need not be a sequence, so a gap in its numbers is no failure.
-void note_gaps(std::span<const Task> tasks) {
-  std::set<fs::path> folders;
-  for (const Task& task : tasks) folders.insert(task.input.parent_path());
-  for (const fs::path& folder : folders) {
-    guarded([&] {
-      const Sequence sequence(folder);
-      uint64_t index = 0;
-      while (index < sequence.size() && sequence.gap_at(index).size() == 0) ++index;
-      if (index < sequence.size())
-        complain("if its folder is one sequence, ", sequence.name(index), ": ",
-                 sequence.describe_gap(sequence.gap_at(index)));
-    });
+// A camera names its files so, and those that are deleted leave gaps.
+bool is_from_camera(const fs::path& path) {
+  const std::string stem = path.stem();
+  return kind_of(path) == FileKind::kJpeg && stem.size() == 8 && !is_digit(stem[0]) &&
+         std::ranges::all_of(stem.substr(4), is_digit);
+}
+
+// Each gap in a folder whose files look like one sequence becomes a task that fails.
+void add_gaps(std::vector<Task>& tasks) {
+  std::map<std::pair<fs::path, fs::path>, std::vector<std::string>> by_folder_and_extension;
+  for (const Task& task : tasks) {
+    if (!task.output.empty() && !is_from_camera(task.input))
+      by_folder_and_extension[{task.input.parent_path(), task.input.extension()}].push_back(task.input);
+  }
+  for (auto& [kind, names] : by_folder_and_extension) {
+    const Sequence sequence = Sequence::of_folder(std::move(names));
+    for (const Sequence::Span gap : sequence.gaps()) {
+      tasks.push_back({sequence.name(gap.begin),
+                       {},
+                       sequence.describe_gap(gap) + "; if its folder holds no sequence, give --allow-gaps"});
+    }
   }
 }
 
@@ -226,7 +234,7 @@ std::vector<Task> list_tasks(const ConvertArguments& arguments) {
   walk(arguments, {}, tasks, others);
   for (const auto& [extension, count] : others)
     complain("not converted, since this command does not look for them: ", count, " named *", extension);
-  note_gaps(tasks);
+  if (!arguments.allows_gaps) add_gaps(tasks);
   std::ranges::sort(tasks, comes_naturally_before,
                     [](const Task& task) { return std::string_view(task.input.native()); });
   Batches(arguments).check(tasks);

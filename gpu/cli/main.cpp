@@ -154,6 +154,8 @@ void add_convert_options(CLI::App& command, ConvertArguments& arguments) {
       ->capture_default_str();
   command.add_flag("--overwrite", arguments.overwrites,
                    "Replace whatever has a result's name, unless it is a source");
+  command.add_flag("--allow-gaps", arguments.allows_gaps,
+                   "The numbered files of a folder are no sequence, so a missing number is no failure");
   command.add_flag_function(
       "--progress,!--no-progress", [&arguments](int64_t count) { arguments.shows_progress = count > 0; },
       "Show a progress bar; by default on a terminal");

@@ -60,13 +60,21 @@ void Sequence::list_folder(const std::filesystem::path& folder) {
   });
   if (names_.empty())
     fail(StatusCode::kBadArgument, "it holds no JPEG 2000 file, and its subfolders are not searched");
-  std::ranges::sort(names_, comes_naturally_before);
-  size_ = names_.size();
-  if (size_ > 1) recognise_numbers();
+  order_names();
 }
 
-// So that a frame which is missing from a folder keeps its place.
-void Sequence::recognise_numbers() {
+Sequence Sequence::of_folder(std::vector<std::string> names) {
+  Sequence sequence;
+  sequence.names_ = std::move(names);
+  sequence.order_names();
+  return sequence;
+}
+
+// Names that look like frame numbers become a pattern, so that a frame which is missing keeps its place.
+void Sequence::order_names() {
+  std::ranges::sort(names_, comes_naturally_before);
+  size_ = names_.size();
+  if (size_ < 2) return;
   NamePattern pattern = NamePattern::between(names_.front(), names_.back());
   std::vector<uint64_t> numbers;
   for (const std::string& each : names_) {

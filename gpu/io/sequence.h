@@ -39,10 +39,14 @@ class Sequence {
   // list. Throws kBadArgument if there is no file at all.
   explicit Sequence(const std::filesystem::path& location, NumberRange range = {});
 
+  // Of files that have been found in one folder.
+  static Sequence of_folder(std::vector<std::string> names);
+
   // Missing files count too.
   [[nodiscard]] uint64_t size() const { return size_; }
   [[nodiscard]] std::string name(uint64_t index) const;
 
+  [[nodiscard]] const std::vector<Span>& gaps() const { return gaps_; }
   // The numbers around that index which had no file when they were listed; empty if it had one.
   [[nodiscard]] Span gap_at(uint64_t index) const;
   // As a clause about the gap's first file.
@@ -52,9 +56,10 @@ class Sequence {
   [[nodiscard]] std::filesystem::path folder() const;
 
  private:
+  Sequence() = default;
   void list_folder(const std::filesystem::path& folder);
   void list_pattern(NamePattern pattern, NumberRange range);
-  void recognise_numbers();
+  void order_names();
   // The numbers that exist must ascend, and lie from `first` to `last`.
   void use_pattern(NamePattern pattern, const std::vector<uint64_t>& numbers, uint64_t first, uint64_t last);
 

@@ -26,7 +26,7 @@ groups = {
       'boxes', 'colour/colorimetry_names', 'colour/colour_boxes', 'colour/colour_description', 'framing', 'header', 'header_reading',
       'layout', 'markers', 'metadata_boxes', 'packets/packets', 'packets/progression', 'parameters', 'profiles', 'recoded_form', 'scan',
       'wrapping'],
-    'gpu/formats/jpeg': ['framing', 'reader', 'sequential_scan'],
+    'gpu/formats/jpeg': ['framing', 'reader', 'segments', 'sequential_scan'],
     'gpu/formats/matroska': ['video_labels'],
     'gpu/formats/mxf': ['descriptors', 'essence', 'index', 'klv', 'metadata', 'partition', 'reader', 'sound'],
     'gpu/formats/encryption': ['decryptor', 'kdm', 'keys'],

@@ -29,10 +29,21 @@ def test_a_pattern_takes_its_range_and_names_its_gaps(backend: str) -> None:
     assert last_pixel(Path("out/f11.j2c")) == [11, 0, 0]
 
 
-def test_a_gap_in_a_folder_is_noted() -> None:
-    assert "missing" not in j2kcuda("transcode", "shot", "whole")
-    os.remove("shot/f10.j2c")
-    assert "shot/f10.j2c: it is missing" in j2kcuda("transcode", "shot", "out")
+@pytest.mark.parametrize(("verb", "lost"), [("transcode", "shot/f10.j2c"), ("encode", "png/f10.png")])
+def test_a_gap_in_a_folder_fails_by_name(verb: str, lost: str) -> None:
+    folder = Path(lost).parent
+    assert "missing" not in j2kcuda(verb, folder, "whole")
+    os.remove(lost)
+    printed = j2kcuda(verb, folder, "out", status=1)
+    assert f"{lost}: it is missing" in printed
+    assert "3 written, 0 skipped as done, 1 failed" in printed
+    assert "3 skipped as done, 0 failed" in j2kcuda(verb, folder, "out", "--allow-gaps")
+
+
+def test_a_cameras_folder_is_no_sequence() -> None:
+    for number in (1, 2, 3, 5):
+        j2kcuda("transcode", "shot/f8.j2c", f"card/IMG_{number:04}.jpg")
+    assert "4 written" in j2kcuda("transcode", "card", "out")
 
 
 def test_a_long_gap_is_one_failure() -> None:

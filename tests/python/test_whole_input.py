@@ -123,6 +123,51 @@ def test_metadata_comes_through_every_conversion(tmp_path, backend):
     assert XMP not in (tmp_path / "proxy.jpg").read_bytes()
 
 
+def test_a_pngs_text_and_private_chunks_are_kept(tmp_path):
+    title = b"Title\0\0\0fr\0Titre\0" + "Été <&>".encode()
+    chunks = {"tEXt": b"Author\0Caf\xe9", "zTXt": b"Copyright\0\0" + zlib.compress(b"Ours"), "iTXt": title}
+    source = png(tmp_path / "a.png", **chunks, prVt=b"private", sCAL=b"\x011\x002", iDOT=bytes(28))
+    j2kcuda("encode", source, "a.jp2")
+    j2kcuda("transcode", "a.jp2", "a.jph")
+    assert_valid(tmp_path / "a.jph")
+    result = (tmp_path / "a.jph").read_bytes()
+    assert b"prVtprivate" in result
+    assert b"sCAL\x011\x002" in result
+    assert b"iDOT" not in result
+    j2kcuda("decode", "a.jph", "back.png")
+    for text in (b"tEXtAuthor\0Caf\xe9", b"tEXtCopyright\0Ours", b"iTXt" + title):
+        assert text in (tmp_path / "back.png").read_bytes()
+    assert "bare codestream cannot hold" in j2kcuda("encode", source, "a.j2c", status=1)
+    j2kcuda("encode", png(tmp_path / "b.png", tEXt=b"Software\0Any", iDOT=bytes(28)), "b.j2c")
+
+
+def jpeg_with(path, *segments):
+    """Each segment is a marker and its body."""
+    j2kcuda("encode", ppm(path.with_suffix(".ppm")), path.with_suffix(".j2c"))
+    j2kcuda("transcode", path.with_suffix(".j2c"), path, "--overwrite")
+    jpeg = path.read_bytes()
+    added = b"".join(struct.pack(">HH", marker, len(body) + 2) + body for marker, body in segments)
+    path.write_bytes(jpeg[:2] + added + jpeg[2:])
+    return path
+
+
+def test_a_jpegs_comments_iptc_and_other_segments_are_kept(tmp_path):
+    caption = b"\x1c\x02\x78\x00\x04Dawn"
+    resources = b"8BIM\x07\xd0\x04Path\0\0\0\0\x01x\0" + b"8BIM\x04\x04\0\0" + struct.pack(">I", len(caption)) + caption
+    halves = [(0xFFED, b"Photoshop 3.0\0" + part) for part in (resources[:25], resources[25:])]
+    source = jpeg_with(tmp_path / "a.jpg", (0xFFFE, b"Reel 4\0"), *halves, (0xFFE5, b"maker"))
+    j2kcuda("transcode", source, "a.jph")
+    assert_valid(tmp_path / "a.jph")
+    result = (tmp_path / "a.jph").read_bytes()
+    assert bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38") + caption in result
+    assert b"APPD" + halves[0][1] in result
+    assert b"APP5maker" in result
+    j2kcuda("decode", "a.jph", "back.png")
+    assert b"tEXtComment\0Reel 4" in (tmp_path / "back.png").read_bytes()
+    assert "bare codestream cannot hold" in j2kcuda("transcode", source, "bare.j2c", status=1)
+    j2kcuda("transcode", jpeg_with(tmp_path / "b.jpg", (0xFFFE, b"Lavc59.37.100\0")), "frame.j2c")
+
+
 def test_a_bare_codestream_loses_metadata_only_as_video_or_when_asked(tmp_path):
     j2kcuda("encode", png(tmp_path / "a.png", **METADATA), "a.jp2")
     j2kcuda("transcode", "a.jp2", "a.jpg")
@@ -204,12 +249,10 @@ def test_exif_in_a_text_chunk_is_kept(tmp_path):
 
 
 def test_a_jpeg_that_holds_more_than_can_be_kept_fails(tmp_path):
-    j2kcuda("encode", ppm(tmp_path / "a.ppm"), "a.jp2")
-    j2kcuda("transcode", "a.jp2", "a.jpg")
-    jpeg = (tmp_path / "a.jpg").read_bytes()
+    jpeg = jpeg_with(tmp_path / "a.jpg").read_bytes()
 
     def with_segment(marker, body):
-        return jpeg[:2] + struct.pack(">HH", marker, len(body) + 2) + body + jpeg[2:]
+        return jpeg_with(tmp_path / "a.jpg", (marker, body)).read_bytes()
 
     entries = b"".join(struct.pack(">HHII", 0xB000 + tag, 7, 1, value) for tag, value in enumerate((0, 2, 50)))
     stereo = b"MPF\0MM\0*\0\0\0\x08\0\x03" + entries + bytes(4) + struct.pack(">I12x", 0x20002) * 2
@@ -217,6 +260,7 @@ def test_a_jpeg_that_holds_more_than_can_be_kept_fails(tmp_path):
         (jpeg + bytes(3) + jpeg, "more than one JPEG"),
         (with_segment(0xFFE2, stereo) + jpeg, "more than one JPEG"),
         (with_segment(0xFFE1, b"http://ns.adobe.com/xmp/extension/\0"), "extended XMP"),
+        (jpeg[:2] + b"\xff\xfe\0\2" * 500000 + jpeg[2:], "more than 10000 comments"),
     ):
         (tmp_path / "b.jpg").write_bytes(content)
         assert cause in j2kcuda("transcode", "b.jpg", "b.jph", status=1)

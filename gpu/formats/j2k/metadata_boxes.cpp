@@ -7,8 +7,14 @@
 namespace j2kcuda {
 namespace {
 
-constexpr std::string_view kExifUuid = "JpgTiffExif->JP2";
-constexpr std::string_view kXmpUuid = "\xBE\x7A\xCF\xCB\x97\xA9\x42\xE8\x9C\x71\x99\x94\x91\xE3\xAF\xAC";
+using namespace std::string_view_literals;
+
+constexpr size_t kUuidBytes = 16;
+constexpr std::pair<std::string_view, std::vector<uint8_t> Metadata::*> kUuidBoxes[] = {
+    {"JpgTiffExif->JP2"sv, &Metadata::exif},
+    {"\xBE\x7A\xCF\xCB\x97\xA9\x42\xE8\x9C\x71\x99\x94\x91\xE3\xAF\xAC"sv, &Metadata::xmp},
+    {"\x33\xC7\xA4\xD2\xB8\x1D\x47\x23\xA0\xBA\xF1\xA3\xE0\x97\xAD\x38"sv, &Metadata::iptc},
+    {"\xDD\x8D\x34\xFF\x25\x40\x4F\x9C\x9C\x65\xD3\xE4\xC2\x75\xD2\x46"sv, &Metadata::source_chunks}};
 
 template <class Visit>
 void for_each_box(Bytes bytes, Visit visit) {
@@ -57,11 +63,12 @@ Metadata read_metadata(const FileBoxes& boxes) {
           metadata.pixels_per_metre = read_density(kind.contents);
       });
     }
-    if (box.type != box_type("uuid") || box.contents.size() < kExifUuid.size()) return;
-    Bytes body = box.contents.subspan(kExifUuid.size());
+    if (box.type != box_type("uuid") || box.contents.size() < kUuidBytes) return;
+    Bytes body = box.contents.subspan(kUuidBytes);
     if (starts_with(body, {"Exif\0\0", 6})) body = body.subspan(6);  // Some writers keep JPEG's prefix.
-    if (starts_with(box.contents, kExifUuid)) metadata.exif.assign(body.begin(), body.end());
-    if (starts_with(box.contents, kXmpUuid)) metadata.xmp.assign(body.begin(), body.end());
+    for (const auto& [uuid, member] : kUuidBoxes) {
+      if (starts_with(box.contents, uuid)) (metadata.*member).assign(body.begin(), body.end());
+    }
   });
   return metadata;
 }
@@ -119,8 +126,10 @@ void write_resolution_box(const std::array<double, 2>& pixels_per_metre, ByteWri
 std::vector<uint8_t> write_metadata_boxes(const Metadata& metadata) {
   std::vector<uint8_t> bytes;
   ByteWriter out(bytes);
-  if (!metadata.exif.empty()) out.box("uuid", [&] { out.text(kExifUuid).bytes(metadata.exif); });
-  if (!metadata.xmp.empty()) out.box("uuid", [&] { out.text(kXmpUuid).bytes(metadata.xmp); });
+  for (const auto& kind : kUuidBoxes) {
+    const std::vector<uint8_t>& body = metadata.*kind.second;
+    if (!body.empty()) out.box("uuid", [&] { out.text(kind.first).bytes(body); });
+  }
   return bytes;
 }
 

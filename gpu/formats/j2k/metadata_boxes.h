@@ -26,7 +26,7 @@ std::string metadata_box_names(const FileBoxes& boxes);
 // For the JP2 header box. It writes nothing if the resolution is not known.
 void write_resolution_box(const std::array<double, 2>& pixels_per_metre, ByteWriter& out);
 
-// Exif and XMP, to follow the codestream.
+// All but the ICC profile and the resolution, to follow the codestream.
 std::vector<uint8_t> write_metadata_boxes(const Metadata& metadata);
 
 // Whether JP2 may hold the profile: an input or display one with curves and a matrix (T.800 I.3.2). JPH may

@@ -17,7 +17,6 @@
 namespace j2kcuda {
 
 constexpr int kExifMarker = JPEG_APP0 + 1;
-constexpr int kProfileMarker = JPEG_APP0 + 2;
 constexpr std::string_view kExifStart{"Exif\0\0", 6};
 
 // A libjpeg compressor or decompressor.
@@ -44,6 +43,9 @@ class JpegSession {
   template <class Work>
   void call(Work work) {
     if (setjmp(errors_.exit) == 0) return work();
+    if (errors_.segments > kMostSegments)
+      fail(StatusCode::kUnsupported, "the JPEG has more than ", kMostSegments,
+           " comments and application segments");
     char reason[JMSG_LENGTH_MAX];
     errors_.manager.format_message(common(), reason);
     fail(kReads ? StatusCode::kInvalid : StatusCode::kUnsupported, "the JPEG cannot be ",
@@ -58,10 +60,14 @@ class JpegSession {
  private:
   static constexpr bool kReads = std::is_same_v<Info, jpeg_decompress_struct>;
 
+  // libjpeg takes time with the square of the number that it keeps.
+  static constexpr int kMostSegments = 10000;
+
   struct Errors {
     jpeg_error_mgr manager;
     std::jmp_buf exit;
     char damage[JMSG_LENGTH_MAX];
+    int segments;
   };
 
   static Errors& errors_of(j_common_ptr common) { return *reinterpret_cast<Errors*>(common->err); }
@@ -69,6 +75,8 @@ class JpegSession {
   // Real writers pad between segments and misstate versions, and the picture is none the worse.
   static void note_warning(j_common_ptr common, int level) {
     const int code = common->err->msg_code;
+    if (code == JTRC_MISC_MARKER && ++errors_of(common).segments > kMostSegments)
+      common->err->error_exit(common);
     const bool is_harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
                              code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
     if (level < 0 && !is_harmless && errors_of(common).damage[0] == 0)
@@ -86,8 +94,11 @@ class Decompressor : public JpegSession<jpeg_decompress_struct> {
   explicit Decompressor(Bytes file, bool keeps_metadata = false) {
     call([&] {
       jpeg_mem_src(&info, file.data(), file.size());
-      for (const int marker : {kExifMarker, kProfileMarker, JPEG_COM})
-        jpeg_save_markers(&info, marker, keeps_metadata ? UINT16_MAX : 0);
+      // APP0 and APP14 say only how the picture is coded.
+      for (int marker = JPEG_APP0 + 1; keeps_metadata && marker < JPEG_APP0 + 16; ++marker) {
+        if (marker != JPEG_APP0 + 14) jpeg_save_markers(&info, marker, UINT16_MAX);
+      }
+      if (keeps_metadata) jpeg_save_markers(&info, JPEG_COM, UINT16_MAX);
       jpeg_read_header(&info, TRUE);
     });
     info.dct_method = JDCT_ISLOW;

@@ -6,17 +6,14 @@
 #include "formats/jpeg/framing.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/jpeg/library.h"
+#include "formats/jpeg/segments.h"
 #include "formats/resolution.h"
 
 namespace j2kcuda {
 namespace {
 
-using namespace std::string_view_literals;
-
 // Each goes over the whole picture, so without a limit a small file could take minutes.
 constexpr int kMostScans = 500;
-
-constexpr std::string_view kXmpStart = "http://ns.adobe.com/xap/1.0/\0"sv;
 
 JpegShape shape_of(const Decompressor& jpeg) {
   const J_COLOR_SPACE space = jpeg.info.jpeg_color_space;
@@ -74,17 +71,7 @@ JpegHeader read_jpeg_header(Bytes file) {
   Decompressor jpeg(file, true);
   JpegHeader header{shape_of(jpeg)};
   Metadata& metadata = header.metadata;
-  for (jpeg_saved_marker_ptr marker = jpeg.info.marker_list; marker != nullptr; marker = marker->next) {
-    const std::string_view body(reinterpret_cast<const char*>(marker->data), marker->data_length);
-    for (const auto& [start, bytes] : {std::pair{kExifStart, &metadata.exif}, {kXmpStart, &metadata.xmp}}) {
-      if (marker->marker == kExifMarker && body.starts_with(start) && bytes->empty())
-        bytes->assign(body.begin() + start.size(), body.end());
-    }
-    if (body.starts_with("http://ns.adobe.com/xmp/extension/"))
-      header.loss = "its extended XMP cannot be kept";
-    // FFmpeg's mark.
-    if (marker->marker == JPEG_COM && body.starts_with("CS=ITU601")) header.has_limited_range = true;
-  }
+  read_segments(jpeg.info.marker_list, header);
   JOCTET* profile = nullptr;
   unsigned size = 0;
   jpeg.call([&] { jpeg_read_icc_profile(&jpeg.info, &profile, &size); });

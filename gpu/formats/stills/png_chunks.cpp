@@ -10,6 +10,7 @@
 
 #include "formats/resolution.h"
 #include "io/byte_reader.h"
+#include "io/byte_writer.h"
 
 namespace j2kcuda {
 namespace {
@@ -61,7 +62,32 @@ std::vector<uint8_t> read_raw_profile(std::string_view text) {
   return bytes;
 }
 
+// Any other chunk that PNG does not call safe to copy describes the file's own bytes.
+constexpr std::string_view kKeptChunks{"acTL\0cICP\0cLLI\0mDCV\0oFFs\0pCAL\0sCAL\0", 35};
+
+bool is_worth_keeping(std::string_view name) {
+  return name[3] >= 'a' || kKeptChunks.find(name) != std::string_view::npos;
+}
+
+// As its chunk would be without compression.
+void keep_text(const png_text& text, Metadata& metadata) {
+  const auto or_empty = [](const char* letters) { return letters != nullptr ? letters : ""; };
+  const bool is_international = text.compression >= PNG_ITXT_COMPRESSION_NONE;
+  ByteWriter out(metadata.source_chunks);
+  out.box(is_international ? "iTXt" : "tEXt", [&] {
+    out.text(text.key).u8(0);
+    if (is_international) out.u16(0).text(or_empty(text.lang)).u8(0).text(or_empty(text.lang_key)).u8(0);
+    out.text(or_empty(text.text));
+  });
+}
+
 }  // namespace
+
+void keep_png_chunks(png_structp png) {
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_IF_SAFE, nullptr, 0);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS,
+                              reinterpret_cast<png_const_bytep>(kKeptChunks.data()), kKeptChunks.size() / 5);
+}
 
 void read_png_chunks(png_structp png, png_infop info, RawFile& file) {
   Metadata& metadata = file.metadata;
@@ -72,6 +98,8 @@ void read_png_chunks(png_structp png, png_infop info, RawFile& file) {
     const std::string_view name(reinterpret_cast<const char*>(chunk.name));
     if (name == "acTL" && chunk.size >= 4)
       file.loss = concat("it is an animated PNG of ", big_endian_32(chunk.data), " frames");
+    if (ByteWriter out(metadata.source_chunks); name != "acTL" && name != "cICP" && is_worth_keeping(name))
+      out.box(name, [&] { out.bytes({chunk.data, chunk.size}); });
     if (name != "cICP" || chunk.size < 4) continue;
     file.signal = {chunk.data[0], chunk.data[1], Signal::kMatrixRgb, chunk.data[3] != 0};
     has_code_points = true;
@@ -95,12 +123,16 @@ void read_png_chunks(png_structp png, png_infop info, RawFile& file) {
   for (const png_text& text : std::span(texts, count)) {
     const std::string_view body = text.text != nullptr ? text.text : "";
     const std::string_view key = text.key;
-    if (key == kPngXmpKey) metadata.xmp.assign(body.begin(), body.end());
-    if (key == "Raw profile type xmp" && metadata.xmp.empty()) metadata.xmp = read_raw_profile(body);
-    if ((key == "Raw profile type exif" || key == "Raw profile type APP1") && metadata.exif.empty()) {
+    if (key == kPngXmpKey) {
+      metadata.xmp.assign(body.begin(), body.end());
+    } else if (key == "Raw profile type xmp" && metadata.xmp.empty()) {
+      metadata.xmp = read_raw_profile(body);
+    } else if ((key == "Raw profile type exif" || key == "Raw profile type APP1") && metadata.exif.empty()) {
       const std::vector<uint8_t> segment = read_raw_profile(body);
       const size_t skipped = segment.size() > 6 && segment[0] == 'E' ? 6 : 0;  // JPEG's "Exif" and two zeros.
       metadata.exif.assign(segment.begin() + static_cast<ptrdiff_t>(skipped), segment.end());
+    } else if (key != "Software" && !key.starts_with("date:")) {  // Those would be untrue of the result.
+      keep_text(text, metadata);
     }
   }
 }

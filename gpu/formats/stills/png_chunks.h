@@ -9,8 +9,10 @@ namespace j2kcuda {
 
 constexpr const char* kPngXmpKey = "XML:com.adobe.xmp";
 
-// Sets the file's signal and metadata, and its loss if it is animated. libpng must have kept acTL and cICP as
-// unknown.
+// Before reading: has libpng keep the chunks that read_png_chunks needs.
+void keep_png_chunks(png_structp png);
+
+// Sets the file's signal and metadata, and its loss if it is animated.
 void read_png_chunks(png_structp png, png_infop info, RawFile& file);
 
 }  // namespace j2kcuda

@@ -43,8 +43,7 @@ class PngReader {
       png_set_read_fn(png_, this, on_read);
       png_set_user_limits(png_, limits::kMaxSide, limits::kMaxSide);
       png_set_chunk_malloc_max(png_, kLargestChunk);
-      png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_ALWAYS,
-                                  reinterpret_cast<png_const_bytep>("acTL\0cICP"), 2);
+      keep_png_chunks(png_);
       png_read_info(png_, info_);
       coded_row_bytes = png_get_rowbytes(png_, info_);
       // Grey of fewer than 8 bits keeps its values.
@@ -95,9 +94,9 @@ class PngReader {
   static void on_warning(png_structp png, png_const_charp reason) {
     const std::string_view text(reason);
     const bool is_kept =
-        std::string_view("iCCP gAMA cHRM sRGB cICP eXIf pHYs iTXt zTXt tRNS acTL").find(text.substr(0, 4)) !=
-        std::string_view::npos;
-    for (const char* damage : {": CRC error", ": truncated", ": too short", ": incorrect data check"}) {
+        std::string_view("bKGD hIST sBIT sPLT tIME").find(text.substr(0, 4)) == std::string_view::npos;
+    for (const char* damage :
+         {": CRC error", ": truncated", ": too short", ": incorrect data check", "space in chunk cache"}) {
       if (is_kept && text.ends_with(damage)) static_cast<PngReader*>(png_get_error_ptr(png))->damage_ = text;
     }
   }

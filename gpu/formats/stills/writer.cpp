@@ -4,6 +4,7 @@
 
 #include <csetjmp>
 
+#include "formats/j2k/boxes.h"
 #include "formats/stills/png_chunks.h"
 #include "runtime/error.h"
 #include "runtime/limits.h"
@@ -44,6 +45,14 @@ bool encode_png(std::vector<uint8_t>& file, uint32_t width, uint32_t height, int
       .compression = PNG_ITXT_COMPRESSION_NONE, .key = const_cast<png_charp>(kPngXmpKey), .text = xmp.data()};
   if (!xmp.empty()) png_set_text(png, info, &text, 1);
   png_write_info(png, info);
+  for (ByteReader in(whole_boxes(metadata.source_chunks), "chunks"); in.remaining() > 0;) {
+    const FileBox chunk = take_box(in);
+    for (const char* name : {"tEXt", "iTXt"}) {
+      if (chunk.type == box_type(name))
+        png_write_chunk(png, reinterpret_cast<png_const_bytep>(name), chunk.contents.data(),
+                        chunk.contents.size());
+    }
+  }
   png_set_swap(png);
   for (size_t y = 0; y < height; ++y) png_write_row(png, &samples[y * (samples.size() / height)]);
   png_write_end(png, info);

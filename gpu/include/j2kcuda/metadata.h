@@ -12,6 +12,9 @@ struct Metadata {
   std::vector<uint8_t> icc_profile;  // For grey or RGB.
   std::vector<uint8_t> exif;         // From its TIFF header on. It holds the orientation.
   std::vector<uint8_t> xmp;
+  std::vector<uint8_t> iptc;  // Its IIM records.
+  // A PNG's text and other chunks, or a JPEG's comments and other segments. docs/command.md has their form.
+  std::vector<uint8_t> source_chunks;
   std::array<double, 2> pixels_per_metre{};  // Across and down.
 
   bool operator==(const Metadata&) const = default;

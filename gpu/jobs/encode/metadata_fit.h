@@ -29,7 +29,7 @@ inline std::string fit_metadata(Metadata& metadata, bool is_grey, Container cont
   if (obstacle != nullptr && kind == ProfileKind::kOther) loss = obstacle;
   if (obstacle != nullptr || kind == ProfileKind::kUnfit) icc.clear();
   if (is_bare && std::exchange(metadata, {}) != Metadata() && loss.empty())
-    loss = "a bare codestream cannot hold its resolution, Exif or XMP; write a file";
+    loss = "a bare codestream cannot hold its resolution, Exif, XMP, text or other metadata; write a file";
   return loss;
 }
 

@@ -101,10 +101,11 @@ TranscodePlanner::Planned TranscodePlanner::plan_from_jpeg(const TranscodeReques
   picture.loss = fit_metadata(metadata, is_grey, coding.container, coding.coder, Profile::kNone);
   if (picture.loss.empty() && !is_bare_video) picture.loss = unread;
   // A cap is for the picture; metadata that would take much of it is left out.
-  if (settings.max_bytes != 0 && metadata.exif.size() + metadata.xmp.size() > settings.max_bytes / 4) {
-    metadata.exif = exif_of_orientation(read_orientation(metadata.exif));
-    metadata.xmp.clear();
-    picture.loss = "its Exif and XMP would take over a quarter of the cap";
+  if (settings.max_bytes != 0 && write_metadata_boxes(metadata).size() > settings.max_bytes / 4) {
+    metadata = {.icc_profile = std::move(metadata.icc_profile),
+                .exif = exif_of_orientation(read_orientation(metadata.exif)),
+                .pixels_per_metre = metadata.pixels_per_metre};
+    picture.loss = "its Exif, XMP and other metadata would take over a quarter of the cap";
   }
   if (const FurtherJpegs further = request.is_video ? FurtherJpegs() : find_further_jpegs(request.bytes);
       further.has_others) {
