@@ -66,6 +66,12 @@ J2K_DEVICE int normalising_shift(uint32_t value) {
   asm("bfind.shiftamt.u32 %0, %1;" : "=r"(shift) : "r"(value));
   return shift;
 }
+// The index of the highest set bit, of a value that is not 0.
+J2K_DEVICE int highest_bit(uint32_t value) {
+  int index = 0;
+  asm("bfind.u32 %0, %1;" : "=r"(index) : "r"(value));
+  return index;
+}
 J2K_DEVICE int count_ones(uint32_t value) { return __popc(value); }
 J2K_DEVICE void atomic_or(uint32_t& word, uint32_t bits) { atomicOr(&word, bits); }
 J2K_DEVICE uint32_t atomic_add(uint32_t& word, uint32_t value) { return atomicAdd(&word, value); }
@@ -93,6 +99,11 @@ J2K_DEVICE uint32_t select_bits(uint32_t mask, uint32_t chosen, uint32_t other) 
 // The low word of (high:low) >> (shift % 32).
 J2K_DEVICE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
   return __funnelshift_r(low, high, shift);
+}
+
+// The high word of (high:low) << (shift % 32).
+J2K_DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t shift) {
+  return __funnelshift_l(low, high, shift);
 }
 
 // Never fused with a neighbouring operation.
@@ -134,6 +145,36 @@ J2K_DEVICE T& held_shared(T& object) {
   const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(&object));
   return *static_cast<T*>(__cvta_shared_to_generic(from_lane(address, threadIdx.x % kWarpSize)));
 }
+
+// Reads straight into `word`, unless the condition is 0. The compiler's own code would wait for the load, to
+// move it there.
+J2K_DEVICE void load_if(uint32_t condition, const uint32_t* global, uint32_t& word) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.u32 %0, [%1]; }"
+               : "+r"(word)
+               : "l"(global), "r"(condition)
+               : "memory");
+}
+
+// One lane's words in shared memory, which lie a warp apart. A step through them takes one instruction, where
+// a pointer's takes three. All lanes must construct it together.
+class LaneWords {
+ public:
+  J2K_DEVICE explicit LaneWords(uint32_t* first)
+      : address_(from_lane(static_cast<uint32_t>(__cvta_generic_to_shared(first)), threadIdx.x % kWarpSize)) {
+  }
+
+  J2K_DEVICE uint32_t& operator[](int constant) const {
+    return static_cast<uint32_t*>(__cvta_shared_to_generic(address_))[constant * kWarpSize];
+  }
+  J2K_DEVICE LaneWords operator+(uint32_t words) const {
+    LaneWords later = *this;
+    asm("mad.lo.u32 %0, %1, 128, %0;" : "+r"(later.address_) : "r"(words));
+    return later;
+  }
+
+ private:
+  uint32_t address_;
+};
 
 // Failures surface in DeviceQueue::wait.
 template <class... Parameters, class... Arguments>
@@ -196,6 +237,14 @@ J2K_DEVICE uint32_t transpose_bits(uint32_t word) {
 template <class T>
 J2K_DEVICE T warp_sum(T value) {
   return across_warp(value, [](T a, T b) { return a + b; });
+}
+
+J2K_DEVICE uint32_t warp_sum(uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kAllLanes, value);
+#else
+  return warp_sum<uint32_t>(value);
+#endif
 }
 
 // The shape of a launch with `warps` warps for each frame; blockIdx.y is the frame.

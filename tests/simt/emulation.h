@@ -86,6 +86,7 @@ using std::min;
 
 inline int leading_zeros(uint32_t value) { return std::countl_zero(value); }
 inline int normalising_shift(uint32_t value) { return std::countl_zero(value); }
+inline int highest_bit(uint32_t value) { return 31 - std::countl_zero(value); }
 inline int count_ones(uint32_t value) { return std::popcount(value); }
 inline void atomic_or(uint32_t& word, uint32_t bits) { word |= bits; }
 inline uint32_t atomic_add(uint32_t& word, uint32_t value) { return std::exchange(word, word + value); }
@@ -112,6 +113,9 @@ inline uint32_t select_bits(uint32_t mask, uint32_t chosen, uint32_t other) {
 inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
   return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> (shift & 31));
 }
+inline uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t shift) {
+  return static_cast<uint32_t>((uint64_t{high} << 32 | low) << (shift & 31) >> 32);
+}
 inline int taken_anew(int value) { return value; }
 inline void prefetch(const void*) {}
 inline float add_alone(float a, float b) { return a + b; }
@@ -131,6 +135,20 @@ template <class T>
 T& held_shared(T& object) {
   return object;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
+
+inline void load_if(uint32_t condition, const uint32_t* global, uint32_t& word) {
+  if (condition != 0) word = *global;
+}
+
+class LaneWords {
+ public:
+  explicit LaneWords(uint32_t* first) : first_(first) {}
+  uint32_t& operator[](int index) const { return first_[index * kWarpSize]; }
+  LaneWords operator+(uint32_t words) const { return LaneWords(first_ + words * kWarpSize); }
+
+ private:
+  uint32_t* first_;
+};
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), LaunchShape shape, CudaStream, const Arguments&... arguments) {

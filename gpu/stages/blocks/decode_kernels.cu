@@ -9,24 +9,12 @@ namespace {
 
 constexpr uint32_t kFillWarps = 4;
 
-template <class Word>
-J2K_DEVICE void zero_rows(uint8_t* first, const ZeroFill& fill) {
-  const uint32_t words = fill.row_bytes / sizeof(Word);
-  for (uint32_t i = threadIdx.x; i < words * fill.rows; i += blockDim.x) {
-    reinterpret_cast<Word*>(first + size_t{i / words} * fill.pitch)[i % words] = Word{};
-  }
-}
-
 // A thread block to a rectangle.
 __global__ void zero_uncoded(const __grid_constant__ Batch batch) {
   const Workspace frame = batch.frames[blockIdx.y];
-  if (blockIdx.x >= decode_tables(frame).fills.count) return;
-  const ZeroFill fill = frame[decode_tables(frame).fills][blockIdx.x];
-  if ((fill.offset | fill.row_bytes) % sizeof(uint4) == 0) {
-    zero_rows<uint4>(frame.at<uint8_t>(fill.offset), fill);
-  } else {
-    zero_rows<uint16_t>(frame.at<uint8_t>(fill.offset), fill);
-  }
+  const DecodeTables& tables = decode_tables(frame);
+  if (blockIdx.x < tables.fills.count && !is_zeroed_by_classic_decoder(tables))
+    zero_rectangle(frame, frame[tables.fills][blockIdx.x], threadIdx.x, blockDim.x);
 }
 
 }  // namespace
@@ -40,7 +28,7 @@ void launch_block_decoders(const Batch& batch, std::span<const DecodeTables* con
     for (int path = 0; path < kBlockPaths; ++path)
       groups[path] = std::max(groups[path], frame->groups[path].count);
     widest_ht_block = std::max(widest_ht_block, frame->widest_ht_block);
-    fills = std::max(fills, frame->fills.count);
+    if (!is_zeroed_by_classic_decoder(*frame)) fills = std::max(fills, frame->fills.count);
   }
   launch_classic_decoder(batch, groups[kClassicPath], split, stream);
   launch_ht_decoder(batch, groups[kGeneralHtPath], groups[kPlainHtPath], widest_ht_block, stream);

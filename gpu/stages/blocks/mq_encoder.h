@@ -1,7 +1,7 @@
 // The MQ encoder (T.800 C.2), for the host and for one lane of the device.
 #pragma once
 
-#include "stages/blocks/classic/tables.h"
+#include "stages/blocks/classic/encode_tables.h"
 #include "tables/encode_tables.h"
 
 namespace j2kcuda {
@@ -31,7 +31,7 @@ J2K_STAGE int shortest_truncation(const MqMark& mark, const uint8_t* bytes, int 
 template <int kStride>
 class MqEncoder {
  public:
-  J2K_STAGE MqEncoder(const ClassicTables& tables, uint32_t* contexts, uint8_t* out, int capacity)
+  J2K_STAGE MqEncoder(const ClassicEncodeTables& tables, uint32_t* contexts, uint8_t* out, int capacity)
       : tables_(tables), contexts_(contexts), out_(out), capacity_(capacity) {
     for (int context = 0; context < kContextCount; ++context)
       contexts_[context * kStride] = tables_.initial_estimates[context];
@@ -113,7 +113,7 @@ class MqEncoder {
     code_ &= (1U << (27 - free_bits_)) - 1;
   }
 
-  const ClassicTables& tables_;
+  const ClassicEncodeTables& tables_;
   uint32_t* contexts_;
   uint8_t* out_;
   int capacity_;

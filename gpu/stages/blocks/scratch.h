@@ -12,8 +12,8 @@ namespace j2kcuda {
 
 constexpr uint64_t kUnitBytes = 16;
 
-// A classic block is cut into units of one stripe by 32 columns. Each array below has four row
-// masks for every unit, with column 0 in bit 0. One array for each decoded bit-plane follows them.
+// A classic block is cut into units of one stripe by 32 columns. Each array below has a bit for
+// every sample of a unit. One array for each decoded bit-plane follows them.
 enum ClassicArray { kSignificantArray, kNegativeArray, kVisitedArray, kRefinedArray, kFirstPlaneArray };
 
 J2K_PORTABLE int unit_columns(const BlockTask& task) { return (task.width + 31) / 32; }

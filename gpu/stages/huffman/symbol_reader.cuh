@@ -6,11 +6,6 @@
 
 namespace j2kcuda {
 
-// The high word of (high:low) << (shift % 32).
-J2K_DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t shift) {
-  return static_cast<uint32_t>((uint64_t{high} << 32 | low) << (shift % 32) >> 32);
-}
-
 // The 32 bits from a position on, the first highest.
 J2K_DEVICE uint32_t bits_at(const uint32_t* words, uint32_t position) {
   return funnel_left(swap_bytes(words[position / 32 + 1]), swap_bytes(words[position / 32]), position);

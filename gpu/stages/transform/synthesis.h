@@ -32,7 +32,7 @@ J2K_PORTABLE int strip_columns(const Box& region) {
 // a small level needs short ones to spread over the device.
 inline uint16_t choose_strip_height(const Rect& region) {
   const int64_t area = region.area();
-  return area >= 1 << 20 ? 64 : area > 1 << 18 ? 32 : area > 1 << 16 ? 16 : 8;
+  return area >= 1 << 22 ? 128 : area >= 1 << 20 ? 64 : area > 1 << 18 ? 32 : area > 1 << 16 ? 16 : 8;
 }
 
 inline uint32_t count_strips(const LevelTask& task) {

@@ -65,6 +65,9 @@ struct SignContext {
   bool flips;
 };
 
+// From two bits: significant, then negative.
+constexpr int neighbour_sign(uint32_t bits) { return (bits & 1) == 0 ? 0 : (bits & 2) == 0 ? 1 : -1; }
+
 // Tables D.2 and D.3, from the sums of the neighbours' signs, where an insignificant one counts 0.
 constexpr SignContext sign_context(int horizontal, int vertical) {
   horizontal = std::clamp(horizontal, -1, 1);

@@ -1,14 +1,17 @@
 // Classic blocks on the GPU. One kernel decodes a block in each lane and leaves its bit-planes as
-// row masks; a second, parallel over samples, turns those into coefficients.
+// masks; a second, parallel over samples, turns those into coefficients.
 #include "stages/blocks/classic/decode_passes.cuh"
+#include "stages/blocks/classic/expansion.cuh"
 #include "stages/blocks/decode_kernels.cuh"
 
 namespace j2kcuda {
 namespace {
 
-constexpr uint32_t kDecodeWarps = 2;
-constexpr uint32_t kDecodeBlocksPerMultiprocessor = 12;
-constexpr uint32_t kExpandWarps = 8;
+constexpr uint32_t kDecodeWarps = 4;
+constexpr uint32_t kDecodeBlocksPerMultiprocessor = 7;
+constexpr uint32_t kExpandWarps = 4;
+
+__device__ const ClassicDecodeTables kClassicDecodeTables = make_classic_decode_tables();
 
 // All lanes of the warp call this together and meet after every unit, so that they run the same
 // code and touch neighbouring memory. A lane with nothing to do passes `active` false.
@@ -43,16 +46,21 @@ J2K_DEVICE void run_pass(ClassicPasses& passes, const BlockTask& task, int pass,
 // Thread blocks take the frames in turn, so every frame's longest groups start first.
 __global__ void J2K_RESIDENT(kDecodeWarps* kWarpSize, kDecodeBlocksPerMultiprocessor)
     decode_classic_blocks(const __grid_constant__ Batch batch, uint32_t split) {
-  __shared__ ClassicTables tables;
-  __shared__ WarpState warps[kDecodeWarps];
+  __shared__ ClassicDecodeTables tables;
+  __shared__ uint32_t words[kDecodeWarps][kLaneWordCount * kWarpSize];
   const Workspace frame = batch.frames[blockIdx.x % batch.count];
   const Table<BlockGroup> groups = decode_tables(frame).groups[kClassicPath];
   const uint32_t first_warp = blockIdx.x / batch.count * kDecodeWarps;
   if (first_warp / split >= groups.count) return;
-  copy_to_shared(tables, kClassicTables);
+  copy_to_shared(tables, kClassicDecodeTables);
   const uint32_t warp = first_warp + warp_in_block();
   if (warp / split >= groups.count) return;
 
+  if (is_zeroed_by_classic_decoder(decode_tables(frame))) {
+    const Table<ZeroFill> fills = decode_tables(frame).fills;
+    for (uint32_t index = warp; index < fills.count; index += groups.count * split)
+      zero_rectangle(frame, frame[fills][index], lane_index(), kWarpSize);
+  }
   const BlockGroup group = frame[groups][warp / split];
   const uint32_t lanes = kWarpSize / split;
   const uint32_t slot = warp % split * lanes + lane_index();
@@ -60,11 +68,11 @@ __global__ void J2K_RESIDENT(kDecodeWarps* kWarpSize, kDecodeBlocksPerMultiproce
   const uint32_t block_index = group.first_block + (has_block ? slot : 0);
   const BlockView block(frame, block_index);
   const BlockTask& task = block.task;
-  const ClassicScratch scratch(frame, group, has_block ? slot : 0);
+  const ColumnScratch scratch(frame, group, has_block ? slot : 0);
   auto* room =
-      frame.at<uint16_t>(decode_tables(frame).unstuffed + 4 * magnitudes_start(task.data, task.segments));
-  ClassicPasses passes(held_shared(tables), warps[warp_in_block()], scratch, block.band.orientation,
-                       held_in_registers(room));
+      frame.at<uint32_t>(decode_tables(frame).unstuffed + 4 * magnitudes_start(task.data, task.segments));
+  ClassicPasses passes(held_shared(tables), LaneWords(&words[warp_in_block()][lane_index()]), scratch,
+                       block.band.orientation, held_in_registers(room));
 
   BlockStatus status{BlockFault::kNone, has_block ? task.passes : uint8_t{0}};
   for (int unit = 0; has_block && unit < classic_units(task); ++unit) {
@@ -81,7 +89,7 @@ __global__ void J2K_RESIDENT(kDecodeWarps* kWarpSize, kDecodeBlocksPerMultiproce
     if (pass == 0 || (task.style & kResetContexts) != 0) passes.in.reset_contexts();
     run_pass(passes, task, pass, active, group.units);
     if (active && pass_kind(pass) == kCleanupPass && (task.style & kSegmentationSymbols) != 0 &&
-        passes.uniform_bits(4) != kSegmentationSymbol &&
+        passes.in.uniform_bits<4>() != kSegmentationSymbol &&
         !symbol_may_be_cut(task, pass, passes.in.padding_in_use())) {
       status = {BlockFault::kWrongSymbol, static_cast<uint8_t>(pass < 2 ? 0 : pass - 2)};
     }
@@ -89,58 +97,7 @@ __global__ void J2K_RESIDENT(kDecodeWarps* kWarpSize, kDecodeBlocksPerMultiproce
   if (has_block) report_status(frame, block_index, status);
 }
 
-// A warp to a block, a lane to a column. Each lane loads one row of one of eight arrays, and a
-// transposition gives it a byte for each row of its column: the sign, and then the planes from the lowest.
-// A plain block has a narrow band and no region of interest.
-template <class Word, bool kPlain>
-J2K_DEVICE void expand_block(BlockView block, const ClassicScratch& scratch, int passes) {
-  if constexpr (kPlain) {
-    block.band.narrow = 1;
-    block.band.roi_shift = 0;
-  }
-  const int planes = passes > 0 ? decoded_planes(passes) : 0;
-  const int plane = last_plane(block.task, passes);
-  // If the last pass propagated significance, the samples that were significant before it lack that bit.
-  const bool unrefined = passes > 0 && pass_kind(passes - 1) == kSignificancePass;
-  const int lane = lane_index();
-  const int units = classic_units(block.task);
-  const auto load = [&](int slice, int unit) {
-    const int array = slice == 0 ? kNegativeArray : kFirstPlaneArray + planes - slice;
-    return slice <= planes && unit < units ? scratch.at(array, unit).row[lane / 8] : 0;
-  };
-  uint32_t ahead[2] = {load(lane % 8, 0), load(lane % 8, 1)};
-  int x = lane;
-  int top = 0;
-#pragma unroll 1
-  for (int unit = 0; unit < units; ++unit) {
-    const uint32_t lowest = transpose_bits(ahead[0]);
-    ahead[0] = ahead[1];
-    ahead[1] = load(lane % 8, unit + 2);
-    Word magnitudes[4];
-#pragma unroll
-    for (int r = 0; r < 4; ++r) magnitudes[r] = lowest >> (8 * r + 1) & 0x7F;
-#pragma unroll 1
-    for (int first = 8; first <= planes; first += 8) {
-      const uint32_t higher = transpose_bits(load(first + lane % 8, unit));
-#pragma unroll
-      for (int r = 0; r < 4; ++r) magnitudes[r] |= Word{byte_of(higher, r)} << (first - 1);
-    }
-    const int rows = x < block.task.width ? block.task.height - top : 0;
-    size_t index = block.index_of(x, top);
-#pragma unroll
-    for (int r = 0; r < 4; ++r, index += block.band.pitch) {
-      const int lacks = unrefined && magnitudes[r] > 1 ? 1 : 0;
-      const uint32_t coefficient =
-          reconstruct<Word>(block.band, magnitudes[r] >> lacks, plane + lacks, (lowest >> (8 * r) & 1) != 0);
-      if (r < rows) block.store(index, coefficient);
-    }
-    const bool ends_stripe = x - lane + 32 >= block.task.width;
-    x = ends_stripe ? lane : x + 32;
-    top += ends_stripe ? 4 : 0;
-  }
-}
-
-__global__ void J2K_RESIDENT(kExpandWarps* kWarpSize, 5)
+__global__ void J2K_RESIDENT(kExpandWarps* kWarpSize, 8)
     expand_bit_planes(const __grid_constant__ Batch batch) {
   const Workspace frame = batch.frames[blockIdx.y];
   const Table<BlockGroup> groups = decode_tables(frame).groups[kClassicPath];
@@ -149,14 +106,15 @@ __global__ void J2K_RESIDENT(kExpandWarps* kWarpSize, 5)
   const uint32_t slot = warp_in_row() % kWarpSize;
   if (slot >= group.blocks) return;
   const BlockView block(frame, group.first_block + slot);
-  const ClassicScratch scratch(frame, group, slot);
-  const int passes = frame[decode_tables(frame).statuses][group.first_block + slot].passes;
-  if (block.task.first_plane >= 31) {
-    expand_block<uint64_t, false>(block, scratch, passes);
-  } else if (block.band.narrow != 0 && block.band.roi_shift == 0) {
-    expand_block<uint32_t, true>(block, scratch, passes);
+  const ColumnScratch scratch(frame, group, slot);
+  const DecodedPlanes planes(block.task, scratch,
+                             frame[decode_tables(frame).statuses][group.first_block + slot].passes);
+  if (fits_halves(block)) {
+    expand_to_halves(block, planes);
+  } else if (block.task.first_plane >= 31) {
+    expand_samples<uint64_t>(block, planes);
   } else {
-    expand_block<uint32_t, false>(block, scratch, passes);
+    expand_samples<uint32_t>(block, planes);
   }
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr uint32_t kCodingWarps = 2;
 
-J2K_DEVICE ClassicScratch scratch_of(Workspace frame, uint32_t block) {
+J2K_DEVICE RowScratch scratch_of(Workspace frame, uint32_t block) {
   return {frame, frame[encode_tables(frame).groups][block / kWarpSize], block % kWarpSize};
 }
 
@@ -24,7 +24,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
   const Workspace frame = batch.frames[blockIdx.y];
   if (!has_round(encode_tables(frame), round) || !has_block(frame, false)) return;
   const EncodeView view(frame, warp_in_row());
-  const ClassicScratch scratch = scratch_of(frame, warp_in_row());
+  const RowScratch scratch = scratch_of(frame, warp_in_row());
   const int lane = lane_index();
   uint32_t all = 0;
   for (int left = 0; left < view.block.width; left += 32) {
@@ -68,13 +68,13 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
 template <bool kHasEndings>
 __global__ void J2K_RESIDENT(kCodingWarps* kWarpSize, 10)
     encode_classic_blocks(const __grid_constant__ Batch batch, int round, uint32_t split) {
-  __shared__ ClassicTables tables;
+  __shared__ ClassicEncodeTables tables;
   __shared__ WarpState warps[kCodingWarps];
   const Workspace frame = batch.frames[blockIdx.x % batch.count];
   const Table<BlockGroup> groups = encode_tables(frame).groups;
   const uint32_t first_warp = blockIdx.x / batch.count * kCodingWarps;
   if (first_warp / split >= groups.count || !has_round(encode_tables(frame), round)) return;
-  copy_to_shared(tables, kClassicTables);
+  copy_to_shared(tables, kClassicEncodeTables);
   const uint32_t warp = first_warp + warp_in_block();
   if (warp / split >= groups.count) return;
 
@@ -82,7 +82,7 @@ __global__ void J2K_RESIDENT(kCodingWarps* kWarpSize, 10)
   const uint32_t slot = warp % split * (kWarpSize / split) + lane_index();
   const bool has_work = static_cast<uint32_t>(lane_index()) < kWarpSize / split && slot < group.blocks;
   const EncodeView view(frame, group.first_block + (has_work ? slot : 0));
-  const ClassicScratch scratch(frame, group, has_work ? slot : 0);
+  const RowScratch scratch(frame, group, has_work ? slot : 0);
   ClassicEncodePasses passes(held_shared(tables), warps[warp_in_block()], scratch, view);
   const BlockEnding ending = kHasEndings ? *view.ending : BlockEnding{};
   const int left_out = (3 - ending.refinement_passes) % 3;  // Of the last plane's passes.
@@ -135,7 +135,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
       !encode_tables(frame).weighs_rates)
     return;
   const EncodeView view(frame, warp_in_row());
-  const ClassicScratch scratch = scratch_of(frame, warp_in_row());
+  const RowScratch scratch = scratch_of(frame, warp_in_row());
   const BlockRecord whole = view.whole();
   for (int cleanup = 0; cleanup < whole.passes; cleanup += 3) {
     const int plane = whole.planes - 1 - cleanup / 3;

@@ -1,7 +1,7 @@
 // The three coding passes (T.800 D.3) over one unit of one lane's block, for encoding.
 #pragma once
 
-#include "stages/blocks/classic/window.cuh"
+#include "stages/blocks/classic/encode_window.cuh"
 #include "stages/blocks/encoding.h"
 #include "stages/blocks/mq_encoder.h"
 
@@ -10,7 +10,7 @@ namespace j2kcuda {
 // The array of signs is whole from the start; a sign counts only once its sample is significant.
 class ClassicEncodePasses : ClassicWindow {
  public:
-  J2K_DEVICE ClassicEncodePasses(const ClassicTables& tables, WarpState& warp, ClassicScratch scratch,
+  J2K_DEVICE ClassicEncodePasses(const ClassicEncodeTables& tables, WarpState& warp, RowScratch scratch,
                                  const EncodeView& view)
       : ClassicWindow(tables, warp, scratch, view.block.orientation),
         out(tables, &held_shared(warp.contexts[0][lane_index()]), view.slot, view.block.capacity) {}

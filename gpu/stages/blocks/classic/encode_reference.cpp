@@ -8,7 +8,7 @@
 namespace j2kcuda {
 namespace {
 
-constexpr ClassicTables kTables = make_classic_tables();
+constexpr ClassicEncodeTables kTables = make_classic_encode_tables();
 
 class ClassicEncoder {
  public:
@@ -40,7 +40,7 @@ class ClassicEncoder {
     int8_t sign = 0;         // 0 while it is insignificant.
     int8_t last_plane = -1;  // In which it was coded.
     bool refined = false;
-    uint16_t neighbours = 0;  // The significant ones, as ClassicTables::significance has them.
+    uint16_t neighbours = 0;  // The significant ones, as ClassicEncodeTables::significance has them.
   };
 
   Sample& at(int x, int y) { return samples_[static_cast<size_t>(y + 1) * (width_ + 2) + x + 1]; }

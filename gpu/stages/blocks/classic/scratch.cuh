@@ -1,4 +1,4 @@
-// One lane's share of a classic group's scratch memory.
+// One lane's share of a classic group's scratch memory, and the units that it is kept in.
 #pragma once
 
 #include "runtime/simt.cuh"
@@ -6,35 +6,39 @@
 
 namespace j2kcuda {
 
-// A mask for each of a stripe's four rows.
-struct alignas(kUnitBytes) Rows {
-  uint32_t row[4];
-
-  J2K_DEVICE uint32_t any() const { return row[0] | row[1] | row[2] | row[3]; }
-  J2K_DEVICE int count() const {
-    return count_ones(row[0]) + count_ones(row[1]) + count_ones(row[2]) + count_ones(row[3]);
-  }
-  J2K_DEVICE bool meets(const Rows& other) const {
-    return ((row[0] & other.row[0]) | (row[1] & other.row[1]) | (row[2] & other.row[2]) |
-            (row[3] & other.row[3])) != 0;
-  }
-  J2K_DEVICE void add(const Rows& other) {
-#pragma unroll
-    for (int r = 0; r < 4; ++r) row[r] |= other.row[r];
-  }
+struct Unit {
+  int index;
+  int columns;  // Units across the block.
+  bool has_left;
+  bool has_right;
+  bool has_above;
+  bool has_below;  // And may look at it.
+  int width;       // The block's columns and rows from the unit's first on, so they may exceed 32 and 4.
+  int rows;
 };
 
+J2K_DEVICE Unit locate_unit(int width, int height, bool causal, int index, int column, int stripe) {
+  const int columns_left = width - 32 * column;
+  const int rows_left = height - 4 * stripe;
+  return {index,      (width + 31) / 32,        column > 0,   columns_left > 32,
+          stripe > 0, rows_left > 4 && !causal, columns_left, rows_left};
+}
+
+// `Masks` has a bit for each sample of a unit.
+template <class Masks>
 class ClassicScratch {
  public:
-  J2K_DEVICE ClassicScratch(Workspace frame, const BlockGroup& group, uint32_t slot)
-      : first_(held_in_registers(frame.at<Rows>(group.scratch) + slot)), units_(group.units) {}
+  static_assert(sizeof(Masks) == kUnitBytes);
 
-  J2K_DEVICE Rows& at(int array, int unit) const {
+  J2K_DEVICE ClassicScratch(Workspace frame, const BlockGroup& group, uint32_t slot)
+      : first_(held_in_registers(frame.at<Masks>(group.scratch) + slot)), units_(group.units) {}
+
+  J2K_DEVICE Masks& at(int array, int unit) const {
     return first_[uint64_t{static_cast<uint32_t>(array * units_ + unit)} * kWarpSize];
   }
 
  private:
-  Rows* first_;
+  Masks* first_;
   int units_;
 };
 

@@ -1,12 +1,32 @@
-// What the classic decoder's and encoder's passes know of the unit at hand, and how they step through it.
+// What the classic encoder's passes know of the unit at hand, and how they step through it.
 #pragma once
 
+#include "stages/blocks/classic/encode_tables.h"
 #include "stages/blocks/classic/scratch.cuh"
-#include "stages/blocks/classic/tables.h"
 
 namespace j2kcuda {
 
-__device__ const ClassicTables kClassicTables = make_classic_tables();
+__device__ const ClassicEncodeTables kClassicEncodeTables = make_classic_encode_tables();
+
+// A mask for each of a stripe's four rows.
+struct alignas(kUnitBytes) Rows {
+  uint32_t row[4];
+
+  J2K_DEVICE uint32_t any() const { return row[0] | row[1] | row[2] | row[3]; }
+  J2K_DEVICE int count() const {
+    return count_ones(row[0]) + count_ones(row[1]) + count_ones(row[2]) + count_ones(row[3]);
+  }
+  J2K_DEVICE bool meets(const Rows& other) const {
+    return ((row[0] & other.row[0]) | (row[1] & other.row[1]) | (row[2] & other.row[2]) |
+            (row[3] & other.row[3])) != 0;
+  }
+  J2K_DEVICE void add(const Rows& other) {
+#pragma unroll
+    for (int r = 0; r < 4; ++r) row[r] |= other.row[r];
+  }
+};
+
+using RowScratch = ClassicScratch<Rows>;
 
 // A unit's rows with the one above and the one below. Bit 0 is the column left of the unit.
 constexpr int kWindowRows = 6;
@@ -16,33 +36,9 @@ struct WarpState {
   uint32_t contexts[kContextCount][kWarpSize];
 };
 
-struct Unit {
-  int index;
-  int columns;  // Units across the block.
-  bool has_left;
-  bool has_right;
-  bool has_above;
-  bool has_below;   // And may look at it.
-  uint32_t inside;  // The columns that are in the block.
-  int rows;         // May exceed 4.
-};
-
-J2K_DEVICE Unit locate_unit(int width, int height, bool causal, int index, int column, int stripe) {
-  const int columns_left = width - 32 * column;
-  const int rows_left = height - 4 * stripe;
-  return {index,
-          (width + 31) / 32,
-          column > 0,
-          columns_left > 32,
-          stripe > 0,
-          rows_left > 4 && !causal,
-          columns_left >= 32 ? ~0U : (1U << columns_left) - 1,
-          rows_left};
-}
-
 class ClassicWindow {
  protected:
-  J2K_DEVICE ClassicWindow(const ClassicTables& tables, WarpState& warp, ClassicScratch scratch,
+  J2K_DEVICE ClassicWindow(const ClassicEncodeTables& tables, WarpState& warp, RowScratch scratch,
                            int orientation)
       : tables_(tables),
         significance_contexts_(held_shared(tables.significance[orientation])),
@@ -62,7 +58,9 @@ class ClassicWindow {
 
   static J2K_DEVICE uint32_t middle(uint64_t row) { return static_cast<uint32_t>(row >> 1); }
   static J2K_DEVICE uint32_t spread(uint64_t row) { return static_cast<uint32_t>(row | row >> 1 | row >> 2); }
-  static J2K_DEVICE uint32_t inside(const Unit& unit, int row) { return row < unit.rows ? unit.inside : 0; }
+  static J2K_DEVICE uint32_t inside(const Unit& unit, int row) {
+    return row >= unit.rows ? 0 : unit.width >= 32 ? ~0U : (1U << unit.width) - 1;
+  }
 
   // Removes the first sample in scan order from the masks.
   static J2K_DEVICE Pick take_first(Rows& todo) {
@@ -236,11 +234,11 @@ class ClassicWindow {
     return found;
   }
 
-  const ClassicTables& tables_;
+  const ClassicEncodeTables& tables_;
   const uint8_t* significance_contexts_;
   uint64_t* significant_;
   uint64_t* negative_;
-  ClassicScratch scratch_;
+  RowScratch scratch_;
 };
 
 }  // namespace j2kcuda

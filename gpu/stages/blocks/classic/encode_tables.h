@@ -1,4 +1,4 @@
-// The classic coder's rules as lookup tables, which kernels keep in shared memory.
+// The classic coder's rules as lookup tables for the encoder, whose kernel keeps them in shared memory.
 #pragma once
 
 #include <bit>
@@ -7,7 +7,7 @@
 
 namespace j2kcuda {
 
-struct ClassicTables {
+struct ClassicEncodeTables {
   // By 2 * state + MPS: probability << 16 | entry after an LPS << 8 | entry after an MPS. So bit 0 is the
   // MPS.
   uint32_t estimates[2 * kMqStateCount];
@@ -19,8 +19,8 @@ struct ClassicTables {
   uint8_t signs[256];
 };
 
-constexpr ClassicTables make_classic_tables() {
-  ClassicTables tables{};
+constexpr ClassicEncodeTables make_classic_encode_tables() {
+  ClassicEncodeTables tables{};
   for (uint32_t entry = 0; entry < 2 * kMqStateCount; ++entry) {
     const MqState& state = kMqStates[entry / 2];
     const uint32_t mps = entry & 1;
@@ -39,10 +39,7 @@ constexpr ClassicTables make_classic_tables() {
     }
   }
   for (uint32_t neighbours = 0; neighbours < 256; ++neighbours) {
-    const auto sign = [&](int which) {
-      const uint32_t bits = neighbours >> (2 * which);
-      return (bits & 1) == 0 ? 0 : (bits & 2) == 0 ? 1 : -1;
-    };
+    const auto sign = [&](int which) { return neighbour_sign(neighbours >> (2 * which)); };
     const SignContext found = sign_context(sign(1) + sign(2), sign(0) + sign(3));
     tables.signs[neighbours] = static_cast<uint8_t>(found.context << 1 | (found.flips ? 1 : 0));
   }
