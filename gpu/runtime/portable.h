@@ -111,6 +111,17 @@ J2K_PORTABLE uint32_t nearest_multiple(float value, uint32_t factor) {
 #endif
 }
 
+// Of a value that is not negative. The device's own function spends more on subnormal numbers than on the
+// rest.
+J2K_PORTABLE float binary_logarithm(float value) {
+#ifdef __CUDA_ARCH__
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+#else
+  return std::log2(value);
+#endif
+}
+
 // Writes the low 1, 2 or 4 bytes of a value, at an address aligned to that size.
 J2K_PORTABLE void store_sample(uint8_t* at, int bytes, uint32_t value) {
   if (bytes == 1) {

@@ -119,6 +119,7 @@ struct Budgets {
   uint32_t components[kCappedComponents] = {kNoBudget, kNoBudget, kNoBudget, kNoBudget};
   bool may_skip_planes = false;  // Those that a survey says are far beyond the budget.
   bool may_estimate = false;     // The sizes of most HT blocks, from samples of them.
+  uint16_t sampled_pairs = 0;    // Of quads, in each such block; a multiple of 32.
 };
 
 struct EncodeReport {
@@ -155,6 +156,7 @@ struct EncodeTables {
   Budgets budgets;
   float allowed_error;  // The gains that may be left out; 0 to keep all that the budgets allow.
   uint32_t points_per_block;
+  uint64_t slots;  // Where the blocks' own offsets of their slots count from.
   uint64_t points;
   uint64_t marks;         // An MqMark for each point.
   uint64_t contexts;      // The MQ contexts of each classic block, from which its coding can go on.

@@ -42,6 +42,17 @@ INSTANTIATE_TEST_SUITE_P(, RateShortcuts, testing::Values(Backend::kCpu, Backend
 constexpr EncodeSettings kSampled{
     .coder = Coder::kHt, .max_bytes = 60000, .block_width = 32, .block_height = 16};
 
+TEST_P(RateShortcuts, LargerSamplesServeLowerRates) {
+  const Image image = make_image(make_canvas(2048, 1024, 1, 8));
+  for (const uint64_t cap : {80000, 200000}) {
+    const EncodeSettings settings{
+        .coder = Coder::kHt, .max_bytes = cap, .block_width = 64, .block_height = 32};
+    const Capped sampled = encode(image, settings);
+    EXPECT_EQ(sampled.repeats, 0U) << cap;
+    EXPECT_NEAR(sampled.psnr, encode(image, settings, false).psnr, 0.1) << cap;
+  }
+}
+
 TEST_P(RateShortcuts, SampledSizesMeetTheCapAtOnceAndCostLittle) {
   const Image image = make_image(make_canvas(640, 448, 1, 8));
   const Capped sampled = encode(image, kSampled);

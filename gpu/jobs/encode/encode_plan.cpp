@@ -7,7 +7,7 @@
 #include "jobs/surface_upload.h"
 #include "runtime/arena.h"
 #include "runtime/error.h"
-#include "stages/blocks/classic/tables.h"
+#include "stages/blocks/classic/encode_tables.h"
 #include "stages/blocks/encoding.h"
 #include "stages/transform/analysis.h"
 
@@ -190,11 +190,14 @@ void EncodePlan::check_profile_and_caps(Budgets& budgets) const {
   for (size_t c = 0; c < kCappedComponents; ++c)
     budgets.components[c] = budget_under(caps.component, writer.component_sizes()[c] + caps.component / 400);
   budgets.may_skip_planes = caps.frame != 0;
+  const uint64_t samples = samples_of(form_.layout);
   // Under a quarter of a bit to a sample, a block has too few significant values to be judged by some of
   // them.
   budgets.may_estimate = budgets.may_skip_planes && form_.parameters.is_ht() && caps.component == 0 &&
                          choices_.squared_error == 0 && form_.layout.blocks >= kFewestEstimatedBlocks &&
-                         32 * caps.frame >= samples_of(form_.layout);
+                         32 * caps.frame >= samples;
+  // So the sample also grows as the rate falls, to hold about as many significant values.
+  budgets.sampled_pairs = 8 * caps.frame >= samples ? 32 : 16 * caps.frame >= samples ? 64 : 128;
 }
 
 void EncodePlan::lay_out(EncodeTables tables) {
@@ -215,13 +218,10 @@ void EncodePlan::lay_out(EncodeTables tables) {
   // The input is read only by the first level, so the later stages' memory can lie over it.
   input_offset_ = arena.take(0, kAlignment);
   const uint64_t input_end = input_offset_ + upload_bytes_of(input_shapes_);
-  uint64_t slot_bytes = 0;
-  for (EncodeBlock& block : blocks) {
-    block.slot = arena.take(block.capacity, 4);
-    slot_bytes += block.capacity;
-  }
-  const uint64_t scratch = arena.take(group_for_encoding(blocks, subbands.planes, groups), kAlignment);
-  for (BlockGroup& group : groups) group.scratch += scratch;
+  Arena slots;
+  for (EncodeBlock& block : blocks) block.slot = slots.take(block.capacity, 4);
+  slots.take(4, 4);  // Gathering reads a word ahead.
+  const uint64_t scratch_bytes = group_for_encoding(blocks, subbands.planes, groups);
   tables.points_per_block = tables.weighs_rates ? 3 * subbands.most_planes + 3 : 0;
   tables.points = arena.take(blocks.size() * tables.points_per_block * sizeof(RatePoint), kAlignment);
   tables.marks = arena.take(
@@ -231,12 +231,29 @@ void EncodePlan::lay_out(EncodeTables tables) {
       kAlignment);
   tables.point_counts = arena.take(blocks.size(), kAlignment);
   tables.offsets = arena.take(4 * blocks.size(), kAlignment);
+  const auto place_records = [&] {
+    tables.records = arena.take(blocks.size() * tables.layers * sizeof(BlockRecord), kAlignment);
+  };
+  // When the bodies are gathered, neither the scratch memory nor the coefficients are needed. If classic
+  // blocks are coded whole, the device is done with the coefficients even before it fills the slots.
+  const bool overlays_slots = !tables.high_throughput && !tables.weighs_rates;
+  uint64_t scratch = 0;
+  if (overlays_slots) {
+    place_records();
+    scratch = tables.bodies = arena.take(std::max(scratch_bytes, slots.end()), kAlignment);
+  } else {
+    tables.slots = arena.take(slots.end(), kAlignment);
+    scratch = arena.take(scratch_bytes, kAlignment);
+  }
+  for (BlockGroup& group : groups) group.scratch += scratch;
   arena = Arena(std::max(arena.end(), input_end));
   preparation_.place_planes(arena);
-  tables.records = arena.take(blocks.size() * tables.layers * sizeof(BlockRecord), kAlignment);
-  // Likewise the bodies are gathered when the coefficients are no longer needed.
-  const uint64_t planes = tables.bodies = arena.take(std::max(subbands.arena.end(), slot_bytes), kAlignment);
-  workspace_bytes_ = arena.end();
+  if (!overlays_slots) place_records();
+  const uint64_t planes = arena.take(std::max(subbands.arena.end(), slots.end()), kAlignment);
+  (overlays_slots ? tables.slots : tables.bodies) = planes;
+  device_workspace_bytes_ = arena.end();
+  host_slots_ = overlays_slots ? arena.take(slots.end(), kAlignment) : tables.slots;
+  host_workspace_bytes_ = arena.end();
 
   if (choices_.squared_error > 0) {
     const auto samples = static_cast<double>(samples_of(form_.layout));
@@ -266,7 +283,9 @@ void EncodePlan::lay_out(EncodeTables tables) {
 EncodeTables& EncodePlan::write(const Surface& input, uint8_t* to, uint8_t* base) const {
   std::memcpy(to, upload_.data(), upload_.size());
   preparation_.write(input, to, base);
-  return encode_tables(Workspace(to));
+  EncodeTables& tables = encode_tables(Workspace(to));
+  if (to == base) tables.slots = host_slots_;
+  return tables;
 }
 
 }  // namespace j2kcuda

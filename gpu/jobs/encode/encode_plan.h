@@ -20,7 +20,7 @@ class EncodePlan {
     return input == input_ && settings == settings_;
   }
 
-  // Writes the first tables_bytes() of a workspace that lies at `base`.
+  // Writes the first tables_bytes() of a workspace that lies at `base`. On the CPU backend that is `to`.
   EncodeTables& write(const Surface& input, uint8_t* to, uint8_t* base) const;
 
   [[nodiscard]] const CodestreamForm& form() const { return form_; }
@@ -32,7 +32,9 @@ class EncodePlan {
   [[nodiscard]] const std::vector<PlaneShape>& input_shapes() const { return input_shapes_; }
   [[nodiscard]] size_t tables_bytes() const { return tables_bytes_; }
 
-  [[nodiscard]] uint64_t workspace_bytes() const { return workspace_bytes_; }
+  [[nodiscard]] uint64_t workspace_bytes(bool has_device) const {
+    return has_device ? device_workspace_bytes_ : host_workspace_bytes_;
+  }
   // Where input from the host is uploaded to.
   [[nodiscard]] uint64_t input_offset() const { return input_offset_; }
 
@@ -49,7 +51,10 @@ class EncodePlan {
   std::vector<uint8_t> upload_;
   size_t tables_bytes_ = 0;
   uint64_t input_offset_ = 0;
-  uint64_t workspace_bytes_ = 0;
+  uint64_t device_workspace_bytes_ = 0;
+  uint64_t host_workspace_bytes_ = 0;
+  uint64_t host_slots_ =
+      0;  // The host codes a block at a time, so there they never lie over the coefficients.
 };
 
 }  // namespace j2kcuda

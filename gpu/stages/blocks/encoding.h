@@ -15,7 +15,7 @@ struct EncodeView {
       : tables(encode_tables(frame)),
         block(frame[tables.blocks][index]),
         samples(frame.at<int32_t>(block.samples)),
-        slot(frame.at<uint8_t>(block.slot)),
+        slot(frame.at<uint8_t>(tables.slots + block.slot)),
         records(frame.at<BlockRecord>(tables.records) + size_t{index} * tables.layers),
         points(frame.at<RatePoint>(tables.points) + size_t{index} * tables.points_per_block),
         marks(frame.at<MqMark>(tables.marks) + size_t{index} * tables.points_per_block),
@@ -82,15 +82,21 @@ J2K_PORTABLE int round_of_block(const EncodeTables& tables, uint32_t index) {
   return !tables.budgets.may_estimate || draw == 0 ? kLastHtRound : draw < 8 ? 1 : 0;
 }
 
-constexpr int kSampledPairs = 32;
+// At least one for each lane, and otherwise at most half of the block's.
+J2K_PORTABLE int sampled_pairs(const EncodeView& view) {
+  return clamp_to(quad_pairs(view.block) / (2 * kWarpSize) * kWarpSize, kWarpSize,
+                  int{view.tables.budgets.sampled_pairs});
+}
 
 J2K_PORTABLE bool is_estimated(const EncodeView& view, uint32_t index) {
-  return round_of_block(view.tables, index) < kLastHtRound && quad_pairs(view.block) > kSampledPairs;
+  return round_of_block(view.tables, index) < kLastHtRound && quad_pairs(view.block) > kWarpSize;
 }
 
 // An estimated block's steps from one truncation point to the next count as so many bytes more, in finding
 // their slopes. That gives a slope also to a step of which its sample shows nothing.
-J2K_PORTABLE uint32_t assumed_step_bytes(const EncodeBlock& block) { return quad_pairs(block) / 8; }
+J2K_PORTABLE uint32_t assumed_step_bytes(const EncodeView& view) {
+  return 4 * quad_pairs(view.block) / sampled_pairs(view);
+}
 
 // Enough for any HT block. A classic block of noise needs 1.1 bits for each decision and gets 1.33.
 inline uint16_t slot_capacity(const EncodeBlock& block, int planes, bool high_throughput) {

@@ -38,7 +38,7 @@ J2K_STAGE void build_hull(const EncodeView& view, uint32_t index) {
     points[i] = points[count - 1 - i];
     points[count - 1 - i] = low;
   }
-  const uint32_t assumed = is_estimated(view, index) ? assumed_step_bytes(view.block) : 0;
+  const uint32_t assumed = is_estimated(view, index) ? assumed_step_bytes(view) : 0;
   int kept = 0;
   float gain = 0;
   for (int i = 0; i < count; ++i) {

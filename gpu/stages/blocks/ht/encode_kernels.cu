@@ -130,10 +130,17 @@ J2K_DEVICE auto cut_for(BlockRecord record) {
   }
 }
 
+// Under a cap, neighbouring blocks have very different work in each launch, and a thread block would hold its
+// place until its slowest warp ends.
+constexpr uint32_t kUnevenWarps = 1;
+
 template <PlaneChoice kChoice>
-__global__ void J2K_RESIDENT(kBlockWarps* kWarpSize, 6)
+constexpr uint32_t kEncodingWarps = kChoice == PlaneChoice::kRateDecision ? kUnevenWarps : kBlockWarps;
+
+template <PlaneChoice kChoice>
+__global__ void J2K_RESIDENT(kEncodingWarps<kChoice>* kWarpSize, 24 / kEncodingWarps<kChoice>)
     encode_ht_blocks(const __grid_constant__ Batch batch, int round) {
-  __shared__ EncodingRoom rooms[kBlockWarps];
+  __shared__ EncodingRoom rooms[kEncodingWarps<kChoice>];
   constexpr bool kWeighed = kChoice == PlaneChoice::kRateDecision;
   const Workspace frame = batch.frames[blockIdx.y];
   if (!has_block(frame, true) || encode_tables(frame).weighs_rates != kWeighed) return;
@@ -209,17 +216,29 @@ J2K_DEVICE TruncationSums sum_over_warp(const TruncationSums& own) {
 }
 
 // Sizes the cleanup pass of each truncation point without writing it.
-__global__ void __launch_bounds__(kBlockWarps* kWarpSize)
+__global__ void J2K_RESIDENT(kUnevenWarps* kWarpSize, 24 / kUnevenWarps)
     measure_ht_blocks(const __grid_constant__ Batch batch) {
   const Workspace frame = batch.frames[blockIdx.y];
   if (!has_block(frame, true) || !encode_tables(frame).weighs_rates) return;
   const EncodeView view(frame, warp_in_row());
-  if (is_estimated(view, warp_in_row())) {
-    static_assert(kSampledPairs == kWarpSize);
-    const PairSamples samples = PairWalk(view).load_at(sampled_pair(view.block, warp_in_row(), lane_index()));
+  const auto load = [&](int sample) {
+    return PairWalk(view).load_at(sampled_pair(view, warp_in_row(), sample));
+  };
+  if (is_estimated(view, warp_in_row()) && sampled_pairs(view) == kWarpSize) {
+    const PairSamples samples = load(lane_index());
     return estimate_truncation_points(view, lane_index() == 0, [&](const TruncationPoint& point) {
       TruncationSums own;
       measure_pair(kHtEncodeTables, samples, point, own);
+      return sum_over_warp(own);
+    });
+  }
+  // More would not fit the registers, so they are loaded again for each point.
+  if (is_estimated(view, warp_in_row())) {
+    return estimate_truncation_points(view, lane_index() == 0, [&](const TruncationPoint& point) {
+      TruncationSums own;
+#pragma unroll 1
+      for (int sample = lane_index(); sample < sampled_pairs(view); sample += kWarpSize)
+        measure_pair(kHtEncodeTables, load(sample), point, own);
       return sum_over_warp(own);
     });
   }
@@ -234,7 +253,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
 }  // namespace
 
 void launch_ht_measurement(const Batch& batch, uint32_t blocks, CudaStream stream) {
-  launch(measure_ht_blocks, warps_per_frame(blocks, batch, kBlockWarps), stream, batch);
+  launch(measure_ht_blocks, warps_per_frame(blocks, batch, kUnevenWarps), stream, batch);
 }
 
 void launch_whole_ht_encoder(const Batch& batch, uint32_t blocks, CudaStream stream) {
@@ -243,7 +262,7 @@ void launch_whole_ht_encoder(const Batch& batch, uint32_t blocks, CudaStream str
 }
 
 void launch_weighed_ht_encoder(const Batch& batch, uint32_t blocks, int round, CudaStream stream) {
-  launch(encode_ht_blocks<PlaneChoice::kRateDecision>, warps_per_frame(blocks, batch, kBlockWarps), stream,
+  launch(encode_ht_blocks<PlaneChoice::kRateDecision>, warps_per_frame(blocks, batch, kUnevenWarps), stream,
          batch, round);
 }
 

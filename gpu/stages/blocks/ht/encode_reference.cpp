@@ -74,8 +74,8 @@ void measure_ht_block(const EncodeView& view, uint32_t index) {
   if (is_estimated(view, index)) {
     return estimate_truncation_points(view, true, [&](const TruncationPoint& point) {
       TruncationSums sums;
-      for (int sample = 0; sample < kSampledPairs; ++sample)
-        measure_pair(kEncodeTables, pair_at(view, sampled_pair(view.block, index, sample)), point, sums);
+      for (int sample = 0; sample < sampled_pairs(view); ++sample)
+        measure_pair(kEncodeTables, pair_at(view, sampled_pair(view, index, sample)), point, sums);
       return sums;
     });
   }

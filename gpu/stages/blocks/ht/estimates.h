@@ -1,8 +1,8 @@
-// An HT block's truncation points, estimated from one pair of quads in each 32nd of it.
+// An HT block's truncation points, estimated from 32 to 128 pairs of quads that are spread evenly over it.
 //
 // So small a sample gives good sizes for a whole frame, but choosing by its errors would lose up to 4 dB: it
 // drops whatever it happens to miss. So a step's gain comes mostly from a model, and the sample's own errors
-// count only as far as it has significant values or covers the block. docs/design.md has what that
+// count only as far as it has significant values or covers the block. docs/performance.md has what that
 // costs.
 #pragma once
 
@@ -15,10 +15,12 @@ struct PairPlace {
   int y;
 };
 
-J2K_STAGE PairPlace sampled_pair(const EncodeBlock& block, uint32_t index, int sample) {
+J2K_STAGE PairPlace sampled_pair(const EncodeView& view, uint32_t index, int sample) {
+  const EncodeBlock& block = view.block;
   const auto pairs = static_cast<uint32_t>(quad_pairs(block));
-  const uint32_t first = sample * pairs / kSampledPairs;
-  const uint32_t pair = first + (7 * sample + 5 * index) % ((sample + 1) * pairs / kSampledPairs - first);
+  const auto samples = static_cast<uint32_t>(sampled_pairs(view));
+  const uint32_t first = sample * pairs / samples;
+  const uint32_t pair = first + (7 * sample + 5 * index) % ((sample + 1) * pairs / samples - first);
   const uint32_t across = (block.width + 3) / 4;
   return {static_cast<int>(4 * (pair % across)), static_cast<int>(2 * (pair / across))};
 }
@@ -39,7 +41,9 @@ template <class Measure>
 J2K_STAGE void estimate_truncation_points(const EncodeView& view, bool writes, Measure measure) {
   constexpr int kFewestPlanes = 6;
   constexpr float kHalfTrusted = 30;  // Significant samples.
-  const float scale = static_cast<float>(quad_pairs(view.block)) / kSampledPairs;
+  const auto samples = static_cast<float>(sampled_pairs(view));
+  const float scale = static_cast<float>(quad_pairs(view.block)) / samples;
+  const float share_of_one = 1 / (8 * samples);
   const auto scaled = [&](uint32_t count) {
     return static_cast<uint32_t>(static_cast<float>(count) * scale);
   };
@@ -62,14 +66,14 @@ J2K_STAGE void estimate_truncation_points(const EncodeView& view, bool writes, M
           1 - (1 - 1 / scale) * kHalfTrusted / (static_cast<float>(finer.significant) + kHalfTrusted);
       view.points[count - 1].gain = trust * scale * (sums.error - finer.error) +
                                     slope * ((1 - trust) * static_cast<float>(finer_bytes - bytes) +
-                                             static_cast<float>(assumed_step_bytes(view.block)));
+                                             static_cast<float>(assumed_step_bytes(view)));
     }
     if (sums.significant == 0 && plane >= least_top) return false;
     if (writes)
       view.points[count].record = {bytes, static_cast<uint8_t>(dead_zone), static_cast<uint8_t>(plane + 1)};
     const auto step = static_cast<float>(1U << plane);
-    slope = 8 * step * step *
-            usual_slope(varies, dead_zone, static_cast<float>(sums.significant) / (8 * kSampledPairs));
+    slope =
+        8 * step * step * usual_slope(varies, dead_zone, static_cast<float>(sums.significant) * share_of_one);
     finer = sums;
     finer_bytes = bytes;
     ++count;

@@ -193,7 +193,8 @@ struct PairCode {
 // The size of a cleanup pass: exact but for stuffing, and for MEL, which is taken from its entropy.
 J2K_STAGE uint16_t estimate_ht_bytes(const TruncationSums& sums) {
   const auto symbols = static_cast<float>(sums.mel_symbols);
-  const auto share = [&](float count) { return count > 0 ? count * std::log2(symbols / count) : 0; };
+  const float all = binary_logarithm(symbols);
+  const auto share = [&](float count) { return count > 0 ? count * (all - binary_logarithm(count)) : 0; };
   const float mel =
       share(static_cast<float>(sums.mel_ones)) + share(static_cast<float>(sums.mel_symbols - sums.mel_ones));
   return static_cast<uint16_t>((static_cast<float>(sums.bits) + mel + symbols / 64) * (1.001F / 8) + 4);

@@ -58,17 +58,6 @@ struct LightTables {
   const Chord* gains;
 };
 
-// For a base that is not negative. The device's own function spends more on subnormal numbers than on the
-// rest.
-J2K_PORTABLE float binary_logarithm(float value) {
-#ifdef __CUDA_ARCH__
-  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(value));
-  return value;
-#else
-  return std::log2(value);
-#endif
-}
-
 J2K_PORTABLE float power(float base, float exponent) {
 #ifdef __CUDA_ARCH__
   float result = exponent * binary_logarithm(base);
