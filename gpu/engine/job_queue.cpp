@@ -158,6 +158,9 @@ void JobQueue::admit(Job& job) {
 bool JobQueue::take_memory(Job& job) {
   check_not_cancelled(job);
   job.workspace = workspaces_.take(job.needs.workspace_bytes, job.needs.pictures);
+  if (const size_t bytes = job.workspace.size(), usual = usual_workspace_bytes_;
+      bytes > usual || (bytes > 0 && 2 * bytes < usual))
+    usual_workspace_bytes_ = bytes;
   if (job.workspace.empty() || !engine_->device()) return !job.workspace.empty();
   job.staging = staging_.take(report_offset(job) + Job::kReportBytes);
   if (job.staging.empty()) workspaces_.give_back(std::exchange(job.workspace, {}));

@@ -67,6 +67,8 @@ class JobQueue {
 
   [[nodiscard]] size_t pending() const;
   [[nodiscard]] JobCounters counters() const;
+  // Of the largest job, until one needs less than half of that.
+  [[nodiscard]] size_t usual_workspace_bytes() const { return usual_workspace_bytes_; }
 
  private:
   void announce(size_t jobs, std::optional<CudaStream> stream);
@@ -87,6 +89,7 @@ class JobQueue {
   MemoryPool workspaces_;
   MemoryPool staging_;
   std::atomic<WorkerPool::Length> preparation_length_ = WorkerPool::Length::kAny;  // The last job's.
+  std::atomic<size_t> usual_workspace_bytes_ = 0;
 
   mutable std::mutex mutex_;
   // Shared with who signals it, since the queue may be destroyed as soon as its last job is seen done.

@@ -190,8 +190,10 @@ GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSetting
   if (const GstFlowReturn flow = update_output(settings); flow != GST_FLOW_OK) return flow;
   const FrameMemory& memory = processor->memory_of(codec_frame->input_buffer, input_->caps);
   const GstVideoInfo& info = input_->info;
-  limit_frames(settings, {size_t{1} * info.width * info.height, info.size, memory.is_on_device(), 1,
-                          kMostEncodedFrames});
+  limit_frames(settings,
+               {size_t{1} * info.width * info.height, info.size, memory.is_on_device(), 1, kMostEncodedFrames,
+                output_->plan->tables().high_throughput ? MemoryShare::kUsualWeight
+                                                        : MemoryShare::kClassicEncoderWeight});
   wait_for_room();
   auto frame = std::make_unique<Frame>(*this, std::move(codec_frame));
   const Status status = guarded([&] { frame->submit(memory, boxes_to_write()); });

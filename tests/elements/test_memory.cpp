@@ -1,4 +1,5 @@
 // Memory stays bounded and flat, whatever comes in.
+#include "common/element/memory_share.h"
 #include "elements/harness.h"
 
 namespace j2kcuda::test {
@@ -14,6 +15,27 @@ Image sparse_image(const Canvas& canvas) {
       plane.samples[i] = static_cast<int32_t>(i % 255);
   }
   return image;
+}
+
+TEST(MemoryShares, TheCodecsOfAPipelineSplitWhatOneAloneGets) {
+  constexpr uint64_t kFrame = 64 * kMebibyte;
+  const gst::Object<GstElement> pipeline(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
+  const gst::Object<GstElement> elsewhere(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
+  GstElement* inner = gst_bin_new(nullptr);
+  gst_bin_add(GST_BIN(pipeline.get()), inner);
+  const gst::MemoryShare decoder(pipeline.get(), nullptr, 1);
+  const gst::MemoryShare stranger(elsewhere.get(), nullptr, 1);
+  const size_t alone = decoder.frames(kFrame);
+  {
+    gst::MemoryShare encoder(inner, nullptr, 4);
+    EXPECT_EQ(decoder.frames(kFrame), alone / 5);
+    EXPECT_EQ(encoder.frames(kFrame), alone * 4 / 5);
+    EXPECT_EQ(stranger.frames(kFrame), alone);
+    EXPECT_EQ(decoder.frames(100 * kFrame), 4U);
+    encoder.set_weight(1);
+    EXPECT_EQ(decoder.frames(kFrame), alone / 2);
+  }
+  EXPECT_EQ(decoder.frames(kFrame), alone);
 }
 
 ON_BOTH_BACKENDS(Memory);

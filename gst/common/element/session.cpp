@@ -1,6 +1,7 @@
 #include "common/element/session.h"
 
 #include <gst/base/gstaggregator.h>
+#include <gst/video/gstvideoencoder.h>
 
 #include <algorithm>
 
@@ -30,6 +31,13 @@ Session::Session(const SessionStart& start)
       processor(start.processor),
       jobs_(processor->engine(), start.memory_cap),
       pump_(concat(GST_OBJECT_NAME(element), ":src")) {
+  // The aggregators only convert or measure, which takes little of the GPU. An encoder's coder is not known
+  // yet, but a decoder would keep the buffers that it took meanwhile.
+  if (processor->is_cuda() && !GST_IS_AGGREGATOR(element)) {
+    share_.emplace(
+        element, processor->engine().get(),
+        GST_IS_VIDEO_ENCODER(element) ? MemoryShare::kClassicEncoderWeight : MemoryShare::kUsualWeight);
+  }
   J2K_DEBUG(element, "starting, with at most ", start.memory_cap >> 20, " MiB of working memory");
 }
 
@@ -88,8 +96,11 @@ void Session::limit_frames(const CommonSettings& settings, const Footprint& fram
   is_automatic_ = settings.max_frames_in_flight == 0;
   // An aggregator declares its latency itself, so ours says nothing of what it needs.
   const size_t needed = GST_IS_AGGREGATOR(element) ? SIZE_MAX : latency.enough_frames();
-  const size_t wanted =
-      is_automatic_ ? std::min(frames_to_fill(*processor, frame), needed) : settings.max_frames_in_flight;
+  if (share_) share_->set_weight(frame.weight);
+  const uint64_t device_bytes = jobs_.usual_workspace_bytes() + (frame.on_device ? frame.buffer_bytes : 1);
+  const size_t shared = share_ && settings.max_device_memory == 0 ? share_->frames(device_bytes) : SIZE_MAX;
+  const size_t wanted = is_automatic_ ? std::min({frames_to_fill(*processor, frame), needed, shared})
+                                      : settings.max_frames_in_flight;
   const size_t limit = std::min(wanted, std::max<size_t>(limits::kPlanningBytes / frame.planning_bytes, 1));
   if (limit_.exchange(limit) != limit) J2K_DEBUG(element, "at most ", limit, " frames in flight");
 }

@@ -4,6 +4,7 @@
 
 #include "common/element/frame_pump.h"
 #include "common/element/logging.h"
+#include "common/element/memory_share.h"
 #include "common/element/properties.h"
 #include "common/element/reporting.h"
 
@@ -22,6 +23,7 @@ struct Footprint {
   bool on_device;
   uint64_t planning_bytes = 1;
   size_t most_frames = kMostFrames;
+  uint32_t weight = MemoryShare::kUsualWeight;
 };
 
 // The pump must be drained before it is destroyed, since frames refer to the derived class.
@@ -71,6 +73,7 @@ class Session {
   FramePump pump_;
 
  private:
+  std::optional<MemoryShare> share_;
   bool is_automatic_ = true;
   std::mutex error_mutex_;
   std::string last_error_;
