@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "cli/run_on.h"
+#include "cli/task_sources.h"
 #include "formats/j2k/profiles.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/stills/reader.h"
-#include "io/file_source.h"
 #include "io/files.h"
 #include "jobs/encode/metadata_fit.h"
 #include "runtime/error.h"
@@ -75,7 +75,7 @@ RawPicture picture_of(const RawFile& file, const ConvertArguments& arguments, co
 struct Converter::File {
   const Task& task;
   Outcome& outcome;
-  std::future<void> step;  // Its reading, and later its writing.
+  std::future<void> step;  // Its preparation, and later its writing.
   std::shared_ptr<const void> source_memory;
   Bytes source;
   std::optional<RawFile> raw;  // If it is encoded, not transcoded.
@@ -100,31 +100,37 @@ Converter::Converter(const ConvertArguments& arguments, const Options& options)
       transcoder_(options),
       encoder_(options),
       verifier_(options),
-      readers_(available_cores()),
+      preparers_(available_cores()),
       writers_(writer_threads(arguments, options)) {}
 
 std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes,
                                         const std::function<void()>& on_finished) {
   std::vector<Outcome> outcomes(tasks.size());
-  // Oldest first: those that are being written, those in the codec, and those that are being read.
+  TaskSources sources(tasks, sources_);
+  // Oldest first: those that are being written, those in the codec, and those that are being prepared.
   std::deque<File> files;
   const size_t most_files = kMostFiles + (arguments_.verifies ? writers_.threads() : 0);
   size_t writing = 0;
   size_t coding = 0;
   size_t held_bytes = 0;
   for (size_t next = 0; next < tasks.size() || !files.empty();) {
-    const size_t reading = files.size() - writing - coding;
+    const size_t preparing = files.size() - writing - coding;
     const bool has_room = coding < kMostFiles && writing + coding < most_files && held_bytes < kMostHeldBytes;
-    if (next < tasks.size() && std::cmp_less(reading, readers_.threads())) {
+    if (next < tasks.size() && std::cmp_less(preparing, preparers_.threads())) {
       File& file = files.emplace_back(File{tasks[next], outcomes[next]});
-      file.step = run_on(readers_, [this, &file, redoes] { file.attempt([&] { read(file, redoes); }); });
+      file.attempt([&] {
+        TaskSources::Source source = sources.next();
+        file.source = source.bytes;
+        file.source_memory = std::move(source.memory);
+      });
+      file.step = run_on(preparers_, [this, &file, redoes] { file.attempt([&] { prepare(file, redoes); }); });
       ++next;
-    } else if (writing > 0 && (files.front().is_ready() || (coding == 0 && (reading == 0 || !has_room)))) {
+    } else if (writing > 0 && (files.front().is_ready() || (coding == 0 && (preparing == 0 || !has_room)))) {
       files.front().step.get();
       held_bytes -= files.front().held_bytes;
       files.pop_front();
       --writing;
-    } else if (reading > 0 && has_room && (coding == 0 || files[writing + coding].is_ready())) {
+    } else if (preparing > 0 && has_room && (coding == 0 || files[writing + coding].is_ready())) {
       File& file = files[writing + coding++];
       file.step.get();
       held_bytes += file.held_bytes;
@@ -145,27 +151,8 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes
   return outcomes;
 }
 
-void Converter::load(File& file) const {
-  // A pipe shows its size only as it is read.
-  if (std::error_code ignored; !std::filesystem::is_regular_file(file.task.input, ignored)) {
-    const auto bytes = std::make_shared<std::vector<uint8_t>>(read_file(file.task.input));
-    if (bytes->empty()) fail(StatusCode::kInvalid, "it is empty");
-    file.source = *bytes;
-    file.source_memory = bytes;
-    return;
-  }
-  const FileSource source(file.task.input, FileSource::kNoHelpers);
-  source.check_holds_picture();
-  const std::shared_ptr<uint8_t> bytes = sources_.ordinary(source.size());
-  source.read(0, {bytes.get(), source.size()});
-  file.source = {bytes.get(), source.size()};
-  file.source_memory = bytes;
-}
-
-void Converter::read(File& file, bool redoes) const {
+void Converter::prepare(File& file, bool redoes) const {
   const Task& task = file.task;
-  if (!task.problem.empty()) fail(StatusCode::kBadArgument, task.problem);
-  load(file);
   file.record = {source_name(task.input), hash_of(file.source), options_};
   if (!arguments_.overwrites) file.existing = Existing::at(task.output, file.record);
   file.outcome.was_done = file.existing.kind == Existing::Kind::kDone && !redoes;

@@ -1,5 +1,6 @@
-// Takes files from their sources to their results. Threads read files ahead, and others verify and write the
-// results. In between, the calling thread submits pictures to the codec and collects them, many at a time.
+// Takes files from their sources to their results. Threads read and unpack files ahead, and others verify and
+// write the results. In between, the calling thread submits pictures to the codec and collects them, many at
+// a time.
 #pragma once
 
 #include <j2kcuda/encoder.h>
@@ -36,8 +37,7 @@ class Converter {
  private:
   struct File;
 
-  void load(File& file) const;
-  void read(File& file, bool redoes) const;
+  void prepare(File& file, bool redoes) const;
   void submit(File& file);
   void collect(File& file);
   void write(File& file);
@@ -50,7 +50,7 @@ class Converter {
   Encoder encoder_;
   Verifier verifier_;
   const ResultMemory sources_{nullptr};  // The page faults of fresh memory take longer than the read.
-  WorkerPool readers_;
+  WorkerPool preparers_;
   WorkerPool writers_;
 };
 

@@ -225,7 +225,7 @@ std::vector<Task> list_tasks(const ConvertArguments& arguments) {
                                 ? arguments.output / name_result(arguments, arguments.input.filename())
                                 : arguments.output;
     check_output_name(arguments, output);
-    std::vector<Task> one{{arguments.input, output}};
+    std::vector<Task> one{{arguments.input, output, "", fs::is_other(arguments.input, ignored)}};
     protect_sources(arguments, one);
     return one;
   }

@@ -20,7 +20,8 @@ Coder coder_for(const ConvertArguments& arguments, const std::filesystem::path& 
 struct Task {
   std::filesystem::path input;
   std::filesystem::path output;
-  std::string problem;  // Why it cannot be done, if that is known from the names alone.
+  std::string problem;   // Why it cannot be done, if that is known from the names alone.
+  bool is_pipe = false;  // Then it shows its size only as it is read.
 };
 
 // Whether IN is a numbered pattern or a list. Throws kBadArgument for a malformed pattern.

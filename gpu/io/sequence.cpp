@@ -63,9 +63,15 @@ void Sequence::list_folder(const std::filesystem::path& folder) {
   order_names();
 }
 
-Sequence Sequence::of_folder(std::vector<std::string> names) {
+Sequence Sequence::of_list(std::vector<std::string> names) {
   Sequence sequence;
+  sequence.size_ = names.size();
   sequence.names_ = std::move(names);
+  return sequence;
+}
+
+Sequence Sequence::of_folder(std::vector<std::string> names) {
+  Sequence sequence = of_list(std::move(names));
   sequence.order_names();
   return sequence;
 }

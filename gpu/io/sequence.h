@@ -42,6 +42,9 @@ class Sequence {
   // Of files that have been found in one folder.
   static Sequence of_folder(std::vector<std::string> names);
 
+  // In that order.
+  static Sequence of_list(std::vector<std::string> names);
+
   // Missing files count too.
   [[nodiscard]] uint64_t size() const { return size_; }
   [[nodiscard]] std::string name(uint64_t index) const;

@@ -83,7 +83,7 @@ bool SequenceSession::negotiate() {
 void SequenceSession::read_into(std::shared_ptr<GstAllocator> allocator) {
   reader_.set_load([this, allocator = std::move(allocator)](const ByteSource& file, uint64_t index,
                                                             const std::string& name) {
-    Mini<GstBuffer> buffer = buffers_.read(file, allocator.get());
+    Mini<GstBuffer> buffer = buffers_.read_in_pieces(file, allocator.get());
     if (media_type_of(buffer.get()) == nullptr) fail(StatusCode::kInvalid, "it is no JPEG 2000 picture");
     GST_BUFFER_OFFSET(buffer.get()) = index;
     GST_BUFFER_OFFSET_END(buffer.get()) = index + 1;

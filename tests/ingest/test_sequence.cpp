@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "common/tracks/frame_buffers.h"
 #include "package/playing.h"
 
 namespace j2kcuda::test {
@@ -43,6 +44,14 @@ std::vector<std::string> files_played(const Played& played) {
 }
 
 ON_BOTH_BACKENDS(SequenceIntoElements);
+
+TEST(SequenceSource, ALargeFileIsReadWholeInPieces) {
+  Blob file((3 << 20) + 77);
+  for (size_t i = 0; i < file.size(); ++i) file[i] = static_cast<uint8_t>(i % 251);
+  const gst::Object<GstAllocator> allocator(gst_allocator_find(nullptr));
+  EXPECT_TRUE(bytes_of(gst::FrameBuffers().read_in_pieces(MemorySource(file), allocator.get()).get()) ==
+              file);
+}
 
 TEST(SequenceSource, AFolderAPatternAndAListPlayAlike) {
   const NumberedFiles files(8, 4);

@@ -3,6 +3,7 @@
 
 #include "common/handles.h"
 #include "formats/encryption/decryptor.h"
+#include "runtime/host_copy.h"
 #include "runtime/result_memory.h"
 
 namespace j2kcuda::gst {
@@ -14,6 +15,24 @@ class FrameBuffers {
   [[nodiscard]] Mini<GstBuffer> read(const ByteSource& element, GstAllocator* allocator) const {
     return fill(element.size(), allocator, [&](std::span<uint8_t> out) {
       element.read(0, out);
+      return out.size();
+    });
+  }
+
+  // On the calling thread alone. The system's own copy first reads each line that it will overwrite. For a
+  // large frame it is quicker to read pieces that stay in the cache, and to copy those round it.
+  [[nodiscard]] Mini<GstBuffer> read_in_pieces(const ByteSource& file, GstAllocator* allocator) const {
+    constexpr size_t kPieceBytes = size_t{1} << 18;
+    constexpr size_t kLeastBytes = size_t{1} << 20;
+    if (allocator == nullptr || file.size() < kLeastBytes) return read(file, allocator);
+    return fill(file.size(), allocator, [&](std::span<uint8_t> out) {
+      thread_local std::vector<uint8_t> room(kPieceBytes);
+      for (size_t at = 0; at < out.size(); at += kPieceBytes) {
+        const std::span piece(room.data(), std::min(kPieceBytes, out.size() - at));
+        file.read(at, piece);
+        copy_for_device(piece, &out[at]);
+      }
+      finish_copies_for_device();
       return out.size();
     });
   }
