@@ -116,6 +116,10 @@ class CudaQueue final : public DeviceQueue {
 
   void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
                  size_t rows) override {
+    // A copy to pageable memory waits for the kernels before it, and holds up all other threads' meanwhile.
+    cudaPointerAttributes destination{};
+    check(cudaPointerGetAttributes(&destination, to), "looking up memory");
+    if (destination.type == cudaMemoryTypeUnregistered) wait();
     check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows, cudaMemcpyDefault, stream_),
           "a copy to or from the GPU");
   }

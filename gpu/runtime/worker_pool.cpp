@@ -16,9 +16,10 @@ int available_cores() {
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
-WorkerPool::WorkerPool(int threads) {
+WorkerPool::WorkerPool(int threads) : sleepers_(std::max(threads, 0)) {
   spin_before_sleeping(mutex_);
-  for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
+  asleep_.reserve(sleepers_.size());
+  for (Sleeper& sleeper : sleepers_) threads_.emplace_back([this, &sleeper] { work(sleeper); });
 }
 
 WorkerPool::~WorkerPool() {
@@ -26,17 +27,22 @@ WorkerPool::~WorkerPool() {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
-  wake_.notify_all();
+  for (Sleeper& sleeper : sleepers_) sleeper.wake.notify_one();
 }
 
 void WorkerPool::post(std::function<void()> task, Length length) {
-  constexpr size_t kBriefBacklog = 4;  // For each thread that runs a brief task.
   std::unique_lock lock(mutex_);
   tasks_.push_back({std::move(task), length});
   queued_ = tasks_.size();
-  if (tasks_.size() <= watchers_ + (length == Length::kBrief ? kBriefBacklog * brief_runners_ : 0)) return;
+  // For each thread that runs a brief task. Brief tasks come from a thread that is itself the limit, and more
+  // than half of the workers would crowd it off its core.
+  const size_t backlog = length != Length::kBrief ? 0 : 2 * asleep_.size() > sleepers_.size() ? 4 : 32;
+  if (asleep_.empty() || tasks_.size() <= watchers_ + backlog * brief_runners_) return;
+  Sleeper& sleeper = *asleep_.back();
+  asleep_.pop_back();
+  sleeper.is_woken = true;
   lock.unlock();
-  wake_.notify_one();
+  sleeper.wake.notify_one();
 }
 
 void WorkerPool::share(size_t parts, const std::function<void(size_t)>& work) {
@@ -71,11 +77,15 @@ void WorkerPool::watch(std::unique_lock<std::mutex>& lock) {
   --watchers_;
 }
 
-void WorkerPool::work() {
+void WorkerPool::work(Sleeper& sleeper) {
   pthread_setname_np(pthread_self(), "j2kcuda-worker");
   std::unique_lock lock(mutex_);
   for (;;) {
-    wake_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
+    while (tasks_.empty() && !stopping_) {
+      sleeper.is_woken = false;
+      asleep_.push_back(&sleeper);
+      sleeper.wake.wait(lock, [&] { return stopping_ || sleeper.is_woken; });
+    }
     if (tasks_.empty()) return;
     const Task task = std::move(tasks_.front());
     tasks_.pop_front();

@@ -37,11 +37,17 @@ class WorkerPool {
     Length length;
   };
 
-  void work();
+  struct Sleeper {
+    std::condition_variable wake;
+    bool is_woken = false;
+  };
+
+  void work(Sleeper& sleeper);
   void watch(std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
-  std::condition_variable wake_;
+  std::vector<Sleeper> sleepers_;  // One for each thread.
+  std::vector<Sleeper*> asleep_;   // The last is woken first, since its caches are the warmest.
   std::deque<Task> tasks_;
   std::atomic<size_t> queued_ = 0;  // The size of tasks_, for those without the lock.
   size_t watchers_ = 0;

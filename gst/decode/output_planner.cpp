@@ -130,8 +130,9 @@ FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arran
   if (const Status status = guarded([&] { hint_.forced = parse_override(settings.colour.colorimetry); });
       !status.ok())
     throw NotNegotiated(status.message + ".");
-  Colour colour = settings.bands.empty() ? describe_colour(parts.front(), hint_)
-                                         : pick_bands(settings.bands, shape.parts.front());
+  const std::optional<Colour> picked =
+      settings.bands.empty() ? std::nullopt : std::optional(pick_bands(settings.bands, shape.parts.front()));
+  const Colour& colour = picked ? *picked : colours_.describe(parts.front(), hint_);
   ++frames_;
   auto found = std::ranges::find_if(choices_, [&](const Choice& choice) {
     return choice.valid && choice.shape == shape && choice.levels == levels && choice.settings == settings &&
@@ -142,8 +143,7 @@ FrameOutput OutputPlanner::plan(std::span<const Header> parts, Arrangement arran
     FrameOutput output = choose(shape, levels, colour, settings);
     if (choices_.size() == kMostChoices)
       choices_.erase(std::ranges::min_element(choices_, {}, &Choice::last_use));
-    found = choices_.insert(choices_.end(),
-                            {std::move(shape), levels, std::move(colour), settings, std::move(output)});
+    found = choices_.insert(choices_.end(), {std::move(shape), levels, colour, settings, std::move(output)});
   }
   found->last_use = frames_;
   FrameOutput output = found->output;

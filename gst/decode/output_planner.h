@@ -8,6 +8,7 @@
 #include "common/element/processor.h"
 #include "common/element/reporting.h"
 #include "common/element/source_meta.h"
+#include "decode/colour_cache.h"
 #include "decode/part_outputs.h"
 #include "formats/j2k/colour/colour_description.h"
 
@@ -73,6 +74,7 @@ class OutputPlanner {
   const uint64_t memory_cap_;
   Structure input_caps_;
   ColourHint hint_;
+  ColourCache colours_;
   Window display_area_;
   std::optional<PixelAspect> pixel_aspect_;
   std::vector<Choice> choices_;

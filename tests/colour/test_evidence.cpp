@@ -64,6 +64,17 @@ TEST_F(Evidence, EveryRtpSamplingIsBelieved) {
   }
 }
 
+TEST_F(Evidence, FramesThatDifferOnlyInTheirCommentsAreEachBelieved) {
+  const Blob rgb = flat_picture(full, kOrange);
+  const Blob ycbcr =
+      with_comment(flat_picture(full, kOrangeInBt709),
+                   "j2kcuda colour: model=ycbcr primaries=1 transfer=13 matrix=1 full-range=0");
+  const TemporaryFile file(join({rgb, ycbcr, ycbcr, rgb}));
+  Pipeline pipeline(file.source() + " ! j2kcudadec backend=cpu ! video/x-raw,format=RGB");
+  for (int frame = 0; frame < 4; ++frame)
+    EXPECT_THAT(first_pixel(image_of(pipeline.pull().get())), near_codes(kOrange, 2)) << frame;
+}
+
 TEST_F(Evidence, AContainersMatrixOrAUsersMakesYcbcr) {
   const Blob bytes = flat_picture(full, kOrangeInBt709);
   for (const Shown& shown : {show_bytes(bytes, "image/x-jpc,colorimetry=bt709"),

@@ -57,6 +57,8 @@ GstFlowReturn FrameGatherer::note_event(GstEvent* event) {
       gboolean parsed = FALSE;
       gst_structure_get_boolean(fields, "parsed", &parsed);
       buffers_end_frames_ = parsed || string_field(fields, "alignment") == "frame";
+      is_striped_ = gst_structure_has_name(fields, kStripedMediaType);
+      may_hold_fields_ = may_hold_fields(fields);
       return flow;
     }
     case GST_EVENT_EOS:
@@ -73,10 +75,9 @@ GstFlowReturn FrameGatherer::drain() {
 }
 
 Arrangement FrameGatherer::arrangement_of(GstBuffer* codestream) const {
-  if (caps_ && gst_structure_has_name(caps_.get(), kStripedMediaType))
-    return stripes_ == Stripes::kGathered ? Arrangement::kStripes : Arrangement::kWhole;
+  if (is_striped_) return stripes_ == Stripes::kGathered ? Arrangement::kStripes : Arrangement::kWhole;
   const bool is_forced = forced_order_ != GST_VIDEO_FIELD_ORDER_UNKNOWN;
-  if (may_hold_fields(caps_.get())) {
+  if (may_hold_fields_) {
     const Rows rows = rows_of(codestream);
     if (!is_field(caps_.get(), rows.end - rows.begin)) return Arrangement::kWhole;
   } else if (!is_forced) {

@@ -46,7 +46,10 @@ class FrameGatherer {
   const Emit emit_;
   FrameAssembler assembler_;
   Structure caps_;
+  // What the caps say. Looking a field up takes a lock.
   bool buffers_end_frames_ = false;
+  bool is_striped_ = false;
+  bool may_hold_fields_ = false;
   GstVideoFieldOrder forced_order_ = GST_VIDEO_FIELD_ORDER_UNKNOWN;
   CodedFrame pending_;
   bool parts_share_times_ = false;  // As in the last complete frame.

@@ -23,6 +23,8 @@ struct ColourHint {
   double peak_luminance = 0;
   int64_t frame_lines = 0;       // If the codestream is only a field or a stripe of the frame.
   std::optional<Signal> forced;  // The user's word, which outranks every other.
+
+  bool operator==(const ColourHint&) const = default;
 };
 
 // The lower of a mastering display's peak and the content's, in cd/m2. 0 if neither can be believed.
