@@ -12,7 +12,7 @@ import time
 from programs import CUDA_CAPS, ROOT, SINK, looped_files, make_parser, print_card
 
 sys.path.append(str(ROOT / "tests/python"))
-from gst_calls import buffers, bytes_of, counters, counters_of, element, playing
+from gst_calls import buffers, bytes_of, counters, counters_of, element, playing, wait_for_end
 
 TARGET = 0.9
 WORKLOADS = ("dci-2k", "ht-uhd")
@@ -40,37 +40,53 @@ def check_pixels(folder, format):
         yield f"{folder.name} {format}: pictures cross the bus"
 
 
+def wait_for_first_frame(running):
+    """Returns the time."""
+    give_up = time.monotonic() + 30
+    while counters_of(element(running, "dec0"))["frames"] == 0:
+        if time.monotonic() > give_up:
+            sys.exit("No frame comes out of the decoder.")
+        time.sleep(0.002)
+    return time.perf_counter()
+
+
 def steady_rate(pipeline, seconds):
     """The pools have grown by the time it is taken."""
     with playing(pipeline) as running:
         decoder = element(running, "dec0")
-        give_up = time.monotonic() + 30
-        while counters_of(decoder)["frames"] == 0:
-            if time.monotonic() > give_up:
-                sys.exit(f"No frame comes out of: {pipeline}")
-            time.sleep(0.01)
+        wait_for_first_frame(running)
         time.sleep(seconds / 2)
         begin, first = time.perf_counter(), counters_of(decoder)["frames"]
         time.sleep(seconds)
         return (counters_of(decoder)["frames"] - first) / (time.perf_counter() - begin)
 
 
+def download_rate(folder, format, frames=1500):
+    """Of nvvideoconvert alone, on one decoded frame over and over."""
+    still = f"{looped_files(folder, 1)} ! {DECODER} ! {NVMM_CAPS},format={format} ! imagefreeze num-buffers={frames}"
+    with playing(f"{still} ! nvvideoconvert ! video/x-raw,format={format} ! {SINK}") as running:
+        begin = wait_for_first_frame(running)
+        wait_for_end(running)
+        return frames / (time.perf_counter() - begin)
+
+
 def compare_rates(folder, arguments):
-    """Yields what is missed. The download that ends the last route is nvvideoconvert's, and has no target."""
+    """Yields what is missed."""
     nvmm = f"{NVMM_CAPS},format={arguments.format} ! nvvideoconvert"
     routes = {
-        "CUDAMemory": (f"{CUDA_CAPS},format={arguments.format}", arguments.runs),
-        "NVMM": (f"{nvmm} ! {NVMM_CAPS},format={arguments.format}", arguments.runs),
-        "NVMM, downloaded": (f"{nvmm} ! video/x-raw,format={arguments.format}", 1),
+        "CUDAMemory": f"{CUDA_CAPS},format={arguments.format}",
+        "NVMM": f"{nvmm} ! {NVMM_CAPS},format={arguments.format}",
+        "NVMM, downloaded": f"{nvmm} ! video/x-raw,format={arguments.format}",
     }
     rates = {}
-    for name, (route, runs) in routes.items():
+    for name, route in routes.items():
         pipeline = f"{looped_files(folder, -1)} ! {DECODER} ! {route} ! {SINK}"
-        rates[name] = max(steady_rate(pipeline, arguments.seconds) for _ in range(runs))
+        rates[name] = max(steady_rate(pipeline, arguments.seconds) for _ in range(arguments.runs))
         share = rates[name] / rates["CUDAMemory"]
         print(f"{folder.name} {arguments.format} to {name}: {rates[name]:,.0f} frames a second ({share:.0%})")
-    if rates["NVMM"] < TARGET * rates["CUDAMemory"]:
-        yield f"{folder.name}: NVMM is under {TARGET:.0%} of CUDAMemory's rate"
+        if share < TARGET:
+            yield f"{folder.name} to {name}: under {TARGET:.0%} of CUDAMemory's rate"
+    print(f"{folder.name}: nvvideoconvert alone downloads {download_rate(folder, arguments.format):,.0f} a second")
 
 
 def main():

@@ -38,6 +38,15 @@ def hashing_rate(frames: list[Path]) -> float:
     return 5 * len(frames[:64]) / (time.monotonic() - began)
 
 
+def writing_rate(frames: list[Path], scratch: Path) -> float:
+    """Frames a second for plain writes to one new file."""
+    data = [frame.read_bytes() for frame in frames[:64]] * 10
+    with tempfile.TemporaryFile(dir=scratch, buffering=0) as file:
+        began = time.monotonic()
+        file.writelines(data)
+        return len(data) / (time.monotonic() - began)
+
+
 class Bench:
     def __init__(self, scratch: Path, frames: int, backend: str) -> None:
         self.scratch, self.frames, self.backend = scratch, frames, backend
@@ -92,6 +101,8 @@ def main() -> int:
     os.environ["PATH"] = Programs(arguments.build).path
     if arguments.backend == "cuda":
         print_card()
+    plain = writing_rate(sorted((arguments.streams / "dci-2k").glob("*.j2c")), arguments.streams)
+    print(f"Plain writes to one file take {plain:,.0f} frames a second.")
     print("| Work | Frames a second | Without the start | SHA-1 alone |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory(dir=arguments.streams) as scratch:
         sources = {"dcp": arguments.streams / "dci-2k", "imf": Path(scratch)}

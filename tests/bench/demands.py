@@ -7,15 +7,18 @@ Exits with 1 if a checked output is wrong or a target is missed.
 import itertools
 import sys
 
-from programs import SINK, Programs, make_parser, print_card
+from programs import PEER_QUEUES, SINK, Programs, make_parser, print_card
 
 # Each workload's pictures are encoded under this cap. Those of dci-4k have been compressed before, to that size.
 CAPS = {"dci-4k": 1_250_000, "dci-2k": 1_250_000, "animation-2k": 600_000, "titles-2k": 250_000}
 MOST_REPEATS = 1  # In per cent.
 LEAST_PSNR = 30
+SECOND_GENERATION_TARGET = 10
+PEER_PSNR = 53  # The peer has no byte cap. This gives about that of dci-4k.
 MOST_MIB = 12 << 10
 SHARE_OF_RATE = 0.9
 CHANNELS = 192
+PARTS = ["caps", "again", "memory", "live"]
 
 
 def time_caps(programs, streams):
@@ -28,6 +31,22 @@ def time_caps(programs, streams):
         yield (
             repeats < MOST_REPEATS and ours["checked"] > 0 and ours["psnr"] >= LEAST_PSNR and ours["most_bytes"] <= cap
         )
+
+
+def time_second_generation(programs, streams):
+    if not programs.find("bench-peer"):
+        return print("\nSkipped, for lack of the peer: dci-4k encoded again")
+    folder = streams / "dci-4k"
+    runs = [
+        programs.run("bench-peer", folder, 0.6, PEER_PSNR, environment={"CUDA_DEVICE_MAX_CONNECTIONS": queues})
+        for queues in PEER_QUEUES
+    ]
+    peer = max(runs, key=lambda run: run["fps"])
+    ours = programs.run("bench-encoder", folder, 1, f"max-frame-bytes={CAPS['dci-4k']}", held=True)
+    print("\n| dci-4k encoded again | MB | Frames/s | PSNR |\n|---|--:|--:|--:|")
+    for name, run in (("j2kcudaenc", ours), ("nvJPEG2000", peer)):
+        print(f"| {name} | {run['bytes'] / 1e6:.2f} | {run['fps']:,.0f} | {run['psnr']:.1f} |", flush=True)
+    yield ours["fps"] >= SECOND_GENERATION_TARGET * peer["fps"] and ours["checked"] > 0 and ours["psnr"] >= LEAST_PSNR
 
 
 def measure_memory(programs, streams):
@@ -54,7 +73,7 @@ def hold_channels(programs, streams, channels, seconds):
 
 def main():
     parser = make_parser(__doc__)
-    parser.add_argument("--only", nargs="+", choices=["caps", "memory", "live"], default=["caps", "memory", "live"])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--channels", type=int, default=CHANNELS)
     parser.add_argument("--live-seconds", type=int, default=30)
     arguments = parser.parse_args()
@@ -64,6 +83,7 @@ def main():
     print_card()
     parts = {
         "caps": time_caps(*common),
+        "again": time_second_generation(*common),
         "memory": measure_memory(*common),
         "live": hold_channels(*common, arguments.channels, arguments.live_seconds),
     }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 OUR_CORES = 8
+PEER_QUEUES = ("8", "32")  # The peer gets the better value of CUDA_DEVICE_MAX_CONNECTIONS.
 DECODER = "j2kcudadec backend=cuda xyz-output=raw max-errors=0"
 SINK = "fakesink sync=false async=false enable-last-sample=false"
 CUDA_CAPS = "video/x-raw(memory:CUDAMemory)"

@@ -15,14 +15,14 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from programs import CUDA_CAPS, OUR_CORES, ROOT, Programs, make_parser, print_card
+from programs import CUDA_CAPS, OUR_CORES, PEER_QUEUES, ROOT, Programs, make_parser, print_card
 
 # How many times the peer's rate each workload must reach, in decoding and in encoding.
 TARGETS = {
-    "dci-2k": (6, 8),
-    "dci-4k": (4, 8),
-    "broadcast-hd": (6, 8),
-    "imf-uhd-lossless": (6, 8),
+    "dci-2k": (10, 8),
+    "dci-4k": (8, 8),
+    "broadcast-hd": (9, 8),
+    "imf-uhd-lossless": (14, 8),
     "blocks-64": (4, 0),
     "ht-uhd": (3.5, 2.5),
     "ht-uhd-lossless": (3.5, 2.5),
@@ -44,7 +44,6 @@ ALSO_REDUCED = {"dci-4k", "ht-uhd"}
 # The peer has no byte cap. It is given a PSNR, or for HT a step, and we match the size that comes out.
 PEER_PSNR = 50
 PEER_STEP = 4.5
-PEER_QUEUES = ("8", "32")
 LEAST_PSNR = 45
 TRANSCODING_TARGET = 4
 # The peer quantises a lossy source again, with this step. A coarse one is to its advantage.
