@@ -99,8 +99,9 @@ struct Encoder::State {
     if (!metadata.icc_profile.empty() && picture.colour > RawColour::kRgb)
       fail(StatusCode::kBadArgument, "an ICC profile applies only to grey and RGB");
     const Coder coder = settings.profile == Profile::kImfHt ? Coder::kHt : settings.coder;
-    if (const std::string loss = fit_metadata(metadata, picture.colour == RawColour::kGrey,
-                                              settings.container, coder, settings.profile);
+    if (const std::string loss =
+            fit_metadata(metadata, picture.colour == RawColour::kGrey, settings.container, coder,
+                         settings.profile, settings.max_bytes);
         !loss.empty())
       fail(StatusCode::kBadArgument, loss);
     format.icc_profile = std::move(metadata.icc_profile);

@@ -154,14 +154,19 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes
 void Converter::prepare(File& file, bool redoes) const {
   const Task& task = file.task;
   file.record = {source_name(task.input), hash_of(file.source), options_};
+  // The name of a pipe or a descriptor stands for another source each time.
+  if (const std::string& name = file.record.source;
+      task.is_pipe || name == "/dev/stdin" || name.starts_with("/proc/"))
+    file.record.source += " with the hash " + file.record.source_hash;
   if (!arguments_.overwrites) file.existing = Existing::at(task.output, file.record);
   file.outcome.was_done = file.existing.kind == Existing::Kind::kDone && !redoes;
   if (!arguments_.verifies || file.existing.kind != Existing::Kind::kUnrecorded)
     file.existing.check_replaceable(task.output);
   if (arguments_.encodes && !is_jpeg(file.source) && !file.outcome.was_done) {
     RawFile& raw = file.raw.emplace(read_raw_file(file.source, arguments_.options.max_pixels));
-    const std::string unheld = fit_metadata(raw.metadata, raw.channels < 3, container_for(task),
-                                            coder_for(arguments_, task.output), arguments_.coding.profile);
+    const std::string unheld =
+        fit_metadata(raw.metadata, raw.channels < 3, container_for(task), coder_for(arguments_, task.output),
+                     arguments_.coding.profile, arguments_.coding.max_bytes);
     if (raw.loss.empty()) raw.loss = unheld;
     if (!raw.loss.empty() && arguments_.strict)
       fail(StatusCode::kInvalid, "it cannot be carried over exactly: ", raw.loss);

@@ -105,7 +105,7 @@ void Existing::check_replaceable(const fs::path& result) const {
          ", and is left alone; --overwrite replaces it");
   if (kind == Kind::kUnrecorded) {
     fail(StatusCode::kBadArgument, result.string(),
-         " exists, with no record that it was made from this source, and is left alone; "
+         " exists, with no record that it was made from this source and is unchanged, and is left alone; "
          "--verify accepts it if it is right, and --overwrite replaces it");
   }
 }

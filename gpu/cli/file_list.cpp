@@ -122,19 +122,17 @@ std::vector<Task> tasks_of(const ConvertArguments& arguments, const Sequence& se
 
 // A camera names its files so, and those that are deleted leave gaps.
 bool is_from_camera(const fs::path& path) {
-  const std::string stem = path.stem();
-  return kind_of(path) == FileKind::kJpeg && stem.size() == 8 && !is_digit(stem[0]) &&
-         std::ranges::all_of(stem.substr(4), is_digit);
+  const std::string name = path.filename();
+  return name.starts_with("IMG_") || name.starts_with("DSC") || name.starts_with("_DSC");
 }
 
 // Each gap in a folder whose files look like one sequence becomes a task that fails.
 void add_gaps(std::vector<Task>& tasks) {
-  std::map<std::pair<fs::path, fs::path>, std::vector<std::string>> by_folder_and_extension;
+  std::map<fs::path, std::vector<std::string>> folders;
   for (const Task& task : tasks) {
-    if (!task.output.empty() && !is_from_camera(task.input))
-      by_folder_and_extension[{task.input.parent_path(), task.input.extension()}].push_back(task.input);
+    if (!is_from_camera(task.input)) folders[task.input.parent_path()].push_back(task.input);
   }
-  for (auto& [kind, names] : by_folder_and_extension) {
+  for (auto& [folder, names] : folders) {
     const Sequence sequence = Sequence::of_folder(std::move(names));
     for (const Sequence::Span gap : sequence.gaps()) {
       tasks.push_back({sequence.name(gap.begin),

@@ -37,6 +37,15 @@ NamePattern NamePattern::between(std::string_view first, std::string_view last) 
   return {std::string(first.substr(0, begin)), end - begin, std::string(first.substr(end))};
 }
 
+std::optional<NamePattern> NamePattern::around_last_number(std::string_view path) {
+  constexpr std::string_view kDigits = "0123456789";
+  const size_t last = path.find_last_of(kDigits, path.rfind('.'));
+  if (last == path.npos || path.find('/', last) != path.npos) return std::nullopt;
+  const size_t begin = path.find_last_not_of(kDigits, last) + 1;
+  return NamePattern{std::string(path.substr(0, begin)), last + 1 - begin,
+                     std::string(path.substr(last + 1))};
+}
+
 std::string NamePattern::name(uint64_t number) const {
   const std::string digits = std::to_string(number);
   return before + std::string(width - std::min(width, digits.size()), '0') + digits + after;

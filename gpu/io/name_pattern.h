@@ -17,6 +17,8 @@ struct NamePattern {
 
   // The only pattern that could make both names, which must differ. The first has the lower number.
   static NamePattern between(std::string_view first, std::string_view last);
+  // The last in the name of that file, without its extension.
+  static std::optional<NamePattern> around_last_number(std::string_view path);
 
   [[nodiscard]] std::string name(uint64_t number) const;
   // Nothing unless the pattern makes exactly that name.

@@ -1,6 +1,9 @@
 #include "io/sequence.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
 #include <utility>
 
 #include "io/file_kind.h"
@@ -17,6 +20,7 @@ constexpr uint64_t kMostSequenceFiles = uint64_t{1} << 31;
 // with a step do neither.
 bool look_like_frame_numbers(const std::vector<uint64_t>& numbers) {
   constexpr size_t kLongRun = 10;
+  if (numbers.size() < 3) return false;
   const uint64_t distance = numbers.back() - numbers.front();
   size_t runs = 1;
   for (size_t i = 1; i < numbers.size(); ++i) runs += numbers[i] != numbers[i - 1] + 1 ? 1 : 0;
@@ -85,12 +89,46 @@ void Sequence::order_names() {
   std::vector<uint64_t> numbers;
   for (const std::string& each : names_) {
     const std::optional<uint64_t> number = pattern.number_of(each);
-    if (!number) return;
+    if (!number) return add_missing_names();
     numbers.push_back(*number);
   }
   if (!look_like_frame_numbers(numbers)) return;
   use_pattern(std::move(pattern), numbers, numbers.front(), numbers.back());
   names_ = std::vector<std::string>();
+}
+
+// For a folder that holds several sequences, or other files beside one. Each has its frame number last.
+void Sequence::add_missing_names() {
+  constexpr size_t kMostMissingForEach = 16;
+  const auto stem_of = [](const std::string& name) { return name.substr(0, name.rfind('.')); };
+  std::map<std::pair<std::string, std::string>, std::pair<NamePattern, std::vector<uint64_t>>> runs;
+  std::set<std::string> stems;
+  for (const std::string& each : names_) {
+    stems.insert(stem_of(each));
+    const std::optional<NamePattern> own = NamePattern::around_last_number(each);
+    if (!own) continue;
+    auto& [pattern, numbers] =
+        runs.try_emplace({own->before, own->after}, *own, std::vector<uint64_t>()).first->second;
+    if (const std::optional<uint64_t> number = pattern.number_of(each)) numbers.push_back(*number);
+  }
+  std::set<std::string> missing;
+  for (const auto& [pattern, numbers] : runs | std::views::values) {
+    if (!look_like_frame_numbers(numbers) ||
+        numbers.back() - numbers.front() > kMostMissingForEach * numbers.size())
+      continue;
+    for (uint64_t number = numbers.front(); number < numbers.back(); ++number) {
+      if (stems.insert(stem_of(pattern.name(number))).second) missing.insert(pattern.name(number));
+    }
+  }
+  if (missing.empty()) return;
+  names_.insert(names_.end(), missing.begin(), missing.end());
+  std::ranges::sort(names_, comes_naturally_before);
+  size_ = names_.size();
+  for (uint64_t index = 0; index < size_; ++index) {
+    if (!missing.contains(names_[index])) continue;
+    if (gaps_.empty() || gaps_.back().end != index) gaps_.push_back({index, index});
+    ++gaps_.back().end;
+  }
 }
 
 void Sequence::list_pattern(NamePattern pattern, NumberRange range) {

@@ -63,6 +63,7 @@ class Sequence {
   void list_folder(const std::filesystem::path& folder);
   void list_pattern(NamePattern pattern, NumberRange range);
   void order_names();
+  void add_missing_names();
   // The numbers that exist must ascend, and lie from `first` to `last`.
   void use_pattern(NamePattern pattern, const std::vector<uint64_t>& numbers, uint64_t first, uint64_t last);
 

@@ -68,6 +68,12 @@ TEST_F(Sequences, AFolderOfFramesHasGapsButOneOfIdsHasNone) {
   EXPECT_EQ(listed("hole").size(), 310);
 }
 
+TEST_F(Sequences, OtherFilesInAFolderHideNoGap) {
+  add({"a/L1.j2c", "a/L2.j2c", "a/L4.j2c", "a/R1.j2c", "a/R2.jp2", "a/R3.j2c", "a/R4.j2c", "a/poster.j2c"});
+  EXPECT_EQ(listed("a"), (Names{"a/L1.j2c", "a/L2.j2c", "?a/L3.j2c", "a/L4.j2c", "a/R1.j2c", "a/R2.jp2",
+                                "a/R3.j2c", "a/R4.j2c", "a/poster.j2c"}));
+}
+
 TEST_F(Sequences, APatternReachesFromItsLowestNumberToItsHighest) {
   add({"5%/f08.j2c", "5%/f10.j2c", "5%/f9.j2c", "5%/f011.j2c", "5%/f-1.j2c", "5%/f12.jp2", "s1/a.j2c",
        "s2/b.j2c"});

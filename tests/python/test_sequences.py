@@ -43,7 +43,18 @@ def test_a_gap_in_a_folder_fails_by_name(verb: str, lost: str) -> None:
 def test_a_cameras_folder_is_no_sequence() -> None:
     for number in (1, 2, 3, 5):
         j2kcuda("transcode", "shot/f8.j2c", f"card/IMG_{number:04}.jpg")
+        j2kcuda("transcode", "shot/f8.j2c", f"film/out_{number:04}.jpg")
     assert "4 written" in j2kcuda("transcode", "card", "out")
+    assert "4 written" in j2kcuda("transcode", "out", "again")
+    assert "out_0004.jpg: it is missing" in j2kcuda("transcode", "film", "frames", status=1)
+
+
+def test_a_pipe_replaces_no_result_of_another_source() -> None:
+    def through_pipe(source: str) -> int:
+        return run("sh", "-c", f"cat {source} | j2kcuda transcode /dev/stdin out.jph --backend cpu").returncode
+
+    assert [through_pipe(f"shot/f{number}.j2c") for number in (8, 8, 9)] == [0, 0, 1]
+    assert last_pixel(Path("out.jph")) == [8, 0, 0]
 
 
 def test_a_long_gap_is_one_failure() -> None:

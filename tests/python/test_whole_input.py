@@ -116,7 +116,7 @@ def test_metadata_comes_through_every_conversion(tmp_path, backend):
     assert float(report.findtext(".//hRescInPixelsPerInch")) == pytest.approx(300, abs=0.1)
     assert float(report.findtext(".//vRescInPixelsPerInch")) == pytest.approx(150, abs=0.1)
     j2kcuda("decode", "a.jph", "back.png", backend=backend)
-    assert EXIF in (tmp_path / "back.png").read_bytes()
+    assert (tmp_path / "back.png").read_bytes().count(EXIF) == 1
     assert XMP in (tmp_path / "back.png").read_bytes()
     j2kcuda("transcode", "a.jph", "proxy.jpg", backend=backend)
     assert EXIF in (tmp_path / "proxy.jpg").read_bytes()
@@ -141,6 +141,30 @@ def test_a_pngs_text_and_private_chunks_are_kept(tmp_path):
     j2kcuda("encode", png(tmp_path / "b.png", tEXt=b"Software\0Any", iDOT=bytes(28)), "b.j2c")
 
 
+def test_metadata_takes_neither_the_cap_nor_endless_room(tmp_path):
+    source = png(tmp_path / "a.png", prVt=bytes(4000), eXIf=EXIF)
+    assert "quarter of the cap" in j2kcuda("encode", source, "a.jp2", "--max-bytes=4500", status=1)
+    j2kcuda("encode", source, "a.jp2", "--max-bytes=4500", "--no-strict", status=3)
+    assert EXIF in (tmp_path / "a.jp2").read_bytes()
+    assert last_pixel(tmp_path / "a.jp2") == pytest.approx([60, 200, 80], abs=1)
+    for mebibytes, cause in ((5, "4 MiB larger"), (65, "64 MiB of text")):
+        source = png(tmp_path / "b.png", zTXt=b"Long\0\0" + zlib.compress(b"a" * (mebibytes << 20), 1))
+        assert cause in j2kcuda("encode", source, "b.jp2", status=1)
+
+
+def test_data_behind_a_picture_is_named(tmp_path):
+    video = b"\0\0\0\x18ftypmp42" + bytes(12)
+    jpeg, picture = jpeg_with(tmp_path / "a.jpg").read_bytes(), png(tmp_path / "a.png").read_bytes()
+    for name, content, status, cause in (
+        ("b.jpg", jpeg + video, 1, "a video follows"),
+        ("c.jpg", jpeg + b"maker", 0, "5 bytes behind"),
+        ("d.png", picture + video, 1, "24 bytes follow"),
+        ("e.png", picture + bytes(9), 0, "1 written"),
+    ):
+        (tmp_path / name).write_bytes(content)
+        assert cause in j2kcuda("encode", name, f"{name}.jp2", status=status)
+
+
 def jpeg_with(path, *segments):
     """Each segment is a marker and its body."""
     j2kcuda("encode", ppm(path.with_suffix(".ppm")), path.with_suffix(".j2c"))
@@ -152,19 +176,25 @@ def jpeg_with(path, *segments):
 
 
 def test_a_jpegs_comments_iptc_and_other_segments_are_kept(tmp_path):
+    path = b"8BIM\x07\xd0\x04Path\0\0\0\0\x01x\0"
     caption = b"\x1c\x02\x78\x00\x04Dawn"
-    resources = b"8BIM\x07\xd0\x04Path\0\0\0\0\x01x\0" + b"8BIM\x04\x04\0\0" + struct.pack(">I", len(caption)) + caption
+    resources = path + b"8BIM\x04\x04\0\0" + struct.pack(">I", len(caption)) + caption
     halves = [(0xFFED, b"Photoshop 3.0\0" + part) for part in (resources[:25], resources[25:])]
-    source = jpeg_with(tmp_path / "a.jpg", (0xFFFE, b"Reel 4\0"), *halves, (0xFFE5, b"maker"))
+    source = jpeg_with(
+        tmp_path / "a.jpg", (0xFFFE, b"Reel 4\0"), (0xFFFE, b"Lavc, \xc3\xbc"), *halves, (0xFFE5, b"maker")
+    )
     j2kcuda("transcode", source, "a.jph")
     assert_valid(tmp_path / "a.jph")
     result = (tmp_path / "a.jph").read_bytes()
     assert bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38") + caption in result
     assert b"APPD" + halves[0][1] in result
     assert b"APP5maker" in result
+    assert b"COM Lavc, \xc3\xbc" in result
     j2kcuda("decode", "a.jph", "back.png")
     assert b"tEXtComment\0Reel 4" in (tmp_path / "back.png").read_bytes()
-    assert "bare codestream cannot hold" in j2kcuda("transcode", source, "bare.j2c", status=1)
+    j2kcuda("encode", "back.png", "again.jp2")
+    assert bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38") + caption in (tmp_path / "again.jp2").read_bytes()
+    assert "cannot hold its IPTC, text" in j2kcuda("transcode", source, "bare.j2c", status=1)
     j2kcuda("transcode", jpeg_with(tmp_path / "b.jpg", (0xFFFE, b"Lavc59.37.100\0")), "frame.j2c")
 
 

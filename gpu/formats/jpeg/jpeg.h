@@ -32,6 +32,8 @@ JpegHeader read_jpeg_header(Bytes file);
 struct FurtherJpegs {
   uint32_t attachments = 0;
   bool has_others = false;
+  bool has_video = false;     // As in the motion photos of phones.
+  size_t trailing_bytes = 0;  // 0 if they are only padding.
 };
 FurtherJpegs find_further_jpegs(Bytes file);
 

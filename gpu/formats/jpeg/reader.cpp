@@ -8,6 +8,7 @@
 #include "formats/jpeg/library.h"
 #include "formats/jpeg/segments.h"
 #include "formats/resolution.h"
+#include "formats/source_metadata.h"
 
 namespace j2kcuda {
 namespace {
@@ -65,6 +66,15 @@ bool is_another_view(Bytes first, Bytes attachment) {
   return is_view;
 }
 
+// An MP4 file starts with a short box of the type ftyp.
+bool holds_video(Bytes bytes) {
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  for (size_t at = text.find("ftyp", 4); at != std::string_view::npos; at = text.find("ftyp", at + 1)) {
+    if (bytes[at - 4] == 0 && bytes[at - 3] == 0 && bytes[at - 2] == 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 JpegHeader read_jpeg_header(Bytes file) {
@@ -93,9 +103,11 @@ FurtherJpegs find_further_jpegs(Bytes file) {
   constexpr size_t kLongestGap = 65536;
   const MemorySource gap(file.subspan(end, std::min(file.size() - end, kLongestGap)));
   const std::optional<size_t> next = find_jpeg_start(gap);
+  const Bytes rest = file.subspan(end);
   return {follower.attachments(),
           next && (follower.attachments() == 0 ||
-                   is_another_view(file.first(end + *next), file.subspan(end + *next)))};
+                   is_another_view(file.first(end + *next), file.subspan(end + *next))),
+          holds_video(rest), is_only_padding(rest) ? 0 : rest.size()};
 }
 
 std::string read_jpeg_coefficients(Bytes file, Workspace frame) {

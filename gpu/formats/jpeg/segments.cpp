@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "io/byte_reader.h"
+#include "formats/source_metadata.h"
 #include "io/byte_writer.h"
 
 namespace j2kcuda {
@@ -13,29 +13,6 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view kXmpStart = "http://ns.adobe.com/xap/1.0/\0"sv;
 constexpr std::string_view kPhotoshopStart = "Photoshop 3.0\0"sv;
-
-// What an encoder writes of itself would be untrue of the result.
-bool is_signature(std::string_view comment) {
-  constexpr std::array kStarts{"Lavc"sv, "CS=ITU601"sv, "Created with GIMP"sv, "CREATOR: gd-jpeg"sv};
-  return std::ranges::any_of(kStarts, [&](std::string_view start) { return comment.starts_with(start); });
-}
-
-// Each of Photoshop's resources has a signature, a number, a name and its data, padded to even lengths.
-std::vector<uint8_t> find_iptc(Bytes resources) {
-  constexpr uint32_t kIptcResource = 0x0404;
-  std::vector<uint8_t> records;
-  guarded([&] {
-    for (ByteReader in(resources, "resources"); in.remaining() > 0 && records.empty();) {
-      in.take(4);
-      const uint32_t number = in.u16();
-      in.take(in.u8() | 1);
-      const Bytes data = in.take(in.u32());
-      if (number == kIptcResource) records.assign(data.begin(), data.end());
-      in.take(data.size() % 2);
-    }
-  });
-  return records;
-}
 
 }  // namespace
 
@@ -49,8 +26,12 @@ void read_segments(jpeg_saved_marker_ptr first, JpegHeader& header) {
     if (segment->marker == JPEG_COM) {
       header.has_limited_range |= body.starts_with("CS=ITU601");  // FFmpeg's mark.
       const std::string_view comment = body.substr(0, body.find_last_not_of('\0') + 1);
-      if (!comment.empty() && !is_signature(comment))
-        chunks.box("tEXt", [&] { chunks.text("Comment").u8(0).text(comment); });
+      if (comment.empty() || is_writers_signature(comment)) continue;
+      // JPEG names no character set, so only ASCII is known to mean the same as a PNG's text.
+      const bool is_ascii =
+          std::ranges::all_of(comment, [](uint8_t letter) { return letter > 0 && letter < 128; });
+      chunks.box(is_ascii ? "tEXt" : "COM ",
+                 [&] { chunks.text(is_ascii ? "Comment\0"sv : "").text(comment); });
     } else if (is_app1 && body.starts_with(kExifStart) && metadata.exif.empty()) {
       ByteWriter(metadata.exif).text(body.substr(kExifStart.size()));
     } else if (is_app1 && body.starts_with(kXmpStart) && metadata.xmp.empty()) {

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "formats/resolution.h"
+#include "formats/source_metadata.h"
 #include "io/byte_reader.h"
 #include "io/byte_writer.h"
 
@@ -67,6 +68,14 @@ constexpr std::string_view kKeptChunks{"acTL\0cICP\0cLLI\0mDCV\0oFFs\0pCAL\0sCAL
 
 bool is_worth_keeping(std::string_view name) {
   return name[3] >= 'a' || kKeptChunks.find(name) != std::string_view::npos;
+}
+
+// ImageMagick writes most of these.
+bool describes_only_source(std::string_view key) {
+  constexpr std::string_view kKeys[] = {
+      "Software",    "jpeg:colorspace",  "jpeg:sampling-factor", "tiff:alpha",
+      "tiff:endian", "tiff:photometric", "tiff:rows-per-strip",  "tiff:software"};
+  return key.starts_with("date:") || std::ranges::count(kKeys, key) > 0;
 }
 
 // As its chunk would be without compression.
@@ -131,7 +140,13 @@ void read_png_chunks(png_structp png, png_infop info, RawFile& file) {
       const std::vector<uint8_t> segment = read_raw_profile(body);
       const size_t skipped = segment.size() > 6 && segment[0] == 'E' ? 6 : 0;  // JPEG's "Exif" and two zeros.
       metadata.exif.assign(segment.begin() + static_cast<ptrdiff_t>(skipped), segment.end());
-    } else if (key != "Software" && !key.starts_with("date:")) {  // Those would be untrue of the result.
+    } else if (key == kPngIptcKey && metadata.iptc.empty()) {
+      // It holds IPTC's records, or all of Photoshop's resources.
+      const std::vector<uint8_t> profile = read_raw_profile(body);
+      const bool is_plain = !profile.empty() && profile[0] != '8';
+      metadata.iptc = is_plain ? profile : find_iptc(profile);
+      if (!is_plain) keep_text(text, metadata);
+    } else if (!describes_only_source(key) && !is_writers_signature(body)) {
       keep_text(text, metadata);
     }
   }

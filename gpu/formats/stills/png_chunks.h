@@ -8,6 +8,7 @@
 namespace j2kcuda {
 
 constexpr const char* kPngXmpKey = "XML:com.adobe.xmp";
+constexpr const char* kPngIptcKey = "Raw profile type iptc";
 
 // Before reading: has libpng keep the chunks that read_png_chunks needs.
 void keep_png_chunks(png_structp png);

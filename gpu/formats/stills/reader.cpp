@@ -7,6 +7,7 @@
 #include <csetjmp>
 #include <cstring>
 
+#include "formats/source_metadata.h"
 #include "formats/stills/png_chunks.h"
 #include "io/byte_reader.h"
 #include "runtime/limits.h"
@@ -35,14 +36,14 @@ class PngReader {
 
   RawFile read(uint64_t max_pixels) {
     constexpr uint64_t kBestDeflateRatio = 1032;
-    constexpr size_t kLargestChunk = size_t{64} << 20;
+    constexpr size_t kMostTextGrowth = size_t{4} << 20;
+    const size_t file_bytes = rest_.size();
     int passes = 1;
     int grey_depth = 0;
     uint64_t coded_row_bytes = 0;
     call([&] {
       png_set_read_fn(png_, this, on_read);
       png_set_user_limits(png_, limits::kMaxSide, limits::kMaxSide);
-      png_set_chunk_malloc_max(png_, kLargestChunk);
       keep_png_chunks(png_);
       png_read_info(png_, info_);
       coded_row_bytes = png_get_rowbytes(png_, info_);
@@ -70,10 +71,19 @@ class PngReader {
     // Metadata may follow the rows too.
     if (const Status end = guarded([&] { call([&] { png_read_end(png_, info_); }); }); !end.ok())
       file.loss = end.message;
+    if (file.loss.empty() && !is_only_padding(rest_))
+      file.loss = concat(rest_.size(), " bytes follow its end");
     if (!damage_.empty()) file.loss = "its metadata is damaged: " + damage_;
     if (!std::ranges::search(rest_, std::array<uint8_t, 6>{0x89, 'P', 'N', 'G', '\r', '\n'}).empty())
       file.loss = "it holds more than one picture";
+    if (has_too_much_) file.loss = "it has more than 1000 chunks of metadata, or more than 64 MiB of text";
     read_png_chunks(png_, info_, file);
+    // Text is kept without its compression.
+    if (std::vector<uint8_t>& chunks = file.metadata.source_chunks;
+        chunks.size() > file_bytes + kMostTextGrowth) {
+      chunks = {};
+      file.loss = "its text would make the result over 4 MiB larger";
+    }
     return file;
   }
 
@@ -95,10 +105,24 @@ class PngReader {
     const std::string_view text(reason);
     const bool is_kept =
         std::string_view("bKGD hIST sBIT sPLT tIME").find(text.substr(0, 4)) == std::string_view::npos;
-    for (const char* damage :
-         {": CRC error", ": truncated", ": too short", ": incorrect data check", "space in chunk cache"}) {
-      if (is_kept && text.ends_with(damage)) static_cast<PngReader*>(png_get_error_ptr(png))->damage_ = text;
+    PngReader& self = *static_cast<PngReader*>(png_get_error_ptr(png));
+    for (const char* damage : {": CRC error", ": truncated", ": too short", ": incorrect data check"}) {
+      if (is_kept && text.ends_with(damage)) self.damage_ = text;
     }
+    if (is_kept && text.ends_with(": truncated")) self.damage_ += ", or it has more than 64 MiB of text";
+    for (const char* excess : {"space in chunk cache", ": insufficient memory", ": out of memory",
+                               ": chunk data is too large", "exceeds memory limits"})
+      self.has_too_much_ |= is_kept && text.ends_with(excess);
+  }
+
+  // Before each chunk. All text shares one limit, since it may inflate a thousandfold.
+  void limit_next_chunk() {
+    png_textp texts = nullptr;
+    for (const int count = png_get_text(png_, info_, &texts, nullptr); counted_texts_ < count;
+         ++counted_texts_)
+      room_ -=
+          std::min(room_ - kLeastRoom, texts[counted_texts_].text_length + texts[counted_texts_].itxt_length);
+    png_set_chunk_malloc_max(png_, room_);
   }
 
   static void on_read(png_structp png, png_bytep to, size_t count) {
@@ -109,11 +133,18 @@ class PngReader {
     if ((png_get_io_state(png) & PNG_IO_CHUNK_HDR) != 0 && count == 8 &&
         big_endian_32(rest.data()) > rest.size() && std::memcmp(&rest[4], "IDAT", 4) != 0)
       png_error(png, "it is cut short in a chunk");
+    if ((png_get_io_state(png) & PNG_IO_CHUNK_HDR) != 0)
+      static_cast<PngReader*>(png_get_io_ptr(png))->limit_next_chunk();
     std::memcpy(to, rest.data(), count);
     rest = rest.subspan(count);
   }
 
+  static constexpr size_t kLeastRoom = 4096;
+
   Bytes rest_;
+  size_t room_ = size_t{64} << 20;
+  int counted_texts_ = 0;
+  bool has_too_much_ = false;
   std::string reason_;
   std::string damage_;
   png_structp png_;

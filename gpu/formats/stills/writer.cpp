@@ -20,7 +20,8 @@ void append_to_file(png_structp png, png_bytep bytes, size_t count) {
 
 // libpng reports errors by longjmp, so nothing here may have a destructor.
 bool encode_png(std::vector<uint8_t>& file, uint32_t width, uint32_t height, int channels, int depth,
-                std::span<const uint8_t> samples, const Metadata& metadata, std::string& xmp) {
+                std::span<const uint8_t> samples, const Metadata& metadata, std::string& xmp,
+                std::string& iptc) {
   constexpr int kTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                             PNG_COLOR_TYPE_RGBA};
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
@@ -44,6 +45,10 @@ bool encode_png(std::vector<uint8_t>& file, uint32_t width, uint32_t height, int
   const png_text text{
       .compression = PNG_ITXT_COMPRESSION_NONE, .key = const_cast<png_charp>(kPngXmpKey), .text = xmp.data()};
   if (!xmp.empty()) png_set_text(png, info, &text, 1);
+  const png_text records{.compression = PNG_TEXT_COMPRESSION_NONE,
+                         .key = const_cast<png_charp>(kPngIptcKey),
+                         .text = iptc.data()};
+  if (!iptc.empty()) png_set_text(png, info, &records, 1);
   png_write_info(png, info);
   for (ByteReader in(whole_boxes(metadata.source_chunks), "chunks"); in.remaining() > 0;) {
     const FileBox chunk = take_box(in);
@@ -55,9 +60,20 @@ bool encode_png(std::vector<uint8_t>& file, uint32_t width, uint32_t height, int
   }
   png_set_swap(png);
   for (size_t y = 0; y < height; ++y) png_write_row(png, &samples[y * (samples.size() / height)]);
-  png_write_end(png, info);
+  png_write_end(png, nullptr);  // With the info, libpng 1.6 writes eXIf a second time.
   png_destroy_write_struct(&png, &info);
   return true;
+}
+
+// In ImageMagick's form: a name, a length and hexadecimal digits. Empty if the source's own text has it.
+std::string iptc_text(const Metadata& metadata) {
+  if (metadata.iptc.empty() ||
+      !std::ranges::search(metadata.source_chunks, std::string_view(kPngIptcKey)).empty())
+    return "";
+  std::string text = concat("\niptc\n", metadata.iptc.size(), "\n");
+  for (const uint8_t byte : metadata.iptc)
+    text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  return text + "\n";
 }
 
 }  // namespace
@@ -76,8 +92,9 @@ std::vector<uint8_t> make_pgx(const ComponentInfo& component, std::span<const in
 std::vector<uint8_t> make_png(uint32_t width, uint32_t height, int channels, int depth,
                               std::span<const uint8_t> samples, const Metadata& metadata) {
   std::string xmp(metadata.xmp.begin(), metadata.xmp.end());
+  std::string iptc = iptc_text(metadata);
   std::vector<uint8_t> file;
-  if (!encode_png(file, width, height, channels, depth, samples, metadata, xmp))
+  if (!encode_png(file, width, height, channels, depth, samples, metadata, xmp, iptc))
     fail(StatusCode::kOutOfMemory, "the PNG cannot be made");
   return file;
 }

@@ -98,19 +98,17 @@ TranscodePlanner::Planned TranscodePlanner::plan_from_jpeg(const TranscodeReques
     orientation = read_orientation(metadata.exif);
     applied_profile = std::exchange(metadata, {}).icc_profile;
   }
-  picture.loss = fit_metadata(metadata, is_grey, coding.container, coding.coder, Profile::kNone);
+  picture.loss =
+      fit_metadata(metadata, is_grey, coding.container, coding.coder, Profile::kNone, settings.max_bytes);
   if (picture.loss.empty() && !is_bare_video) picture.loss = unread;
-  // A cap is for the picture; metadata that would take much of it is left out.
-  if (settings.max_bytes != 0 && write_metadata_boxes(metadata).size() > settings.max_bytes / 4) {
-    metadata = {.icc_profile = std::move(metadata.icc_profile),
-                .exif = exif_of_orientation(read_orientation(metadata.exif)),
-                .pixels_per_metre = metadata.pixels_per_metre};
-    picture.loss = "its Exif, XMP and other metadata would take over a quarter of the cap";
-  }
   if (const FurtherJpegs further = request.is_video ? FurtherJpegs() : find_further_jpegs(request.bytes);
       further.has_others) {
     picture.loss = concat("it holds more than one JPEG picture",
                           further.attachments == 0 ? "; use j2kcudatranscode, which takes them all" : "");
+  } else if (further.has_video) {
+    picture.loss = "a video follows its picture";
+  } else if (further.attachments == 0 && further.trailing_bytes > 0) {
+    picture.add_note(concat("the ", further.trailing_bytes, " bytes behind its picture are left out"));
   } else if (further.attachments > 0) {
     picture.add_note(concat("its attached previews or gain maps (", further.attachments, ") are left out"));
   }
