@@ -7,13 +7,15 @@
 #include "runtime/device.h"
 #include "runtime/workspace.h"
 
-// Limits a kernel's registers so that so many blocks fit on a multiprocessor, or as many as it has threads
-// for.
-#if __CUDA_ARCH__ == 750
-#define J2K_RESIDENT(threads, blocks) \
-  __launch_bounds__(threads, (threads) * (blocks) > 1024 ? 1024 / (threads) : (blocks))
-#else
+// Limits a kernel's registers so that so many blocks fit on a multiprocessor, or as many as it has places
+// for. Only the data centres' chips have places for more than 16.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 #define J2K_RESIDENT(threads, blocks) __launch_bounds__(threads, blocks)
+#elif __CUDA_ARCH__ == 750
+#define J2K_RESIDENT(threads, blocks) \
+  __launch_bounds__(threads, (threads) * (blocks) > 1024 ? 1024 / (threads) : (blocks) > 16 ? 16 : (blocks))
+#else
+#define J2K_RESIDENT(threads, blocks) __launch_bounds__(threads, (blocks) > 16 ? 16 : (blocks))
 #endif
 
 namespace j2kcuda {

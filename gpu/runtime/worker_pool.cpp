@@ -38,11 +38,17 @@ void WorkerPool::post(std::function<void()> task, Length length) {
   // than half of the workers would crowd it off its core.
   const size_t backlog = length != Length::kBrief ? 0 : 2 * asleep_.size() > sleepers_.size() ? 4 : 32;
   if (asleep_.empty() || tasks_.size() <= watchers_ + backlog * brief_runners_) return;
+  Sleeper& sleeper = take_sleeper();
+  lock.unlock();
+  sleeper.wake.notify_one();
+}
+
+// Needs the lock. The caller must notify it.
+WorkerPool::Sleeper& WorkerPool::take_sleeper() {
   Sleeper& sleeper = *asleep_.back();
   asleep_.pop_back();
   sleeper.is_woken = true;
-  lock.unlock();
-  sleeper.wake.notify_one();
+  return sleeper;
 }
 
 void WorkerPool::share(size_t parts, const std::function<void(size_t)>& work) {
@@ -93,9 +99,14 @@ void WorkerPool::work(Sleeper& sleeper) {
     const size_t brief = task.length == Length::kBrief ? 1 : 0;
     brief_runners_ += brief;
     lock.unlock();
+    const auto began = std::chrono::steady_clock::now();
     task.run();
+    const bool overran = brief > 0 && std::chrono::steady_clock::now() - began > 10 * kLongestBrief;
     lock.lock();
     brief_runners_ -= brief;
+    // Those that wait behind it are probably no briefer.
+    for (size_t waiting = overran ? tasks_.size() : 0; waiting > 1 && !asleep_.empty(); --waiting)
+      take_sleeper().wake.notify_one();
     if (tasks_.empty()) watch(lock);
   }
 }

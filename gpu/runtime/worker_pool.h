@@ -42,6 +42,7 @@ class WorkerPool {
     bool is_woken = false;
   };
 
+  Sleeper& take_sleeper();
   void work(Sleeper& sleeper);
   void watch(std::unique_lock<std::mutex>& lock);
 

@@ -143,7 +143,7 @@ void DecodeSession::submit(FrameInFlight& frame, const DecoderSettings& settings
   FrameOutput output = plan(parts, arrangement, settings.picture);
   const GstVideoInfo& info = output.video->info;
   limit_frames(settings, {size_t{1} * info.width * info.height, info.size, output.video->on_device,
-                          parts.front().layout->planning_bytes() * parts.size()});
+                          parts.front().layout->planning_bytes() * parts.size(), kMostFrames, parts.size()});
   wait_for_room();
   // Every frame stands alone, so a late one need not be decoded at all.
   if (pump_.is_flushing() || gst_video_decoder_get_max_decode_time(decoder_, frame.frame.get()) < 0) return;

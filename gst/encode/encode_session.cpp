@@ -114,7 +114,7 @@ void EncodeSession::fit_profile(const EncoderSettings& settings, const GstCaps* 
     container_ = Container::kFile;
   Metadata metadata{.icc_profile = std::move(format_.icc_profile)};
   const std::string loss =
-      fit_metadata(metadata, is_grey, container_, settings.coding.coder, settings.coding.profile);
+      fit_metadata(metadata, is_grey, container_, settings.coding.coder, settings.coding.profile, 0);
   if (!loss.empty())
     fail(StatusCode::kBadArgument, loss, ", or put video/x-raw,colorimetry=sRGB behind the decoder");
   format_.icc_profile = std::move(metadata.icc_profile);
@@ -190,10 +190,10 @@ GstFlowReturn EncodeSession::encode(CodecFrame codec_frame, const EncoderSetting
   if (const GstFlowReturn flow = update_output(settings); flow != GST_FLOW_OK) return flow;
   const FrameMemory& memory = processor->memory_of(codec_frame->input_buffer, input_->caps);
   const GstVideoInfo& info = input_->info;
-  limit_frames(settings,
-               {size_t{1} * info.width * info.height, info.size, memory.is_on_device(), 1, kMostEncodedFrames,
-                output_->plan->tables().high_throughput ? MemoryShare::kUsualWeight
-                                                        : MemoryShare::kClassicEncoderWeight});
+  limit_frames(settings, {size_t{1} * info.width * info.height, info.size, memory.is_on_device(), 1,
+                          kMostEncodedFrames, static_cast<size_t>(output_->fields),
+                          output_->plan->tables().high_throughput ? MemoryShare::kUsualWeight
+                                                                  : MemoryShare::kClassicEncoderWeight});
   wait_for_room();
   auto frame = std::make_unique<Frame>(*this, std::move(codec_frame));
   const Status status = guarded([&] { frame->submit(memory, boxes_to_write()); });

@@ -53,8 +53,8 @@ class EncodePlan {
   uint64_t input_offset_ = 0;
   uint64_t device_workspace_bytes_ = 0;
   uint64_t host_workspace_bytes_ = 0;
-  uint64_t host_slots_ =
-      0;  // The host codes a block at a time, so there they never lie over the coefficients.
+  // The host codes one block at a time, so its slots may never lie over the coefficients.
+  uint64_t host_slots_ = 0;
 };
 
 }  // namespace j2kcuda

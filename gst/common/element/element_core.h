@@ -106,6 +106,7 @@ class ElementCore {
     if (type == GST_EVENT_FLUSH_START) session->begin_flush();
     lock.unlock();
     if (type == GST_EVENT_FLUSH_STOP) session->end_flush();
+    if (type == GST_EVENT_EOS) session->note_end();
     // A gap is forwarded at once, and an old segment's end must not be given as the new one's flow.
     if (type == GST_EVENT_GAP || type == GST_EVENT_SEGMENT || type == GST_EVENT_SEGMENT_DONE)
       session->pump().drain();

@@ -31,13 +31,12 @@ Session::Session(const SessionStart& start)
       processor(start.processor),
       jobs_(processor->engine(), start.memory_cap),
       pump_(concat(GST_OBJECT_NAME(element), ":src")) {
-  // The aggregators only convert or measure, which takes little of the GPU. An encoder's coder is not known
-  // yet, but a decoder would keep the buffers that it took meanwhile.
-  if (processor->is_cuda() && !GST_IS_AGGREGATOR(element)) {
-    share_.emplace(
-        element, processor->engine().get(),
-        GST_IS_VIDEO_ENCODER(element) ? MemoryShare::kClassicEncoderWeight : MemoryShare::kUsualWeight);
-  }
+  // The aggregators only convert or measure, which takes little of the GPU, so they have no share. An encoder
+  // claims the largest before its first frame, or the decoder in front of it would grow its pool to the
+  // whole.
+  if (processor->is_cuda() && !GST_IS_AGGREGATOR(element))
+    share_.emplace(element, processor->engine().get(),
+                   GST_IS_VIDEO_ENCODER(element) ? MemoryShare::kClassicEncoderWeight : 0);
   J2K_DEBUG(element, "starting, with at most ", start.memory_cap >> 20, " MiB of working memory");
 }
 
@@ -49,6 +48,10 @@ void Session::begin_flush() {
 void Session::end_flush() {
   begin_flush();
   pump_.end_flush();
+}
+
+void Session::note_end() {
+  if (share_) share_->set_weight(0);
 }
 
 void Session::reconsider_output() {
@@ -96,9 +99,12 @@ void Session::limit_frames(const CommonSettings& settings, const Footprint& fram
   is_automatic_ = settings.max_frames_in_flight == 0;
   // An aggregator declares its latency itself, so ours says nothing of what it needs.
   const size_t needed = GST_IS_AGGREGATOR(element) ? SIZE_MAX : latency.enough_frames();
-  if (share_) share_->set_weight(frame.weight);
-  const uint64_t device_bytes = jobs_.usual_workspace_bytes() + (frame.on_device ? frame.buffer_bytes : 1);
-  const size_t shared = share_ && settings.max_device_memory == 0 ? share_->frames(device_bytes) : SIZE_MAX;
+  // A live stream must have the frames that its latency needs.
+  const bool shares = share_ && is_automatic_ && settings.max_device_memory == 0 && needed == SIZE_MAX;
+  if (share_) share_->set_weight(shares ? frame.weight : 0);
+  const uint64_t device_bytes =
+      frame.jobs * jobs_.usual_workspace_bytes() + (frame.on_device ? frame.buffer_bytes : 1);
+  const size_t shared = shares ? share_->frames(device_bytes) : SIZE_MAX;
   const size_t wanted = is_automatic_ ? std::min({frames_to_fill(*processor, frame), needed, shared})
                                       : settings.max_frames_in_flight;
   const size_t limit = std::min(wanted, std::max<size_t>(limits::kPlanningBytes / frame.planning_bytes, 1));

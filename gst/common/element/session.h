@@ -23,6 +23,7 @@ struct Footprint {
   bool on_device;
   uint64_t planning_bytes = 1;
   size_t most_frames = kMostFrames;
+  size_t jobs = 1;  // One for each field or stripe.
   uint32_t weight = MemoryShare::kUsualWeight;
 };
 
@@ -43,6 +44,9 @@ class Session {
   GstFlowReturn check_any_output(GstStreamError code, const char* summary);
   // Posts an error, unless the pad is flushing.
   GstFlowReturn refuse_downstream(GstPad* source, const GstCaps* downstream) const;
+
+  // For the streaming thread, at the stream's end.
+  void note_end();
 
   // For the pump's thread. Counts a frame that is done, and returns the latency to declare if that has
   // changed.

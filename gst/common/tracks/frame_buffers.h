@@ -19,8 +19,8 @@ class FrameBuffers {
     });
   }
 
-  // On the calling thread alone. The system's own copy first reads each line that it will overwrite. For a
-  // large frame it is quicker to read pieces that stay in the cache, and to copy those round it.
+  // On the calling thread alone. The system's copy first loads each cache line that it will overwrite. For a
+  // large frame it is quicker to read small pieces, and to move those on with stores that bypass the cache.
   [[nodiscard]] Mini<GstBuffer> read_in_pieces(const ByteSource& file, GstAllocator* allocator) const {
     constexpr size_t kPieceBytes = size_t{1} << 18;
     constexpr size_t kLeastBytes = size_t{1} << 20;
