@@ -153,6 +153,12 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes
 
 void Converter::prepare(File& file, bool redoes) const {
   const Task& task = file.task;
+  if (task.is_pipe) {
+    const auto bytes = std::make_shared<std::vector<uint8_t>>(read_file(task.input));
+    if (bytes->empty()) fail(StatusCode::kInvalid, "it is empty");
+    file.source = *bytes;
+    file.source_memory = bytes;
+  }
   file.record = {source_name(task.input), hash_of(file.source), options_};
   // The name of a pipe or a descriptor stands for another source each time.
   if (const std::string& name = file.record.source;

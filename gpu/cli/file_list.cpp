@@ -189,7 +189,11 @@ void check_arguments(const ConvertArguments& arguments) {
 
 std::vector<Task> Batches::tasks_for(std::span<const fs::path> names) {
   std::vector<Task> tasks;
-  for (const fs::path& name : names) tasks.push_back(task_for(arguments_, name));
+  for (const fs::path& name : names) {
+    Task& task = tasks.emplace_back(task_for(arguments_, name));
+    std::error_code ignored;
+    task.is_pipe = fs::is_other(task.input, ignored);
+  }
   check(tasks);
   return tasks;
 }

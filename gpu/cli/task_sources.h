@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/file_list.h"
-#include "io/files.h"
 #include "io/sequence_reader.h"
 #include "runtime/result_memory.h"
 
@@ -26,15 +25,12 @@ class TaskSources {
     reader_.start(0, sequence_.size(), false);
   }
 
-  // Of each task in turn. Throws if that one cannot be done or read.
+  // Of each task in turn. Throws if that one cannot be done or read. A pipe may take any time, so it is left
+  // to the caller.
   Source next() {
     const Task& task = tasks_[taken_++];
     if (!task.problem.empty()) fail(StatusCode::kBadArgument, task.problem);
-    if (task.is_pipe) {
-      const auto bytes = std::make_shared<std::vector<uint8_t>>(read_file(task.input));
-      if (bytes->empty()) fail(StatusCode::kInvalid, "it is empty");
-      return {bytes, *bytes};
-    }
+    if (task.is_pipe) return {};
     SequenceReader<Source>::Item item = *reader_.take();
     if (!item.status.ok()) throw Error(item.status.code, item.status.message);
     return std::move(item.contents);

@@ -74,7 +74,7 @@ GstPadProbeReturn count_frame(GstPad*, GstPadProbeInfo* info, gpointer data) {
   return GST_PAD_PROBE_OK;
 }
 
-// As in bench-decoder, the rate of a loop leaves out the first second.
+// The rate of a loop leaves out the first second.
 Figures time_decoding(const std::filesystem::path& folder, const Paths& paths, double seconds) {
   DecodedFiles decoded;
   Object<GstPad> pad;

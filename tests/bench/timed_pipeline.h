@@ -23,7 +23,7 @@ class TimedPipeline {
   virtual ~TimedPipeline() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
 
   void measure(double seconds, Figures& figures) {
-    constexpr double kWarmUpSeconds = 1;
+    constexpr double kWarmUpSeconds = 0.6;
     constexpr int kChecks = 3;
     std::jthread feeder([this](const std::stop_token& stop) {
       while (!stop.stop_requested()) push_many();
