@@ -94,7 +94,8 @@ struct Scene {
         height(std::max(workload.height, 1024) + kPan * kFrames),
         samples(size_t{3} * width * height) {
     const int across = photo[0].width;
-    const auto down = static_cast<uint32_t>(int64_t{across} * height / width);
+    const auto down =
+        static_cast<uint32_t>(std::min<int64_t>(int64_t{across} * height / width, photo[0].height));
     RawFrame frame{{}, {across, photo[0].height, {ColourModel::kRgb, {}, 1, {{0}, {1}, {2}}}}};
     for (const JpegPlane& plane : photo)
       frame.planes.push_back({const_cast<uint8_t*>(plane.samples.data()), static_cast<size_t>(across)});
