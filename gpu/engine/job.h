@@ -60,6 +60,7 @@ class Job {
     uint32_t spreadable_warps = 0;  // As in DeviceLoad.
     size_t fetched_bytes = 0;       // What `launch` uploads by itself.
     size_t pictures = 1;            // The memory cap holds for each.
+    bool has_long_kernel = false;   // It keeps its launch thread so long that larger batches pay.
   };
   virtual Needs plan(bool /*has_device*/) { return {}; }
 

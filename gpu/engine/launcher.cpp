@@ -117,8 +117,7 @@ void Launcher::take_batch(std::vector<Job*>& jobs) {
     warps += job.needs.warps;
     upload_bytes += job.needs.upload_bytes + job.needs.fetched_bytes;
     workspace_bytes += job.needs.workspace_bytes;
-    // A launch of classic blocks lasts as long as its longest block, so it pays to give it more.
-    const uint64_t most_workspace_bytes = (job.needs.spreadable_warps > 0 ? 2 : 1) * kBatchWorkspaceBytes;
+    const uint64_t most_workspace_bytes = (job.needs.has_long_kernel ? 2 : 1) * kBatchWorkspaceBytes;
     // Batches on a caller's CUDA stream cannot overlap, so there the larger the better.
     if (!stream && (warps >= kBatchWarpsPerMultiprocessor * multiprocessors ||
                     upload_bytes >= kBatchUploadBytes || workspace_bytes >= most_workspace_bytes)) {

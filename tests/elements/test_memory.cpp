@@ -17,7 +17,7 @@ Image sparse_image(const Canvas& canvas) {
   return image;
 }
 
-TEST(MemoryShares, TheCodecsOfAPipelineSplitWhatOneAloneGets) {
+TEST(MemoryShares, TheCodecsOfAPipelineSplitOneAllowance) {
   constexpr uint64_t kFrame = 64 * kMebibyte;
   const gst::Object<GstElement> pipeline(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
   const gst::Object<GstElement> elsewhere(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
@@ -25,17 +25,17 @@ TEST(MemoryShares, TheCodecsOfAPipelineSplitWhatOneAloneGets) {
   gst_bin_add(GST_BIN(pipeline.get()), inner);
   const gst::MemoryShare decoder(pipeline.get(), nullptr, 1);
   const gst::MemoryShare stranger(elsewhere.get(), nullptr, 1);
-  const size_t alone = decoder.frames(kFrame);
+  constexpr size_t kAll = 180;
   {
     gst::MemoryShare encoder(inner, nullptr, 4);
-    EXPECT_EQ(decoder.frames(kFrame), alone / 5);
-    EXPECT_EQ(encoder.frames(kFrame), alone * 4 / 5);
-    EXPECT_EQ(stranger.frames(kFrame), alone);
+    EXPECT_EQ(decoder.frames(kFrame), kAll / 5);
+    EXPECT_EQ(encoder.frames(kFrame), kAll * 4 / 5);
+    EXPECT_EQ(stranger.frames(kFrame), SIZE_MAX);
     EXPECT_EQ(decoder.frames(100 * kFrame), 4U);
     encoder.set_weight(1);
-    EXPECT_EQ(decoder.frames(kFrame), alone / 2);
+    EXPECT_EQ(decoder.frames(kFrame), kAll / 2);
   }
-  EXPECT_EQ(decoder.frames(kFrame), alone);
+  EXPECT_EQ(decoder.frames(kFrame), SIZE_MAX);
 }
 
 ON_BOTH_BACKENDS(Memory);

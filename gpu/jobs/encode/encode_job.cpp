@@ -29,8 +29,11 @@ Job::Needs EncodeJob::plan(bool has_device) {
   const size_t upload_bytes =
       uploads_input_ ? shared.input_offset() + upload_bytes_of(shared.input_shapes()) : shared.tables_bytes();
   const EncodeTables& tables = shared.tables();
-  return {upload_bytes, shared.workspace_bytes(has_device), tables.blocks.count / kWarpSize + 1,
-          tables.groups.count};
+  return {.upload_bytes = upload_bytes,
+          .workspace_bytes = shared.workspace_bytes(has_device),
+          .warps = tables.blocks.count / kWarpSize + 1,
+          .spreadable_warps = tables.groups.count,
+          .has_long_kernel = !tables.high_throughput};
 }
 
 void EncodeJob::write(uint8_t* to, uint8_t* report) {

@@ -184,11 +184,6 @@ void EncodePlan::check_profile_and_caps(Budgets& budgets) const {
     fail(StatusCode::kBadArgument, "a frame may have ", caps.frame, " bytes, but its headers alone take ",
          writer.size(), "; raise bitrate or max-frame-bytes");
   }
-  // A little is held back, since the stages only estimate the packet headers.
-  const uint64_t lengths = form_.parameters.plt ? form_.layout.packets.size() : 0;
-  budgets.frame = budget_under(caps.frame, writer.size() + lengths + caps.frame / 400);
-  for (size_t c = 0; c < kCappedComponents; ++c)
-    budgets.components[c] = budget_under(caps.component, writer.component_sizes()[c] + caps.component / 400);
   budgets.may_skip_planes = caps.frame != 0;
   const uint64_t samples = samples_of(form_.layout);
   // Under a quarter of a bit to a sample, a block has too few significant values to be judged by some of
@@ -196,8 +191,16 @@ void EncodePlan::check_profile_and_caps(Budgets& budgets) const {
   budgets.may_estimate = budgets.may_skip_planes && form_.parameters.is_ht() && caps.component == 0 &&
                          choices_.squared_error == 0 && form_.layout.blocks >= kFewestEstimatedBlocks &&
                          32 * caps.frame >= samples;
-  // So the sample also grows as the rate falls, to hold about as many significant values.
-  budgets.sampled_pairs = 8 * caps.frame >= samples ? 32 : 16 * caps.frame >= samples ? 64 : 128;
+  // So the sample is also larger under a bit and a quarter.
+  budgets.sampled_pairs = 32 * caps.frame >= 5 * samples ? 32 : 64;
+  // A little is held back, since the stages only estimate the packet headers. A frame whose blocks are
+  // estimated loses a little by that, so it holds back only about a bit for each block.
+  const uint64_t margin = std::clamp<uint64_t>(budgets.may_estimate ? form_.layout.blocks / 8 : UINT64_MAX,
+                                               caps.frame / 1500, caps.frame / 400);
+  const uint64_t lengths = form_.parameters.plt ? form_.layout.packets.size() : 0;
+  budgets.frame = budget_under(caps.frame, writer.size() + lengths + margin);
+  for (size_t c = 0; c < kCappedComponents; ++c)
+    budgets.components[c] = budget_under(caps.component, writer.component_sizes()[c] + caps.component / 400);
 }
 
 void EncodePlan::lay_out(EncodeTables tables) {

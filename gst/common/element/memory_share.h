@@ -13,7 +13,7 @@
 
 namespace j2kcuda::gst {
 
-// The codecs of one pipeline keep the GPU busy together, so together they need no more memory than one alone.
+// The codecs of one pipeline keep the GPU busy together, so none needs the memory that it would take alone.
 // They share it by their weights, since at one rate a codec needs frames in proportion to a frame's time.
 class MemoryShare {
  public:
@@ -40,11 +40,13 @@ class MemoryShare {
     if (weight != weight_) *total_ += weight - std::exchange(weight_, weight);
   }
 
-  // How many frames of so many bytes it holds.
+  // How many frames of so many bytes it holds. A codec that is alone has only its own limits.
   [[nodiscard]] size_t frames(uint64_t frame_bytes) const {
     constexpr uint64_t kPipelineBytes = uint64_t{11520} << 20;
     constexpr size_t kFewest = 4;
-    return std::max<size_t>(kPipelineBytes * weight_ / *total_ / frame_bytes, kFewest);
+    const uint32_t total = *total_;
+    if (total == weight_) return SIZE_MAX;
+    return std::max<size_t>(kPipelineBytes * weight_ / total / frame_bytes, kFewest);
   }
 
  private:

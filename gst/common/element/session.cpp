@@ -16,12 +16,17 @@ size_t frames_to_fill(const Processor& processor, const Footprint& frame) {
   // move only at the bus's speed.
   constexpr size_t kPixels = size_t{320} << 20;
   constexpr size_t kFewestForTheGpu = 64;
-  constexpr size_t kDeviceBytes = size_t{2560} << 20;
+  constexpr size_t kLeastDeviceBytes = size_t{2560} << 20;
   constexpr size_t kHostBytes = size_t{512} << 20;
   const size_t wanted = processor.is_cuda()
                             ? std::clamp(kPixels / frame.pixels, kFewestForTheGpu, frame.most_frames)
                             : static_cast<size_t>(processor.engine()->workers().threads()) + 2;
-  return std::clamp<size_t>((frame.on_device ? kDeviceBytes : kHostBytes) / frame.buffer_bytes, 2, wanted);
+  const size_t bytes =
+      !frame.on_device
+          ? kHostBytes
+          : std::max<size_t>(kLeastDeviceBytes,
+                             processor.is_cuda() ? processor.engine()->device()->total_bytes() / 32 : 0);
+  return std::clamp<size_t>(bytes / frame.buffer_bytes, 2, wanted);
 }
 
 }  // namespace

@@ -56,11 +56,6 @@ __global__ void J2K_RESIDENT(kDecodeWarps* kWarpSize, kDecodeBlocksPerMultiproce
   const uint32_t warp = first_warp + warp_in_block();
   if (warp / split >= groups.count) return;
 
-  if (is_zeroed_by_classic_decoder(decode_tables(frame))) {
-    const Table<ZeroFill> fills = decode_tables(frame).fills;
-    for (uint32_t index = warp; index < fills.count; index += groups.count * split)
-      zero_rectangle(frame, frame[fills][index], lane_index(), kWarpSize);
-  }
   const BlockGroup group = frame[groups][warp / split];
   const uint32_t lanes = kWarpSize / split;
   const uint32_t slot = warp % split * lanes + lane_index();

@@ -24,10 +24,9 @@ class PairWalk {
 
   J2K_DEVICE bool has_pair() const { return y_ < view_.block.height; }
 
-  J2K_DEVICE PairSamples load_at(PairPlace place) {
+  J2K_DEVICE void go_to(PairPlace place) {
     x_ = place.x;
     y_ = place.y;
-    return load();
   }
 
   J2K_DEVICE void advance() {
@@ -221,24 +220,27 @@ __global__ void J2K_RESIDENT(kUnevenWarps* kWarpSize, 24 / kUnevenWarps)
   const Workspace frame = batch.frames[blockIdx.y];
   if (!has_block(frame, true) || !encode_tables(frame).weighs_rates) return;
   const EncodeView view(frame, warp_in_row());
-  const auto load = [&](int sample) {
-    return PairWalk(view).load_at(sampled_pair(view, warp_in_row(), sample));
-  };
-  if (is_estimated(view, warp_in_row()) && sampled_pairs(view) == kWarpSize) {
-    const PairSamples samples = load(lane_index());
-    return estimate_truncation_points(view, lane_index() == 0, [&](const TruncationPoint& point) {
-      TruncationSums own;
-      measure_pair(kHtEncodeTables, samples, point, own);
-      return sum_over_warp(own);
-    });
-  }
-  // More would not fit the registers, so they are loaded again for each point.
   if (is_estimated(view, warp_in_row())) {
+    PairWalk walk(view);
+    const PairPlace first = sampled_pair(view, warp_in_row(), lane_index());
+    walk.go_to(first);
+    if (sampled_pairs(view) == kWarpSize) {
+      const PairSamples samples = walk.load();
+      return estimate_truncation_points(view, lane_index() == 0, [&](const TruncationPoint& point) {
+        TruncationSums own;
+        measure_pair(kHtEncodeTables, samples, point, own);
+        return sum_over_warp(own);
+      });
+    }
+    // Two pairs would not fit the registers, so they are loaded again for each point.
+    const PairPlace second = sampled_pair(view, warp_in_row(), kWarpSize + lane_index());
     return estimate_truncation_points(view, lane_index() == 0, [&](const TruncationPoint& point) {
       TruncationSums own;
 #pragma unroll 1
-      for (int sample = lane_index(); sample < sampled_pairs(view); sample += kWarpSize)
-        measure_pair(kHtEncodeTables, load(sample), point, own);
+      for (int pair = 0; pair < 2; ++pair) {
+        walk.go_to(pair == 0 ? first : second);
+        measure_pair(kHtEncodeTables, walk.load(), point, own);
+      }
       return sum_over_warp(own);
     });
   }

@@ -1,4 +1,4 @@
-// An HT block's truncation points, estimated from 32 to 128 pairs of quads that are spread evenly over it.
+// An HT block's truncation points, estimated from 32 or 64 pairs of quads that are spread evenly over it.
 //
 // So small a sample gives good sizes for a whole frame, but choosing by its errors would lose up to 4 dB: it
 // drops whatever it happens to miss. So a step's gain comes mostly from a model, and the sample's own errors
@@ -40,7 +40,7 @@ J2K_STAGE float usual_slope(bool varies, int dead_zone, float density) {
 template <class Measure>
 J2K_STAGE void estimate_truncation_points(const EncodeView& view, bool writes, Measure measure) {
   constexpr int kFewestPlanes = 6;
-  constexpr float kHalfTrusted = 30;  // Significant samples.
+  constexpr float kHalfTrusted = 15;  // Significant samples.
   const auto samples = static_cast<float>(sampled_pairs(view));
   const float scale = static_cast<float>(quad_pairs(view.block)) / samples;
   const float share_of_one = 1 / (8 * samples);
