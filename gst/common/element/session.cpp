@@ -39,7 +39,7 @@ Session::Session(const SessionStart& start)
   // The aggregators only convert or measure, which takes little of the GPU, so they have no share. An encoder
   // claims the largest before its first frame, or the decoder in front of it would grow its pool to the
   // whole.
-  if (processor->is_cuda() && !GST_IS_AGGREGATOR(element))
+  if (!GST_IS_AGGREGATOR(element))
     share_.emplace(element, processor->engine().get(),
                    GST_IS_VIDEO_ENCODER(element) ? MemoryShare::kClassicEncoderWeight : 0);
   J2K_DEBUG(element, "starting, with at most ", start.memory_cap >> 20, " MiB of working memory");
@@ -56,7 +56,10 @@ void Session::end_flush() {
 }
 
 void Session::note_end() {
-  if (share_) share_->set_weight(0);
+  if (!share_) return;
+  // Until its frames have left, the next element would take them with more memory than its share.
+  pump_.wait_for_room(1);
+  share_->set_weight(0);
 }
 
 void Session::reconsider_output() {
@@ -105,7 +108,8 @@ void Session::limit_frames(const CommonSettings& settings, const Footprint& fram
   // An aggregator declares its latency itself, so ours says nothing of what it needs.
   const size_t needed = GST_IS_AGGREGATOR(element) ? SIZE_MAX : latency.enough_frames();
   // A live stream must have the frames that its latency needs.
-  const bool shares = share_ && is_automatic_ && settings.max_device_memory == 0 && needed == SIZE_MAX;
+  const bool shares = share_ && processor->is_cuda() && is_automatic_ && settings.max_device_memory == 0 &&
+                      needed == SIZE_MAX;
   if (share_) share_->set_weight(shares ? frame.weight : 0);
   const uint64_t device_bytes =
       frame.jobs * jobs_.usual_workspace_bytes() + (frame.on_device ? frame.buffer_bytes : 1);
