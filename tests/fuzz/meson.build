@@ -8,7 +8,7 @@ sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
 add_project_arguments(sanitizers,
   '-fsanitize-address-use-after-return=never', '-gline-tables-only', '-fno-strict-aliasing',
   '-D_GLIBCXX_ASSERTIONS', '-DJ2KCUDA_HAVE_CUDA=0', '-DJ2KCUDA_VERSION=""',
-  '-Wno-missing-field-initializers', '-Wno-unknown-pragmas', '-Wno-deprecated-declarations',
+  '-Wno-missing-field-initializers', '-Wno-unknown-pragmas', '-Wno-pass-failed', '-Wno-deprecated-declarations',
   language: 'cpp')
 
 includes = include_directories('..', '../../gpu', '../../gpu/include', '../../gst')

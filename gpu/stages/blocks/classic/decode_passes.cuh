@@ -78,7 +78,7 @@ class ClassicPasses {
                                                               : kLoneRefinementContext;
         if (kRaw ? in.raw_bit() : in.decode(context)) plane.word[k] |= bit;
       };
-      while (todo != 0) {
+      while (todo != 0) {  // NOLINT(bugprone-infinite-loop): refine_next takes from it.
         in.refill();
         refine_next();
         if (todo != 0) refine_next();
