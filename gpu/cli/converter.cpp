@@ -76,8 +76,7 @@ struct Converter::File {
   const Task& task;
   Outcome& outcome;
   std::future<void> step;  // Its preparation, and later its writing.
-  std::shared_ptr<const void> source_memory;
-  Bytes source;
+  TaskSources::Source source;
   std::optional<RawFile> raw;  // If it is encoded, not transcoded.
   size_t held_bytes = 0;
   Record record;
@@ -118,11 +117,7 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes
     const bool has_room = coding < kMostFiles && writing + coding < most_files && held_bytes < kMostHeldBytes;
     if (next < tasks.size() && std::cmp_less(preparing, preparers_.threads())) {
       File& file = files.emplace_back(File{tasks[next], outcomes[next]});
-      file.attempt([&] {
-        TaskSources::Source source = sources.next();
-        file.source = source.bytes;
-        file.source_memory = std::move(source.memory);
-      });
+      file.attempt([&] { file.source = sources.next(); });
       file.step = run_on(preparers_, [this, &file, redoes] { file.attempt([&] { prepare(file, redoes); }); });
       ++next;
     } else if (writing > 0 && (files.front().is_ready() || (coding == 0 && (preparing == 0 || !has_room)))) {
@@ -141,7 +136,7 @@ std::vector<Outcome> Converter::convert(std::span<const Task> tasks, bool redoes
       file.attempt([&] { collect(file); });
       file.step = run_on(writers_, [&] {
         file.attempt([&] { write(file); });
-        file.source_memory.reset();  // Freeing takes time, which the calling thread is short of.
+        file.source.memory.reset();  // Freeing takes time, which the calling thread is short of.
         file.result = {};
         file.existing = {};
         on_finished();
@@ -156,10 +151,9 @@ void Converter::prepare(File& file, bool redoes) const {
   if (task.is_pipe) {
     const auto bytes = std::make_shared<std::vector<uint8_t>>(read_file(task.input));
     if (bytes->empty()) fail(StatusCode::kInvalid, "it is empty");
-    file.source = *bytes;
-    file.source_memory = bytes;
+    file.source = {bytes, *bytes};
   }
-  file.record = {source_name(task.input), hash_of(file.source), options_};
+  file.record = {source_name(task.input), hash_of(file.source.bytes), options_};
   // The name of a pipe or a descriptor stands for another source each time.
   if (const std::string& name = file.record.source;
       task.is_pipe || name == "/dev/stdin" || name.starts_with("/proc/"))
@@ -168,8 +162,8 @@ void Converter::prepare(File& file, bool redoes) const {
   file.outcome.was_done = file.existing.kind == Existing::Kind::kDone && !redoes;
   if (!arguments_.verifies || file.existing.kind != Existing::Kind::kUnrecorded)
     file.existing.check_replaceable(task.output);
-  if (arguments_.encodes && !is_jpeg(file.source) && !file.outcome.was_done) {
-    RawFile& raw = file.raw.emplace(read_raw_file(file.source, arguments_.options.max_pixels));
+  if (arguments_.encodes && !is_jpeg(file.source.bytes) && !file.outcome.was_done) {
+    RawFile& raw = file.raw.emplace(read_raw_file(file.source.bytes, arguments_.options.max_pixels));
     const std::string unheld =
         fit_metadata(raw.metadata, raw.channels < 3, container_for(task), coder_for(arguments_, task.output),
                      arguments_.coding.profile, arguments_.coding.max_bytes);
@@ -178,13 +172,13 @@ void Converter::prepare(File& file, bool redoes) const {
       fail(StatusCode::kInvalid, "it cannot be carried over exactly: ", raw.loss);
   }
   file.held_bytes =
-      file.source.size() + file.existing.bytes.capacity() + (file.raw ? file.raw->samples.size() : 0);
+      file.source.bytes.size() + file.existing.bytes.capacity() + (file.raw ? file.raw->samples.size() : 0);
 }
 
 void Converter::submit(File& file) {
   if (file.outcome.was_done) return;
   if (file.raw) return encoder_.submit(std::array{picture_of(*file.raw, arguments_, file.task)});
-  transcoder_.submit(std::array{Compressed{file.source, transcoding_for(arguments_, file.task)}});
+  transcoder_.submit(std::array{Compressed{file.source.bytes, transcoding_for(arguments_, file.task)}});
 }
 
 void Converter::collect(File& file) {
@@ -197,12 +191,12 @@ void Converter::collect(File& file) {
   } else {
     file.result = transcoder_.collect();
   }
-  file.outcome = {file.result.status, file.result.note, file.source.size(), file.result.bytes.size()};
+  file.outcome = {file.result.status, file.result.note, file.source.bytes.size(), file.result.bytes.size()};
 }
 
 void Converter::write(File& file) {
   if (file.outcome.was_done) file.result.bytes = std::move(file.existing.bytes);
-  if (arguments_.verifies) file.outcome.psnr = verify(file.result, file.source);
+  if (arguments_.verifies) file.outcome.psnr = verify(file.result, file.source.bytes);
   if (file.outcome.was_done) return;
   if (file.existing.kind == Existing::Kind::kUnrecorded) return adopt(file);
   const std::filesystem::path& output = file.task.output;
@@ -221,7 +215,7 @@ void Converter::adopt(File& file) {
   const Transcoded old{{}, std::move(file.existing.bytes)};
   double psnr = 0;
   const Status status = guarded([&] {
-    psnr = verify(old, file.source);
+    psnr = verify(old, file.source.bytes);
     check_alike(old.bytes, file.result.bytes, arguments_.options.max_pixels);
     if (psnr != *file.outcome.psnr && !(std::abs(psnr - *file.outcome.psnr) <= kDecibelsOfSlack))
       fail(StatusCode::kInvalid, "it has another quality");

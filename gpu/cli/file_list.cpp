@@ -120,7 +120,7 @@ std::vector<Task> tasks_of(const ConvertArguments& arguments, const Sequence& se
   return tasks;
 }
 
-// A camera names its files so, and those that are deleted leave gaps.
+// Whether the name is one that cameras give. Deleted photos leave gaps in those numbers, which are no error.
 bool is_from_camera(const fs::path& path) {
   const std::string name = path.filename();
   return name.starts_with("IMG_") || name.starts_with("DSC") || name.starts_with("_DSC");

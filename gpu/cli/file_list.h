@@ -21,7 +21,7 @@ struct Task {
   std::filesystem::path input;
   std::filesystem::path output;
   std::string problem;   // Why it cannot be done, if that is known from the names alone.
-  bool is_pipe = false;  // Then it shows its size only as it is read.
+  bool is_pipe = false;  // Whether the input is a pipe, whose size is known only once it has been read.
 };
 
 // Whether IN is a numbered pattern or a list. Throws kBadArgument for a malformed pattern.

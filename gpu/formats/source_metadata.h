@@ -10,7 +10,7 @@
 
 namespace j2kcuda {
 
-// Of the bytes behind a picture's end.
+// Whether the bytes behind a picture's end are only filler, which can be dropped with no loss.
 inline bool is_only_padding(Bytes bytes) {
   return std::ranges::all_of(
       bytes, [](uint8_t byte) { return byte == 0 || byte == 0xFF || std::isspace(byte) != 0; });

@@ -17,7 +17,7 @@ struct NamePattern {
 
   // The only pattern that could make both names, which must differ. The first has the lower number.
   static NamePattern between(std::string_view first, std::string_view last);
-  // The last in the name of that file, without its extension.
+  // The pattern in which the last number in the file's name varies. Digits in the extension do not count.
   static std::optional<NamePattern> around_last_number(std::string_view path);
 
   [[nodiscard]] std::string name(uint64_t number) const;

@@ -42,7 +42,7 @@ class Sequence {
   // Of files that have been found in one folder.
   static Sequence of_folder(std::vector<std::string> names);
 
-  // In that order.
+  // The frames are the named files, in the order given.
   static Sequence of_list(std::vector<std::string> names);
 
   // Missing files count too.

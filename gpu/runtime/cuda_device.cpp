@@ -116,7 +116,8 @@ class CudaQueue final : public DeviceQueue {
 
   void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
                  size_t rows) override {
-    // A copy to pageable memory waits for the kernels before it, and holds up all other threads' meanwhile.
+    // In a copy to pageable memory, the driver waits for this stream's kernels, and meanwhile blocks the
+    // launches of all other threads. Waiting here first blocks only this thread.
     cudaPointerAttributes destination{};
     check(cudaPointerGetAttributes(&destination, to), "looking up memory");
     if (destination.type == cudaMemoryTypeUnregistered) wait();

@@ -34,8 +34,8 @@ void WorkerPool::post(std::function<void()> task, Length length) {
   std::unique_lock lock(mutex_);
   tasks_.push_back({std::move(task), length});
   queued_ = tasks_.size();
-  // For each thread that runs a brief task. Brief tasks come from a thread that is itself the limit, and more
-  // than half of the workers would crowd it off its core.
+  // This many tasks may wait for each worker that runs a brief task before another worker is woken. The
+  // thread that posts brief tasks limits the speed, and waking over half of the workers takes its core away.
   const size_t backlog = length != Length::kBrief ? 0 : 2 * asleep_.size() > sleepers_.size() ? 4 : 32;
   if (asleep_.empty() || tasks_.size() <= watchers_ + backlog * brief_runners_) return;
   Sleeper& sleeper = take_sleeper();

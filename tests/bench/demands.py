@@ -35,7 +35,8 @@ def time_caps(programs, streams):
 
 def time_second_generation(programs, streams):
     if not programs.find("bench-peer"):
-        return print("\nSkipped, for lack of the peer: dci-4k encoded again")
+        print("\nSkipped, for lack of the peer: dci-4k encoded again")
+        return
     folder = streams / "dci-4k"
     runs = [
         programs.run("bench-peer", folder, 0.6, PEER_PSNR, environment={"CUDA_DEVICE_MAX_CONNECTIONS": queues})

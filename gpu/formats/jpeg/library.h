@@ -60,7 +60,7 @@ class JpegSession {
  private:
   static constexpr bool kReads = std::is_same_v<Info, jpeg_decompress_struct>;
 
-  // libjpeg takes time with the square of the number that it keeps.
+  // Limits comments and application segments, since libjpeg's time grows with the square of their number.
   static constexpr int kMostSegments = 10000;
 
   struct Errors {

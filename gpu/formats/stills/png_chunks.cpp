@@ -63,7 +63,8 @@ std::vector<uint8_t> read_raw_profile(std::string_view text) {
   return bytes;
 }
 
-// Any other chunk that PNG does not call safe to copy describes the file's own bytes.
+// These chunks are kept although PNG does not mark them as safe to copy, which a lower-case fourth letter
+// does. Other unmarked chunks describe how the source file is coded, so they would be untrue of the result.
 constexpr std::string_view kKeptChunks{"acTL\0cICP\0cLLI\0mDCV\0oFFs\0pCAL\0sCAL\0", 35};
 
 bool is_worth_keeping(std::string_view name) {
@@ -78,7 +79,7 @@ bool describes_only_source(std::string_view key) {
   return key.starts_with("date:") || std::ranges::count(kKeys, key) > 0;
 }
 
-// As its chunk would be without compression.
+// Adds the text to the kept chunks, as an uncompressed tEXt or iTXt chunk.
 void keep_text(const png_text& text, Metadata& metadata) {
   const auto or_empty = [](const char* letters) { return letters != nullptr ? letters : ""; };
   const bool is_international = text.compression >= PNG_ITXT_COMPRESSION_NONE;

@@ -6,6 +6,7 @@
 
 #include "formats/j2k/boxes.h"
 #include "formats/stills/png_chunks.h"
+#include "io/hex_digits.h"
 #include "runtime/error.h"
 #include "runtime/limits.h"
 
@@ -70,10 +71,7 @@ std::string iptc_text(const Metadata& metadata) {
   if (metadata.iptc.empty() ||
       !std::ranges::search(metadata.source_chunks, std::string_view(kPngIptcKey)).empty())
     return "";
-  std::string text = concat("\niptc\n", metadata.iptc.size(), "\n");
-  for (const uint8_t byte : metadata.iptc)
-    text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-  return text + "\n";
+  return concat("\niptc\n", metadata.iptc.size(), "\n", hex_digits(metadata.iptc), "\n");
 }
 
 }  // namespace

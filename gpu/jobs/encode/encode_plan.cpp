@@ -191,7 +191,8 @@ void EncodePlan::check_profile_and_caps(Budgets& budgets) const {
   budgets.may_estimate = budgets.may_skip_planes && form_.parameters.is_ht() && caps.component == 0 &&
                          choices_.squared_error == 0 && form_.layout.blocks >= kFewestEstimatedBlocks &&
                          32 * caps.frame >= samples;
-  // So the sample is also larger under a bit and a quarter.
+  // An estimate looks at this many pairs of quads in each block. Under 1.25 bits to a sample, significant
+  // values are still scarce, so it looks at twice as many.
   budgets.sampled_pairs = 32 * caps.frame >= 5 * samples ? 32 : 64;
   // A little is held back, since the stages only estimate the packet headers. A frame whose blocks are
   // estimated loses a little by that, so it holds back only about a bit for each block.

@@ -21,11 +21,8 @@ size_t frames_to_fill(const Processor& processor, const Footprint& frame) {
   const size_t wanted = processor.is_cuda()
                             ? std::clamp(kPixels / frame.pixels, kFewestForTheGpu, frame.most_frames)
                             : static_cast<size_t>(processor.engine()->workers().threads()) + 2;
-  const size_t bytes =
-      !frame.on_device
-          ? kHostBytes
-          : std::max<size_t>(kLeastDeviceBytes,
-                             processor.is_cuda() ? processor.engine()->device()->total_bytes() / 32 : 0);
+  const size_t gpu_bytes = processor.is_cuda() ? processor.engine()->device()->total_bytes() : 0;
+  const size_t bytes = frame.on_device ? std::max(kLeastDeviceBytes, gpu_bytes / 32) : kHostBytes;
   return std::clamp<size_t>(bytes / frame.buffer_bytes, 2, wanted);
 }
 

@@ -4,6 +4,7 @@
 
 #include "formats/j2k/markers.h"
 #include "formats/j2k/profiles.h"
+#include "io/hex_digits.h"
 
 namespace j2kcuda::mxf {
 namespace {
@@ -28,9 +29,7 @@ Label coding_label(uint32_t rsiz) {
 }
 
 void add_hex(Set& set, const Field& field, Bytes bytes) {
-  std::string text;
-  for (const uint8_t byte : bytes) text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-  set.raw(field, {bytes.begin(), bytes.end()}, text);
+  set.raw(field, {bytes.begin(), bytes.end()}, hex_digits(bytes));
 }
 
 void add_layout(Set& set, const Field& field, ColourModel model, int depth) {

@@ -171,9 +171,11 @@ class ClassicPasses {
     const auto index = static_cast<uint32_t>(highest_bit(pick.bit));
     pick.place = index + (index & ~3U);
     pick.nearby = window_at(cursor, kSignificantWindow, pick.place);
+    // `nearby` has a byte to a column and a bit to a row. A run needs three empty columns of six rows.
     pick.is_run = kKind == kCleanupPass && ((pick.nearby & 0x3F3F3F) | (pick.bit & ~run_starts)) == 0;
     todo -= pick.is_run ? 0xF * pick.bit : pick.bit;
     if constexpr (kRaw) return in.raw_bit();
+    // Three rows of three columns, weighted by 1, 8 and 64, make a 9-bit index.
     const uint32_t context =
         tables_.significance[add_byte_products(first_neighbourhood_, pick.nearby & 0x070707, 0x400801)];
     return in.decode(pick.is_run ? uint32_t{kRunContext} : context);
@@ -185,6 +187,7 @@ class ClassicPasses {
     if constexpr (kRaw) {
       is_negative = in.raw_bit();
     } else {
+      // The neighbours above, below, left and right each get two bits of an index: significant and negative.
       constexpr uint32_t kStraight = 0x020502;
       constexpr uint32_t kWeights = 0x200108;
       const uint32_t negative = window_at(cursor, kNegativeWindow, pick.place);
