@@ -12,6 +12,9 @@ constexpr uint32_t big_endian_16(const uint8_t* at) { return uint32_t{at[0]} << 
 constexpr uint32_t big_endian_32(const uint8_t* at) {
   return big_endian_16(at) << 16 | big_endian_16(at + 2);
 }
+constexpr uint64_t big_endian_64(const uint8_t* at) {
+  return uint64_t{big_endian_32(at)} << 32 | big_endian_32(at + 4);
+}
 
 // Of up to eight bytes, big-endian.
 constexpr uint64_t number_of(Bytes bytes) {

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "tables/picture.h"
+#include "io/byte_reader.h"
 
 namespace j2kcuda {
 
@@ -13,16 +13,30 @@ namespace j2kcuda {
 // It reads ahead, so that fields and runs take no loop, and gives the excess back at the end.
 class HeaderBits {
  public:
-  explicit HeaderBits(Bytes bytes) : bytes_(bytes) {}
+  explicit HeaderBits(Bytes bytes) : bytes_(bytes) {
+    if (bytes.size() >= 8) take_unstuffed(big_endian_64(bytes.data()) >> 8);
+  }
+
+  // Reads ahead until it has at least 56 bits. To do that before each block is cheaper than to mispredict
+  // when the bits run out.
+  void top_up() {
+    if (fetched_ == 0 || fetched_ + 7 > bytes_.size() ||
+        !take_unstuffed(big_endian_64(&bytes_[fetched_ - 1]))) [[unlikely]]
+      top_up_by_bytes();
+  }
+
+  // What has been read ahead, from the top bit down, and how many of those bits count.
+  [[nodiscard]] uint64_t ahead() const { return window_; }
+  [[nodiscard]] int count_ahead() const { return count_; }
 
   // The next 32 bits.
   uint32_t peek() {
     if (count_ < 32) [[unlikely]]
-      refill();
+      top_up_by_bytes();
     return static_cast<uint32_t>(window_ >> 32);
   }
 
-  // Of those that were peeked at.
+  // Of those that have been read ahead.
   void skip(int count) {
     window_ <<= count;
     count_ -= count;
@@ -40,10 +54,10 @@ class HeaderBits {
   // Reads a run of equal bits and the other bit that ends it, but stops once the run is `longest`.
   template <uint32_t kBit>
   uint32_t run_of(uint32_t longest) {
-    const auto run = static_cast<uint32_t>(std::countl_zero((kBit == 0 ? peek() : ~peek()) | 1));
-    if (run < 31) [[likely]] {
-      skip(static_cast<int>(std::min(run + 1, longest)));
-      return std::min(run, longest);
+    const auto run = static_cast<uint32_t>(std::countl_zero(kBit == 0 ? peek() : ~peek()));
+    if (run < std::min(longest, 32U)) [[likely]] {
+      skip(static_cast<int>(run + 1));
+      return run;
     }
     uint32_t length = 0;
     while (length < longest && bit() == kBit) ++length;
@@ -69,19 +83,19 @@ class HeaderBits {
     return value;
   }
 
-  void refill() {
-    if (fetched_ > 0 && fetched_ + 4 <= bytes_.size()) {
-      const uint8_t* at = &bytes_[fetched_];
-      const uint32_t word = uint32_t{at[0]} << 24 | uint32_t{at[1]} << 16 | uint32_t{at[2]} << 8 | at[3];
-      const uint32_t before = uint32_t{at[-1]} << 24 | word >> 8;
-      if ((((before & 0x7F7F7F7FU) + 0x01010101U) & before & 0x80808080U) == 0) {
-        window_ |= uint64_t{word} << (32 - count_);
-        count_ += 32;
-        fetched_ += 4;
-        return;
-      }
-    }
-    for (; count_ < 32; ++fetched_) {
+  // The word is the last byte that was fetched and the seven after it. Takes nothing if one of them is 0xFF.
+  bool take_unstuffed(uint64_t word) {
+    constexpr uint64_t kLowBits = 0x7F7F7F7F7F7F7F7F;
+    if ((((word & kLowBits) + 0x0101010101010101) & word & ~kLowBits) != 0) return false;
+    // The bits of a byte that does not fit whole will be put in the same place again.
+    window_ |= word << 8 >> count_;
+    fetched_ += static_cast<unsigned>(63 - count_) / 8;
+    count_ |= 56;
+    return true;
+  }
+
+  [[gnu::noinline]] void top_up_by_bytes() {
+    for (; count_ < 56; ++fetched_) {
       const int size = size_of(fetched_);
       if (byte_at(fetched_) >> size != 0) first_marker_ = std::min(first_marker_, fetched_);
       window_ |= uint64_t{byte_at(fetched_)} << (64 - size) >> count_;

@@ -5,27 +5,11 @@
 #include <utility>
 
 #include "formats/j2k/markers.h"
-#include "formats/j2k/packets/segment_lengths.h"
+#include "formats/j2k/packets/band_header.h"
 #include "io/byte_reader.h"
 
 namespace j2kcuda {
 namespace {
-
-constexpr int kMaxLengthBits = 40;
-constexpr int kMaxPasses = 255;
-
-// T.800 table B.4.
-int read_pass_count(HeaderBits& in) {
-  // The code is a row of fields, each of which is all ones unless it is the last.
-  const uint32_t bits = in.peek();
-  const auto [length, first] = bits < 0x80000000U   ? std::pair{1, 1}
-                               : bits < 0xC0000000U ? std::pair{2, 0}
-                               : bits < 0xF0000000U ? std::pair{4, 3 - 0b1100}
-                               : bits < 0xFF800000U ? std::pair{9, 6 - 0b1111'00000}
-                                                    : std::pair{16, 37 - 0b1111'11111'0000000};
-  in.skip(length);
-  return first + static_cast<int>(bits >> (32 - length));
-}
 
 bool skip_marker(Bytes& bytes, uint32_t marker, size_t length) {
   if (bytes.size() < length || big_endian_16(bytes.data()) != marker) return false;
@@ -92,7 +76,7 @@ class TileReader {
     return !(packed_ ? packed_headers_ : body_).empty();
   }
 
-  // Returns what is wrong with the packet, or null. Flattened, so that the bit reader stays in registers.
+  // Returns what is wrong with the packet, or null.
   J2K_HOT const char* read_packet(const Tile& tile, const Packet& packet) {
     skip_marker(body_, kSop, 6);
     Bytes& headers = packed_ ? packed_headers_ : body_;
@@ -110,6 +94,7 @@ class TileReader {
       out_.pieces.resize(first_piece);
       return fault;
     }
+    prefetch_next_header(first_piece);
     return read_body(first_piece, packet.layer < max_layers_);
   }
 
@@ -117,60 +102,18 @@ class TileReader {
     const Precinct& precinct = layout_.precincts[packet.precinct];
     for (const PrecinctBand& part :
          std::span(layout_.precinct_bands).subspan(precinct.first_band, precinct.bands)) {
-      const Band& band = layout_.bands[part.band];
-      TagTreeShape tree(part.columns, part.rows);
-      TagNode* inclusion = &out_.inclusion_nodes[part.first_node];
-      TagNode* missing = &out_.missing_plane_nodes[part.first_node];
-      for (uint32_t y = 0; y < part.rows; ++y) {
-        tree.go_to_row(y);
-        uint32_t* slots =
-            &out_.block_slots[band.first_block + (part.row + y) * band.grid.width() + part.column];
-        for (uint32_t x = 0; x < part.columns; ++x) {
-          if (slots[x] != 0) {
-            if (in.bit() == 0) continue;
-          } else {
-            const auto [first_layer, level] = tree.decode(inclusion, x, packet.layer + 1, in);
-            if (first_layer > packet.layer) {
-              x |= (1U << level) - 1;
-              continue;
-            }
-            const uint32_t missing_planes = tree.decode(missing, x, band.planes + 1U, in).value;
-            if (missing_planes > band.planes) return "a block lacks more bit-planes than its subband has";
-            CodedBlock& block = out_.blocks.emplace_back();
-            block.band = part.band;
-            block.column = part.column + x;
-            block.row = part.row + y;
-            block.missing_planes = static_cast<uint16_t>(missing_planes);
-            block.coder =
-                (band.block_style & kHighThroughput) != 0 ? BlockCoder::kPlaceholders : BlockCoder::kClassic;
-            slots[x] = static_cast<uint32_t>(out_.blocks.size());
-          }
-          if (const char* fault = read_lengths(in, slots[x] - 1, band.block_style)) return fault;
-        }
-      }
+      if (const char* fault = BandHeader(layout_, part, out_).read(in, packet.layer)) return fault;
     }
     return nullptr;
   }
 
-  // Until the body is read, a new piece's `next` holds the index of its block.
-  const char* read_lengths(HeaderBits& in, uint32_t block_index, uint8_t style) {
-    CodedBlock& block = out_.blocks[block_index];
-    int new_passes = read_pass_count(in);
-    if (block.passes + new_passes > kMaxPasses) return "a block has too many coding passes";
-    block.length_bits = static_cast<uint8_t>(block.length_bits + in.run_of<1>(kMaxLengthBits));
-    if (block.length_bits > kMaxLengthBits) return "a length field is too wide";
-    while (new_passes > 0) {
-      const SegmentLength segment = read_segment_length(in, block, style, new_passes);
-      if (segment.fault != nullptr) return segment.fault;
-      Piece& piece = out_.pieces.emplace_back();
-      piece.length = static_cast<uint32_t>(std::min<uint64_t>(segment.bytes, UINT32_MAX));
-      piece.next = block_index;
-      piece.first_pass = block.passes;
-      piece.passes = static_cast<uint8_t>(segment.passes);
-      block.passes = static_cast<uint8_t>(block.passes + segment.passes);
-      new_passes -= segment.passes;
-    }
-    return nullptr;
+  // The next header lies behind this body, in memory that no cache holds yet.
+  void prefetch_next_header(size_t first_piece) const {
+    constexpr size_t kLine = 64;
+    size_t end = 0;
+    for (const Piece& piece : std::span(out_.pieces).subspan(first_piece)) end += piece.length;
+    for (size_t at = end; at < std::min(end + 3 * kLine, body_.size()); at += kLine)
+      __builtin_prefetch(&body_[at]);
   }
 
   const char* read_body(size_t first_piece, bool keep) {
@@ -214,8 +157,7 @@ void read_packets(const Layout& layout, const CodestreamIndex& index, uint32_t m
   out.pieces.clear();
   out.damage = index.damage;
   out.block_slots.assign(layout.blocks, 0);
-  out.inclusion_nodes.assign(layout.tree_nodes, 0);
-  out.missing_plane_nodes.assign(layout.tree_nodes, 0);
+  out.tree_nodes.assign(layout.tree_nodes, {});
 
   TileReader reader(layout, index, max_layers, out);
   std::span parts(index.tile_parts);

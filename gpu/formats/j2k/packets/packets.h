@@ -49,8 +49,7 @@ struct FramePackets {
 
   // The parser's own state.
   std::vector<uint32_t> block_slots;  // By block number: 1 + its index in `blocks`, or 0.
-  std::vector<TagNode> inclusion_nodes;
-  std::vector<TagNode> missing_plane_nodes;
+  std::vector<TagNodes> tree_nodes;
   std::vector<uint8_t> packed_headers;
 };
 

@@ -1,12 +1,42 @@
-// The part of a packet header that gives the lengths of a block's new passes.
+// The part of a packet header that gives the number and the lengths of a block's new passes.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
+#include "formats/j2k/packets/header_bits.h"
 #include "formats/j2k/packets/packets.h"
 
 namespace j2kcuda {
+
+struct alignas(4) PassCountCode {
+  uint8_t length;
+  uint8_t passes;
+  uint8_t passes_log2;
+};
+
+// T.800 table B.4, by the first nine bits. The code is a row of fields, each of which is all ones unless it
+// is the last. So the last entry is not whole: seven more bits add to its passes.
+inline constexpr std::array<PassCountCode, 512> kPassCountCodes = [] {
+  std::array<PassCountCode, 512> codes{};
+  for (int bits = 0; bits < 512; ++bits) {
+    const auto [length, first] = bits < 0b1'0000'0000   ? std::pair{1, 1}
+                                 : bits < 0b1'1000'0000 ? std::pair{2, 0}
+                                 : bits < 0b1'1110'0000 ? std::pair{4, 3 - 0b1100}
+                                                        : std::pair{9, 6 - 0b1111'00000};
+    const auto passes = static_cast<uint8_t>(first + (bits >> (9 - length)));
+    codes[bits] = {static_cast<uint8_t>(length), passes, static_cast<uint8_t>(std::bit_width(passes) - 1)};
+  }
+  return codes;
+}();
+
+inline int read_pass_count(HeaderBits& in) {
+  const PassCountCode code = kPassCountCodes[in.peek() >> 23];
+  in.skip(code.length);
+  return code.passes + (code.passes == kPassCountCodes.back().passes ? static_cast<int>(in.bits(7)) : 0);
+}
 
 struct SegmentLength {
   int passes = 0;
