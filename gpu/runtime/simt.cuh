@@ -204,6 +204,17 @@ J2K_DEVICE uint32_t pair_of_bytes(uint32_t low, uint32_t high, int index, int di
   return pick_bytes(low, high, index * 0x101 + distance * 0x100) & 0x00FF00FF;
 }
 
+// Both values, held within bounds that fit 16 bits, in the halves of a word.
+J2K_DEVICE uint32_t clamped_halves(int32_t first, int32_t second, int32_t least, int32_t most) {
+#if __CUDA_ARCH__ >= 900
+  uint32_t pair = 0;
+  asm("cvt.pack.sat.s16.s32 %0, %1, %2;" : "=r"(pair) : "r"(second), "r"(first));
+  return __vmins2(__vmaxs2(pair, pack_halves(least, least)), pack_halves(most, most));
+#else
+  return pack_halves(clamp_to(first, least, most), clamp_to(second, least, most));
+#endif
+}
+
 // The sum of the lane's value and those of the lanes before it, in teams of a power of two.
 J2K_DEVICE uint32_t inclusive_sum(uint32_t value, int team_size = kWarpSize) {
 #pragma unroll

@@ -85,7 +85,24 @@ struct BlockGroup {
   uint16_t units;     // The most scratch units that any of its blocks needs.
 };
 
-// A rectangle of a plane for which nothing was coded.
+// Says which blocks of a level's HL, LH and HH subbands are decoded. The others count as zero, though their
+// part of the plane holds anything. It has a byte for each place in the grid of blocks, whose bit
+// `orientation` is set if that subband's block is decoded.
+struct BlockMap {
+  uint32_t first;    // In the frame's table of all maps.
+  uint32_t columns;  // 0 if there is no map, and zero fills cover what is not decoded.
+  uint16_t x;        // Where the planes' first sample lies within its block.
+  uint16_t y;
+  uint8_t block_width_log2;
+  uint8_t block_height_log2;
+
+  // For a sample of the planes.
+  [[nodiscard]] J2K_PORTABLE uint32_t place(uint32_t column, uint32_t row) const {
+    return first + ((row + y) >> block_height_log2) * columns + ((column + x) >> block_width_log2);
+  }
+};
+
+// A rectangle of a plane with no BlockMap for which nothing was coded.
 struct ZeroFill {
   uint64_t offset;
   uint32_t pitch;
@@ -126,6 +143,7 @@ struct LevelTask {
   int32_t output_y;
   uint32_t output_pitch;
   uint32_t first_strip;  // Strips, one to a warp, are numbered through each launch.
+  BlockMap map;
   uint16_t strip_height;
   uint8_t narrow;
 };
@@ -161,6 +179,7 @@ struct DecodeTables {
   Table<BlockGroup> groups[kBlockPaths];
   uint64_t unstuffed;  // Room for classic codewords and MagSgn streams without their stuffing.
   Table<ZeroFill> fills;
+  Table<uint8_t> block_maps;  // Empty if they would have no gap.
   Table<Sink> sinks;
   Table<LevelTask> levels;  // Sorted by launch.
   Table<StoreTask> stores;
@@ -172,5 +191,11 @@ struct DecodeTables {
 };
 
 J2K_PORTABLE const DecodeTables& decode_tables(Workspace frame) { return *frame.at<DecodeTables>(0); }
+
+// Null if all of the level's planes can be read as they are.
+J2K_PORTABLE const uint8_t* block_maps_for(Workspace frame, const LevelTask& task) {
+  const Table<uint8_t>& maps = decode_tables(frame).block_maps;
+  return maps.count > 0 && task.map.columns > 0 ? frame[maps] : nullptr;
+}
 
 }  // namespace j2kcuda

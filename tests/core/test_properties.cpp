@@ -70,7 +70,45 @@ void check_kernels_on_scrambled(const Stream& stream, uint32_t seed) {
   }
 }
 
+// Grey but for a few specks, so that most blocks are not coded. It is wide enough for strips that touch no
+// edge.
+Stream random_specks(uint32_t seed) {
+  Random random(seed);
+  Stream stream{seed, make_canvas(random.between(380, 800), random.between(40, 150), random.pick({1, 3, 3}),
+                                  random.pick({8, 10, 16}))};
+  const int x = random.between(0, 40);
+  const int y = random.between(0, 40);
+  stream.canvas.area = {x, y, x + stream.canvas.area.x1, y + stream.canvas.area.y1};
+  stream.coding = {.irreversible = random.one_in(2),
+                   .component_transform = stream.canvas.components.size() == 3,
+                   .levels = random.between(1, 3),
+                   .block = {4 << random.between(0, 4), 4 << random.between(0, 4)}};
+  if (random.one_in(6)) stream.coding.precinct = {8, 8};  // At the third level, blocks of one column.
+  stream.source = make_image(stream.canvas, Content::kBlack);
+  for (Plane& plane : stream.source) {
+    std::ranges::fill(plane.samples, 1 << (plane.depth - 1));
+    for (int speck = random.between(0, 6); speck > 0; --speck)
+      plane.at(random.between(0, plane.width - 1), random.between(0, plane.height - 1)) = 0;
+  }
+  stream.bytes = encode(stream.canvas, stream.source, stream.coding);
+  stream.expected = oracle_decode(stream.bytes);
+  return stream;
+}
+
 ON_BOTH_BACKENDS(SeededStreams);
+
+// The noise leaves its coefficients in the memory where those blocks lie.
+TEST_P(SeededStreams, BlocksThatWereNotCodedCountAsZero) {
+  for (uint32_t seed = 0; seed < seeds(24); ++seed) {
+    const Stream stream = random_specks(seed);
+    if (seed % 4 == 0) {
+      ASSERT_TRUE(decode(encode(stream.canvas, make_image(stream.canvas, Content::kNoise), stream.coding))
+                      .status.ok());
+    }
+    EXPECT_TRUE(matches(decode(stream.bytes), stream.expected, stream.tolerance())) << stream;
+    if (seed % 3 == 0) check_windows(GetParam(), stream, seed);
+  }
+}
 
 TEST_P(SeededStreams, ClassicOnesMatchOpenJpeg) {
   for (uint32_t seed = 0; seed < seeds(200); ++seed) {

@@ -21,7 +21,7 @@ struct BlockList {
 
 // Reused from frame to frame.
 struct BlockPlan {
-  // Takes only the blocks that `planes` needs, and adds zero fills to it for those with no data.
+  // Takes only the blocks that `planes` needs, and notes those with no data in its maps and zero fills.
   void build(const Layout& layout, const FramePackets& packets, PlanePlan& planes, BlockList& list);
 
   bool wants_one_run = false;  // Then the packet headers between the blocks are taken along.

@@ -46,6 +46,7 @@ Arena CodedPlan::place_upload(const BlockList& list) {
   arena.place(tables_.blocks, sorted_blocks_.size());
   for (int path = 0; path < kBlockPaths; ++path) arena.place(tables_.groups[path], groups_[path].size());
   arena.place(tables_.fills, planes_.fills.size());
+  arena.place(tables_.block_maps, planes_.block_maps.size());
   if (!is_fetched()) place_coded_bytes(arena);
   return arena;
 }
@@ -76,6 +77,7 @@ void CodedPlan::write_blocks(uint8_t* to, uint8_t* base, uint32_t* fault_flag, W
   std::ranges::copy(sorted_blocks_, out[tables_.blocks]);
   for (int path = 0; path < kBlockPaths; ++path) std::ranges::copy(groups_[path], out[tables_.groups[path]]);
   std::ranges::copy(planes_.fills, out[tables_.fills]);
+  copy_for_host(planes_.block_maps, out[tables_.block_maps]);
   if (is_fetched()) return;
   auto* coded = out.at<uint8_t>(tables_.coded_bytes);
   const size_t part = helpers != nullptr ? kSharedCopyBytes : std::max<size_t>(blocks_.coded_bytes, 1);

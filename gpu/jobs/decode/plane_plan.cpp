@@ -16,6 +16,7 @@ struct Stage {
   std::array<Rect, 4> needed{};
   bool narrow = true;
   std::array<uint64_t, 4> planes{};
+  BlockMap map{};
 };
 
 // The stages of one tile-component, from the output down to the last that anything is needed of.
@@ -111,8 +112,24 @@ class Planner {
     stage.stored.x1 = round_up(stage.stored.x1, kPlaneColumnAlignment);
   }
 
+  // The kernel takes columns in pairs, so blocks of one column get no map.
+  BlockMap add_map(const Rect& stored, const Band& band) {
+    if (band.block_width_log2 == 0) return {};
+    const Rect blocks = stored.cells(band.block_width_log2, band.block_height_log2);
+    const Rect covered = blocks.samples(band.block_width_log2, band.block_height_log2);
+    const auto first = static_cast<uint32_t>(plan_.block_maps.size());
+    plan_.block_maps.resize(first + blocks.area());
+    return {first,
+            static_cast<uint32_t>(blocks.width()),
+            static_cast<uint16_t>(stored.x0 - covered.x0),
+            static_cast<uint16_t>(stored.y0 - covered.y0),
+            band.block_width_log2,
+            band.block_height_log2};
+  }
+
   void allocate(Pyramid& pyramid, int depth) {
     Stage& stage = pyramid.stages[depth];
+    if (depth > 0) stage.map = add_map(stage.stored, layout_.bands[*pyramid.band(depth, 1)]);
     const auto pitch = static_cast<uint32_t>(stage.stored.width());
     for (int orientation = 0; orientation < (depth == 0 ? 1 : 4); ++orientation) {
       const bool narrow = orientation > 0 && stage.narrow;
@@ -127,7 +144,7 @@ class Planner {
       plan_.target_of_band[*index] = static_cast<uint32_t>(plan_.targets.size());
       plan_.uses.push_back({*index,
                             stage.needed[orientation].cells(band.block_width_log2, band.block_height_log2),
-                            stage.stored.x0, stage.stored.y0});
+                            stage.stored.x0, stage.stored.y0, orientation > 0 ? stage.map : BlockMap{}});
       plan_.targets.push_back({offset, pitch, band.step / 2, narrow, pyramid.component->reversible,
                                static_cast<uint8_t>(pyramid.component->roi_shift), band.orientation});
     }
@@ -151,6 +168,7 @@ class Planner {
     task.output_x = static_cast<int32_t>(output.x0 - x);
     task.output_y = static_cast<int32_t>(output.y0 - y);
     task.strip_height = choose_strip_height(above.region);
+    task.map = stage.map;
     task.narrow = stage.narrow;
     return task;
   }
@@ -214,6 +232,7 @@ void PlanePlan::clear(const Layout& layout) {
   uses.clear();
   targets.clear();
   fills.clear();
+  block_maps.clear();
   for (std::vector<LevelTask>& launch : levels) launch.clear();
   strips.fill(0);
   stores.clear();

@@ -20,6 +20,7 @@ struct BandUse {
   Rect blocks;        // The cells of its grid that are needed.
   int64_t x = 0;      // The subband coordinates of its plane's first sample.
   int64_t y = 0;
+  BlockMap map{};
 };
 
 // Reused from frame to frame. Offsets start at 0 until they are relocated.
@@ -35,6 +36,7 @@ struct PlanePlan {
   std::vector<BandUse> uses;
   std::vector<BandTarget> targets;
   std::vector<ZeroFill> fills;
+  std::vector<uint8_t> block_maps;  // With no block marked, until the blocks are planned.
   std::array<std::vector<LevelTask>, kLevelLaunches> levels;
   std::array<uint32_t, kLevelLaunches> strips{};
   std::vector<StoreTask> stores;

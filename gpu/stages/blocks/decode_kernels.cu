@@ -1,4 +1,4 @@
-// The order in which the block decoders are launched, and the kernel that zeroes what was not coded.
+// The order in which the block decoders are launched, and the kernel that does the zero fills.
 #include <algorithm>
 
 #include "stages/blocks/decode_kernels.cuh"

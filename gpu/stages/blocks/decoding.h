@@ -28,8 +28,8 @@ class BlockSorter {
                         BlockGroups& groups);
 
  private:
-  std::vector<uint64_t> keys_;
-  std::vector<uint64_t> spare_keys_;
+  std::vector<uint16_t> orders_;
+  std::vector<uint32_t> indices_;
 };
 
 // How many warps each group of classic blocks is to be spread over: more while the device has room.
@@ -43,7 +43,8 @@ inline uint32_t classic_split(DeviceLoad load) {
   return split;
 }
 
-// Fills every coefficient plane of a frame in host memory, and its blocks' statuses.
+// Fills a frame's coefficient planes in host memory, except for the gaps in its maps, and its blocks'
+// statuses.
 void decode_blocks_on_host(Workspace frame);
 
 // The same for a batch on the device. `tables` are host copies of the frames' tables. Each classic

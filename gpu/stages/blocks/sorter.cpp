@@ -15,13 +15,6 @@ BlockPath path_of(const BlockTask& task, const BandTarget& band) {
                                              : kGeneralHtPath;
 }
 
-constexpr size_t kLongestRun = 0xFFFF;
-
-bool is_like_ht(const BlockTask& a, const BlockTask& b) {
-  return a.band == b.band && a.width == b.width && a.height == b.height && a.passes == b.passes &&
-         (a.style & b.style & kHighThroughput) != 0;
-}
-
 // Rises with the length, by an eighth of an octave, to at most 127.
 uint32_t length_class(uint32_t length) {
   length = std::min(length, 0xFFFFU);
@@ -44,35 +37,33 @@ uint32_t work_order(const BlockTask& task, uint32_t coded_length, const BandTarg
          (127 - length_class(coded_length));
 }
 
-void sort_by_byte(const std::vector<uint64_t>& from, int shift, std::vector<uint64_t>& to) {
-  std::array<uint32_t, 256> next{};
-  for (const uint64_t key : from) ++next[key >> shift & 255];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
-  for (const uint64_t key : from) to[next[key >> shift & 255]++] = key;
+// A radix sort in two rounds. The second moves the tasks.
+J2K_HOT void sort_by_work(std::span<const BlockTask> blocks, const uint32_t* coded_lengths,
+                          const BandTarget* bands, uint16_t* orders, uint32_t* by_low_byte,
+                          BlockTask* sorted) {
+  std::array<uint32_t, 256> next_low{};
+  std::array<uint32_t, 256> next_high{};
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const uint32_t order = work_order(blocks[i], coded_lengths[i], bands[blocks[i].band]);
+    orders[i] = static_cast<uint16_t>(order);
+    ++next_low[order & 255];
+    ++next_high[order >> 8];
+  }
+  std::exclusive_scan(next_low.begin(), next_low.end(), next_low.begin(), 0U);
+  std::exclusive_scan(next_high.begin(), next_high.end(), next_high.begin(), 0U);
+  for (uint32_t i = 0; i < blocks.size(); ++i) by_low_byte[next_low[orders[i] & 255]++] = i;
+  for (const uint32_t i : std::span(by_low_byte, blocks.size()))
+    sorted[next_high[orders[i] >> 8]++] = blocks[i];
 }
 
 }  // namespace
 
 void BlockSorter::sort(std::span<const BlockTask> blocks, std::span<const uint32_t> coded_lengths,
                        std::span<const BandTarget> bands, std::vector<BlockTask>& sorted) {
-  // Runs of like HT blocks are sorted as one.
-  keys_.clear();
-  for (size_t first = 0, end = 0; first < blocks.size(); first = end) {
-    for (end = first + 1;
-         end < std::min(blocks.size(), first + kLongestRun) && is_like_ht(blocks[first], blocks[end]);)
-      ++end;
-    keys_.push_back(
-        uint64_t{end - first} << 48 |
-        uint64_t{work_order(blocks[first], coded_lengths[first], bands[blocks[first].band])} << 32 | first);
-  }
-  spare_keys_.resize(keys_.size());
-  sort_by_byte(keys_, 32, spare_keys_);
-  sort_by_byte(spare_keys_, 40, keys_);
+  orders_.resize(blocks.size());
+  indices_.resize(blocks.size());
   sorted.resize(blocks.size());
-  BlockTask* next = sorted.data();
-  for (const uint64_t key : keys_) {
-    for (const BlockTask& task : blocks.subspan(static_cast<uint32_t>(key), key >> 48)) *next++ = task;
-  }
+  sort_by_work(blocks, coded_lengths.data(), bands.data(), orders_.data(), indices_.data(), sorted.data());
 }
 
 uint64_t BlockSorter::group(std::span<const BlockTask> sorted, std::span<const BandTarget> bands,
@@ -84,13 +75,13 @@ uint64_t BlockSorter::group(std::span<const BlockTask> sorted, std::span<const B
     int units = 0;
     int passes = 0;
     uint32_t width = 0;
-    size_t end = first;
-    for (; end < std::min(first + kWarpSize, sorted.size()); ++end) {
-      if (end > first && is_like_ht(sorted[end - 1], sorted[end])) continue;
-      if (path_of(sorted[end], bands[sorted[end].band]) != path) break;
-      units = std::max(units, path == kClassicPath ? classic_units(sorted[end]) : ht_units(sorted[end]));
-      passes = std::max<int>(passes, sorted[end].passes);
-      width = std::max<uint32_t>(width, sorted[end].width);
+    const auto is_on_path = [&](const BlockTask& task) { return path_of(task, bands[task.band]) == path; };
+    size_t end = std::min(first + kWarpSize, sorted.size());
+    while (!is_on_path(sorted[end - 1])) --end;
+    for (const BlockTask& task : sorted.subspan(first, end - first)) {
+      units = std::max(units, path == kClassicPath ? classic_units(task) : ht_units(task));
+      passes = std::max<int>(passes, task.passes);
+      width = std::max<uint32_t>(width, task.width);
     }
     groups[path].push_back({scratch, static_cast<uint32_t>(first), static_cast<uint8_t>(end - first),
                             static_cast<uint8_t>(ht_row_lanes(width)), static_cast<uint16_t>(units)});

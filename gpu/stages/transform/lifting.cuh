@@ -61,7 +61,8 @@ struct RowEnds {
 
 // Filters a row of which each lane holds four columns, the first of them even. The outer two lanes
 // end up wrong. With kAtEdge the row mirrors at its ends. The first step lifts the columns of kFirstParity.
-template <class Filter, bool kAtEdge, int kFirstParity = 0>
+// That step changes nothing if the other columns are zero, and kFirstStep can then leave it out.
+template <class Filter, bool kAtEdge, int kFirstParity = 0, int kFirstStep = 0>
 J2K_DEVICE void filter_row(typename Filter::Value (&row)[4], RowEnds ends) {
   if (kAtEdge && ends.first == ends.last) {
 #pragma unroll
@@ -69,7 +70,7 @@ J2K_DEVICE void filter_row(typename Filter::Value (&row)[4], RowEnds ends) {
     return;
   }
 #pragma unroll
-  for (int step = 0; step < Filter::kSteps; ++step) {
+  for (int step = kFirstStep; step < Filter::kSteps; ++step) {
     const int parity = (step + kFirstParity) % 2;
     const auto outside = parity == 0 ? from_previous_lane(row[3]) : from_next_lane(row[0]);
 #pragma unroll
@@ -89,12 +90,14 @@ class ColumnFilter {
   using Value = typename Filter::Value;
 
   // Takes rows 2k and 2k + 1, and gives back rows 2k + 1 - kSteps and 2k + 2 - kSteps in their place.
+  // If all odd rows are zero, kFirstStep can be 1.
+  template <int kFirstStep = 0>
   J2K_DEVICE void push(Value& even, Value& odd) {
     // Each step lifts the row between the one it saw last time and the one just lifted.
-    Value own = even;
-    Value after = odd;
+    Value own = kFirstStep == 0 ? even : odd;
+    Value after = kFirstStep == 0 ? odd : even;
 #pragma unroll
-    for (int step = 0; step < Filter::kSteps; ++step) {
+    for (int step = kFirstStep; step < Filter::kSteps; ++step) {
       const Value before = last_[step];
       last_[step] = after;
       after = Filter::lift(step, own, before, after);

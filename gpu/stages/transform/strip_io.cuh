@@ -27,16 +27,25 @@ class BandCursor {
         top_(task.bounds.y0),
         bottom_(task.bounds.y1 - 1) {}
 
-  // In pairs of coefficients, for the subbands that interleaved row y comes from.
-  J2K_DEVICE uint32_t pair_index(int y) const {
+  // In pairs of coefficients, for the subbands that interleaved rows y, which is even, and y + 1 come from.
+  J2K_DEVICE uint2 pair_indices(int y) const {
+    if (y >= top_ && y < bottom_) return {pair_index(y), pair_index(y)};
+    return {pair_index(mirrored(y)), pair_index(mirrored(y + 1))};
+  }
+
+ private:
+  J2K_DEVICE int mirrored(int y) const {
     // A single row is filtered with the other parity's subbands, which are empty, zeroed.
     while (top_ < bottom_ && (y < top_ || y > bottom_)) y = 2 * (y < top_ ? top_ : bottom_) - y;
+    return y;
+  }
+
+  J2K_DEVICE uint32_t pair_index(int y) const {
     return static_cast<uint32_t>((clamp_to(y >> 1, first_stored_, last_stored_) - first_stored_) * pitch_ +
                                  column_) /
            2;
   }
 
- private:
   int pitch_;
   int column_;
   int first_stored_;
@@ -62,13 +71,19 @@ class BandReader {
     scales_[3] = task.scales[3] * (1 / (kGain * kGain));
   }
 
-  J2K_DEVICE Raw load(uint32_t even_index, uint32_t odd_index) const {
-    return {low_[even_index],
-            {high_[even_index], high_[band_stride_ + odd_index], high_[2 * band_stride_ + odd_index]}};
+  // Without `has_details` the HL, LH and HH subbands are taken as zero.
+  J2K_DEVICE Raw load(uint2 indices, bool has_details) const {
+    if (!has_details) return {low_[indices.x]};
+    return {low_[indices.x],
+            {high_[indices.x], high_[band_stride_ + indices.y], high_[2 * band_stride_ + indices.y]}};
   }
 
-  J2K_DEVICE void interleave(const Raw& raw, Value (&even)[4], Value (&odd)[4]) const {
+  J2K_DEVICE void interleave(const Raw& raw, bool has_details, Value (&even)[4], Value (&odd)[4]) const {
     unpack(raw.low, scales_[0], even[0], even[2]);
+    if (!has_details) {
+      even[1] = even[3] = odd[0] = odd[1] = odd[2] = odd[3] = 0;
+      return;
+    }
     unpack(raw.high[0], scales_[1], even[1], even[3]);
     unpack(raw.high[1], scales_[2], odd[0], odd[2]);
     unpack(raw.high[2], scales_[3], odd[1], odd[3]);
@@ -95,6 +110,11 @@ struct LaneColumns {
   int x;
   int first;
   int end;
+
+  // The outer two lanes only serve their neighbours.
+  [[nodiscard]] J2K_DEVICE bool are_written() const {
+    return lane_index() > 0 && lane_index() < kWarpSize - 1 && end > 0;
+  }
 };
 
 // Writes the next level's LL plane, which is padded, so whole vectors may be stored.
@@ -106,6 +126,9 @@ class PlaneWriter {
   J2K_DEVICE PlaneWriter(Workspace frame, const LevelTask& task, LaneColumns columns)
       : plane_(frame.at<uint32_t>(task.output)), pitch_(task.output_pitch), x_(columns.x - task.output_x) {}
 
+  [[nodiscard]] J2K_DEVICE bool scatters() const { return false; }
+
+  template <bool kMayScatter>
   J2K_DEVICE void write(int y, typename Filter::Value (&rows)[1][4]) const {
     *reinterpret_cast<uint4*>(plane_ + static_cast<size_t>(y) * pitch_ + x_) = {
         Filter::to_wide(rows[0][0]), Filter::to_wide(rows[0][1]), Filter::to_wide(rows[0][2]),
@@ -136,43 +159,52 @@ class SinkWriter {
     }
   }
 
+  [[nodiscard]] J2K_DEVICE bool scatters() const { return shape_ == kScattered; }
+
+  template <bool kMayScatter>
   J2K_DEVICE void write(int y, typename Filter::Value (&rows)[kCount][4]) const {
     if constexpr (kCount == 3) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) inverse_component_transform(rows[0][i], rows[1][i], rows[2][i]);
     }
-    if (shape_ == kScattered) return scatter(y, rows);
-    uint32_t v[kCount][4];
+    if (kMayScatter && shape_ == kScattered) return scatter(y, rows);
+    uint32_t pairs[kCount][2];
 #pragma unroll
-    for (int i = 0; i < 4 * kCount; ++i) {
-      v[i / 4][i % 4] = static_cast<uint32_t>(finish_sample(sinks_[0], rows[i / 4][i % 4]));
-    }
+    for (int i = 0; i < 2 * kCount; ++i)
+      pairs[i / 2][i % 2] = finish_pair(rows[i / 2][i % 2 * 2], rows[i / 2][i % 2 * 2 + 1]);
     const int64_t row = y * sinks_[0].pitch;
-    if (shape_ == kPackedBytes) {
-      if constexpr (kCount == 3) {
-        auto* words = in_global_memory(reinterpret_cast<uint32_t*>(sinks_[0].data + row));
-        words[0] = pack_bytes(v[0][0], v[1][0], v[2][0], v[0][1]);
-        words[1] = pack_bytes(v[1][1], v[2][1], v[0][2], v[1][2]);
-        words[2] = pack_bytes(v[2][2], v[0][3], v[1][3], v[2][3]);
-      }
-      return;
-    }
+    const auto at = [&](int c) { return in_global_memory(sinks_[c].data + row); };
+    if (shape_ == kPlanarHalves) {
 #pragma unroll
-    for (int c = 0; c < kCount; ++c) {
-      uint8_t* at = in_global_memory(sinks_[c].data + row);
-      if (shape_ == kPlanarHalves) {
-        *reinterpret_cast<uint2*>(at) = {pack_halves(v[c][0], v[c][1]), pack_halves(v[c][2], v[c][3])};
-      } else {
-        *reinterpret_cast<uint32_t*>(at) = pack_bytes(v[c][0], v[c][1], v[c][2], v[c][3]);
-      }
+      for (int c = 0; c < kCount; ++c) *reinterpret_cast<uint2*>(at(c)) = {pairs[c][0], pairs[c][1]};
+    } else if (shape_ == kPlanarBytes) {
+#pragma unroll
+      for (int c = 0; c < kCount; ++c)
+        *reinterpret_cast<uint32_t*>(at(c)) = pick_bytes(pairs[c][0], pairs[c][1], 0x6420);
+    } else if constexpr (kCount == 3) {
+      // Each holds the first two components of two pixels.
+      const uint32_t left = pick_bytes(pairs[0][0], pairs[1][0], 0x6240);
+      const uint32_t right = pick_bytes(pairs[0][1], pairs[1][1], 0x6240);
+      auto* words = reinterpret_cast<uint32_t*>(at(0));
+      words[0] = pick_bytes(left, pairs[2][0], 0x2410);
+      words[1] = pack_halves(pick_bytes(left, pairs[2][0], 0x0063), right);
+      words[2] = pick_bytes(right, pairs[2][1], 0x6324);
     }
   }
 
  private:
   enum Shape { kScattered, kPlanarBytes, kPlanarHalves, kPackedBytes };
 
-  static J2K_DEVICE uint32_t pack_bytes(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
-    return pack_halves((a & 0xFF) | b << 8, (c & 0xFF) | d << 8);
+  static J2K_DEVICE int32_t to_integer(int32_t value) { return value; }
+  static J2K_DEVICE int32_t to_integer(float value) { return round_to_int(value); }
+
+  // finish_sample for two at once, in the halves of a word. The level shift is 0 or half the range, so adding
+  // it turns over one bit, and the mask drops the sign's bits above those that count.
+  J2K_DEVICE uint32_t finish_pair(typename Filter::Value first, typename Filter::Value second) const {
+    const Sink& sink = sinks_[0];
+    const uint32_t mask = sink.level_shift != 0 ? 2 * sink.level_shift - 1 : 0xFFFF >> sink.shift_left;
+    const uint32_t pair = clamped_halves(to_integer(first), to_integer(second), sink.minimum, sink.maximum);
+    return ((pair ^ sink.level_shift * 0x10001U) & mask * 0x10001U) << sink.shift_left;
   }
 
   // The vector paths use the first sink's pitch and range for all, which saves registers.

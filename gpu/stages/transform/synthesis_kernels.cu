@@ -5,33 +5,32 @@
 
 #include "stages/transform/strip_io.cuh"
 #include "stages/transform/synthesis.h"
+#include "stages/transform/uncoded_blocks.cuh"
 
 namespace j2kcuda {
 namespace {
 
 constexpr uint32_t kWarps = 4;
 
-template <class Filter, class Writer, bool kNarrow, bool kAtEdge>
-J2K_DEVICE void synthesize_strip(Workspace frame, const LevelTask* tasks, int left, int top) {
+// With kAtEdge the rows may mirror, and lanes may store samples one by one. Only the first kDetailed
+// components have anything in their HL, LH and HH subbands.
+template <class Filter, class Writer, bool kNarrow, bool kAtEdge, int kDetailed = Writer::kComponents>
+J2K_DEVICE void synthesize_strip(Workspace frame, const LevelTask* tasks, const Writer& writer,
+                                 LaneColumns columns, int top, int bottom) {
   using Value = typename Filter::Value;
   constexpr int kComponents = Writer::kComponents;
   const LevelTask& task = tasks[0];
-  const int bottom = min(top + task.strip_height, task.region.y1);
-  const int x = left + 4 * (lane_index() - 1);
-  const RowEnds ends{task.bounds.x0 - x, task.bounds.x1 - 1 - x};
-  const LaneColumns columns{x, task.region.x0 - x, task.region.x1 - x};
-  const bool writes = lane_index() > 0 && lane_index() < kWarpSize - 1 && columns.end > 0;
+  const RowEnds ends{task.bounds.x0 - columns.x, task.bounds.x1 - 1 - columns.x};
+  const bool writes = columns.are_written();
   const int output_y = task.output_y;
 
-  const BandCursor cursor(task, x);
-  const Writer writer(frame, task, columns);
+  const BandCursor cursor(task, columns.x);
   BandReader<Filter, kNarrow> readers[kComponents];
   RawCoefficients<kNarrow> ahead[kComponents];
   const auto load_rows = [&](int y) {
-    const uint32_t even_index = cursor.pair_index(y);
-    const uint32_t odd_index = cursor.pair_index(y + 1);
+    const uint2 indices = cursor.pair_indices(y);
 #pragma unroll
-    for (int c = 0; c < kComponents; ++c) ahead[c] = readers[c].load(even_index, odd_index);
+    for (int c = 0; c < kComponents; ++c) ahead[c] = readers[c].load(indices, c < kDetailed);
   };
 #pragma unroll
   for (int c = 0; c < kComponents; ++c) readers[c].open(frame, tasks[c]);
@@ -39,22 +38,31 @@ J2K_DEVICE void synthesize_strip(Workspace frame, const LevelTask* tasks, int le
   ColumnFilter<Filter> column_filters[kComponents][4];
   int y = (top - Filter::kSteps) & ~1;
   load_rows(y);
+  // Two rounds spare the moves that pass the filters' state along.
+#pragma unroll(kAtEdge ? 1 : 2)
   for (; y + 1 - Filter::kSteps < bottom; y += 2) {
     Value upper[kComponents][4];
     Value lower[kComponents][4];
 #pragma unroll
-    for (int c = 0; c < kComponents; ++c) readers[c].interleave(ahead[c], upper[c], lower[c]);
+    for (int c = 0; c < kComponents; ++c) readers[c].interleave(ahead[c], c < kDetailed, upper[c], lower[c]);
     load_rows(y + 2);
 #pragma unroll
     for (int c = 0; c < kComponents; ++c) {
+      if (c >= kDetailed) {
+        filter_row<Filter, kAtEdge, 0, 1>(upper[c], ends);
+#pragma unroll
+        for (int i = 0; i < 4; ++i) column_filters[c][i].template push<1>(upper[c][i], lower[c][i]);
+        continue;
+      }
       filter_row<Filter, kAtEdge>(upper[c], ends);
       filter_row<Filter, kAtEdge>(lower[c], ends);
 #pragma unroll
       for (int i = 0; i < 4; ++i) column_filters[c][i].push(upper[c][i], lower[c][i]);
     }
     const int row = y + 1 - Filter::kSteps;
-    if (writes && row >= top) writer.write(row - output_y, upper);
-    if (writes && row + 1 >= top && row + 1 < bottom) writer.write(row + 1 - output_y, lower);
+    if (writes && row >= top) writer.template write<kAtEdge>(row - output_y, upper);
+    if (writes && row + 1 >= top && row + 1 < bottom)
+      writer.template write<kAtEdge>(row + 1 - output_y, lower);
   }
 }
 
@@ -72,13 +80,32 @@ __global__ void J2K_RESIDENT(kWarps* kWarpSize, Writer::kComponents == 3 ? 3 : 6
   const auto strip = static_cast<int>(warp_in_row() - task.first_strip);
   const int left = strip_origin(task.region) + strip % strip_columns(task.region) * kStripWidth;
   const int top = task.region.y0 + strip / strip_columns(task.region) * task.strip_height;
-  const bool at_edge = left - 4 <= task.bounds.x0 || left + kStripWidth + 4 >= task.bounds.x1;
-  if (task.narrow != 0) {
-    at_edge ? synthesize_strip<Filter, Writer, true, true>(frame, tasks, left, top)
-            : synthesize_strip<Filter, Writer, true, false>(frame, tasks, left, top);
-  } else {
-    synthesize_strip<Filter, Writer, false, true>(frame, tasks, left, top);
-  }
+  const int x = left + 4 * (lane_index() - 1);
+  const int bottom = min(top + task.strip_height, task.region.y1);
+  const LaneColumns columns{x, task.region.x0 - x, task.region.x1 - x};
+  const Writer writer(frame, task, columns);
+  const bool at_edge = any_lane(left - 4 <= task.bounds.x0 || left + kStripWidth + 4 >= task.bounds.x1 ||
+                                (columns.are_written() && writer.scatters()));
+
+  // Chroma is the first to lose its details. A component that is alone may be chroma too.
+  constexpr int kFewer = Writer::kComponents / 3;
+  const auto blocks_of = [&](int c) {
+    return LaneBlocks(frame, tasks[c], x, top - Filter::kSteps, bottom - 1 + Filter::kSteps);
+  };
+  bool has_details = at_edge || task.narrow == 0;
+#pragma unroll
+  for (int c = kFewer; c < Writer::kComponents; ++c) has_details |= blocks_of(c).has_any_coded();
+  has_details = any_lane(has_details);
+#pragma unroll 1
+  for (int c = 0; c < (has_details ? Writer::kComponents : kFewer); ++c) blocks_of(c).zero_uncoded();
+
+  if (task.narrow == 0)
+    return synthesize_strip<Filter, Writer, false, true>(frame, tasks, writer, columns, top, bottom);
+  if (at_edge)
+    return synthesize_strip<Filter, Writer, true, true>(frame, tasks, writer, columns, top, bottom);
+  if (has_details)
+    return synthesize_strip<Filter, Writer, true, false>(frame, tasks, writer, columns, top, bottom);
+  synthesize_strip<Filter, Writer, true, false, kFewer>(frame, tasks, writer, columns, top, bottom);
 }
 
 // A warp to a row.

@@ -35,8 +35,11 @@ void filter(const Line<float>& line) {
 template <class Value>
 Value load_coefficient(Workspace frame, const LevelTask& task, int64_t x, int64_t y) {
   const auto band = static_cast<int>((x & 1) | (y & 1) << 1);
-  const int64_t index =
-      ((y >> 1) - task.stored.y0) * (task.stored.x1 - task.stored.x0) + (x >> 1) - task.stored.x0;
+  const auto column = static_cast<uint32_t>((x >> 1) - task.stored.x0);
+  const auto row = static_cast<uint32_t>((y >> 1) - task.stored.y0);
+  const uint8_t* maps = block_maps_for(frame, task);
+  if (band > 0 && maps != nullptr && (maps[task.map.place(column, row)] >> band & 1) == 0) return 0;
+  const int64_t index = int64_t{row} * (task.stored.x1 - task.stored.x0) + column;
   if (band == 0 || task.narrow == 0) return frame.at<Value>(task.planes[band])[index];
   const int16_t value = frame.at<int16_t>(task.planes[band])[index];
   if constexpr (std::is_same_v<Value, float>) {
