@@ -143,7 +143,10 @@ bool TranscodeSession::take_serialized_event(Mini<GstEvent> event) {
       framer_.clear();
       presenter_.flush();
       break;
-    case GST_EVENT_EOS: finish(); break;
+    case GST_EVENT_EOS:
+      finish();
+      note_end();
+      break;
     case GST_EVENT_STREAM_START:
     case GST_EVENT_SEGMENT:
     case GST_EVENT_SEGMENT_DONE: drain(); break;
