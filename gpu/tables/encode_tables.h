@@ -119,7 +119,7 @@ struct Budgets {
   uint32_t components[kCappedComponents] = {kNoBudget, kNoBudget, kNoBudget, kNoBudget};
   bool may_skip_planes = false;  // Those that a survey says are far beyond the budget.
   bool may_estimate = false;     // The sizes of most HT blocks, from samples of them.
-  uint16_t sampled_pairs = 0;    // Of quads, in each such block; 32 or 64.
+  uint16_t sampled_pairs = 0;    // How many pairs of quads such a sample has: 32 or 64.
 };
 
 struct EncodeReport {

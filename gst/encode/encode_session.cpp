@@ -120,10 +120,9 @@ void EncodeSession::fit_profile(const EncoderSettings& settings, const GstCaps* 
   format_.icc_profile = std::move(metadata.icc_profile);
 }
 
-// A cap is for the picture, so metadata that would take much of it is left out.
 std::vector<uint8_t> EncodeSession::boxes_to_write() {
   const uint64_t cap = output_->plan->caps().frame;
-  if (container_ == Container::kFile && (cap == 0 || file_meta_.boxes.size() <= cap / 4))
+  if (container_ == Container::kFile && !crowds_cap(file_meta_.boxes.size(), cap))
     return std::move(file_meta_.boxes);
   if ((!file_meta_.boxes.empty() || (container_ != Container::kFile && file_meta_.pixels_per_metre[0] > 0)) &&
       !std::exchange(has_warned_of_metadata_, true)) {

@@ -26,6 +26,9 @@ inline std::string name_metadata(const Metadata& metadata) {
   return names;
 }
 
+// A cap is for the picture, so metadata may take only a quarter of it. 0 is no cap.
+inline bool crowds_cap(size_t metadata_bytes, uint64_t cap) { return cap != 0 && metadata_bytes > cap / 4; }
+
 // Takes out what the result cannot hold. Returns what is lost by that, as a clause; nothing is by an sRGB
 // profile.
 inline std::string fit_metadata(Metadata& metadata, bool is_grey, Container container, Coder coder,
@@ -46,9 +49,9 @@ inline std::string fit_metadata(Metadata& metadata, bool is_grey, Container cont
   const std::string names = name_metadata(metadata);
   if (is_bare && std::exchange(metadata, {}) != Metadata() && loss.empty())
     loss = "a bare codestream cannot hold its " + names + "; write JP2 or JPH";
-  // A cap is for the picture; metadata that would take much of it is left out, the least known kind first.
+  // The least known kind is left out first.
   const auto is_too_large = [&] {
-    return max_bytes != 0 && write_metadata_boxes(metadata).size() > max_bytes / 4;
+    return max_bytes != 0 && crowds_cap(write_metadata_boxes(metadata).size(), max_bytes);
   };
   if (!is_too_large()) return loss;
   metadata.source_chunks.clear();

@@ -6,6 +6,13 @@
 
 namespace j2kcuda {
 
+// The top bit of each byte whose other seven are set.
+J2K_DEVICE uint32_t full_low_bits(uint32_t word) {
+  return ((word & 0x7F7F7F7FU) + 0x01010101U) & 0x80808080U;
+}
+// The top bit of each byte that is 0xFF.
+J2K_DEVICE uint32_t full_bytes(uint32_t word) { return word & full_low_bits(word); }
+
 // The bytes of a word that lie beyond the first `valid`, for `valid` below 4.
 J2K_DEVICE uint32_t bytes_beyond(int valid) { return valid <= 0 ? ~0U : ~0U << (8 * valid); }
 

@@ -67,7 +67,7 @@ class ClassicWindow {
     Pick pick;
     const uint32_t columns = todo.any();
     uint32_t bit = columns & (0 - columns);
-    pick.column = static_cast<uint32_t>(31 - leading_zeros(bit));
+    pick.column = static_cast<uint32_t>(highest_bit(bit));
 #pragma unroll
     for (int r = 0; r < 4; ++r) {
       pick.from_row[r] = bit;

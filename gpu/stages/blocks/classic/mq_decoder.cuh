@@ -27,8 +27,7 @@ J2K_DEVICE uint32_t unstuff_codeword(const uint8_t* bytes, uint32_t length, bool
   for (int left = static_cast<int>(length); left > 0;) {
     prefetch(bytes + (length - left) + 64);
     uint32_t word = in.next<0xFF>();
-    const bool has_no_ff = ((~word - 0x01010101U) & word & 0x80808080U) == 0;
-    if (has_no_ff && bits == 8) {
+    if (full_bytes(word) == 0 && bits == 8) {
       pending = pending << 32 | swap_bytes(word);
       count += 32;
       left -= 4;

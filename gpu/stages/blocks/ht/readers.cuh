@@ -6,15 +6,9 @@
 
 namespace j2kcuda {
 
-constexpr uint32_t kTopBits = 0x80808080U;
-
-// The top bit of each byte whose other seven are set.
-J2K_DEVICE uint32_t full_low_bits(uint32_t word) { return ((word & ~kTopBits) + 0x01010101U) & kTopBits; }
-
 // The stuffing bits in a word of a forward stream: the top bit of each byte that follows 0xFF.
 J2K_DEVICE uint32_t forward_stuffing(uint32_t word, uint32_t previous_word) {
-  const uint32_t before = funnel_right(previous_word, word, 24);
-  return before & full_low_bits(before);
+  return full_bytes(funnel_right(previous_word, word, 24));
 }
 
 // Closes the gaps that the given bits leave.
