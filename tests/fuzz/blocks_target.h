@@ -77,7 +77,7 @@ inline FramePackets read_blocks(const Layout& layout, Bytes data) {
 class BlockStagePlan : public CodedPlan {
  public:
   BlockStagePlan(const Layout& layout, const FramePackets& packets) {
-    planes_.build(layout, render_components(layout.size.canvas, {}, 4, false));
+    planes_.build(layout, render_components(layout.size.canvas, {}, 4, false), packets);
     BlockList list;
     blocks_.build(layout, packets, planes_, list);
     Arena arena = place_upload(list);

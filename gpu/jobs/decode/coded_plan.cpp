@@ -30,7 +30,6 @@ void copy_runs(std::span<const Bytes> runs, size_t begin, size_t end, uint8_t* t
 CodedPlan::Parsed& CodedPlan::parse(const Header& header, uint32_t max_layers, const Rect& wanted) {
   thread_local Parsed parsed;
   read_packets(*header.layout, header.index, max_layers, wanted, parsed.packets);
-  blocks_.build(*header.layout, parsed.packets, planes_, parsed.list);
   return parsed;
 }
 

@@ -43,9 +43,10 @@ class CodedPlan {
     BlockList list;
   };
 
-  // These are called in order. `planes_` must be built first; the arguments are as for read_packets.
-  Parsed& parse(const Header& header, uint32_t max_layers, const Rect& wanted);
-  // Resets the tables, and places those of the block stage and the coded bytes.
+  // These are called in order. The arguments are as for read_packets.
+  static Parsed& parse(const Header& header, uint32_t max_layers, const Rect& wanted);
+  // `planes_` and then `blocks_` must have been built. Resets the tables, and places those of the block stage
+  // and the coded bytes.
   Arena place_upload(const BlockList& list);
   // What only the block decoders use.
   void place_scratch(Arena& arena);

@@ -48,10 +48,11 @@ void DecodePlan::build(const DecodeRequest& request, bool stage_output) {
   const Rendering& rendering = *request.rendering;
   const Selection& selection = rendering.selection;
   check_reduction(layout, selection);
-  planes_.build(layout, rendering);
+  Parsed& parsed = parse(request.header, selection.max_layers == 0 ? UINT32_MAX : selection.max_layers,
+                         wanted_area(layout.size.canvas, rendering));
+  planes_.build(layout, rendering, parsed.packets);
   blocks_.wants_one_run = request.is_pinned;
-  const Parsed& parsed = parse(request.header, selection.max_layers == 0 ? UINT32_MAX : selection.max_layers,
-                               wanted_area(layout.size.canvas, rendering));
+  blocks_.build(layout, parsed.packets, planes_, parsed.list);
   lay_out(parsed.list, rendering, stage_output);
 }
 

@@ -105,8 +105,7 @@ class Planner {
       const Rect blocks = stage.needed[orientation].cells(band.block_width_log2, band.block_height_log2);
       stage.stored = stage.stored.unite(
           blocks.samples(band.block_width_log2, band.block_height_log2).intersect(band.area));
-      // Sixteen bits hold a sign, and for the 9/7 wavelet half a step too.
-      if (orientation > 0 && band.planes > (pyramid.component->reversible ? 15 : 14)) stage.narrow = false;
+      if (orientation > 0 && plan_.is_deep_band[*index] != 0) stage.narrow = false;
     }
     stage.stored.x0 &= -kPlaneColumnAlignment;
     stage.stored.x1 = round_up(stage.stored.x1, kPlaneColumnAlignment);
@@ -256,8 +255,26 @@ void PlanePlan::build_for_coefficients(const Layout& layout) {
   }
 }
 
-void PlanePlan::build(const Layout& layout, const Rendering& rendering) {
+// Headers allow for more bit-planes than a picture's fine details have. A classic block says how many of them
+// it lacks. That number does not bound an HT block's values.
+void PlanePlan::find_deep_bands(const Layout& layout, const FramePackets& packets) {
+  is_deep_band.assign(layout.bands.size(), 0);
+  const std::span blocks(packets.blocks);
+  for (size_t i = 0; i < blocks.size();) {
+    const uint32_t index = blocks[i].band;
+    const Band& band = layout.bands[index];
+    int planes = 0;
+    for (; i < blocks.size() && blocks[i].band == index; ++i)
+      planes = std::max(
+          planes, band.planes - (blocks[i].coder == BlockCoder::kClassic ? blocks[i].missing_planes : 0));
+    // Sixteen bits hold a sign, and for the 9/7 wavelet half a step too.
+    if (planes > (layout.tile_components[band.tile_component].reversible ? 15 : 14)) is_deep_band[index] = 1;
+  }
+}
+
+void PlanePlan::build(const Layout& layout, const Rendering& rendering, const FramePackets& packets) {
   clear(layout);
+  find_deep_bands(layout, packets);
   Planner planner(layout, rendering, *this);
   const auto components = static_cast<uint32_t>(rendering.components.size());
   for (size_t tile = 0; tile < layout.tiles.size(); ++tile) {

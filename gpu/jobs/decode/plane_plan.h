@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "formats/j2k/layout.h"
+#include "formats/j2k/packets/packets.h"
 #include "runtime/arena.h"
 #include "stages/image/rendering.h"
 #include "tables/decode_tables.h"
@@ -27,11 +27,12 @@ struct BandUse {
 struct PlanePlan {
   static constexpr uint32_t kUnused = UINT32_MAX;
 
-  void build(const Layout& layout, const Rendering& rendering);
+  void build(const Layout& layout, const Rendering& rendering, const FramePackets& packets);
   // Instead, a wide plane for the whole of each subband, to hold its quantised coefficients as integers.
   void build_for_coefficients(const Layout& layout);
   void relocate(uint64_t base);
 
+  std::vector<uint8_t> is_deep_band;  // Whether some block of it may have values that do not fit 16 bits.
   std::vector<uint32_t> target_of_band;
   std::vector<BandUse> uses;
   std::vector<BandTarget> targets;
@@ -45,6 +46,7 @@ struct PlanePlan {
 
  private:
   void clear(const Layout& layout);
+  void find_deep_bands(const Layout& layout, const FramePackets& packets);
 };
 
 }  // namespace j2kcuda

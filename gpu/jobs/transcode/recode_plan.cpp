@@ -11,8 +11,9 @@ namespace j2kcuda {
 
 void RecodePlan::build(const Header& source, bool to_ht) {
   const Layout& layout = *source.layout;
-  planes_.build_for_coefficients(layout);
   Parsed& parsed = parse(source, UINT32_MAX, layout.size.canvas.area);
+  planes_.build_for_coefficients(layout);
+  blocks_.build(layout, parsed.packets, planes_, parsed.list);
   planes_.fills.clear();  // A block with no data is never read.
   encoder_ = {.high_throughput = to_ht, .layers = 1};
   bit_planes_.clear();

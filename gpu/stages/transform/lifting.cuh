@@ -27,13 +27,14 @@ struct Reversible {
     const Value sum = wrapping_add(before, after);
     return step == 0 ? wrapping_subtract(own, wrapping_add(sum, 2) >> 2) : wrapping_add(own, sum >> 1);
   }
+  static J2K_DEVICE Value scaled(Value value, float) { return value; }
   static J2K_DEVICE Value from_narrow(int32_t value, float) { return value; }
   static J2K_DEVICE Value from_wide(uint32_t bits, float) { return static_cast<Value>(bits); }
   static J2K_DEVICE uint32_t to_wide(Value value) { return static_cast<uint32_t>(value); }
   static J2K_DEVICE Value lone_sample(Value value, bool odd) { return odd ? value >> 1 : value; }
 };
 
-// The gains of both directions are folded into the scale at which coefficients are loaded.
+// The gains of both directions are applied as coefficients are loaded.
 struct Irreversible {
   using Value = float;
   static constexpr int kSteps = 4;
@@ -43,12 +44,11 @@ struct Irreversible {
     const float weight = step == 0 ? kDelta : step == 1 ? kGamma : step == 2 ? kBeta : kAlpha;
     return fmaf(-weight, add_alone(before, after), own);
   }
+  static J2K_DEVICE Value scaled(Value value, float scale) { return multiply_alone(value, scale); }
   static J2K_DEVICE Value from_narrow(int32_t value, float scale) {
-    return multiply_alone(static_cast<float>(value), scale);
+    return scaled(static_cast<float>(value), scale);
   }
-  static J2K_DEVICE Value from_wide(uint32_t bits, float scale) {
-    return multiply_alone(float_of(bits), scale);
-  }
+  static J2K_DEVICE Value from_wide(uint32_t bits, float scale) { return scaled(float_of(bits), scale); }
   static J2K_DEVICE uint32_t to_wide(Value value) { return bits_of(value); }
   static J2K_DEVICE Value lone_sample(Value value, bool odd) { return value * (odd ? kGain / 2 : 1 / kGain); }
 };

@@ -68,7 +68,7 @@ class BandReader {
     scales_[0] = task.scales[0] * (kGain * kGain);
     scales_[1] = task.scales[1];
     scales_[2] = task.scales[2];
-    scales_[3] = task.scales[3] * (1 / (kGain * kGain));
+    scales_[3] = task.scales[3];
   }
 
   // Without `has_details` the HL, LH and HH subbands are taken as zero.
@@ -87,6 +87,9 @@ class BandReader {
     unpack(raw.high[0], scales_[1], even[1], even[3]);
     unpack(raw.high[1], scales_[2], odd[0], odd[2]);
     unpack(raw.high[2], scales_[3], odd[1], odd[3]);
+    // The gain is a step by itself, so that a value rounds the same from a narrow plane as from a wide one.
+    odd[1] = Filter::scaled(odd[1], 1 / (kGain * kGain));
+    odd[3] = Filter::scaled(odd[3], 1 / (kGain * kGain));
   }
 
  private:
