@@ -58,6 +58,7 @@ void JobQueue::start_one(std::unique_ptr<Job> job, std::optional<CudaStream> str
   job->helpers = is_hurried ? &engine_->workers() : nullptr;
   jobs_.push_back(std::move(job));
   lock.unlock();
+  engine_->launcher().note_planning(1);
   const auto task = [this, started] { prepare(*started); };
   is_hurried ? engine_->launcher().prepare(task) : engine_->workers().post(task, preparation_length_);
 }
@@ -110,6 +111,7 @@ void JobQueue::prepare(Job& job) {
       job.needs = job.plan(engine_->device() != nullptr);
     });
   }
+  engine_->launcher().note_planning(-1);
   admit(job);
 }
 

@@ -19,6 +19,31 @@ constexpr uint64_t kBatchWarpsPerMultiprocessor = 16;
 constexpr uint64_t kBatchUploadBytes = uint64_t{32} << 20;
 constexpr uint64_t kBatchWorkspaceBytes = uint64_t{768} << 20;
 
+// A ready job waits no longer for others to join it.
+constexpr std::chrono::milliseconds kLongestGathering{2};
+
+// What the jobs of a batch come to.
+class BatchSize {
+ public:
+  explicit BatchSize(const DeviceLoad& load)
+      : most_warps_(kBatchWarpsPerMultiprocessor * load.multiprocessors) {}
+
+  // Returns whether the batch is full with it.
+  bool add(const Job& job) {
+    warps_ += job.needs.warps;
+    upload_bytes_ += job.needs.upload_bytes + job.needs.fetched_bytes;
+    workspace_bytes_ += job.needs.workspace_bytes;
+    return warps_ >= most_warps_ || upload_bytes_ >= kBatchUploadBytes ||
+           workspace_bytes_ >= (job.needs.has_long_kernel ? 2 : 1) * kBatchWorkspaceBytes;
+  }
+
+ private:
+  const uint64_t most_warps_;
+  uint64_t warps_ = 0;
+  uint64_t upload_bytes_ = 0;
+  uint64_t workspace_bytes_ = 0;
+};
+
 void queue_batch(const Launch& launch) {
   const std::span<Job* const> jobs = launch.jobs;
   const TraceRange range("launch");
@@ -78,10 +103,13 @@ Launcher::~Launcher() {
 void Launcher::enqueue(std::span<Job* const> jobs) {
   {
     const std::lock_guard lock(mutex_);
+    const bool were_none = ready_.empty();
+    if (were_none) gathering_ends_ = std::chrono::steady_clock::now() + kLongestGathering;
     for (Job* job : jobs) {
       ready_.push_back(job);
       load_.spreadable_warps += job->needs.spreadable_warps;
     }
+    if (!were_none && !has_batch()) return;
   }
   wake_.notify_one();
 }
@@ -99,12 +127,20 @@ size_t Launcher::waiting() const {
   return ready_.size();
 }
 
+// The first frames of a burst would take a launch thread each, and leave the GPU nearly idle until they are
+// done. So while more are being planned, each running batch doubles the frames that the next one waits for.
+bool Launcher::has_batch() const {
+  if (ready_.empty()) return false;
+  const size_t enough = std::min(size_t{1} << running_batches_, size_t{Batch::kMaxFrames});
+  if (planning_ == 0 || ready_.size() >= enough || std::chrono::steady_clock::now() >= gathering_ends_)
+    return true;
+  BatchSize size(load_);
+  return std::ranges::any_of(ready_, [&](const Job* job) { return size.add(*job); });
+}
+
 void Launcher::take_batch(std::vector<Job*>& jobs) {
-  const auto multiprocessors = static_cast<uint64_t>(device_->multiprocessors());
   const std::optional<CudaStream> stream = ready_.front()->stream;
-  uint64_t warps = 0;
-  uint64_t upload_bytes = 0;
-  uint64_t workspace_bytes = 0;
+  BatchSize size(load_);
   const Job& first = *ready_.front();
   for (auto next = ready_.begin(); next != ready_.end() && jobs.size() < Batch::kMaxFrames;) {
     const Job& job = **next;
@@ -114,15 +150,8 @@ void Launcher::take_batch(std::vector<Job*>& jobs) {
     }
     jobs.push_back(*next);
     next = ready_.erase(next);
-    warps += job.needs.warps;
-    upload_bytes += job.needs.upload_bytes + job.needs.fetched_bytes;
-    workspace_bytes += job.needs.workspace_bytes;
-    const uint64_t most_workspace_bytes = (job.needs.has_long_kernel ? 2 : 1) * kBatchWorkspaceBytes;
     // Batches on a caller's CUDA stream cannot overlap, so there the larger the better.
-    if (!stream && (warps >= kBatchWarpsPerMultiprocessor * multiprocessors ||
-                    upload_bytes >= kBatchUploadBytes || workspace_bytes >= most_workspace_bytes)) {
-      break;
-    }
+    if (size.add(job) && !stream) break;
   }
   if (!ready_.empty()) wake_.notify_one();
 }
@@ -133,7 +162,13 @@ void Launcher::work() {
   const Status opened = guarded([&] { queue = device_->make_queue(); });
   std::vector<Job*> jobs;
   for (std::unique_lock lock(mutex_);; jobs.clear()) {
-    wake_.wait(lock, [this] { return stopping_ || !ready_.empty() || !tasks_.empty(); });
+    while (!stopping_ && tasks_.empty() && !has_batch()) {
+      if (ready_.empty()) {
+        wake_.wait(lock);
+      } else {
+        wake_.wait_until(lock, std::chrono::steady_clock::time_point(gathering_ends_));
+      }
+    }
     if (!tasks_.empty()) {
       const std::function<void()> task = std::move(tasks_.front());
       tasks_.pop_front();
@@ -144,10 +179,14 @@ void Launcher::work() {
     }
     if (ready_.empty()) return;
     take_batch(jobs);
-    const DeviceLoad load = load_;
+    // Frames that are on their way will soon fill the device too.
+    DeviceLoad load = load_;
+    load.spreadable_warps += uint64_t{jobs.front()->needs.spreadable_warps} * planning_;
+    ++running_batches_;
     lock.unlock();
     const Status status = opened.ok() ? run_batch(*queue, jobs, load, spin_wait_) : opened;
     lock.lock();
+    --running_batches_;
     for (const Job* job : jobs) load_.spreadable_warps -= job->needs.spreadable_warps;
     lock.unlock();
     for (Job* job : jobs) {

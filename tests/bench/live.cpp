@@ -49,6 +49,7 @@ int run(const std::vector<Blob>& frames, double seconds, size_t count) {
   const double start = wall_seconds();
   const auto due = [&](size_t frame) { return start + static_cast<double>(frame) / kRate; };
   Moment begin;
+  double slowest_feed = 0;  // From an instant until its last frame has gone in.
   for (size_t frame = 0; frame < length; ++frame) {
     if (frame == kWarmUpFrames) begin = {};
     sleep_for(due(frame) - wall_seconds());
@@ -57,6 +58,7 @@ int run(const std::vector<Blob>& frames, double seconds, size_t count) {
       GST_BUFFER_PTS(buffer) = frame * (GST_SECOND / kRate);
       gst_app_src_push_buffer(GST_APP_SRC(channels[c].source.get()), buffer);
     }
+    if (frame >= kWarmUpFrames) slowest_feed = std::max(slowest_feed, wall_seconds() - due(frame));
   }
   sleep_for(due(length) - wall_seconds());  // Or the last frames would compete with the pipelines' ending.
   Figures figures;
@@ -77,9 +79,10 @@ int run(const std::vector<Blob>& frames, double seconds, size_t count) {
   std::cout << R"({"frames": )" << delays.size() << R"(, "late": )"
             << delays.end() - std::ranges::upper_bound(delays, 1000.0 / kRate) << R"(, "median_ms": )"
             << delays[delays.size() / 2] << R"(, "p99_ms": )" << delays[delays.size() * 99 / 100]
-            << R"(, "worst_ms": )" << delays.back() << R"(, "cores": )" << figures.cores
-            << R"(, "device_mib": )" << device_mebibytes_in_use() - idle_memory << R"(, "checked": )"
-            << figures.checked << R"(, "peak_error": )" << figures.peak_error << "}\n";
+            << R"(, "worst_ms": )" << delays.back() << R"(, "slowest_feed_ms": )" << 1000 * slowest_feed
+            << R"(, "cores": )" << figures.cores << R"(, "device_mib": )"
+            << device_mebibytes_in_use() - idle_memory << R"(, "checked": )" << figures.checked
+            << R"(, "peak_error": )" << figures.peak_error << "}\n";
   for (Channel& channel : channels) gst_element_set_state(channel.pipeline.get(), GST_STATE_NULL);
   return 0;
 }
