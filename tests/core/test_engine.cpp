@@ -79,6 +79,38 @@ TEST_F(OneLaunchThread, FramesThatWaitShareALaunchAcrossQueues) {
   for (const JobQueue& queue : queues) EXPECT_EQ(queue.counters().shared_launch_frames, 2U);
 }
 
+TEST(Launcher, AFrameDoesNotWaitForAJobThatIsSlowToPlan) {
+  NEED_GPU();
+  struct SlowJob final : Job {
+    explicit SlowJob(std::atomic<bool>& gate) : may_end(gate) {}
+    Needs plan(bool) override {
+      may_end.wait(false);
+      return {};
+    }
+    std::atomic<bool>& may_end;
+  };
+  const auto device = std::make_shared<RiggedDevice>();
+  JobQueue queue(std::make_shared<Engine>(device, 2));
+  std::vector<Frame> frames = make_frames(2);
+  device->is_open = false;
+  frames[0].submit(queue);
+  wait_until([&] { return device->batches == 1; });
+
+  std::atomic<bool> may_end = false;
+  std::unique_ptr<Job> slow = std::make_unique<SlowJob>(may_end);
+  queue.start({&slow, 1});
+  frames[1].submit(queue);
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  wait_until([&] { return device->batches == 2 || std::chrono::steady_clock::now() > give_up; });
+  EXPECT_EQ(device->batches, 2);
+
+  device->is_open = may_end = true;
+  device->is_open.notify_all();
+  may_end.notify_all();
+  for (int job = 0; job < 3; ++job) EXPECT_EQ(queue.collect<Job>().status.message, "");
+  for (const Frame& frame : frames) EXPECT_TRUE(frame.is_exact());
+}
+
 TEST_F(OneLaunchThread, FramesTakeTurnsUnderAMemoryCap) {
   constexpr uint64_t kCap = 1 << 20;
   std::vector<Frame> frames = make_frames(12);

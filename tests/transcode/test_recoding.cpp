@@ -109,6 +109,26 @@ TEST_P(Recoding, KeepsRandomStreams) {
   }
 }
 
+// At such depths a classic frame's details fit 16 bits if its blocks say so, and an HT frame's never do.
+TEST_P(Recoding, DeepLossyFramesDecodeToTheSameSamplesInBothCoders) {
+  for (const int depth : {13, 14, 15, 16}) {
+    const Canvas canvas = make_canvas(400, 96, 3, depth);
+    for (const int quieter : {0, 1, 2, 3}) {
+      Image image = make_image(canvas, Content::kBlackAndWhiteNoise, depth);
+      for (Plane& plane : image) {
+        for (int32_t& sample : plane.samples) sample >>= quieter;
+      }
+      const Blob classic =
+          encode(canvas, image,
+                 {.irreversible = true, .component_transform = true, .levels = 2, .layer_ratios = {4}});
+      const Decoded decoded = decode(classic);
+      EXPECT_TRUE(matches(decoded, oracle_decode(classic), 5)) << depth << ", " << quieter;
+      EXPECT_TRUE(matches(decode(transcode(GetParam(), classic, kToHt)), decoded.image))
+          << depth << ", " << quieter;
+    }
+  }
+}
+
 TEST_P(Recoding, TakesOtherEncodersHtToClassic) {
   NEED_HT_ENCODER();
   for (uint32_t seed = 0; seed < seeds(4); ++seed) {
