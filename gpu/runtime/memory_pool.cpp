@@ -17,11 +17,9 @@ constexpr size_t kHostAlignment = 256;
 // So many are kept while their size is in use: a live stream needs them again after each hiccup.
 constexpr ptrdiff_t kSpareBlocks = 4;
 
-// Compressed sizes differ from frame to frame; the headroom lets the next frames reuse the block. Most of a
-// large workspace is planes, whose size does not vary.
+// Compressed sizes differ from frame to frame; the headroom lets the next frames reuse the block.
 size_t size_class(size_t bytes) {
-  const size_t step = std::clamp<size_t>(std::bit_floor(bytes) / 8, 1, 8 * kMebibyte);
-  return std::max(round_up(bytes, step), kSmallestBlock);
+  return std::max(round_up(bytes, std::max<size_t>(std::bit_floor(bytes) / 8, 1)), kSmallestBlock);
 }
 
 }  // namespace
