@@ -27,9 +27,10 @@ std::shared_ptr<Engine> Engine::shared(CudaContext context, std::shared_ptr<Devi
   return engine;
 }
 
-Engine::Engine(std::shared_ptr<Device> device, int launch_threads)
+Engine::Engine(std::shared_ptr<Device> device, int launch_threads,
+               std::chrono::milliseconds longest_gathering)
     : device_(std::move(device)),
-      launcher_(device_, device_ ? launch_threads : 0),
+      launcher_(device_, device_ ? launch_threads : 0, longest_gathering),
       workers_(worker_count(device_ != nullptr)) {}
 
 }  // namespace j2kcuda

@@ -20,7 +20,8 @@ class Engine {
   static std::shared_ptr<Engine> shared(CudaContext context, std::shared_ptr<Device> device = nullptr);
 
   // Without a device the workers run the stages themselves.
-  explicit Engine(std::shared_ptr<Device> device, int launch_threads = kLaunchThreads);
+  explicit Engine(std::shared_ptr<Device> device, int launch_threads = kLaunchThreads,
+                  std::chrono::milliseconds longest_gathering = std::chrono::milliseconds(2));
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
   WorkerPool& workers() { return workers_; }

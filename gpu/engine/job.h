@@ -86,8 +86,9 @@ class Job {
   virtual bool recycle() { return false; }
 
   JobOwner* owner = nullptr;
-  std::optional<CudaStream> stream;  // The caller's, if the frame must run on it.
-  WorkerPool* helpers = nullptr;     // If the frame is hurried.
+  std::optional<CudaStream> stream;      // The caller's, if the frame must run on it.
+  WorkerPool* helpers = nullptr;         // If the frame is hurried.
+  std::atomic<int>* planning = nullptr;  // Counts the jobs that are being planned and could share its batch.
   Needs needs;
   MemoryPool::Block workspace;
   MemoryPool::Block staging;  // Pinned: the upload and the report.

@@ -56,9 +56,13 @@ void JobQueue::start_one(std::unique_ptr<Job> job, std::optional<CudaStream> str
   std::unique_lock lock(mutex_);
   const bool is_hurried = engine_->device() && engine_->launcher().spin_wait().enter(last_duration_);
   job->helpers = is_hurried ? &engine_->workers() : nullptr;
+  if (const std::type_info* kind = &typeid(*started); std::exchange(last_kind_, kind) != kind)
+    planning_of_kind_ = &engine_->launcher().planning_count(*kind);
+  // Those for a caller's CUDA stream are gathered by this queue.
+  job->planning = stream ? nullptr : planning_of_kind_;
+  if (job->planning != nullptr) ++*job->planning;
   jobs_.push_back(std::move(job));
   lock.unlock();
-  engine_->launcher().note_planning(1);
   const auto task = [this, started] { prepare(*started); };
   is_hurried ? engine_->launcher().prepare(task) : engine_->workers().post(task, preparation_length_);
 }
@@ -111,7 +115,7 @@ void JobQueue::prepare(Job& job) {
       job.needs = job.plan(engine_->device() != nullptr);
     });
   }
-  engine_->launcher().note_planning(-1);
+  if (job.planning != nullptr) --*job.planning;
   admit(job);
 }
 

@@ -100,6 +100,8 @@ class JobQueue {
   uint64_t releases_ = 0;
   std::vector<Job*> gathered_;  // Staged for a caller's CUDA stream.
   size_t preparing_ = 0;        // Those for a caller's CUDA stream that a worker has or will get.
+  const std::type_info* last_kind_ = nullptr;
+  std::atomic<int>* planning_of_kind_ = nullptr;
   std::chrono::nanoseconds last_duration_{};
   JobCounters counters_;
 };

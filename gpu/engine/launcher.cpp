@@ -19,8 +19,7 @@ constexpr uint64_t kBatchWarpsPerMultiprocessor = 16;
 constexpr uint64_t kBatchUploadBytes = uint64_t{32} << 20;
 constexpr uint64_t kBatchWorkspaceBytes = uint64_t{768} << 20;
 
-// A ready job waits no longer for others to join it.
-constexpr std::chrono::milliseconds kLongestGathering{2};
+int others_planning(const Job& job) { return job.planning != nullptr ? job.planning->load() : 0; }
 
 // What the jobs of a batch come to.
 class BatchSize {
@@ -86,7 +85,8 @@ Status run_batch(DeviceQueue& queue, std::span<Job* const> jobs, DeviceLoad load
 
 }  // namespace
 
-Launcher::Launcher(std::shared_ptr<Device> device, int threads) : device_(std::move(device)) {
+Launcher::Launcher(std::shared_ptr<Device> device, int threads, std::chrono::milliseconds longest_gathering)
+    : device_(std::move(device)), longest_gathering_(longest_gathering) {
   spin_before_sleeping(mutex_);
   if (device_) load_.multiprocessors = device_->multiprocessors();
   for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
@@ -104,7 +104,7 @@ void Launcher::enqueue(std::span<Job* const> jobs) {
   {
     const std::lock_guard lock(mutex_);
     const bool were_none = ready_.empty();
-    if (were_none) gathering_ends_ = std::chrono::steady_clock::now() + kLongestGathering;
+    if (were_none) gathering_ends_ = std::chrono::steady_clock::now() + longest_gathering_;
     for (Job* job : jobs) {
       ready_.push_back(job);
       load_.spreadable_warps += job->needs.spreadable_warps;
@@ -122,6 +122,11 @@ void Launcher::prepare(std::function<void()> task) {
   wake_.notify_one();
 }
 
+std::atomic<int>& Launcher::planning_count(const std::type_info& kind) {
+  const std::lock_guard lock(mutex_);
+  return planning_[kind];
+}
+
 size_t Launcher::waiting() const {
   const std::lock_guard lock(mutex_);
   return ready_.size();
@@ -129,13 +134,17 @@ size_t Launcher::waiting() const {
 
 // The first frames of a burst would take a launch thread each, and leave the GPU nearly idle until they are
 // done. So while more are being planned, each running batch doubles the frames that the next one waits for.
+// No job of another kind is held up by that.
 bool Launcher::has_batch() const {
   if (ready_.empty()) return false;
+  const Job& first = *ready_.front();
   const size_t enough = std::min(size_t{1} << running_batches_, size_t{Batch::kMaxFrames});
-  if (planning_ == 0 || ready_.size() >= enough || std::chrono::steady_clock::now() >= gathering_ends_)
+  if (others_planning(first) == 0 || ready_.size() >= enough ||
+      std::chrono::steady_clock::now() >= gathering_ends_)
     return true;
   BatchSize size(load_);
-  return std::ranges::any_of(ready_, [&](const Job* job) { return size.add(*job); });
+  return std::ranges::any_of(
+      ready_, [&](const Job* job) { return job->planning != first.planning || size.add(*job); });
 }
 
 void Launcher::take_batch(std::vector<Job*>& jobs) {
@@ -181,7 +190,7 @@ void Launcher::work() {
     take_batch(jobs);
     // Frames that are on their way will soon fill the device too.
     DeviceLoad load = load_;
-    load.spreadable_warps += uint64_t{jobs.front()->needs.spreadable_warps} * planning_;
+    load.spreadable_warps += uint64_t{jobs.front()->needs.spreadable_warps} * others_planning(*jobs.front());
     ++running_batches_;
     lock.unlock();
     const Status status = opened.ok() ? run_batch(*queue, jobs, load, spin_wait_) : opened;

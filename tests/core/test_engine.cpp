@@ -79,36 +79,82 @@ TEST_F(OneLaunchThread, FramesThatWaitShareALaunchAcrossQueues) {
   for (const JobQueue& queue : queues) EXPECT_EQ(queue.counters().shared_launch_frames, 2U);
 }
 
-TEST(Launcher, AFrameDoesNotWaitForAJobThatIsSlowToPlan) {
-  NEED_GPU();
-  struct SlowJob final : Job {
-    explicit SlowJob(std::atomic<bool>& gate) : may_end(gate) {}
+// Batches stay on the device, and one job stays in planning, until `finish`.
+class Gathering : public testing::Test {
+ protected:
+  struct IdleJob final : Job {
+    IdleJob(Gathering& own_test, bool slow) : test(own_test), is_slow(slow) {}
     Needs plan(bool) override {
-      may_end.wait(false);
-      return {};
+      if (is_slow) test.may_plan.wait(false);
+      return {.workspace_bytes = is_slow ? 0U : 64U};
     }
-    std::atomic<bool>& may_end;
+    void launch(const Launch& launch) override {
+      const std::lock_guard lock(test.mutex);
+      test.sizes.push_back(launch.jobs.size());
+    }
+    Gathering& test;
+    bool is_slow;
   };
-  const auto device = std::make_shared<RiggedDevice>();
-  JobQueue queue(std::make_shared<Engine>(device, 2));
-  std::vector<Frame> frames = make_frames(2);
-  device->is_open = false;
-  frames[0].submit(queue);
-  wait_until([&] { return device->batches == 1; });
 
-  std::atomic<bool> may_end = false;
-  std::unique_ptr<Job> slow = std::make_unique<SlowJob>(may_end);
-  queue.start({&slow, 1});
-  frames[1].submit(queue);
-  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(20);
-  wait_until([&] { return device->batches == 2 || std::chrono::steady_clock::now() > give_up; });
-  EXPECT_EQ(device->batches, 2);
+  void SetUp() override { NEED_GPU(); }
 
-  device->is_open = may_end = true;
-  device->is_open.notify_all();
-  may_end.notify_all();
-  for (int job = 0; job < 3; ++job) EXPECT_EQ(queue.collect<Job>().status.message, "");
-  for (const Frame& frame : frames) EXPECT_TRUE(frame.is_exact());
+  void begin(std::chrono::milliseconds longest_gathering) {
+    device = std::make_shared<RiggedDevice>();
+    device->is_open = false;
+    const auto engine = std::make_shared<Engine>(device, 4, longest_gathering);
+    queue.emplace(engine);
+    submit(1);
+    expect_batches(1);
+    std::unique_ptr<Job> slow = std::make_unique<IdleJob>(*this, true);
+    slow_queue.emplace(engine).start({&slow, 1});
+  }
+  void submit(int count) {
+    for (int i = 0; i < count; ++i) {
+      std::unique_ptr<Job> job = std::make_unique<IdleJob>(*this, false);
+      queue->start({&job, 1});
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  }
+  void expect_batches(int count) {
+    const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+    wait_until([&] { return device->batches >= count || std::chrono::steady_clock::now() > give_up; });
+    EXPECT_EQ(device->batches, count);
+  }
+  void finish() {
+    may_plan = true;
+    may_plan.notify_all();
+    device->is_open = true;
+    device->is_open.notify_all();
+    while (queue->pending() > 0) EXPECT_EQ(queue->collect<Job>().status.message, "");
+  }
+
+  std::atomic<bool> may_plan = false;
+  std::mutex mutex;
+  std::vector<size_t> sizes;
+  std::shared_ptr<RiggedDevice> device;
+  std::optional<JobQueue> queue;
+  std::optional<JobQueue> slow_queue;
+};
+
+TEST_F(Gathering, EachRunningBatchDoublesTheNextButHoldsNoOtherKindUp) {
+  begin(std::chrono::minutes(1));
+  submit(2);
+  expect_batches(2);
+  submit(4);
+  expect_batches(3);
+  Frame frame(250, 240, 0);
+  frame.submit(*queue);
+  expect_batches(4);
+  finish();
+  EXPECT_THAT(sizes, testing::UnorderedElementsAre(1, 2, 4));
+  EXPECT_TRUE(frame.is_exact());
+}
+
+TEST_F(Gathering, EndsThoughAJobIsStillBeingPlanned) {
+  begin(std::chrono::milliseconds(2));
+  submit(1);
+  expect_batches(2);
+  finish();
 }
 
 TEST_F(OneLaunchThread, FramesTakeTurnsUnderAMemoryCap) {
