@@ -22,7 +22,8 @@ uint32_t length_class(uint32_t length) {
   return 8 * shift + (length >> shift);
 }
 
-// Sixteen bits. The most work comes first, since the slowest warp ends a launch.
+// Sixteen bits, which keep the blocks of each path together. The most work comes first, since the slowest
+// warp ends a launch.
 uint32_t work_order(const BlockTask& task, uint32_t coded_length, const BandTarget& band) {
   if (path_of(task, band) != kClassicPath) {
     // Lanes keep in step if they take the same path through blocks of the same shape.
@@ -77,6 +78,7 @@ uint64_t BlockSorter::group(std::span<const BlockTask> sorted, std::span<const B
     uint32_t width = 0;
     const auto is_on_path = [&](const BlockTask& task) { return path_of(task, bands[task.band]) == path; };
     size_t end = std::min(first + kWarpSize, sorted.size());
+    // The blocks of a path lie together.
     while (!is_on_path(sorted[end - 1])) --end;
     for (const BlockTask& task : sorted.subspan(first, end - first)) {
       units = std::max(units, path == kClassicPath ? classic_units(task) : ht_units(task));

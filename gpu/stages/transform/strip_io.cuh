@@ -125,6 +125,7 @@ template <class Filter>
 class PlaneWriter {
  public:
   static constexpr int kComponents = 1;
+  static constexpr bool kCanScatter = false;
 
   J2K_DEVICE PlaneWriter(Workspace frame, const LevelTask& task, LaneColumns columns)
       : plane_(frame.at<uint32_t>(task.output)), pitch_(task.output_pitch), x_(columns.x - task.output_x) {}
@@ -149,6 +150,7 @@ template <class Filter, int kCount>
 class SinkWriter {
  public:
   static constexpr int kComponents = kCount;
+  static constexpr bool kCanScatter = true;
 
   J2K_DEVICE SinkWriter(Workspace frame, const LevelTask& task, LaneColumns columns)
       : table_(frame[decode_tables(frame).sinks] + task.output), columns_(columns) {

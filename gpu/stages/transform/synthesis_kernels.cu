@@ -12,13 +12,28 @@ namespace {
 
 constexpr uint32_t kWarps = 4;
 
-// With kAtEdge the rows may mirror, and lanes may store samples one by one. Only the first kDetailed
-// components have anything in their HL, LH and HH subbands.
-template <class Filter, class Writer, bool kNarrow, bool kAtEdge, int kDetailed = Writer::kComponents>
+// What the loop of a strip must allow for. Each is slower than the one before.
+enum class StripKind {
+  kFlatChroma,  // The HL, LH and HH subbands are zero, but for the luma's of a level of three components.
+  kPlain,
+  kScattered,  // Some lane stores its samples one by one.
+  kAtEdge,     // That too, and the rows may mirror.
+  kWide,       // All that, and the planes have 32 bits.
+};
+
+// How many of a level's components have details in a strip with flat chroma. One that is alone may be chroma.
+template <class Writer>
+constexpr int kLumas = Writer::kComponents == 3 ? 1 : 0;
+
+template <class Filter, StripKind kKind, class Writer>
 J2K_DEVICE void synthesize_strip(Workspace frame, const LevelTask* tasks, const Writer& writer,
                                  LaneColumns columns, int top, int bottom) {
   using Value = typename Filter::Value;
   constexpr int kComponents = Writer::kComponents;
+  constexpr int kDetailed = kKind == StripKind::kFlatChroma ? kLumas<Writer> : kComponents;
+  constexpr bool kMayScatter = kKind >= StripKind::kScattered;
+  constexpr bool kAtEdge = kKind >= StripKind::kAtEdge;
+  constexpr bool kNarrow = kKind != StripKind::kWide;
   const LevelTask& task = tasks[0];
   const RowEnds ends{task.bounds.x0 - columns.x, task.bounds.x1 - 1 - columns.x};
   const bool writes = columns.are_written();
@@ -39,7 +54,7 @@ J2K_DEVICE void synthesize_strip(Workspace frame, const LevelTask* tasks, const 
   int y = (top - Filter::kSteps) & ~1;
   load_rows(y);
   // Two rounds spare the moves that pass the filters' state along.
-#pragma unroll(kAtEdge ? 1 : 2)
+#pragma unroll(kMayScatter ? 1 : 2)
   for (; y + 1 - Filter::kSteps < bottom; y += 2) {
     Value upper[kComponents][4];
     Value lower[kComponents][4];
@@ -60,9 +75,9 @@ J2K_DEVICE void synthesize_strip(Workspace frame, const LevelTask* tasks, const 
       for (int i = 0; i < 4; ++i) column_filters[c][i].push(upper[c][i], lower[c][i]);
     }
     const int row = y + 1 - Filter::kSteps;
-    if (writes && row >= top) writer.template write<kAtEdge>(row - output_y, upper);
+    if (writes && row >= top) writer.template write<kMayScatter>(row - output_y, upper);
     if (writes && row + 1 >= top && row + 1 < bottom)
-      writer.template write<kAtEdge>(row + 1 - output_y, lower);
+      writer.template write<kMayScatter>(row + 1 - output_y, lower);
   }
 }
 
@@ -84,28 +99,31 @@ __global__ void J2K_RESIDENT(kWarps* kWarpSize, Writer::kComponents == 3 ? 3 : 6
   const int bottom = min(top + task.strip_height, task.region.y1);
   const LaneColumns columns{x, task.region.x0 - x, task.region.x1 - x};
   const Writer writer(frame, task, columns);
-  const bool at_edge = any_lane(left - 4 <= task.bounds.x0 || left + kStripWidth + 4 >= task.bounds.x1 ||
-                                (columns.are_written() && writer.scatters()));
-
-  // Chroma is the first to lose its details. A component that is alone may be chroma too.
-  constexpr int kFewer = Writer::kComponents / 3;
   const auto blocks_of = [&](int c) {
     return LaneBlocks(frame, tasks[c], x, top - Filter::kSteps, bottom - 1 + Filter::kSteps);
   };
-  bool has_details = at_edge || task.narrow == 0;
-#pragma unroll
-  for (int c = kFewer; c < Writer::kComponents; ++c) has_details |= blocks_of(c).has_any_coded();
-  has_details = any_lane(has_details);
-#pragma unroll 1
-  for (int c = 0; c < (has_details ? Writer::kComponents : kFewer); ++c) blocks_of(c).zero_uncoded();
 
-  if (task.narrow == 0)
-    return synthesize_strip<Filter, Writer, false, true>(frame, tasks, writer, columns, top, bottom);
-  if (at_edge)
-    return synthesize_strip<Filter, Writer, true, true>(frame, tasks, writer, columns, top, bottom);
-  if (has_details)
-    return synthesize_strip<Filter, Writer, true, false>(frame, tasks, writer, columns, top, bottom);
-  synthesize_strip<Filter, Writer, true, false, kFewer>(frame, tasks, writer, columns, top, bottom);
+  const bool is_wide = task.narrow == 0;
+  const bool at_edge = left - 4 <= task.bounds.x0 || left + kStripWidth + 4 >= task.bounds.x1;
+  const bool scatters = any_lane(columns.are_written() && writer.scatters());
+  bool reads_all = is_wide || at_edge || scatters;
+#pragma unroll
+  for (int c = kLumas<Writer>; c < Writer::kComponents; ++c) reads_all |= blocks_of(c).has_any_coded();
+  reads_all = any_lane(reads_all);
+#pragma unroll 1
+  for (int c = 0; c < (reads_all ? Writer::kComponents : kLumas<Writer>); ++c) blocks_of(c).zero_uncoded();
+
+  if (is_wide) {
+    synthesize_strip<Filter, StripKind::kWide>(frame, tasks, writer, columns, top, bottom);
+  } else if (at_edge) {
+    synthesize_strip<Filter, StripKind::kAtEdge>(frame, tasks, writer, columns, top, bottom);
+  } else if (Writer::kCanScatter && scatters) {
+    synthesize_strip<Filter, StripKind::kScattered>(frame, tasks, writer, columns, top, bottom);
+  } else if (reads_all) {
+    synthesize_strip<Filter, StripKind::kPlain>(frame, tasks, writer, columns, top, bottom);
+  } else {
+    synthesize_strip<Filter, StripKind::kFlatChroma>(frame, tasks, writer, columns, top, bottom);
+  }
 }
 
 // A warp to a row.

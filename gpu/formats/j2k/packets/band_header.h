@@ -64,6 +64,13 @@ class BandHeader {
   static constexpr int kMaxPasses = 255;
   static constexpr const char* kTooFewPlanes = "a block lacks more bit-planes than its subband has";
 
+  // A new block with more passes may have several codeword segments, or a longer code for their number.
+  static int most_plain_passes(uint8_t style) {
+    if ((style & kMixed) != 0) return 0;
+    if ((style & (kHighThroughput | kTerminateAll)) != 0) return 1;
+    return (style & kBypass) != 0 ? kFirstBypassPass : kPassCountCodes.back().passes - 1;
+  }
+
   // Reads on until a node's value is known, or is at least the threshold.
   template <TagNode TagNodes::* kTree>
   static void refine(HeaderBits& in, TagNodes& nodes, uint32_t parent, uint32_t threshold) {
@@ -102,6 +109,7 @@ class BandHeader {
   // Nearly every new block has one codeword segment, and fields that lie within the bits read ahead. This
   // does for those what read_new_block does, with one check for all the fields. Else it reads nothing.
   bool try_plain_block(HeaderBits& in, CodedBlock& block, uint32_t index, uint32_t least_missing) {
+    // This bit ends a run at 32, so that the shifts stay in range. Such a run is then refused.
     constexpr uint64_t kEndOfRuns = uint64_t{1} << 31;
     uint64_t bits = in.ahead();
     const int zeros = std::countl_zero(bits | kEndOfRuns);
@@ -166,11 +174,7 @@ class BandHeader {
   FramePackets& out_;
   uint32_t blocks_ = static_cast<uint32_t>(out_.blocks.size());
   const bool is_ht_ = (band_.block_style & kHighThroughput) != 0;
-  // A block with more may have several segments, or a longer code for its passes.
-  const int most_plain_passes_ = (band_.block_style & kMixed) != 0                    ? 0
-                                 : is_ht_ || (band_.block_style & kTerminateAll) != 0 ? 1
-                                 : (band_.block_style & kBypass) != 0                 ? kFirstBypassPass
-                                                                      : kPassCountCodes.back().passes - 1;
+  const int most_plain_passes_ = most_plain_passes(band_.block_style);
 };
 
 }  // namespace j2kcuda
