@@ -85,7 +85,7 @@ TEST_P(SequenceIntoElements, BadFilesAreNamedAndShiftNothing) {
     EXPECT_THAT(
         played.warnings,
         ElementsAre(HasSubstr("f0.j2c: it is missing"), HasSubstr("f2.j2c: it is empty"),
-                    HasSubstr("f3.j2c: it is missing, as are all 2 files from it to " + files.path(4)),
+                    HasSubstr("f3.j2c: it is missing, the first of 2 files that end with " + files.path(4)),
                     HasSubstr("f6.j2c: it is no regular file"), HasSubstr("f7.j2c: it is no JPEG 2000"),
                     HasSubstr("f9.j2c: it is empty")));
   }
