@@ -15,7 +15,9 @@ def main():
     parser.add_argument("records", type=Path, nargs="+")
     parser.add_argument("--plot", type=Path, required=True)
     arguments = parser.parse_args()
-    rows = [row for path in arguments.records for row in json.loads(path.read_text()) if row["peer"]]
+    records = [row for path in arguments.records for row in json.loads(path.read_text())]
+    # Capped HT has no share of the bus. It is a second row of its workload, and the docs give it apart.
+    rows = [row for row in records if row["peer"] and row["bus_share"]]
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "j2kcuda"})
     figure, axes = pyplot.subplots(1, 2, figsize=(10, 4), layout="constrained")
     print("| Workload | MB a frame | Frames a second | Ratio | Of the bus | Latency, ms | Host cores | Device MiB |")
