@@ -175,6 +175,7 @@ void Launcher::work() {
       if (ready_.empty()) {
         wake_.wait(lock);
       } else {
+        // A copy, since another thread may move the deadline during the wait.
         wake_.wait_until(lock, std::chrono::steady_clock::time_point(gathering_ends_));
       }
     }

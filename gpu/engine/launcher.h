@@ -38,7 +38,8 @@ class Launcher {
   // Has a launch thread stage a hurried job, so that no second thread must be woken to launch it.
   void prepare(std::function<void()> task);
 
-  // For Job::planning. It lives as long as the launcher.
+  // How many jobs of this kind are being planned. Queues keep the count, and it lives as long as the
+  // launcher.
   std::atomic<int>& planning_count(const std::type_info& kind);
 
   SpinWait& spin_wait() { return spin_wait_; }

@@ -17,8 +17,8 @@ enum class StripKind {
   kFlatChroma,  // The HL, LH and HH subbands are zero, but for the luma's of a level of three components.
   kPlain,
   kScattered,  // Some lane stores its samples one by one.
-  kAtEdge,     // That too, and the rows may mirror.
-  kWide,       // All that, and the planes have 32 bits.
+  kAtEdge,     // Lanes may scatter, and rows may mirror at the tile's sides.
+  kWide,       // As at an edge, and the HL, LH and HH planes have 32 bits.
 };
 
 // How many of a level's components have details in a strip with flat chroma. One that is alone may be chroma.

@@ -10,7 +10,8 @@ namespace j2kcuda {
 // The blocks of a level's HL, LH and HH subbands in which a lane reads its two columns.
 class LaneBlocks {
  public:
-  // The rows of the level, which the lane reads from, are `top` up to and with `bottom`.
+  // `top` and `bottom` are the first and last row that the lane needs, in the coordinates of the level's
+  // output.
   J2K_DEVICE LaneBlocks(Workspace frame, const LevelTask& task, int x, int top, int bottom)
       : frame_(frame),
         task_(task),

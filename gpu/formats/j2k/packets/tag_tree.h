@@ -46,10 +46,9 @@ class TagTreeShape {
     return level_[level].first + (y >> level) * level_[level].columns + (x >> level);
   }
 
-  // The same for the leaves of one row, which is quicker where many levels are visited.
+  // Chooses the row for the two-argument `node`, which is quicker for a caller that visits many levels.
   void go_to_row(uint32_t y) {
-    for (int level = 0; level < levels_; ++level)
-      row_[level] = level_[level].first + (y >> level) * level_[level].columns;
+    for (int level = 0; level < levels_; ++level) row_[level] = node(level, 0, y);
   }
   [[nodiscard]] uint32_t node(int level, uint32_t x) const { return row_[level] + (x >> level); }
 
