@@ -56,8 +56,9 @@ Blob convert_on(Backend backend, const ConversionPlan& plan, const RawFrame& sou
   return output.read();
 }
 
-void check_conversion(Random& random) {
+void check_conversion(Random& random, bool is_cinema) {
   RawFormat from = random_format(random);
+  if (is_cinema) from.pixels = planar(ColourModel::kXyz, random.pick({8, 10, 12, 12, 12, 13}), 1, 1, false);
   from.height += random.pick({0, 0, 0, from.width > 400 ? 0 : 30});
   from.scan = random.pick({Scan::kProgressive, Scan::kProgressive, Scan::kInterlaced, Scan::kBottomField});
   RawFormat to{from.width, from.height, random_pixels(random), {random.one_in(2), random.one_in(2)}};
@@ -104,13 +105,23 @@ void check_conversion(Random& random) {
   }
 }
 
-TEST(ConversionKernels, MatchTheirReference) {
-  NEED_GPU();
-  for (uint32_t seed = 0; seed < seeds(400) && !HasFailure(); ++seed) {
+void check_conversions(uint32_t count, bool is_cinema) {
+  for (uint32_t seed = 0; seed < seeds(count) && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    check_conversion(random);
+    check_conversion(random, is_cinema);
   }
+}
+
+TEST(ConversionKernels, MatchTheirReference) {
+  NEED_GPU();
+  check_conversions(400, false);
+}
+
+// The bits of a word above its sample are random too, and must not lead past the table of code values.
+TEST(ConversionKernels, MatchTheirReferenceOnCinema) {
+  NEED_GPU();
+  check_conversions(120, true);
 }
 
 }  // namespace

@@ -59,6 +59,7 @@ enum class Packing : int32_t { kScattered, kPlanes, kThreeBytes, kFourBytes, kEi
 // The last column is an offset.
 struct alignas(16) AffineMap {
   float rows[3][4];
+  bool mixes;  // Otherwise each colour is only scaled and offset.
 };
 
 // A pixel goes from its samples through `input`, the lattice, light and `output` to fractions of the targets'

@@ -20,6 +20,7 @@ struct Affine {
     AffineMap map{};
     for (int i = 0; i < 12; ++i)
       map.rows[i / 4][i % 4] = static_cast<float>(i % 4 < 3 ? matrix[i / 4][i % 4] : offset[i / 4]);
+    map.mixes = matrix != diagonal({matrix[0][0], matrix[1][1], matrix[2][2]});
     return map;
   }
 };

@@ -8,14 +8,22 @@ namespace j2kcuda {
 template <int kPixels>
 J2K_PORTABLE void apply_affine(const AffineMap& shared, bool clips, Colours<kPixels>& pixels) {
   const AffineMap map = shared;
+  const auto finish = [&](float sum) { return clips ? clamp_to_unit(sum) : sum; };
+  if (!map.mixes) {
+    J2K_UNROLL
+    for (int i = 0; i < 3 * kPixels; ++i) {
+      const int c = i % 3;
+      pixels[i / 3][c] = finish(fmaf(map.rows[c][c], pixels[i / 3][c], map.rows[c][3]));
+    }
+    return;
+  }
   J2K_UNROLL
   for (int i = 0; i < kPixels; ++i) {
     const float from[3] = {pixels[i][0], pixels[i][1], pixels[i][2]};
     J2K_UNROLL
     for (int c = 0; c < 3; ++c) {
       const float* row = map.rows[c];
-      const float sum = fmaf(row[2], from[2], fmaf(row[1], from[1], fmaf(row[0], from[0], row[3])));
-      pixels[i][c] = clips ? clamp_to_unit(sum) : sum;
+      pixels[i][c] = finish(fmaf(row[2], from[2], fmaf(row[1], from[1], fmaf(row[0], from[0], row[3]))));
     }
   }
 }

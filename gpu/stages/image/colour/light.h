@@ -69,7 +69,9 @@ J2K_PORTABLE float power(float base, float exponent) {
 }
 
 J2K_PORTABLE float encode_srgb(float light) {
-  return light <= 0.0031308F ? 12.92F * light : fmaf(1.055F, power(light, 1 / 2.4F), -0.055F);
+  // Working out both takes fewer instructions on the device than skipping one.
+  const float curved = fmaf(1.055F, power(light, 1 / 2.4F), -0.055F);
+  return light <= 0.0031308F ? 12.92F * light : curved;
 }
 
 J2K_PORTABLE float encode_pq(float light) {
@@ -139,13 +141,17 @@ J2K_PORTABLE void encode_light(const LightMap& map, Colours<kPixels>& pixels) {
   }
 }
 
+J2K_PORTABLE float light_on_curve(const Chord* curve, float signal) {
+  return Chord(curve[nearest_multiple(signal, kCurveChords - 1)]).at(signal);
+}
+
 // The signals must be from 0 to 1.
 template <int kPixels>
 J2K_PORTABLE void map_light(const LightMap& map, const LightTables& tables, Colours<kPixels>& pixels) {
   J2K_UNROLL
   for (int i = 0; i < 3 * kPixels; ++i) {
     float& value = pixels[i / 3][i % 3];
-    value = Chord(tables.curves[i % 3][nearest_multiple(value, kCurveChords - 1)]).at(value);
+    value = light_on_curve(tables.curves[i % 3], value);
   }
   if (map.is_scene_light) {
     apply_gain(pixels, false, [&](const float* scene) {
