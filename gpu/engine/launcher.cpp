@@ -14,9 +14,9 @@ namespace j2kcuda {
 namespace {
 
 // A batch ends at the first of these. Past them it would only hold its first frames back, and keep
-// its upload from overlapping other batches' kernels.
+// its copies over the bus from overlapping other batches' kernels.
 constexpr uint64_t kBatchWarpsPerMultiprocessor = 16;
-constexpr uint64_t kBatchUploadBytes = uint64_t{32} << 20;
+constexpr uint64_t kBatchBusBytes = uint64_t{32} << 20;
 constexpr uint64_t kBatchWorkspaceBytes = uint64_t{768} << 20;
 
 int others_planning(const Job& job) { return job.planning != nullptr ? job.planning->load() : 0; }
@@ -30,16 +30,16 @@ class BatchSize {
   // Returns whether the batch is full with it.
   bool add(const Job& job) {
     warps_ += job.needs.warps;
-    upload_bytes_ += job.needs.upload_bytes + job.needs.fetched_bytes;
+    bus_bytes_ += job.needs.upload_bytes + job.needs.fetched_bytes + job.needs.returned_bytes;
     workspace_bytes_ += job.needs.workspace_bytes;
-    return warps_ >= most_warps_ || upload_bytes_ >= kBatchUploadBytes ||
+    return warps_ >= most_warps_ || bus_bytes_ >= kBatchBusBytes ||
            workspace_bytes_ >= (job.needs.has_long_kernel ? 2 : 1) * kBatchWorkspaceBytes;
   }
 
  private:
   const uint64_t most_warps_;
   uint64_t warps_ = 0;
-  uint64_t upload_bytes_ = 0;
+  uint64_t bus_bytes_ = 0;
   uint64_t workspace_bytes_ = 0;
 };
 

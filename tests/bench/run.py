@@ -187,7 +187,7 @@ def time_transcoding(arguments):
         with tempfile.TemporaryDirectory() as folder:
             command = [arguments.programs.find("j2kcuda"), "transcode", arguments.streams / JPEG_SOURCE, folder]
             subprocess.run([*command, "--extension=jpg", "--quality=90"], check=True, stdout=subprocess.DEVNULL)
-            size = next(Path(folder).glob("[!.]*")).stat().st_size
+            size = statistics.mean(file.stat().st_size for file in Path(folder).glob("[!.]*"))
             results.append(Workload(arguments, f"jpeg-uhd, {size / 1e6:.2f} MB", Path(folder)).transcode_jpeg())
     if not arguments.only or "dct" in arguments.only:
         rates = arguments.programs.run("bench-dct")

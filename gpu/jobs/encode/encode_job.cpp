@@ -29,10 +29,12 @@ Job::Needs EncodeJob::plan(bool has_device) {
   const size_t upload_bytes =
       uploads_input_ ? shared.input_offset() + upload_bytes_of(shared.input_shapes()) : shared.tables_bytes();
   const EncodeTables& tables = shared.tables();
+  const bool is_lossless_ht = tables.high_throughput && tables.reversible && !tables.weighs_rates;
   return {.upload_bytes = upload_bytes,
           .workspace_bytes = shared.workspace_bytes(has_device),
           .warps = tables.blocks.count / kWarpSize + 1,
           .spreadable_warps = tables.groups.count,
+          .returned_bytes = is_lossless_ht ? upload_bytes_of(shared.input_shapes()) : 0,
           .has_long_kernel = !tables.high_throughput};
 }
 
