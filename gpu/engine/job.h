@@ -59,7 +59,7 @@ class Job {
     uint32_t warps = 0;             // Warps needed at one code-block per GPU thread; used to size batches.
     uint32_t spreadable_warps = 0;  // As in DeviceLoad.
     size_t fetched_bytes = 0;       // What `launch` uploads by itself.
-    size_t returned_bytes = 0;      // About the most that it downloads, if the bus limits its rate.
+    size_t returned_bytes = 0;      // The download that counts towards a batch's size.
     size_t pictures = 1;            // The memory cap holds for each.
     bool has_long_kernel = false;   // It keeps its launch thread so long that larger batches pay.
   };

@@ -16,9 +16,34 @@ namespace {
 constexpr size_t kMostChoices = 8;
 constexpr uint64_t kChoiceLifetimeFrames = 64;
 
+void log_colours(GstElement* element, const OutputWish& wish, const OutputChoice& choice) {
+  const ColourMapping& mapping = choice.mapping;
+  J2K_DEBUG(element, "output colours: ", signal_text(choice.target.format.signal), "; ",
+            mapping.peak > 0       ? "tone-mapped, since the source is HDR and that is not"
+            : !mapping.is_linear() ? "converted, since the source's are not those"
+            : choice.target.keeps_samples
+                ? "the samples keep their values, since downstream names j2k-components or j2k-depth"
+                : "primaries and transfer are kept, since downstream asks for no others");
+  if (mapping.peak > 0)
+    J2K_DEBUG(element, "tone mapping from a peak of ", mapping.peak, " cd/m2, ",
+              mapping.light->is_scene_light    ? "as for all HLG"
+              : wish.colour.peak_luminance > 0 ? "as the source states"
+                                               : "since the source states none");
+  if (wish.colour.model == ColourModel::kXyz && mapping.light) {
+    const CinemaWhite white = wish.settings.colour.xyz_white;
+    J2K_DEBUG(element, "cinema is shown with xyz-white=",
+              white == CinemaWhite::kD65   ? "d65"
+              : white == CinemaWhite::kDci ? "dci"
+                                           : "d60",
+              ", for ",
+              wish.settings.xyz_output == XyzOutput::kAuto
+                  ? "the colorimetry that downstream names, or else the format's usual one"
+                  : "the screen that xyz-output names");
+  }
+}
+
 void log_choice(GstElement* element, const OutputWish& wish, const OutputChoice& choice,
                 const GstCaps* downstream, uint32_t reduce) {
-  const ColourMapping& mapping = choice.mapping;
   J2K_DEBUG(element, "downstream takes: ", caps_text(downstream));
   J2K_DEBUG(element, "output (the accepted format that loses least): ", caps_text(choice.caps.get()));
   J2K_DEBUG(element, choice.memory == OutputMemory::kNvmm && !wish.has_device_nvmm
@@ -29,13 +54,7 @@ void log_choice(GstElement* element, const OutputWish& wish, const OutputChoice&
                          : "system memory, since the backend is the CPU");
   if (reduce > 0) J2K_DEBUG(element, "leaving out ", reduce, " wavelet levels, for reduce or auto-reduce");
   if (choice.scaled) J2K_DEBUG(element, "scaling, since downstream does not take the picture's own size");
-  J2K_DEBUG(element, "output colours: ", signal_text(choice.target.format.signal), "; ",
-            mapping.light && mapping.light->is_tone_mapped
-                ? "tone-mapped, since the source is HDR and that is not"
-            : !mapping.is_linear() ? "converted, since the source's are not those"
-            : choice.target.keeps_samples
-                ? "the samples keep their values, since downstream names j2k-components or j2k-depth"
-                : "primaries and transfer are kept, since downstream asks for no others");
+  log_colours(element, wish, choice);
 }
 
 // The crop properties count from the corner of the area that the container shows.

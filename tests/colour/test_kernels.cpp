@@ -12,6 +12,15 @@ Signal with_random_look(Signal signal, Random& random) {
   return signal;
 }
 
+// Some differ from the usual in a way that rules out one table for all code values.
+PixelFormat random_cinema_pixels(Random& random) {
+  const int depth = random.pick({8, 10, 12, 12, 12, 13});
+  PixelFormat format = planar(ColourModel::kXyz, depth, random.one_in(6) ? 2 : 1, 1, false);
+  if (depth == 12 && random.one_in(6)) format.colours[random.between(0, 2)].depth = 10;
+  format.signal.full_range = !random.one_in(4);
+  return format;
+}
+
 // Its planes, in one allocation that ends with the last sample. Some have unaligned rows.
 struct TargetMemory {
   TargetMemory(const RawFormat& format, bool is_aligned) {
@@ -58,7 +67,7 @@ Blob convert_on(Backend backend, const ConversionPlan& plan, const RawFrame& sou
 
 void check_conversion(Random& random, bool is_cinema) {
   RawFormat from = random_format(random);
-  if (is_cinema) from.pixels = planar(ColourModel::kXyz, random.pick({8, 10, 12, 12, 12, 13}), 1, 1, false);
+  if (is_cinema) from.pixels = random_cinema_pixels(random);
   from.height += random.pick({0, 0, 0, from.width > 400 ? 0 : 30});
   from.scan = random.pick({Scan::kProgressive, Scan::kProgressive, Scan::kInterlaced, Scan::kBottomField});
   RawFormat to{from.width, from.height, random_pixels(random), {random.one_in(2), random.one_in(2)}};
@@ -121,7 +130,7 @@ TEST(ConversionKernels, MatchTheirReference) {
 // The bits of a word above its sample are random too, and must not lead past the table of code values.
 TEST(ConversionKernels, MatchTheirReferenceOnCinema) {
   NEED_GPU();
-  check_conversions(120, true);
+  check_conversions(200, true);
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ class Gathering : public testing::Test {
     IdleJob(Gathering& own_test, bool slow) : test(own_test), is_slow(slow) {}
     Needs plan(bool) override {
       if (is_slow) test.may_plan.wait(false);
-      return {.workspace_bytes = is_slow ? 0U : 64U};
+      return {.workspace_bytes = is_slow ? 0U : 64U, .returned_bytes = test.returned_bytes};
     }
     void launch(const Launch& launch) override {
       const std::lock_guard lock(test.mutex);
@@ -129,6 +129,7 @@ class Gathering : public testing::Test {
   }
 
   std::atomic<bool> may_plan = false;
+  std::atomic<size_t> returned_bytes = 0;
   std::mutex mutex;
   std::vector<size_t> sizes;
   std::shared_ptr<RiggedDevice> device;
@@ -148,6 +149,17 @@ TEST_F(Gathering, EachRunningBatchDoublesTheNextButHoldsNoOtherKindUp) {
   finish();
   EXPECT_THAT(sizes, testing::UnorderedElementsAre(1, 2, 4));
   EXPECT_TRUE(frame.is_exact());
+}
+
+TEST_F(Gathering, EndsWhenTheDownloadsFillABatch) {
+  begin(std::chrono::minutes(1));
+  returned_bytes = size_t{20} << 20;
+  submit(2);
+  expect_batches(2);
+  submit(2);
+  expect_batches(3);
+  finish();
+  EXPECT_THAT(sizes, testing::UnorderedElementsAre(1, 2, 2));
 }
 
 TEST_F(Gathering, EndsThoughAJobIsStillBeingPlanned) {

@@ -30,8 +30,18 @@ TEST(Logging, Level5HasTheDecisionsAndTheirReasons) {
       log,
       ContainsRegex("j2kcudadec [^\n]*source colours: YCbCr [^\n]*transfer 16[^\n]*our encoder's comment"));
   EXPECT_THAT(log, ContainsRegex("j2kcudadec [^\n]*output colours: [^\n]*tone-mapped, since"));
+  EXPECT_THAT(log, HasSubstr("from a peak of 10000 cd/m2, since the source states none"));
   EXPECT_THAT(log, ContainsRegex("j2kcudadec [^\n]*new pool"));
   EXPECT_THAT(log, Not(HasSubstr("frame at")));
+}
+
+TEST(Logging, Level5HasTheWhiteOfCinema) {
+  EXPECT_THAT(
+      log_of(
+          5,
+          "videotestsrc num-buffers=1 ! video/x-raw,format=RGB,width=64,height=48 ! j2kcudaenc backend=cpu ! "
+          "j2kcudadec backend=cpu colorimetry=xyz xyz-white=dci xyz-output=p3 ! fakesink"),
+      HasSubstr("xyz-white=dci, for the screen that xyz-output names"));
 }
 
 TEST(Logging, Level6HasEachFrame) {

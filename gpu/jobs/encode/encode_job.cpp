@@ -29,6 +29,7 @@ Job::Needs EncodeJob::plan(bool has_device) {
   const size_t upload_bytes =
       uploads_input_ ? shared.input_offset() + upload_bytes_of(shared.input_shapes()) : shared.tables_bytes();
   const EncodeTables& tables = shared.tables();
+  // Only these frames take longer to download than to code. The raw size stands in for the unknown coded one.
   const bool is_lossless_ht = tables.high_throughput && tables.reversible && !tables.weighs_rates;
   return {.upload_bytes = upload_bytes,
           .workspace_bytes = shared.workspace_bytes(has_device),

@@ -13,13 +13,14 @@ constexpr int kRowsInSegment = 32;
 // kLightOfCodes is kLight with one table in place of the input map and the curve.
 enum class Steps { kLinear, kLightOfCodes, kLight, kAny };
 
-constexpr int kCodeDepth = 12;
+constexpr int kMostCodeBits = 12;
 
 // Whether a sample's code value alone gives its light, and in the same way for each colour, as in cinema.
+// Interpolated chroma lies between the code values.
 bool has_light_of_codes(const Conversion& conversion) {
   const auto& rows = conversion.input.rows;
   for (int c = 0; c < 3; ++c) {
-    if (conversion.picture.components[c].depth > kCodeDepth || rows[c][c] != rows[0][0] ||
+    if (conversion.picture.components[c].depth > kMostCodeBits || rows[c][c] != rows[0][0] ||
         rows[c][3] != rows[0][3])
       return false;
   }
@@ -37,9 +38,13 @@ Steps steps_of(const ConversionTables& tables) {
              : Steps::kLight;
 }
 
-// More warps share the copying of light's tables.
+// kLight has the largest tables, so more warps share them.
 J2K_PORTABLE constexpr int threads_for(Steps steps) { return (steps == Steps::kLight ? 8 : 4) * kWarpSize; }
-J2K_PORTABLE constexpr int resident_blocks_for(Steps steps) { return steps < Steps::kLight ? 5 : 3; }
+
+// As many as leave a thread the registers that it needs.
+J2K_PORTABLE constexpr int resident_blocks_for(Steps steps) {
+  return steps == Steps::kLinear || steps == Steps::kLightOfCodes ? 5 : 3;
+}
 
 // If chroma takes in the pixel before its pair, a warp's first lane only serves its neighbour.
 J2K_PORTABLE int helping_lanes(const Conversion& conversion) { return conversion.across[0] != 0 ? 1 : 0; }
@@ -78,14 +83,14 @@ class CodeLights {
     sync_block();
   }
 
-  // One multiplication turns the code into its offset in bytes.
+  // `code` is a whole number below kCodes. One multiplication turns it into its offset in bytes.
   J2K_DEVICE float of(float code) const {
     return *reinterpret_cast<const float*>(reinterpret_cast<const uint8_t*>(lights_) +
                                            nearest_multiple(code, sizeof(float)));
   }
 
  private:
-  static constexpr uint32_t kCodes = 1U << kCodeDepth;
+  static constexpr uint32_t kCodes = 1U << kMostCodeBits;
 
   float lights_[kCodes];
 };

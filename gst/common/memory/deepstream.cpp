@@ -17,7 +17,7 @@ NewPool pool_constructor() {
       if (void* found = library != nullptr ? dlsym(library, "gst_nvds_buffer_pool_new") : nullptr)
         return reinterpret_cast<NewPool>(found);
       const char* cause = dlerror();
-      GST_INFO("no DeepStream: %s", cause);
+      GST_INFO("DeepStream, which only NVMM needs, is not there: %s", cause);
     }
     return nullptr;
   }();

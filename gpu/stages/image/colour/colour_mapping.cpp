@@ -122,8 +122,9 @@ void add_light(LightSource source, double stated_peak, const Signal& target, Col
   set_luminance(source.to_xyz, light.source_luminance);
   set_luminance(target_to_xyz, light.target_luminance);
   mapping.curves = std::move(source.curves);
-  const double peak = light.is_scene_light ? kHlgPeak : stated_peak > 0 ? stated_peak : kPqPeak;
-  if (light.is_tone_mapped) mapping.gains = tone_gains(peak, full_scale(target) * kSdrWhite);
+  if (!light.is_tone_mapped) return;
+  mapping.peak = light.is_scene_light ? kHlgPeak : stated_peak > 0 ? stated_peak : kPqPeak;
+  mapping.gains = tone_gains(mapping.peak, full_scale(target) * kSdrWhite);
 }
 
 // For colours that no video signal has. Sets the lattice instead where they need one.

@@ -59,6 +59,7 @@ struct ColourMapping {
   std::optional<LightMap> light;
   std::vector<Chord> curves;
   std::vector<Chord> gains;
+  double peak = 0;  // Of the source in cd/m2, if it is tone-mapped.
 
   [[nodiscard]] bool is_linear() const { return lattice.points == 0 && !light; }
 };
