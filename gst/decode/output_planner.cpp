@@ -5,6 +5,7 @@
 #include "common/caps/coded_caps.h"
 #include "common/caps/reduction.h"
 #include "common/caps/video_formats.h"
+#include "common/element/colour_properties.h"
 #include "common/element/logging.h"
 #include "decode/kept_samples.h"
 #include "decode/picked_bands.h"
@@ -30,12 +31,8 @@ void log_colours(GstElement* element, const OutputWish& wish, const OutputChoice
               : wish.colour.peak_luminance > 0 ? "as the source states"
                                                : "since the source states none");
   if (wish.colour.model == ColourModel::kXyz && mapping.light) {
-    const CinemaWhite white = wish.settings.colour.xyz_white;
     J2K_DEBUG(element, "cinema is shown with xyz-white=",
-              white == CinemaWhite::kD65   ? "d65"
-              : white == CinemaWhite::kDci ? "dci"
-                                           : "d60",
-              ", for ",
+              kCinemaWhites[static_cast<int>(wish.settings.colour.xyz_white)].value_nick, ", for ",
               wish.settings.xyz_output == XyzOutput::kAuto
                   ? "the colorimetry that downstream names, or else the format's usual one"
                   : "the screen that xyz-output names");
