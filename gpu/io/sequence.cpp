@@ -177,7 +177,7 @@ Sequence::Span Sequence::gap_at(uint64_t index) const {
 
 std::string Sequence::describe_gap(Span gap) const {
   if (gap.size() == 1) return "it is missing";
-  return concat("it is missing, the first of ", gap.size(), " files that end with ", name(gap.end - 1));
+  return concat("it is missing, and so is each file up to ", name(gap.end - 1), " (", gap.size(), " in all)");
 }
 
 std::filesystem::path Sequence::folder() const {

@@ -82,12 +82,12 @@ TEST_P(SequenceIntoElements, BadFilesAreNamedAndShiftNothing) {
     EXPECT_THAT(frames_played(played), ElementsAre(1, 5, 8));
     EXPECT_THAT(files_played(played),
                 ElementsAre("1 " + files.path(1), "5 " + files.path(5), "8 " + files.path(8)));
-    EXPECT_THAT(
-        played.warnings,
-        ElementsAre(HasSubstr("f0.j2c: it is missing"), HasSubstr("f2.j2c: it is empty"),
-                    HasSubstr("f3.j2c: it is missing, the first of 2 files that end with " + files.path(4)),
-                    HasSubstr("f6.j2c: it is no regular file"), HasSubstr("f7.j2c: it is no JPEG 2000"),
-                    HasSubstr("f9.j2c: it is empty")));
+    EXPECT_THAT(played.warnings,
+                ElementsAre(HasSubstr("f0.j2c: it is missing"), HasSubstr("f2.j2c: it is empty"),
+                            HasSubstr("f3.j2c: it is missing, and so is each file up to " + files.path(4) +
+                                      " (2 in all)"),
+                            HasSubstr("f6.j2c: it is no regular file"),
+                            HasSubstr("f7.j2c: it is no JPEG 2000"), HasSubstr("f9.j2c: it is empty")));
   }
 }
 

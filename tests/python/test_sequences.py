@@ -59,7 +59,7 @@ def test_a_pipe_replaces_no_result_of_another_source() -> None:
 
 def test_a_long_gap_is_one_failure() -> None:
     printed = j2kcuda("transcode", "shot/f%d.j2c", "out", "--last-number=2000000000", status=1)
-    assert "shot/f12.j2c: it is missing, the first of 1999999989 files that end with shot/f2000000000.j2c" in printed
+    assert "shot/f12.j2c: it is missing, and so is each file up to shot/f2000000000.j2c (1999999989 in all)" in printed
 
 
 def test_a_list_keeps_the_folders_that_tell_its_files_apart() -> None:
